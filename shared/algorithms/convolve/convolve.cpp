@@ -1,0 +1,82 @@
+// convolve: its operands, its planners and its variants.
+#include "params/convolve.h"
+#include "algorithms/applications.hpp"
+#include "algorithms/catalogue.hpp"
+#include "twinbench/error.hpp"
+
+namespace twinbench {
+namespace {
+
+std::vector<Operand> convolve_operands(const Task& task) {
+  if (task.shape.size() != 2) throw Error(Failure::usage, "convolve takes an RxC image, not " + to_string(task.shape));
+  if (task.filter.size() != 2 || task.filter[0] % 2 == 0 || task.filter[1] % 2 == 0) {
+    throw Error(Failure::usage, "convolve takes a filter with two odd extents, not " + to_string(task.filter));
+  }
+  return {{"image", false, task.type, task.shape},
+          {"filter", false, task.type, task.filter},
+          {"result", true, task.type, task.shape}};
+}
+
+ConvolveParams convolve_params(const Task& task) {
+  // A position is at most an image's extent plus a filter's, which then stays below 2^32.
+  require_at_most(element_count(task.filter), uint64_t{1} << 30, "weights in a filter");
+  return {index32(task.shape[0]), index32(task.shape[1]), uint32_t(task.filter[0]), uint32_t(task.filter[1]),
+          uint32_t(task.boundary)};
+}
+
+/// The filter in uniform memory, which must start at a coarser alignment than an operand, and end at a whole vector.
+Argument uniform_filter(PlanBuilder& plan, View filter) {
+  require_at_most(filter.bytes, CONVOLVE_UNIFORM_BYTES, "bytes of uniform memory for the filter");
+  const View padded = plan.scratch(round_up(filter.bytes, 16));
+  plan.copy(filter, padded);
+  return uniform(padded);
+}
+
+void plan_direct(PlanBuilder& plan, const Task& task, Views views) {
+  const uint32_t count = index32(element_count(task.shape));
+  if (count == 0) return;
+  const Argument filter = uniform_filter(plan, views[1]);
+  plan.launch({"convolve/direct", task.type}, ceil_div(count, CONVOLVE_THREADS), CONVOLVE_THREADS,
+              {storage(views[0]), filter, storage(views[2]), value(convolve_params(task))});
+}
+
+void plan_sliding(PlanBuilder& plan, const Task& task, Views views, const ConvolveParams& p) {
+  if (plan.device().software) {
+    // Old versions of lavapipe end a thread's loops, silently, after 65,535 turns in all.
+    require_at_most((uint64_t{p.filter_rows} + 2) * p.filter_columns, 60000, "turns of a loop on a software device");
+  }
+  const uint32_t threads = index32(ceil_div(p.rows, CONVOLVE_WINDOW) * p.columns);
+  plan.launch({"convolve/sliding", task.type}, ceil_div(threads, CONVOLVE_THREADS), CONVOLVE_THREADS,
+              {address(views[1]), address(views[0]), address(views[2]), value(p)});
+}
+
+void plan_tuned(PlanBuilder& plan, const Task& task, Views views) {
+  if (element_count(task.shape) == 0) return;
+  const ConvolveParams p = convolve_params(task);
+  const uint32_t side = p.filter_rows;
+  if (side != p.filter_columns || side < 3 || side > 7) return plan_sliding(plan, task, views, p);
+
+  const uint32_t threads = plan.setting("convolve.threads", CONVOLVE_TILE_THREADS, {64, 128, 256, 512});
+  const uint32_t rows = plan.setting("convolve.rows", unrolling(plan, CONVOLVE_ROWS), {2, 4, 8});
+  const uint32_t vector_size = 16 / size_of(task.type);
+  const uint64_t tile_rows = uint64_t{threads / CONVOLVE_LANES} * rows;
+  plan.require_shared((tile_rows + side - 1) * (CONVOLVE_LANES + 2 * ceil_div(side / 2, vector_size)) * 16);
+  const Argument filter = uniform_filter(plan, views[1]);
+  plan.launch({"convolve/tuned", task.type, {threads, rows, side}},
+              ceil_div(p.rows, tile_rows) * ceil_div(p.columns, uint64_t{CONVOLVE_LANES} * vector_size), threads,
+              {filter, address(views[0]), address(views[2]), value(p)});
+}
+
+}  // namespace
+
+Algorithm convolve_algorithm() {
+  return {"convolve",
+          "An image correlated with a small filter",
+          convolve_operands,
+          {
+              {"direct", "A thread a pixel, with the filter in uniform memory", float_types(), plan_direct},
+              {"tuned", "A shared tile, and a block of results in each thread's registers", float_types(), plan_tuned},
+          }};
+}
+
+}  // namespace twinbench

@@ -1,0 +1,49 @@
+#include "algorithms/tuned.hpp"
+#include "params/scan.h"
+
+namespace twinbench {
+namespace {
+
+struct TileShape {
+  uint32_t threads;
+  uint32_t vectors;
+};
+
+/// Large tiles wait less, but a small array has too few of them to fill the GPU.
+TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) {
+  const Capabilities& device = plan.device();
+  const bool large = is_large(plan, "scan", bytes, 27);
+  TileShape tile{SCAN_THREADS, element_size == 4 ? SCAN_VECTORS : SCAN_WIDE_VECTORS};
+  if (!large) tile.vectors = bytes < uint64_t{1} << 24 ? 4 : 8;
+  if (bytes < uint64_t{1} << 21) tile = {SCAN_THREADS / 2, 2};
+  if (!device.nvidia) tile = {device.software ? 64 : SCAN_THREADS / 2, 4};
+  const std::string prefix = !large ? "scan.small_" : element_size == 4 ? "scan." : "scan.wide_";
+  return {plan.setting(prefix + "threads", tile.threads, {64, 128, 256, 512, 1024}),
+          plan.setting(prefix + "vectors", tile.vectors, {2, 4, 8, 12, 16, 20, 24})};
+}
+
+}  // namespace
+
+void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
+  const Capabilities& device = plan.device();
+  const uint64_t count = element_count(task.shape);
+  if (count == 0) return;
+  const uint32_t size = size_of(task.type);
+  const auto [threads, vectors] = choose_tile(plan, size, views[0].bytes);
+  const uint32_t tiles = index32(ceil_div(count, uint64_t{threads} * vectors * 16 / size));
+
+  // NVIDIA's GPUs start workgroups in order. Elsewhere, tickets keep a workgroup from recounting tiles not yet begun.
+  const bool use_tickets = tiles > 1 && plan.setting("scan.tickets", device.nvidia ? 0 : 1, {0, 1}) != 0;
+  const uint64_t slot_bytes = ceil_div(tiles, threads - 1) * threads * 2 * size;
+  const View state = plan.scratch(slot_bytes + 4);
+  if (tiles > 1) plan.fill(state, 0);
+  // Some software drivers end all loops after 65,535 turns in total.
+  const uint32_t patience = device.software ? 64 : 1024;
+  plan.launch(
+      {"scan/tuned", task.op == Op::sum ? sum_type(task.type) : task.type, {uint32_t(task.op), threads, vectors}},
+      tiles, threads,
+      {address(views[0]), address(views[1]), address(state.slice(0, slot_bytes)), address(state.slice(slot_bytes, 4)),
+       value(ScanParams{count, tiles, task.exclusive, use_tickets, patience, 0})});
+}
+
+}  // namespace twinbench

@@ -1,0 +1,90 @@
+// scatter: its operands, its planners and its variants.
+#include "algorithms/applications.hpp"
+#include "algorithms/catalogue.hpp"
+#include "algorithms/tuned.hpp"
+#include "params/indexed.h"
+#include "twinbench/error.hpp"
+
+namespace twinbench {
+namespace {
+
+std::vector<Operand> scatter_operands(const Task& task) {
+  const Shape sums{indexed_length(task, "scatter")};
+  // `refused` is 1 if any index is out of range, and else 0. Such an index adds nothing.
+  return {{"values", false, task.type, task.shape},
+          {"indices", false, task.index_type, task.shape},
+          {"result", true, task.type, sums},
+          {"refused", true, Type::u32, {}}};
+}
+
+/// Clears the outputs, which every variant then adds to.
+IndexedParams begin_scatter(PlanBuilder& plan, const Task& task, Views views) {
+  plan.fill(views[2], 0);
+  plan.fill(views[3], 0);
+  return {task.shape[0], index_limit(task.index_type, indexed_length(task, "scatter"))};
+}
+
+void plan_atomic(PlanBuilder& plan, const Task& task, Views views) {
+  const IndexedParams p = begin_scatter(plan, task, views);
+  index32(p.limit);
+  plan.launch({"scatter/atomic", sum_type(task.type), {size_of(task.index_type) / 4}},
+              ceil_div(index32(p.count), INDEXED_THREADS), INDEXED_THREADS,
+              {storage(views[0]), storage(views[1]), storage(views[2]), storage(views[3]), value(p)});
+}
+
+void plan_sorted_sums(PlanBuilder& plan, const Task& task, Views views, IndexedParams p) {
+  index32(p.limit);
+  const View unsorted_keys = plan.scratch(uint64_t{index32(p.count)} * 4);
+  View keys = plan.scratch(unsorted_keys.bytes);
+  View values = plan.scratch(views[0].bytes);
+  plan.launch({"scatter/keys", Type::u32, {size_of(task.index_type) / 4}}, ceil_div(p.count, INDEXED_THREADS),
+              INDEXED_THREADS, {address(views[1]), address(unsorted_keys), address(views[3]), value(p)});
+  plan.borrowing_scratch([&] {
+    plan_tuned_sort(plan, {.type = Type::u32, .shape = task.shape, .value_type = task.type},
+                    std::array{unsorted_keys, views[0], keys, values});
+  });
+  do {
+    const uint64_t tiles = ceil_div(p.count, INDEXED_THREADS);
+    const View carried_keys = plan.scratch(tiles * 4);
+    const View carried_values = plan.scratch(tiles * size_of(task.type));
+    plan.launch(
+        {"scatter/segments", task.type}, tiles, INDEXED_THREADS,
+        {address(keys), address(values), address(views[2]), address(carried_keys), address(carried_values), value(p)});
+    keys = carried_keys;
+    values = carried_values;
+    p.count = tiles;
+  } while (p.count > 1);
+}
+
+void plan_tuned(PlanBuilder& plan, const Task& task, Views views) {
+  const IndexedParams p = begin_scatter(plan, task, views);
+  if (p.count == 0) return;
+  if (is_float(task.type)) return plan_sorted_sums(plan, task, views, p);
+  plan_cached_scatter(plan, task.type, task.index_type, {views[0], views[1], views[2], views[3]}, false);
+}
+
+}  // namespace
+
+void plan_cached_scatter(PlanBuilder& plan, Type type, Type index_type, const std::array<View, 4>& views,
+                         bool counting) {
+  const IndexedParams p{views[1].bytes / size_of(index_type), index_limit(index_type, views[2].bytes / size_of(type))};
+  require_at_most(p.limit, UINT32_MAX, "sums under a 32-bit index");
+  plan.require_shared(uint64_t{SCATTER_SLOTS} * 12);
+  const uint32_t waves = plan.setting("scatter.groups", 8, {4, 8, 16, 32});
+  plan.launch({"scatter/cached", bits_of(type), {size_of(index_type) / 4, counting ? 1U : 0U}},
+              striding_groups(plan, ceil_div(p.count, uint64_t{SCATTER_THREADS} * SCATTER_ITEMS), waves),
+              SCATTER_THREADS, {address(views[0]), address(views[1]), address(views[2]), address(views[3]), value(p)});
+}
+
+Algorithm scatter_algorithm() {
+  return {"scatter",
+          "Values added at a list of indices",
+          scatter_operands,
+          {
+              {"atomic", "A global atomic for each value", every_type(), plan_atomic},
+              {"tuned", "Integers: frequent indices are summed in shared memory. Floats: sort, then sum each run",
+               every_type(), plan_tuned},
+          }};
+}
+
+}  // namespace twinbench

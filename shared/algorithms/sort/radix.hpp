@@ -1,0 +1,28 @@
+// The tuned sort, as unique needs it too.
+#pragma once
+
+#include "twinbench/algorithm.hpp"
+
+namespace twinbench {
+
+/// One array on its way through the passes, which alternate between `sorted` and `spare`.
+struct SortBuffers {
+  View given;
+  View sorted;
+  View spare;
+};
+
+/// Whether `task` is so small that `plan_tuned_sort` takes one launch and no radix passes.
+bool sorts_in_one_launch(PlanBuilder& plan, const Task& task);
+
+/// Plans the radix passes, and returns the state that they leave on the device (params/sort.h).
+/// Keys that vary only in their low `bitmap_bits` bits are sorted just as far as unique's bitmap needs.
+View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
+                       uint32_t bitmap_bits);
+
+/// The bit that puts a signed integer's bits in unsigned order; 0 for other types.
+constexpr uint64_t sign_flip(Type type) {
+  return type == Type::i32 || type == Type::i64 ? uint64_t{1} << (8 * size_of(type) - 1) : 0;
+}
+
+}  // namespace twinbench

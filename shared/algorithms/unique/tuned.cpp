@@ -1,0 +1,85 @@
+// Sorts and keeps the heads of runs. Integers that are dense enough skip the low digits, and go through a bitmap.
+// Only the device learns how dense they are, so a plan may hold both ways, and the kernels of one leave at once.
+#include <algorithm>
+#include <bit>
+
+#include "algorithms/sort/radix.hpp"
+#include "algorithms/tuned.hpp"
+#include "params/unique.h"
+
+namespace twinbench {
+namespace {
+
+/// The widest span of key bits whose bitmap has no more words than there are keys; 0 for no bitmap.
+uint32_t bitmap_bits_for(PlanBuilder& plan, const Task& task) {
+  const uint64_t count = element_count(task.shape);
+  constexpr uint32_t least = uint32_t{1} << 15;
+  if (is_float(task.type) || count < least) return 0;  // a bitmap would forget which zero or NaN it had seen
+  if (plan.device().limits.shared_bytes < (WINDOW_BUCKETS << BUCKET_BITS) / 8) return 0;
+  // Below this, the bitmap's extra launches cost more than it can save.
+  if (count < plan.setting("unique.bitmap_from", 1U << 23, {least, 1U << 21, 1U << 23, 1U << 25})) return 0;
+  return std::min(32U, uint32_t(std::bit_width(count)) + 4);
+}
+
+}  // namespace
+
+void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
+  const uint32_t count = index32(element_count(task.shape));
+  const View given = views[0];
+  const View values = views[1];
+  const View total = views[2];
+  if (count == 0) return plan.fill(total, 0);
+
+  const uint32_t bitmap_bits = bitmap_bits_for(plan, task);
+  const View sorted = plan.scratch(given.bytes);
+  View state;
+  if (sorts_in_one_launch(plan, task)) {
+    plan_tuned_sort(plan, {task.type, task.shape}, std::array{given, sorted});
+  } else {
+    state = plan_radix_passes(plan, {task.type, task.shape}, {given, sorted, values}, {}, bitmap_bits);
+  }
+
+  const Type bits = bits_of(task.type);
+  const uint32_t lanes = plan.device().subgroup_width;
+  const bool has_bitmap = bitmap_bits != 0;
+  const bool has_heads = bitmap_bits != 8 * size_of(task.type);
+  const uint64_t words = has_bitmap ? uint64_t{1} << (bitmap_bits - 5) : 0;
+  const uint64_t chunk = uint64_t{CHUNK_ROWS} * lanes;
+  UniqueParams p{count, uint32_t(ceil_div(has_heads ? count : words, chunk)), is_float(task.type),
+                 uint32_t(sign_flip(task.type)), has_bitmap};
+  p.scanned = has_bitmap || p.chunks > chunk ? 1 : 0;
+  const View bitmap = plan.scratch(words * 4);
+  if (has_bitmap) {
+    const bool software = plan.device().software;
+    const uint32_t threads =
+        plan.setting("unique.mark_threads", std::min(MARK_THREADS, plan.device().limits.threads), {256, 512, 1024});
+    const uint32_t items = plan.setting("unique.mark_items", software ? 4 : MARK_ITEMS, {4, 8, 12, 16, 24});
+    // Longer runs flush their window less often, but there must be enough of them to fill the GPU.
+    const uint32_t runs = plan.setting("unique.mark_runs", software ? 32 : 1056, {132, 264, 528, 1056, 2112, 4224});
+    p.run = threads * items * uint32_t(std::min<uint64_t>(ceil_div(count, uint64_t{threads} * items * runs), 256));
+    plan.launch({"unique/clear_bitmap", Type::u32, {UNIQUE_THREADS}}, ceil_div(words, uint64_t{UNIQUE_THREADS} * 64),
+                UNIQUE_THREADS, {address(state), address(bitmap)});
+    plan.launch({"unique/mark_bitmap", bits, {threads, items}}, ceil_div(count, p.run), threads,
+                {address(given), address(sorted), address(state), address(bitmap), value(p)});
+  }
+
+  const auto sweep = [&](uint32_t write, View counts) {
+    const uint64_t groups = ceil_div(p.chunks, UNIQUE_THREADS / lanes);
+    if (has_heads) {
+      plan.launch({"unique/heads", bits, {UNIQUE_THREADS, write}}, groups, UNIQUE_THREADS,
+                  {address(sorted), address(state), address(counts), address(values), address(total), value(p)});
+    }
+    if (has_bitmap) {
+      plan.launch({"unique/read_bitmap", bits, {UNIQUE_THREADS, write}}, groups, UNIQUE_THREADS,
+                  {address(given), address(state), address(bitmap), address(counts), address(values), address(total),
+                   value(p)});
+    }
+  };
+  const View counts = plan.scratch(uint64_t{p.chunks} * 4);
+  const View ends = p.scanned != 0 ? plan.scratch(counts.bytes) : counts;
+  sweep(0, counts);
+  if (p.scanned != 0) plan_tuned_scan(plan, {Type::u32, {p.chunks}}, std::array{counts, ends});
+  sweep(1, ends);
+}
+
+}  // namespace twinbench

@@ -1,0 +1,179 @@
+// The tuned algorithms as typed calls, the same on both back ends. docs/library.md states the rules.
+#pragma once
+
+#include "twinbench/algorithm.hpp"
+#include "twinbench/error.hpp"
+#include "twinbench/span.hpp"
+
+namespace twinbench {
+
+/// Every operand starts at a multiple of this many bytes; scratch at one of `scratch_alignment`.
+inline constexpr uint64_t operand_alignment = 16;
+
+/// An algorithm and its operands, as plain data. Making one does no work on any device.
+class [[nodiscard]] Call {
+ public:
+  /// `operands` are in the order of `Algorithm::operands`. Throws a usage error if their sizes do not fit the task.
+  Call(std::string_view algorithm, Task task, std::vector<Region> operands);
+
+  /// The same call with other launch settings than the defaults.
+  Call with(Tuning tuning) const;
+
+  /// The plan of the `tuned` variant. Throws `unsupported` if the call passes one of the device's limits.
+  [[nodiscard]] Plan plan(const Device& device) const;
+  [[nodiscard]] uint64_t scratch_bytes(const Device& device) const { return plan(device).scratch_bytes; }
+
+  /// Compiles the kernels and binds the memory. Throws a usage error for memory that is misaligned, too small or of
+  /// the other API, and where an output or the scratch overlaps anything else.
+  [[nodiscard]] std::unique_ptr<Prepared> prepare(Device& device, Span<std::byte> scratch) const;
+  /// Allocates scratch, prepares, runs and waits.
+  void run(Device& device) const;
+
+ private:
+  std::unique_ptr<Prepared> bind(Device& device, const Plan& steps, Region scratch) const;
+
+  const Algorithm* algorithm_;
+  Task task_;
+  std::vector<Region> operands_;
+  Tuning tuning_;
+};
+
+/// An input. The call's element type is that of its output.
+template <class T>
+using In = std::type_identity_t<Span<const T>>;
+
+/// `type_of`, for an output.
+template <class T>
+constexpr Type written_type() {
+  static_assert(!std::is_const_v<T>, "an output cannot be a span of const");
+  return type_of<T>();
+}
+
+/// Integers wrap, here and in every other sum.
+template <class T>
+Call add(In<T> a, In<T> b, Span<T> sum) {
+  return {"add", {written_type<T>(), {a.size()}}, {a.region(), b.region(), sum.region()}};
+}
+
+/// `result` is one element. NaN propagates; an empty sum is 0, and an empty min or max is refused.
+template <class T>
+Call reduce(In<T> input, Span<T> result, Op op = Op::sum) {
+  return {"reduce", {.type = written_type<T>(), .shape = {input.size()}, .op = op}, {input.region(), result.region()}};
+}
+
+template <class T>
+Call inclusive_scan(In<T> input, Span<T> prefix, Op op = Op::sum) {
+  return {"scan", {.type = written_type<T>(), .shape = {input.size()}, .op = op}, {input.region(), prefix.region()}};
+}
+
+/// The first element is the operator's identity.
+template <class T>
+Call exclusive_scan(In<T> input, Span<T> prefix, Op op = Op::sum) {
+  return {"scan",
+          {.type = written_type<T>(), .shape = {input.size()}, .op = op, .exclusive = true},
+          {input.region(), prefix.region()}};
+}
+
+/// `shape` is the input's: {rows, columns} or {batches, rows, columns}.
+template <class T>
+Call transpose(In<T> input, Span<T> transposed, const Shape& shape) {
+  return {"transpose", {written_type<T>(), shape}, {input.region(), transposed.region()}};
+}
+
+struct StencilOptions {
+  std::optional<std::array<double, 2>> weights;  ///< Of the centre and of each neighbour; by default, their mean.
+  Boundary boundary = Boundary::clamp;
+  uint32_t steps = 1;
+};
+
+/// `shape` has one to three extents.
+template <class T>
+Call stencil(In<T> input, Span<T> result, const Shape& shape, const StencilOptions& options = {}) {
+  return {"stencil",
+          {.type = written_type<T>(),
+           .shape = shape,
+           .weights = options.weights,
+           .boundary = options.boundary,
+           .steps = options.steps},
+          {input.region(), result.region()}};
+}
+
+/// Ascending, with NaNs last.
+template <class T>
+Call sort(In<T> keys, Span<T> sorted) {
+  return {"sort", {written_type<T>(), {keys.size()}}, {keys.region(), sorted.region()}};
+}
+
+/// Stable: the values of equal keys keep their order.
+template <class T, class V>
+Call sort_pairs(In<T> keys, In<V> values, Span<T> sorted_keys, Span<V> sorted_values) {
+  return {"sort",
+          {.type = written_type<T>(), .shape = {keys.size()}, .value_type = written_type<V>()},
+          {keys.region(), values.region(), sorted_keys.region(), sorted_values.region()}};
+}
+
+/// `values` is as long as `input`. Its first `count[0]` elements are the distinct values, ascending.
+template <class T>
+Call unique(In<T> input, Span<T> values, Span<uint32_t> count) {
+  return {"unique", {written_type<T>(), {input.size()}}, {input.region(), values.region(), count.region()}};
+}
+
+/// Counts each integer in [0, counts.size()), and leaves the others out.
+template <class T>
+Call histogram(Span<T> input, Span<uint32_t> counts) {
+  return {"histogram",
+          {.type = type_of<T>(), .shape = {input.size()}, .bins = index32(counts.size())},
+          {input.region(), counts.region()}};
+}
+
+/// `matrix` is row-major, with a row for each element of `product`.
+template <class T>
+Call gemv(In<T> matrix, In<T> vector, Span<T> product) {
+  return {"gemv",
+          {written_type<T>(), {product.size(), vector.size()}},
+          {matrix.region(), vector.region(), product.region()}};
+}
+
+/// `result[i] = values[indices[i]]`. An index out of range gives zero and sets `refused[0]` to 1; else that is 0.
+template <class T, class Index>
+Call gather(In<T> values, Span<Index> indices, Span<T> result, Span<uint32_t> refused) {
+  return {
+      "gather",
+      {.type = written_type<T>(), .shape = {values.size()}, .index_type = type_of<Index>(), .length = indices.size()},
+      {values.region(), indices.region(), result.region(), refused.region()}};
+}
+
+/// `result[j]` is the sum of the values whose index is j. An index out of range adds nothing, and sets `refused[0]`.
+template <class T, class Index>
+Call scatter(In<T> values, Span<Index> indices, Span<T> result, Span<uint32_t> refused) {
+  return {
+      "scatter",
+      {.type = written_type<T>(), .shape = {values.size()}, .index_type = type_of<Index>(), .length = result.size()},
+      {values.region(), indices.region(), result.region(), refused.region()}};
+}
+
+/// A correlation. Both shapes are {rows, columns}, and the filter's extents are odd.
+template <class T>
+Call convolve(In<T> image, In<T> filter, Span<T> result, const Shape& shape, const Shape& filter_shape,
+              Boundary boundary = Boundary::clamp) {
+  return {"convolve",
+          {.type = written_type<T>(), .shape = shape, .boundary = boundary, .filter = filter_shape},
+          {image.region(), filter.region(), result.region()}};
+}
+
+/// `points` is x, y, z, x, ... with no padding. `corners` is six elements: the lowest corner, then the highest.
+template <class T>
+Call bbox(In<T> points, Span<T> corners) {
+  return {"bbox", {written_type<T>(), {ceil_div(points.size(), 3), 3}}, {points.region(), corners.region()}};
+}
+
+/// Point i's neighbours are `indices[offsets[i]]` up to `indices[offsets[i + 1]]`. The offsets are always complete, and
+/// the last is the room that the indices need. With less room no index is written, so leave them out to count first.
+template <class T>
+Call neighbors(Span<T> points, double radius, Span<uint64_t> offsets, Span<uint32_t> indices = {}) {
+  return {"neighbors",
+          {.type = type_of<T>(), .shape = {ceil_div(points.size(), 3), 3}, .length = indices.size(), .radius = radius},
+          {points.region(), offsets.region(), indices.region()}};
+}
+
+}  // namespace twinbench

@@ -1,0 +1,51 @@
+// What a planner may know about a device.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace twinbench {
+
+enum class Api { cuda, vulkan };
+
+/// The limits that shape a plan. The defaults are those that every Vulkan 1.3 device meets.
+struct Limits {
+  std::array<uint32_t, 3> groups{65535, 65535, 65535};  ///< Workgroups along each axis.
+  uint32_t threads = 128;                               ///< Threads in a workgroup.
+  uint32_t shared_bytes = 16384;                        ///< Statically declared shared memory in a workgroup.
+  uint64_t binding_bytes = uint64_t{1} << 27;           ///< One storage binding.
+  uint64_t uniform_bytes = 16384;                       ///< One uniform binding.
+  uint64_t texels = 65536;                              ///< One texture over a buffer.
+  uint64_t allocation_bytes = uint64_t{1} << 30;        ///< One buffer.
+
+  /// Limits that bind nothing: the start for imposing just a few.
+  static Limits none();
+  /// The lower of each pair.
+  [[nodiscard]] Limits within(const Limits& other) const;
+};
+
+struct Capabilities {
+  Api api = Api::vulkan;
+  std::string name;
+  std::string uuid;          ///< 8-4-4-4-12 hexadecimal digits; equal in both APIs for one GPU.
+  std::string architecture;  ///< "sm_90", or the Vulkan device type.
+  std::string driver;
+  std::string api_version;
+  bool nvidia = false;
+  bool software = false;  ///< Runs on the CPU, as lavapipe does.
+  bool has_f64 = true;
+  bool has_timer = true;
+  uint32_t subgroup_width = 32;
+  uint32_t multiprocessors = 0;  ///< 0 where the API does not say.
+  uint64_t l2_bytes = 0;         ///< 0 where the API does not say.
+  uint64_t memory_bytes = 0;
+  Limits limits;
+  /// Vulkan only: the optional shader features that it offers, as the specification spells them.
+  std::vector<std::string> features;
+};
+
+std::string format_uuid(const uint8_t* sixteen_bytes);
+
+}  // namespace twinbench

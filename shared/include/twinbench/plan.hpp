@@ -1,0 +1,124 @@
+// A plan is plain data: ordered steps and a scratch size. Each step sees all that earlier steps wrote.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "twinbench/types.hpp"
+
+namespace twinbench {
+
+/// A range of bytes in one of a plan's operands, or in its scratch.
+struct View {
+  static constexpr uint32_t scratch = ~0U;
+  uint32_t slot = scratch;  ///< The operand's position, or `scratch`.
+  uint64_t offset = 0;
+  uint64_t bytes = 0;
+
+  [[nodiscard]] View slice(uint64_t from, uint64_t length) const { return {slot, offset + from, length}; }
+};
+
+/// How a view reaches a shader. CUDA gets a pointer for each, but a texture object for `texture`.
+enum class Access {
+  storage,  ///< A `buffer` block at a binding.
+  uniform,  ///< A `uniform` block at a binding.
+  texture,  ///< A `usamplerBuffer` at a binding, with one 32-bit word to a texel.
+  address,  ///< A 64-bit device address in the push constants: no limit on the range.
+};
+
+struct BufferArgument {
+  View view;
+  Access access = Access::storage;
+  std::optional<uint32_t> binding;  ///< By default, one more than the binding before it, starting at 0.
+};
+
+/// Passed by value: a CUDA parameter, or the next suitably aligned bytes of the push constants.
+struct ValueArgument {
+  std::vector<std::byte> bytes;
+  uint32_t alignment = 4;
+};
+
+using Argument = std::variant<BufferArgument, ValueArgument>;
+
+/// A kernel that was compiled at run time.
+struct KernelCode {
+  std::vector<std::byte> binary;       ///< SPIR-V; or a cubin, or PTX that ends in a zero byte.
+  std::string entry = "main";          ///< For CUDA, the mangled name.
+  std::vector<uint32_t> constant_ids;  ///< The `constant_id` of each of the kernel's constants, if not 0, 1, ...
+};
+
+struct Kernel {
+  /// "scan/tuned" is shaders/scan/tuned.comp and `kernels::scan::tuned` in cuda/kernels/scan/tuned.cuh.
+  std::string name;
+  Type type = Type::u32;  ///< `T` in both twins.
+  /// Specialisation constants 0, 1, ... in GLSL; the template arguments after `T` in CUDA.
+  std::vector<uint32_t> constants;
+  std::shared_ptr<const KernelCode> code;  ///< Null for a built-in kernel.
+
+  /// "scan/tuned<u32, 256, 8>"
+  [[nodiscard]] std::string label() const;
+};
+
+using Dim3 = std::array<uint32_t, 3>;
+
+struct Dispatch {
+  Kernel kernel;
+  Dim3 grid{1, 1, 1};
+  Dim3 block{1, 1, 1};  ///< Must be what the shader declares.
+  std::vector<Argument> arguments;
+  uint32_t dynamic_shared_bytes = 0;  ///< CUDA only.
+};
+
+/// Work that only one API can do. Each back end derives the kind that it runs.
+class NativeWork {
+ public:
+  virtual ~NativeWork() = default;
+};
+
+struct Native {
+  std::string name;
+  std::vector<View> views;
+  std::shared_ptr<const NativeWork> work;
+};
+
+/// An array that is worth printing after a step, for someone who follows the algorithm by hand.
+struct Exhibit {
+  std::string name;
+  View view;
+  Type type = Type::u32;
+};
+
+/// A route that cannot work on buffers packs its inputs first and unpacks its results last. Those are timed apart.
+enum class Stage { pack, work, unpack };
+
+struct Step {
+  std::variant<Dispatch, Native> work;
+  std::vector<Exhibit> exhibits;
+  Stage stage = Stage::work;
+
+  [[nodiscard]] std::string label() const;
+};
+
+/// A launch setting that a planner consulted, and the values that a search may try for it.
+struct Setting {
+  std::string name;
+  uint32_t value = 0;
+  std::vector<uint32_t> candidates;
+};
+
+struct Plan {
+  std::vector<Step> steps;
+  uint64_t scratch_bytes = 0;  ///< Scratch may hold anything when the plan starts.
+  std::vector<Setting> settings;
+
+  /// The steps of one stage. Prepared over the same memory, the three stages run in turn do what the whole plan does,
+  /// and each may be repeated once the one before it has run.
+  [[nodiscard]] Plan only(Stage stage) const;
+};
+
+}  // namespace twinbench

@@ -1,0 +1,79 @@
+// What planners write plans with. It refuses, as `unsupported`, any step that the device cannot run.
+#pragma once
+
+#include <cstring>
+#include <map>
+#include <string>
+
+#include "twinbench/capabilities.hpp"
+#include "twinbench/plan.hpp"
+
+namespace twinbench {
+
+/// Launch settings by name, which replace the planners' defaults.
+using Tuning = std::map<std::string, uint32_t>;
+
+/// Scratch views start at multiples of this, which suits any binding on any device.
+inline constexpr uint64_t scratch_alignment = 256;
+
+inline Argument storage(View view) { return BufferArgument{view, Access::storage, {}}; }
+inline Argument uniform(View view) { return BufferArgument{view, Access::uniform, {}}; }
+inline Argument texture(View view) { return BufferArgument{view, Access::texture, {}}; }
+inline Argument address(View view) { return BufferArgument{view, Access::address, {}}; }
+
+template <class T>
+Argument value(const T& object) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  ValueArgument argument{std::vector<std::byte>(sizeof(T)), alignof(T)};
+  std::memcpy(argument.bytes.data(), &object, sizeof(T));
+  return argument;
+}
+
+class PlanBuilder {
+ public:
+  explicit PlanBuilder(Capabilities device, Tuning tuning = {});
+
+  [[nodiscard]] const Capabilities& device() const { return device_; }
+
+  /// The tuned value of a setting, or else `fallback`. Refuses a tuned value that is not among `candidates`.
+  uint32_t setting(const std::string& name, uint32_t fallback, std::vector<uint32_t> candidates);
+
+  View scratch(uint64_t bytes);
+  /// Runs `add_steps`, then frees for later steps the scratch that it took.
+  template <class F>
+  void borrowing_scratch(F&& add_steps) {
+    const uint64_t before = scratch_used_;
+    add_steps();
+    scratch_used_ = before;
+  }
+
+  /// Launches at least `groups` one-dimensional workgroups, folded over as many axes as the device needs.
+  /// The kernel numbers them with `group_index()`, and must leave the surplus idle. No groups, no step.
+  void launch(Kernel kernel, uint64_t groups, uint32_t threads, std::vector<Argument> arguments);
+  void dispatch(Dispatch step);
+  void native(Native step, Stage stage = Stage::work);
+  /// Fill and copy are twin kernels like any other, so they cost the same in both APIs. Both work on whole words.
+  void fill(View target, uint32_t word);
+  void copy(View source, View target);
+  /// Names an array that the latest step has just made.
+  void exhibit(std::string name, View view, Type type);
+
+  /// Refuses the plan if a workgroup cannot have this much shared memory.
+  void require_shared(uint64_t bytes) const;
+
+  [[nodiscard]] Plan finish() { return std::move(plan_); }
+
+ private:
+  Capabilities device_;
+  Tuning tuning_;
+  Plan plan_;
+  uint64_t scratch_used_ = 0;
+};
+
+/// Refuses the plan, as `unsupported`, if `amount` is above `limit`. `what` is plural: "keys", "bytes in a binding".
+void require_at_most(uint64_t amount, uint64_t limit, const std::string& what);
+
+/// `count` for a kernel that indexes in 32 bits. Refuses more than 2^31, which leaves room to round up to tiles.
+uint32_t index32(uint64_t count);
+
+}  // namespace twinbench

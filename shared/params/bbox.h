@@ -1,0 +1,17 @@
+#ifndef TWINBENCH_PARAMS_BBOX_H
+#define TWINBENCH_PARAMS_BBOX_H
+
+#include "params/common.h"
+
+const uint BBOX_PLAIN_THREADS = 128;
+
+// Tuned on an H100. The threads are a multiple of three.
+const uint BBOX_THREADS = 384;
+const uint BBOX_VECTORS = 4;
+
+struct BboxParams {
+  uint64_t count;  // of points
+  uint groups;     // each writes one box
+};
+
+#endif

@@ -1,0 +1,20 @@
+#ifndef TWINBENCH_PARAMS_SCAN_H
+#define TWINBENCH_PARAMS_SCAN_H
+
+#include "params/common.h"
+
+// Tuned on an H100, for large arrays.
+const uint SCAN_THREADS = 512;
+const uint SCAN_VECTORS = 20;
+const uint SCAN_WIDE_VECTORS = 16;  // for 64-bit elements
+
+struct ScanParams {
+  uint64_t count;
+  uint tiles;
+  uint exclusive;
+  uint use_tickets;
+  uint patience;    // reads of an empty slot before a workgroup stops waiting for it
+  uint mute_every;  // for tests: every so many tiles publish nothing, as if they were never scheduled
+};
+
+#endif

@@ -1,0 +1,22 @@
+#ifndef TWINBENCH_PARAMS_UNIQUE_H
+#define TWINBENCH_PARAMS_UNIQUE_H
+
+#include "params/sort.h"
+
+// Tuned on an H100.
+const uint UNIQUE_THREADS = 128;
+const uint MARK_THREADS = 1024;
+const uint MARK_ITEMS = 12;
+const uint CHUNK_ROWS = 16;  // keys, or words of the bitmap, for each lane
+
+struct UniqueParams {
+  uint count;
+  uint chunks;
+  uint floats;
+  uint flip;  // the sign bit of a 32-bit signed integer
+  uint has_bitmap;
+  uint scanned;  // whether the counts of the chunks were scanned
+  uint run;      // keys for each workgroup that marks
+};
+
+#endif

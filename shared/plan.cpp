@@ -1,0 +1,23 @@
+#include "twinbench/plan.hpp"
+
+namespace twinbench {
+
+std::string Kernel::label() const {
+  if (code) return name;
+  std::string text = name + "<" + std::string(twinbench::name(type));
+  for (const uint32_t constant : constants) text += ", " + std::to_string(constant);
+  return text + ">";
+}
+
+std::string Step::label() const {
+  const auto* dispatch = std::get_if<Dispatch>(&work);
+  return dispatch != nullptr ? dispatch->kernel.label() : std::get<Native>(work).name;
+}
+
+Plan Plan::only(Stage stage) const {
+  Plan part = *this;
+  std::erase_if(part.steps, [stage](const Step& step) { return step.stage != stage; });
+  return part;
+}
+
+}  // namespace twinbench
