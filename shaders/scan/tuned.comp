@@ -1,0 +1,148 @@
+// A single pass. Each workgroup holds a tile in registers, publishes its total, and gathers the earlier totals.
+// Tiles form rows of THREADS - 1. A row has a slot for each tile's total, after one for the total of all earlier rows,
+// so a workgroup reads all that it needs in one round trip, a slot to a thread, and always combines it in the same
+// order: floats give the same bits on every run.
+// Removes: the second read of the input, and the chain of a classic look-back. Remains: waiting for the slowest load.
+// Types: i32 u32 i64 u64 f32 f64
+#version 460
+#include "common/pointers.glsl"
+#include "params/scan.h"
+#include "scan/mailbox.glsl"
+
+layout(constant_id = 0) const uint OP = OP_SUM;
+layout(constant_id = 1) const uint THREADS = 256;
+layout(constant_id = 2) const uint VECTORS = 8;
+layout(local_size_x_id = 1) in;
+layout(push_constant) uniform Arguments { Pointer source, target, slots, tickets; ScanParams p; };
+
+#include "common/collectives.glsl"
+
+const uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE;
+const uint TILE = THREADS * VECTORS * VECTOR_SIZE;
+const uint ROW = THREADS - 1;
+
+shared uint ticket;
+shared uint missing;
+
+// A subgroup owns one stretch of the tile, and its lanes take turns at 16 bytes.
+uint own_start() { return subgroup_index() * STRIDE * VECTORS + lane_index() * VECTOR_SIZE; }
+
+void publish_total(uint tile, T total) {
+  if (gl_LocalInvocationID.x == 0) publish(slots, tile / ROW * THREADS + 1 + tile % ROW, total);
+}
+
+void publish_row(uint last_tile, T total) {
+  if (gl_LocalInvocationID.x == 0) publish(slots, (last_tile / ROW + 1) * THREADS, total);
+}
+
+// Another tile's total, combined in the same order as its owner would.
+T recount(uint tile) {
+  const Pointer from = advance(source, uint64_t(tile) * TILE + own_start());
+  T total = identity(OP);
+  [[dont_unroll]] for (uint v = 0; v < VECTORS; ++v) {
+    total = combine(OP, total, vector_reduce(OP, load_vector(from, v * STRIDE)));
+  }
+  return workgroup_reduce(OP, total);
+}
+
+// The total of all earlier tiles. Vulkan does not promise that another workgroup ever runs while this one waits,
+// so when patience runs out, this one works out the missing value itself and publishes it.
+T look_back(uint tile) {
+  const uint thread = gl_LocalInvocationID.x;
+  uint patience = p.patience;
+  uint wanted = tile;
+  while (true) {
+    const uint row = wanted / ROW;
+    T x = identity(OP);
+    bool ready = thread > wanted % ROW || (row == 0 && thread == 0);
+    for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, row * THREADS + thread, x);
+    if (!ready) atomicMax(missing, thread + 1);
+    const T prefix = workgroup_reduce(OP, x);
+    const uint gap = missing;
+    if (gap == 0 && wanted == tile) return prefix;
+
+    barrier();
+    if (thread == 0) missing = 0;
+    patience = 1;
+    if (gap == 1) {
+      wanted = row * ROW - 1;
+    } else {
+      const uint other = gap == 0 ? wanted : row * ROW + gap - 2;
+      const T total = recount(other);
+      if (gap == 0) {
+        publish_row(other, combine(OP, prefix, total));
+        wanted = tile;
+      } else {
+        publish_total(other, total);
+      }
+    }
+    barrier();
+  }
+}
+
+void main() {
+  // 1. Find the tile. Where workgroups start in no useful order, tickets put them in one.
+  uint tile = group_index();
+  if (gl_LocalInvocationID.x == 0) missing = 0;
+  if (p.use_tickets != 0) {
+    if (gl_LocalInvocationID.x == 0) ticket = atomicAdd(Words(tickets).at[0], 1u);
+    barrier();
+    tile = ticket;
+  }
+  if (tile >= p.tiles) return;
+  const uint64_t first = uint64_t(tile) * TILE;
+  const uint valid = valid_in_tile(p.count, first, TILE);
+  const bool speaks = tile + 1 < p.tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
+
+  // 2. Load it.
+  Vector x[VECTORS];
+  const Pointer from = advance(source, first + own_start());
+  if (valid == TILE) {
+    [[unroll]] for (uint v = 0; v < VECTORS; ++v) x[v] = load_vector(from, v * STRIDE);
+  } else {
+    [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+      [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
+        x[v][e] = own_start() + v * STRIDE + e < valid ? load(from, v * STRIDE + e) : identity(OP);
+      }
+    }
+  }
+
+  // 3. Publish its total as early as possible.
+  T total = identity(OP);
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) total = combine(OP, total, vector_reduce(OP, x[v]));
+  T carry;
+  total = workgroup_reduce(OP, total, carry);
+  if (speaks) publish_total(tile, total);
+
+  // 4. Scan it in place while the other totals arrive.
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+    const T inclusive = subgroup_inclusive_scan(OP, vector_reduce(OP, x[v]));
+    const T lower = subgroupShuffleUp(inclusive, 1);
+    T running = lane_index() == 0 ? carry : combine(OP, carry, lower);
+    [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
+      const T next = combine(OP, running, x[v][e]);
+      x[v][e] = p.exclusive != 0 ? running : next;
+      running = next;
+    }
+    carry = combine(OP, carry, subgroupShuffle(inclusive, SUBGROUP_WIDTH - 1));
+  }
+
+  // 5. Gather the earlier totals. The last tile of a row passes them on to the next row.
+  const T prefix = tile == 0 ? identity(OP) : look_back(tile);
+  if (speaks && tile % ROW == ROW - 1) publish_row(tile, combine(OP, prefix, total));
+
+  // 6. Add them in, and store.
+  const Pointer to = advance(target, first + own_start());
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+    [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) x[v][e] = combine(OP, prefix, x[v][e]);
+  }
+  if (valid == TILE) {
+    [[unroll]] for (uint v = 0; v < VECTORS; ++v) store_vector(to, v * STRIDE, x[v]);
+  } else {
+    [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+      [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
+        if (own_start() + v * STRIDE + e < valid) store(to, v * STRIDE + e, x[v][e]);
+      }
+    }
+  }
+}

@@ -1,0 +1,78 @@
+// The start of a radix pass: each workgroup counts the digits of a run of tiles, with shared atomics.
+// The first launch also surveys the keys, so that passes over digits that never vary can be left out.
+// Removes: all waiting between workgroups in the scatter. Remains: one more read of the keys, at full bandwidth.
+// Types: u32 u64
+#version 460
+#include "sort/passes.glsl"
+
+layout(constant_id = 0) const uint FLOATS = 0;
+layout(constant_id = 1) const uint THREADS = 256;
+layout(local_size_x_id = 1) in;
+layout(push_constant) uniform Arguments { Pointer given, sorted, spare, state, counts, surveys; SortParams p; };
+
+const uint VECTORS = FLOATS != 0 ? 8 : 4;
+
+shared uint counters[RADIX];
+shared uint survey[SURVEY_WORDS];
+
+T model;
+T differences = 0;
+uint negatives = 0;
+uint zeros = 0;
+uint nans = 0;
+uint plain_zeros = 0;
+
+// FLOATS is for the first pass, which sees them as they were given.
+void tally(T given_key) {
+  const T key = sort_order(FLOATS != 0, given_key);
+  atomicAdd(counters[digit_of(key, p.pass)], 1u);
+  differences |= key ^ model;
+  if (FLOATS == 0) return;
+  negatives += uint(key < SIGN_BIT);
+  zeros += uint(key == SIGN_BIT);
+  nans += uint(key == ~T(0));
+  plain_zeros += uint(given_key == 0);
+}
+
+void main() {
+  const uint thread = gl_LocalInvocationID.x;
+  const uint run = group_index();
+  const uint passes = p.passes != 0 ? p.passes : load_word(state, STATE_PASSES);
+  if (run >= p.runs || (passes >> p.pass) % 2 == 0) return;
+  const Pointer source = pass_source(passes, p.pass, given, sorted, spare);
+  model = sort_order(FLOATS != 0, load(source, 0));
+  for (uint digit = thread; digit < RADIX; digit += THREADS) counters[digit] = 0;
+  if (thread < SURVEY_WORDS) survey[thread] = 0;
+  barrier();
+
+  // 1. Count the run's whole vectors, then the few keys that are left.
+  const uint end = min(first_tile(p, run + 1) * p.tile, p.count);
+  for (uint at = first_tile(p, run) * p.tile + thread * VECTOR_SIZE; at < end; at += VECTORS * THREADS * VECTOR_SIZE) {
+    Vector keys[VECTORS];
+    [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+      const uint index = at + v * THREADS * VECTOR_SIZE;
+      keys[v] = load_vector(source, index + VECTOR_SIZE <= end ? index : 0);
+    }
+    [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+      if (at + (v * THREADS + 1) * VECTOR_SIZE <= end) {
+        [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) tally(keys[v][e]);
+      }
+    }
+  }
+  if (thread < end % VECTOR_SIZE) tally(load(source, end - 1 - thread));
+
+  // 2. Write the counts, and the survey.
+  if (p.survey != 0) {
+    atomicOr(survey[SURVEY_VARYING], uint(differences));
+    atomicOr(survey[SURVEY_VARYING + 1], uint(uint64_t(differences) >> 32));
+  }
+  if (FLOATS != 0) {
+    atomicAdd(survey[SURVEY_NEGATIVES], negatives);
+    atomicAdd(survey[SURVEY_ZEROS], zeros);
+    atomicAdd(survey[SURVEY_NANS], nans);
+    atomicAdd(survey[SURVEY_ALTERED], zeros - plain_zeros + nans);
+  }
+  barrier();
+  for (uint digit = thread; digit < RADIX; digit += THREADS) store_word(counts, run * RADIX + digit, counters[digit]);
+  if (p.survey != 0 && thread < SURVEY_WORDS) store_word(surveys, run * SURVEY_WORDS + thread, survey[thread]);
+}

@@ -1,0 +1,31 @@
+// What the kernels of the tuned sort share. They see keys as unsigned bits.
+// The first pass turns floats into their sort order, and the last turns them back.
+#include "common/keys.glsl"
+#include "common/pointers.glsl"
+#include "params/sort.h"
+
+// Where one digit's keys go from a tile: places below `end` are written, each `shift` further on.
+struct Stream {
+  uint shift;
+  uint end;
+};
+
+uint first_tile(SortParams p, uint run) { return run * p.tiles_per_run + min(run, p.longer_runs); }
+
+uint digit_of(Bits key, uint pass) { return uint(key >> (8 * pass)) % RADIX; }
+
+Bits sort_order(bool is_float, Bits key) { return is_float ? ordered_float(key) : key; }
+
+// Every zero comes back as +0, and every NaN as the same one.
+Bits from_sort_order(Bits key) { return key >= SIGN_BIT ? key - SIGN_BIT : Bits(0) - key; }
+
+// `passes` has a bit for each pass that runs. They alternate between two buffers so that the last writes `sorted`.
+bool is_first(uint passes, uint pass) { return passes % (1u << pass) == 0; }
+
+Pointer pass_target(uint passes, uint pass, Pointer sorted, Pointer spare) {
+  return bitCount(passes >> pass) % 2 != 0 ? sorted : spare;
+}
+
+Pointer pass_source(uint passes, uint pass, Pointer given, Pointer sorted, Pointer spare) {
+  return is_first(passes, pass) ? given : pass_target(passes, pass, spare, sorted);
+}

@@ -1,0 +1,80 @@
+// Turns set bits back into keys. A subgroup takes a chunk of words, and is launched twice: to count its bits, and
+// after a scan of those counts, with WRITE, to store their keys.
+// Removes: scattered stores, by gathering a row's keys in shared memory. Remains: lanes waiting for the fullest word.
+// Types: u32 u64
+#version 460
+#include "common/pointers.glsl"
+#include "common/subgroup.glsl"
+#include "params/unique.h"
+
+layout(constant_id = 0) const uint THREADS = 256;
+layout(constant_id = 1) const uint WRITE = 0;
+layout(local_size_x_id = 0) in;
+layout(push_constant) uniform Arguments { Pointer given, state, bitmap, counts, values, total; UniqueParams p; };
+
+// Room for the keys of a row of words that is at most a quarter full.
+const uint ROOM = SUBGROUP_WIDTH * 8;
+
+shared uint gathered[WRITE != 0 ? THREADS * 8 : 1];
+
+void main() {
+  const uint chunk = group_index() * (THREADS / SUBGROUP_WIDTH) + subgroup_index();
+  const uint span = load_word(state, STATE_SPAN);
+  if (chunk >= p.chunks || span == 0) return;
+  const uint first = chunk * CHUNK_ROWS * SUBGROUP_WIDTH + lane_index();
+  if (WRITE != 0 && first == 0) store_word(total, 0, load_word(counts, p.chunks - 1));
+  if (first >= 1u << (span - 5)) {
+    if (WRITE == 0 && lane_index() == 0) store_word(counts, chunk, 0);
+    return;
+  }
+
+  // 1. Load the chunk.
+  uint words[CHUNK_ROWS];
+  [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) {
+    words[r] = load_word(advance_words(bitmap, first), r * SUBGROUP_WIDTH);
+  }
+
+  // 2. The first launch only counts.
+  if (WRITE == 0) {
+    uint count = 0;
+    [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) count += bitCount(words[r]);
+    count = subgroup_sum(count);
+    if (lane_index() == 0) store_word(counts, chunk, count);
+    return;
+  }
+
+  // Above the span, every key has the same bits.
+  const uint mask = ~0u >> (32 - span);
+  const T common_bits = load(given, 0) & ~T(mask);
+  const uint room = subgroup_index() * ROOM;
+  uint place = chunk != 0 ? load_word(counts, chunk - 1) : 0;
+  [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) {
+    uint end = subgroup_inclusive_sum(uint(bitCount(words[r])));
+    const uint count = subgroupShuffle(end, SUBGROUP_WIDTH - 1);
+    const uint base = (((first + r * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask;
+    const bool sparse = count <= ROOM;
+
+    // 3. In a sparse row, each lane lists its word's bits, and then all store the list.
+    [[dont_unroll]] for (uint word = sparse ? words[r] : 0; word != 0;) {
+      const uint bit = findMSB(word);
+      word ^= 1u << bit;
+      --end;
+      gathered[room + end] = base + bit;
+    }
+    subgroup_barrier();
+    [[dont_unroll]] for (uint i = lane_index(); i < (sparse ? count : 0); i += SUBGROUP_WIDTH) {
+      store(values, place + i, common_bits | T(gathered[room + i]));
+    }
+    subgroup_barrier();
+
+    // 4. In a dense row, the lanes take a bit each.
+    if (!sparse) {
+      [[dont_unroll]] for (uint bit = lane_index(); bit < 32 * SUBGROUP_WIDTH; bit += SUBGROUP_WIDTH) {
+        const uint from_here = subgroupShuffle(words[r], bit / 32) >> (bit % 32);
+        const uint at = subgroupShuffle(end, bit / 32) - bitCount(from_here);
+        if (from_here % 2 != 0) store(values, place + at, common_bits | T(base - lane_index() * 32 + bit));
+      }
+    }
+    place += count;
+  }
+}

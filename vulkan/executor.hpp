@@ -1,0 +1,47 @@
+// Turns a plan into commands. It knows no algorithm.
+#pragma once
+
+#include "vulkan/commands.hpp"
+#include "vulkan/pipelines.hpp"
+
+namespace twinbench::vulkan {
+
+/// One step, with all that it needs made and bound.
+class BoundStep {
+ public:
+  virtual ~BoundStep() = default;
+  virtual void record(VkCommandBuffer commands) const = 0;
+};
+
+/// The native work that this back end runs. The executor puts a `device_barrier` on either side of it.
+class NativeCommands : public NativeWork {
+ public:
+  /// `regions` are the step's views, in order.
+  [[nodiscard]] virtual std::unique_ptr<BoundStep> bind(const Context& context,
+                                                        std::span<const Region> regions) const = 0;
+};
+
+class PreparedPlan final : public Prepared {
+ public:
+  /// `placeholder` is bound in place of an empty view, since a descriptor cannot be empty.
+  PreparedPlan(const Context& context, Pipelines& pipelines, const Plan& plan, const Memory& memory,
+               Region placeholder);
+
+  /// Records the steps with barriers between them, and none before the first or after the last.
+  void record(VkCommandBuffer commands) const;
+  void run() override;
+  [[nodiscard]] std::vector<KernelResources> resources() const override { return resources_; }
+
+ private:
+  struct Entry {
+    std::unique_ptr<BoundStep> step;
+    bool native = false;
+  };
+
+  const Context& context_;
+  std::vector<Entry> steps_;
+  std::vector<KernelResources> resources_;
+  std::optional<Commands> commands_;
+};
+
+}  // namespace twinbench::vulkan

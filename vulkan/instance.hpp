@@ -1,0 +1,33 @@
+// The loader, the instance and the validation layer.
+#pragma once
+
+#include <string>
+
+#include "vulkan/api.hpp"
+
+namespace twinbench::vulkan {
+
+/// Opens the Vulkan loader, once. Throws `unavailable` if there is none.
+void load_loader();
+std::vector<std::string> installed_layers();
+
+class Instance {
+ public:
+  using Listener = std::function<void(const std::string&)>;
+
+  /// Validates if `on_validation` is set. Throws `unavailable` with the reason.
+  explicit Instance(Listener on_validation);
+  /// Wraps a program's instance, and leaves it alive.
+  explicit Instance(VkInstance adopted);
+  Instance(Instance&&) = delete;
+
+  [[nodiscard]] VkInstance handle() const { return handle_; }
+  [[nodiscard]] std::vector<VkPhysicalDevice> physical_devices() const;
+
+ private:
+  Listener on_validation_;
+  VkInstance handle_ = VK_NULL_HANDLE;
+  Cleanup cleanup_;
+};
+
+}  // namespace twinbench::vulkan

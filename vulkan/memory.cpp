@@ -1,0 +1,85 @@
+#include "vulkan/memory.hpp"
+
+#include "twinbench/error.hpp"
+
+namespace twinbench::vulkan {
+namespace {
+
+uint32_t memory_type(const VkPhysicalDeviceMemoryProperties& memory, uint32_t allowed, MemoryKind kind) {
+  for (const VkMemoryPropertyFlags wanted : {kind.required | kind.preferred, kind.required}) {
+    for (uint32_t i = 0; i < memory.memoryTypeCount; ++i) {
+      if ((allowed >> i & 1) != 0 && (memory.memoryTypes[i].propertyFlags & wanted) == wanted) return i;
+    }
+  }
+  throw Error(Failure::unsupported, "the device has no memory type with flags " + std::to_string(kind.required));
+}
+
+constexpr auto memory_handle = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT;
+
+struct BoundBuffer {
+  Buffer buffer;
+  VkDeviceMemory memory = VK_NULL_HANDLE;
+  uint64_t memory_bytes = 0;
+};
+
+BoundBuffer make_buffer(const Context& context, uint64_t bytes, MemoryKind kind, bool exported) {
+  const VolkDeviceTable& vk = context.vk;
+  auto owner = std::make_shared<Cleanup>();
+  // Some drivers align addresses less than `Device::allocate` promises, so the region may start a little way in.
+  constexpr uint64_t alignment = 256;
+  const VkExternalMemoryBufferCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, nullptr,
+                                                  memory_handle};
+  const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                .pNext = exported ? &external : nullptr,
+                                .size = bytes + alignment,
+                                .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                                         VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+                                         VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+                                         VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
+  VkBuffer buffer = context.create(*owner, vk.vkCreateBuffer, vk.vkDestroyBuffer, info, "vkCreateBuffer");
+  VkMemoryRequirements needs;
+  vk.vkGetBufferMemoryRequirements(context.device, buffer, &needs);
+  const VkMemoryDedicatedAllocateInfo dedicated{.sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO,
+                                                .buffer = buffer};
+  const VkExportMemoryAllocateInfo exporting{VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, &dedicated, memory_handle};
+  const VkMemoryAllocateFlagsInfo addressable{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                              .pNext = exported ? &exporting : nullptr,
+                                              .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+  VkDeviceMemory memory = allocate_memory(context, *owner, needs, kind, &addressable);
+  check(vk.vkBindBufferMemory(context.device, buffer, memory, 0), "vkBindBufferMemory");
+
+  const VkBufferDeviceAddressInfo which{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, buffer};
+  const uint64_t start = vk.vkGetBufferDeviceAddress(context.device, &which);
+  const uint64_t offset = round_up(start, alignment) - start;
+  const Region region{std::bit_cast<uint64_t>(buffer), offset, start + offset, bytes};
+  return {{region, [owner]() mutable { owner.reset(); }}, memory, needs.size};
+}
+
+}  // namespace
+
+VkDeviceMemory allocate_memory(const Context& context, Cleanup& owner, const VkMemoryRequirements& needs,
+                               MemoryKind kind, const void* extras) {
+  const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, extras, needs.size,
+                                  memory_type(context.physical.memory, needs.memoryTypeBits, kind)};
+  const std::string call = "vkAllocateMemory of " + std::to_string(needs.size) + " bytes";
+  return context.create(owner, context.vk.vkAllocateMemory, context.vk.vkFreeMemory, info, call.c_str());
+}
+
+Buffer allocate_buffer(const Context& context, uint64_t bytes, MemoryKind kind, void** mapped) {
+  BoundBuffer bound = make_buffer(context, bytes, kind, false);
+  if (mapped != nullptr) {
+    check(context.vk.vkMapMemory(context.device, bound.memory, bound.buffer.region().offset, VK_WHOLE_SIZE, 0, mapped),
+          "vkMapMemory");
+  }
+  return std::move(bound.buffer);
+}
+
+ExportedMemory allocate_exported(const Context& context, uint64_t bytes) {
+  BoundBuffer bound = make_buffer(context, bytes, device_memory, true);
+  const VkMemoryGetFdInfoKHR which{VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR, nullptr, bound.memory, memory_handle};
+  int descriptor = -1;
+  check(context.vk.vkGetMemoryFdKHR(context.device, &which, &descriptor), "vkGetMemoryFdKHR");
+  return {std::move(bound.buffer), Descriptor(descriptor), bound.memory_bytes};
+}
+
+}  // namespace twinbench::vulkan

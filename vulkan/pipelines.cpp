@@ -1,0 +1,128 @@
+#include "vulkan/pipelines.hpp"
+
+#include "params/common.h"
+#include "twinbench/plan_builder.hpp"
+#include "vulkan/shader_table.hpp"
+
+namespace twinbench::vulkan {
+namespace {
+
+VkDescriptorType descriptor_type(Access access) {
+  if (access == Access::uniform) return VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+  return access == Access::texture ? VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+}
+
+void make_layouts(const Context& context, const Signature& signature, Pipeline& pipeline) {
+  const VolkDeviceTable& vk = context.vk;
+  std::vector<VkDescriptorSetLayoutBinding> bindings;
+  for (const auto& [binding, type] : signature.bindings)
+    bindings.push_back({binding, type, 1, VK_SHADER_STAGE_COMPUTE_BIT});
+  const VkDescriptorSetLayoutCreateInfo set_info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                                 .bindingCount = uint32_t(bindings.size()),
+                                                 .pBindings = bindings.data()};
+  pipeline.set_layout = context.create(pipeline.cleanup, vk.vkCreateDescriptorSetLayout,
+                                       vk.vkDestroyDescriptorSetLayout, set_info, "vkCreateDescriptorSetLayout");
+
+  require_at_most(signature.push_bytes, context.physical.limits.maxPushConstantsSize, "bytes of push constants");
+  const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, signature.push_bytes};
+  const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                        .setLayoutCount = 1,
+                                        .pSetLayouts = &pipeline.set_layout,
+                                        .pushConstantRangeCount = range.size != 0 ? 1U : 0U,
+                                        .pPushConstantRanges = &range};
+  pipeline.layout = context.create(pipeline.cleanup, vk.vkCreatePipelineLayout, vk.vkDestroyPipelineLayout, info,
+                                   "vkCreatePipelineLayout");
+}
+
+void make_pipeline(const Context& context, const Dispatch& dispatch, Pipeline& pipeline) {
+  const VolkDeviceTable& vk = context.vk;
+  const Kernel& kernel = dispatch.kernel;
+  const auto spirv = kernel.code ? std::span(kernel.code->binary) : built_in_spirv(kernel.name, kernel.type);
+  const VkShaderModuleCreateInfo module_info{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                             .codeSize = spirv.size(),
+                                             .pCode = reinterpret_cast<const uint32_t*>(spirv.data())};
+  Cleanup temporaries;
+  VkShaderModule shader = context.create(temporaries, vk.vkCreateShaderModule, vk.vkDestroyShaderModule, module_info,
+                                         "vkCreateShaderModule");
+
+  const uint32_t width = context.physical.capabilities.subgroup_width;
+  std::vector<uint32_t> constants = kernel.constants;
+  std::vector<VkSpecializationMapEntry> entries;
+  const bool own_ids = kernel.code && !kernel.code->constant_ids.empty();
+  for (uint32_t i = 0; i < constants.size(); ++i)
+    entries.push_back({own_ids ? kernel.code->constant_ids.at(i) : i, 4 * i, 4});
+  if (!kernel.code) {
+    entries.push_back({SUBGROUP_WIDTH_ID, uint32_t(4 * constants.size()), 4});
+    constants.push_back(width);
+  }
+  const VkSpecializationInfo specialisation{uint32_t(entries.size()), entries.data(), 4 * constants.size(),
+                                            constants.data()};
+
+  // Built-in shaders are specialised for one width, and their shuffles need every lane to exist.
+  const bool whole_subgroups = !kernel.code && dispatch.block[0] % width == 0;
+  const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo fixed_width{
+      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, nullptr, width};
+  const VkComputePipelineCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+      .flags = context.has_statistics ? VkPipelineCreateFlags{VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR} : 0,
+      .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                .pNext = whole_subgroups && context.physical.width_can_vary ? &fixed_width : nullptr,
+                .flags = whole_subgroups ? VkFlags{VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT} : 0,
+                .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                .module = shader,
+                .pName = kernel.code ? kernel.code->entry.c_str() : "main",
+                .pSpecializationInfo = constants.empty() ? nullptr : &specialisation},
+      .layout = pipeline.layout};
+  check(vk.vkCreateComputePipelines(context.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline.handle),
+        ("vkCreateComputePipelines for " + kernel.label()).c_str());
+  pipeline.cleanup.add(
+      [&context, handle = pipeline.handle] { context.vk.vkDestroyPipeline(context.device, handle, nullptr); });
+}
+
+/// Drivers choose the names of their statistics: these are NVIDIA's, and Mesa's for AMD.
+void read_statistics(const Context& context, Pipeline& pipeline) {
+  const VkPipelineExecutableInfoKHR executable{VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR, nullptr, pipeline.handle,
+                                               0};
+  const VkPipelineExecutableStatisticKHR blank{VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR};
+  for (const auto& statistic :
+       enumerate(blank, context.vk.vkGetPipelineExecutableStatisticsKHR, context.device, &executable)) {
+    const std::string_view name = statistic.name;
+    const auto amount = uint32_t(statistic.value.u64);
+    if (name == "Register Count" || name == "VGPRs") pipeline.resources.registers = amount;
+    if (name == "Shared Memory Size" || name == "LDS size") pipeline.resources.shared_bytes = amount;
+    if (name == "Local Memory Size" || name == "Scratch size") pipeline.resources.local_bytes = amount;
+  }
+}
+
+}  // namespace
+
+Signature::Signature(const Dispatch& dispatch) {
+  for (const Argument& argument : dispatch.arguments) {
+    const auto* buffer = std::get_if<BufferArgument>(&argument);
+    const auto* value = std::get_if<ValueArgument>(&argument);
+    if (buffer != nullptr && buffer->access != Access::address) {
+      const uint32_t next = bindings.empty() ? 0 : bindings.back().first + 1;
+      bindings.emplace_back(buffer->binding.value_or(next), descriptor_type(buffer->access));
+      push_offsets.push_back(0);
+      continue;
+    }
+    push_offsets.push_back(uint32_t(round_up(push_bytes, value != nullptr ? value->alignment : 8)));
+    push_bytes = push_offsets.back() + uint32_t(value != nullptr ? value->bytes.size() : 8);
+  }
+  push_bytes = uint32_t(round_up(push_bytes, 4));
+}
+
+const Pipeline& Pipelines::get(const Dispatch& dispatch) {
+  const Kernel& kernel = dispatch.kernel;
+  const Signature signature(dispatch);
+  return cache_.get({kernel.label(), kernel.code, kernel.constants, signature.bindings, signature.push_bytes}, [&] {
+    Pipeline pipeline;
+    pipeline.resources.kernel = kernel.label();
+    make_layouts(context_, signature, pipeline);
+    make_pipeline(context_, dispatch, pipeline);
+    if (context_.has_statistics) read_statistics(context_, pipeline);
+    return pipeline;
+  });
+}
+
+}  // namespace twinbench::vulkan

@@ -1,0 +1,14 @@
+// The SPIR-V that was compiled with the project.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "twinbench/types.hpp"
+
+namespace twinbench::vulkan {
+
+/// `name` is the path under shaders/, without the ending if that is ".comp". Throws `unsupported` if it was not built.
+std::span<const std::byte> built_in_spirv(std::string_view name, Type type);
+
+}  // namespace twinbench::vulkan
