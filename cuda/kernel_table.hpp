@@ -1,0 +1,21 @@
+// The kernel instances that nvcc compiled with the project. This header needs no CUDA header.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "twinbench/types.hpp"
+
+namespace twinbench::cuda {
+
+struct BuiltKernel {
+  std::string_view name;
+  Type type;
+  std::vector<uint32_t> constants;
+  const void* function;
+};
+
+/// The kernel to launch, or null if that instance is left to NVRTC.
+const void* find_built_kernel(std::string_view name, Type type, const std::vector<uint32_t>& constants);
+
+}  // namespace twinbench::cuda

@@ -1,0 +1,31 @@
+// Loads and stores of 16 bytes of global memory. Indices count elements, also for vectors.
+#ifndef TWINBENCH_COMMON_POINTERS_CUH
+#define TWINBENCH_COMMON_POINTERS_CUH
+
+#include "common/types.cuh"
+
+namespace kernels {
+
+template <class T>
+__device__ Vector<T> load_vector(const T* pointer, uint index) {
+  return *reinterpret_cast<const Vector<T>*>(pointer + index);
+}
+
+template <class T>
+__device__ void store_vector(T* pointer, uint index, Vector<T> x) {
+  // Assigning the struct would let the compiler split the store into its elements.
+  uint4 words;
+  memcpy(&words, &x, sizeof(words));
+  asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(pointer + index), "r"(words.x), "r"(words.y),
+               "r"(words.z), "r"(words.w)
+               : "memory");
+}
+
+// How many of `count` elements lie in the tile that starts at `first`.
+__device__ inline uint valid_in_tile(uint64_t count, uint64_t first, uint tile) {
+  return first < count ? uint(min(count - first, uint64_t(tile))) : 0;
+}
+
+}  // namespace kernels
+
+#endif

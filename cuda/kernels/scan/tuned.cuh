@@ -1,0 +1,165 @@
+// A single pass. Each workgroup holds a tile in registers, publishes its total, and gathers the earlier totals.
+// Tiles form rows of THREADS - 1. A row has a slot for each tile's total, after one for the total of all earlier rows,
+// so a workgroup reads all that it needs in one round trip, a slot to a thread, and always combines it in the same
+// order: floats give the same bits on every run.
+// Removes: the second read of the input, and the chain of a classic look-back. Remains: waiting for the slowest load.
+// Instances: <u32|f32, OP_SUM, SCAN_THREADS, 4|8|SCAN_VECTORS>
+// Instances: <u32|f32, OP_SUM, SCAN_THREADS/2, 2>
+// Instances: <u64|f64, OP_SUM, SCAN_THREADS, 4|8|SCAN_WIDE_VECTORS>
+// Instances: <u64|f64, OP_SUM, SCAN_THREADS/2, 2>
+// Instances: <i32|u32|f32, OP_MIN|OP_MAX, SCAN_THREADS, 4|8|SCAN_VECTORS>
+// Instances: <i32|u32|f32, OP_MIN|OP_MAX, SCAN_THREADS/2, 2>
+// Instances: <i64|u64|f64, OP_MIN|OP_MAX, SCAN_THREADS, 4|8|SCAN_WIDE_VECTORS>
+// Instances: <i64|u64|f64, OP_MIN|OP_MAX, SCAN_THREADS/2, 2>
+#include "common/collectives.cuh"
+#include "common/pointers.cuh"
+#include "params/scan.h"
+#include "scan/mailbox.cuh"
+
+namespace kernels::scan {
+
+template <class T, uint OP, uint THREADS, uint VECTORS>
+__global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : 1)
+    tuned(const T* __restrict__ source, T* __restrict__ target, uint64_t* slots, uint* tickets, ScanParams p) {
+  constexpr uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE<T>;
+  constexpr uint TILE = THREADS * VECTORS * VECTOR_SIZE<T>;
+  constexpr uint ROW = THREADS - 1;
+
+  __shared__ uint ticket;
+  __shared__ uint missing;
+
+  // A subgroup owns one stretch of the tile, and its lanes take turns at 16 bytes.
+  const auto own_start = [&]() -> uint { return subgroup_index() * STRIDE * VECTORS + lane_index() * VECTOR_SIZE<T>; };
+
+  const auto publish_total = [&](uint tile, T total) {
+    if (threadIdx.x == 0) publish(slots, tile / ROW * THREADS + 1 + tile % ROW, total);
+  };
+
+  const auto publish_row = [&](uint last_tile, T total) {
+    if (threadIdx.x == 0) publish(slots, (last_tile / ROW + 1) * THREADS, total);
+  };
+
+  // Another tile's total, combined in the same order as its owner would.
+  const auto recount = [&](uint tile) -> T {
+    const T* from = source + (uint64_t(tile) * TILE + own_start());
+    T total = identity<T, OP>();
+#pragma unroll 1
+    for (uint v = 0; v < VECTORS; ++v) {
+      total = combine<OP>(total, vector_reduce<OP>(load_vector(from, v * STRIDE)));
+    }
+    return workgroup_reduce<OP, THREADS>(total);
+  };
+
+  // The total of all earlier tiles. Vulkan does not promise that another workgroup ever runs while this one waits,
+  // so when patience runs out, this one works out the missing value itself and publishes it.
+  const auto look_back = [&](uint tile) -> T {
+    const uint thread = threadIdx.x;
+    uint patience = p.patience;
+    uint wanted = tile;
+    while (true) {
+      const uint row = wanted / ROW;
+      T x = identity<T, OP>();
+      bool ready = thread > wanted % ROW || (row == 0 && thread == 0);
+      for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, row * THREADS + thread, x);
+      if (!ready) atomicMax(&missing, thread + 1);
+      const T prefix = workgroup_reduce<OP, THREADS>(x);
+      const uint gap = missing;
+      if (gap == 0 && wanted == tile) return prefix;
+
+      __syncthreads();
+      if (thread == 0) missing = 0;
+      patience = 1;
+      if (gap == 1) {
+        wanted = row * ROW - 1;
+      } else {
+        const uint other = gap == 0 ? wanted : row * ROW + gap - 2;
+        const T total = recount(other);
+        if (gap == 0) {
+          publish_row(other, combine<OP>(prefix, total));
+          wanted = tile;
+        } else {
+          publish_total(other, total);
+        }
+      }
+      __syncthreads();
+    }
+  };
+
+  // 1. Find the tile. Where workgroups start in no useful order, tickets put them in one.
+  uint tile = group_index();
+  if (threadIdx.x == 0) missing = 0;
+  if (p.use_tickets != 0) {
+    if (threadIdx.x == 0) ticket = atomicAdd(&tickets[0], 1u);
+    __syncthreads();
+    tile = ticket;
+  }
+  if (tile >= p.tiles) return;
+  const uint64_t first = uint64_t(tile) * TILE;
+  const uint valid = valid_in_tile(p.count, first, TILE);
+  const bool speaks = tile + 1 < p.tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
+
+  // 2. Load it.
+  Vector<T> x[VECTORS];
+  const T* from = source + (first + own_start());
+  if (valid == TILE) {
+#pragma unroll
+    for (uint v = 0; v < VECTORS; ++v) x[v] = load_vector(from, v * STRIDE);
+  } else {
+#pragma unroll
+    for (uint v = 0; v < VECTORS; ++v) {
+#pragma unroll
+      for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
+        x[v][e] = own_start() + v * STRIDE + e < valid ? from[v * STRIDE + e] : identity<T, OP>();
+      }
+    }
+  }
+
+  // 3. Publish its total as early as possible.
+  T total = identity<T, OP>();
+#pragma unroll
+  for (uint v = 0; v < VECTORS; ++v) total = combine<OP>(total, vector_reduce<OP>(x[v]));
+  T carry;
+  total = workgroup_reduce<OP, THREADS>(total, carry);
+  if (speaks) publish_total(tile, total);
+
+    // 4. Scan it in place while the other totals arrive.
+#pragma unroll
+  for (uint v = 0; v < VECTORS; ++v) {
+    const T inclusive = subgroup_inclusive_scan<OP>(vector_reduce<OP>(x[v]));
+    const T lower = __shfl_up_sync(ALL_LANES, inclusive, 1);
+    T running = lane_index() == 0 ? carry : combine<OP>(carry, lower);
+#pragma unroll
+    for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
+      const T next = combine<OP>(running, x[v][e]);
+      x[v][e] = p.exclusive != 0 ? running : next;
+      running = next;
+    }
+    carry = combine<OP>(carry, __shfl_sync(ALL_LANES, inclusive, SUBGROUP_WIDTH - 1));
+  }
+
+  // 5. Gather the earlier totals. The last tile of a row passes them on to the next row.
+  const T prefix = tile == 0 ? identity<T, OP>() : look_back(tile);
+  if (speaks && tile % ROW == ROW - 1) publish_row(tile, combine<OP>(prefix, total));
+
+  // 6. Add them in, and store.
+  T* to = target + (first + own_start());
+#pragma unroll
+  for (uint v = 0; v < VECTORS; ++v) {
+#pragma unroll
+    for (uint e = 0; e < VECTOR_SIZE<T>; ++e) x[v][e] = combine<OP>(prefix, x[v][e]);
+  }
+  if (valid == TILE) {
+#pragma unroll
+    for (uint v = 0; v < VECTORS; ++v) store_vector(to, v * STRIDE, x[v]);
+  } else {
+#pragma unroll
+    for (uint v = 0; v < VECTORS; ++v) {
+#pragma unroll
+      for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
+        if (own_start() + v * STRIDE + e < valid) to[v * STRIDE + e] = x[v][e];
+      }
+    }
+  }
+}
+
+}  // namespace kernels::scan

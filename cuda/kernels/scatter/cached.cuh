@@ -1,0 +1,71 @@
+// Integer scatter through a small cache of sums in shared memory. A slot belongs to the first index that asks for it,
+// which a frequent index is likely to be; the others go to global memory. With COUNTING, every value is 1 and indices
+// out of range are left out: a histogram with too many bins to privatise.
+// Removes: the queue at a repeated index. Remains: a global atomic for each rare one.
+// Instances: <u32|u64, 1|2, 0>
+// Instances: <u32, 1|2, 1>
+#include "common/indices.cuh"
+
+namespace kernels::scatter {
+
+constexpr uint FREE = ~0u;
+
+template <class T>
+__device__ void deposit(uint index, T x, T* result, uint* owners, uint* lows, uint* highs) {
+  const uint slot = (index ^ index >> SCATTER_SLOT_BITS ^ index >> 2 * SCATTER_SLOT_BITS) % SCATTER_SLOTS;
+  uint owner = static_cast<volatile uint*>(owners)[slot];
+  if (owner == FREE) owner = atomicCAS(&owners[slot], FREE, index);
+  if (owner != FREE && owner != index) {
+    atomic_add(&result[index], x);
+    return;
+  }
+  const uint before = atomicAdd(&lows[slot], uint(x));
+  if (sizeof(T) == 8) atomicAdd(&highs[slot], uint((uint64_t(x) + before) >> 32));
+}
+
+template <class T, uint INDEX_WORDS, uint COUNTING>
+__global__ void __launch_bounds__(SCATTER_THREADS)
+    cached(const T* __restrict__ values, const uint* __restrict__ indices, T* __restrict__ result,
+           uint* __restrict__ refused, IndexedParams p) {
+  __shared__ uint owners[SCATTER_SLOTS];
+  __shared__ uint lows[SCATTER_SLOTS];  // 64-bit atomics in shared memory are optional, so a sum is two words
+  __shared__ uint highs[SCATTER_SLOTS];
+  constexpr uint TILE = SCATTER_THREADS * SCATTER_ITEMS;
+  const uint thread = threadIdx.x;
+
+  // 1. Empty the cache.
+  for (uint slot = thread; slot < SCATTER_SLOTS; slot += SCATTER_THREADS) {
+    owners[slot] = FREE;
+    lows[slot] = 0;
+    highs[slot] = 0;
+  }
+  __syncthreads();
+
+  // 2. Deposit tile after tile, starting every load before using any.
+  bool stray = false;
+  for (uint64_t first = uint64_t(group_index()) * TILE; first < p.count; first += uint64_t(group_count()) * TILE) {
+    uint64_t picks[SCATTER_ITEMS];
+    T x[SCATTER_ITEMS];
+#pragma unroll
+    for (uint item = 0; item < SCATTER_ITEMS; ++item) {
+      const uint64_t i = min(first + item * SCATTER_THREADS + thread, p.count - 1);
+      picks[item] = load_index<INDEX_WORDS>(indices, i);
+      x[item] = COUNTING != 0 ? T(1) : values[i];
+    }
+#pragma unroll
+    for (uint item = 0; item < SCATTER_ITEMS; ++item) {
+      stray = stray || picks[item] >= p.limit;
+      const bool valid = first + item * SCATTER_THREADS + thread < p.count;
+      if (valid && picks[item] < p.limit) deposit(uint(picks[item]), x[item], result, owners, lows, highs);
+    }
+  }
+  if (COUNTING == 0 && stray) atomicOr(refused, 1);
+  __syncthreads();
+
+  // 3. Publish the cached sums.
+  for (uint slot = thread; slot < SCATTER_SLOTS; slot += SCATTER_THREADS) {
+    if (owners[slot] != FREE) atomic_add(&result[owners[slot]], T(join(lows[slot], highs[slot])));
+  }
+}
+
+}  // namespace kernels::scatter

@@ -1,0 +1,18 @@
+// Float scatter, first step: turns indices into 32-bit sort keys. One that is out of range becomes the limit itself.
+// Instances: <u32, 1|2>
+#include "common/indices.cuh"
+
+namespace kernels::scatter {
+
+template <class T, uint INDEX_WORDS>
+__global__ void keys(const uint* __restrict__ indices, T* __restrict__ keys, uint* refused, IndexedParams p) {
+  const uint i = group_index() * INDEXED_THREADS + threadIdx.x;
+  if (i >= p.count) return;
+
+  // 1. Narrow the index, and report one that is out of range.
+  const uint64_t index = load_index<INDEX_WORDS>(indices, i);
+  if (index >= p.limit) atomicOr(refused, 1);
+  keys[i] = T(min(index, p.limit));
+}
+
+}  // namespace kernels::scatter

@@ -1,0 +1,84 @@
+// The start of a radix pass: each workgroup counts the digits of a run of tiles, with shared atomics.
+// The first launch also surveys the keys, so that passes over digits that never vary can be left out.
+// Removes: all waiting between workgroups in the scatter. Remains: one more read of the keys, at full bandwidth.
+// Instances: <u32|u64, 0, COUNT_THREADS>
+// Instances: <u32|u64, 1, COUNT_THREADS/2>
+#include "sort/passes.cuh"
+
+namespace kernels::sort {
+
+template <class T, uint FLOATS, uint THREADS>
+__global__ void __launch_bounds__(THREADS)
+    count_digits(const T* given, T* sorted, T* spare, const uint* __restrict__ state, uint* __restrict__ counts,
+                 uint* __restrict__ surveys, SortParams p) {
+  constexpr uint VECTORS = FLOATS != 0 ? 8 : 4;
+
+  __shared__ uint counters[RADIX];
+  __shared__ uint survey[SURVEY_WORDS];
+
+  T model;
+  T differences = 0;
+  uint negatives = 0;
+  uint zeros = 0;
+  uint nans = 0;
+  uint plain_zeros = 0;
+
+  // FLOATS is for the first pass, which sees them as they were given.
+  const auto tally = [&](T given_key) {
+    const T key = sort_order(FLOATS != 0, given_key);
+    atomicAdd(&counters[digit_of(key, p.pass)], 1u);
+    differences |= key ^ model;
+    if (FLOATS == 0) return;
+    negatives += uint(key < SIGN_BIT<T>);
+    zeros += uint(key == SIGN_BIT<T>);
+    nans += uint(key == ~T(0));
+    plain_zeros += uint(given_key == 0);
+  };
+
+  const uint thread = threadIdx.x;
+  const uint run = group_index();
+  const uint passes = p.passes != 0 ? p.passes : state[STATE_PASSES];
+  if (run >= p.runs || (passes >> p.pass) % 2 == 0) return;
+  const T* source = pass_source(passes, p.pass, given, sorted, spare);
+  model = sort_order(FLOATS != 0, source[0]);
+  for (uint digit = thread; digit < RADIX; digit += THREADS) counters[digit] = 0;
+  if (thread < SURVEY_WORDS) survey[thread] = 0;
+  __syncthreads();
+
+  // 1. Count the run's whole vectors, then the few keys that are left.
+  const uint end = min(first_tile(p, run + 1) * p.tile, p.count);
+  for (uint at = first_tile(p, run) * p.tile + thread * VECTOR_SIZE<T>; at < end;
+       at += VECTORS * THREADS * VECTOR_SIZE<T>) {
+    Vector<T> keys[VECTORS];
+#pragma unroll
+    for (uint v = 0; v < VECTORS; ++v) {
+      const uint index = at + v * THREADS * VECTOR_SIZE<T>;
+      keys[v] = load_vector(source, index + VECTOR_SIZE<T> <= end ? index : 0);
+    }
+#pragma unroll
+    for (uint v = 0; v < VECTORS; ++v) {
+      if (at + (v * THREADS + 1) * VECTOR_SIZE<T> <= end) {
+#pragma unroll
+        for (uint e = 0; e < VECTOR_SIZE<T>; ++e) tally(keys[v][e]);
+      }
+    }
+  }
+  if (thread < end % VECTOR_SIZE<T>) tally(source[end - 1 - thread]);
+
+  // 2. Write the counts, and the survey.
+  if (p.survey != 0) {
+    atomicOr(&survey[SURVEY_VARYING], uint(differences));
+    atomicOr(&survey[SURVEY_VARYING + 1], uint(uint64_t(differences) >> 32));
+  }
+  if (FLOATS != 0) {
+    atomicAdd(&survey[SURVEY_NEGATIVES], negatives);
+    atomicAdd(&survey[SURVEY_ZEROS], zeros);
+    atomicAdd(&survey[SURVEY_NANS], nans);
+    atomicAdd(&survey[SURVEY_ALTERED], zeros - plain_zeros + nans);
+  }
+  __syncthreads();
+  for (uint digit = thread; digit < RADIX; digit += THREADS) counts[run * RADIX + digit] = counters[digit];
+  if (p.survey != 0 && thread < SURVEY_WORDS) surveys[run * SURVEY_WORDS + thread] = survey[thread];
+}
+
+}  // namespace kernels::sort

@@ -1,0 +1,52 @@
+// What the kernels of the tuned sort share. They see keys as unsigned bits.
+// The first pass turns floats into their sort order, and the last turns them back.
+#ifndef TWINBENCH_SORT_PASSES_CUH
+#define TWINBENCH_SORT_PASSES_CUH
+
+#include "common/keys.cuh"
+#include "common/pointers.cuh"
+#include "params/sort.h"
+
+namespace kernels {
+
+// Where one digit's keys go from a tile: places below `end` are written, each `shift` further on.
+struct alignas(8) Stream {
+  uint shift;
+  uint end;
+};
+
+__device__ inline uint first_tile(SortParams p, uint run) { return run * p.tiles_per_run + min(run, p.longer_runs); }
+
+template <class B>
+__device__ uint digit_of(B key, uint pass) {
+  return uint(key >> (8 * pass)) % RADIX;
+}
+
+template <class B>
+__device__ B sort_order(bool is_float, B key) {
+  return is_float ? ordered_float(key) : key;
+}
+
+// Every zero comes back as +0, and every NaN as the same one.
+template <class B>
+__device__ B from_sort_order(B key) {
+  return key >= SIGN_BIT<B> ? key - SIGN_BIT<B> : B(0) - key;
+}
+
+// `passes` has a bit for each pass that runs. They alternate between two buffers so that the last writes `sorted`.
+__device__ inline bool is_first(uint passes, uint pass) { return passes % (1u << pass) == 0; }
+
+template <class T>
+__device__ T* pass_target(uint passes, uint pass, T* sorted, T* spare) {
+  // Differs: ptxas would repeat a choice between two arguments at every store, so this is arithmetic.
+  return spare + (sorted - spare) * (__popc(passes >> pass) % 2);
+}
+
+template <class T>
+__device__ const T* pass_source(uint passes, uint pass, const T* given, T* sorted, T* spare) {
+  return is_first(passes, pass) ? given : pass_target(passes, pass, spare, sorted);
+}
+
+}  // namespace kernels
+
+#endif

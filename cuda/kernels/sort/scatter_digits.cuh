@@ -1,0 +1,392 @@
+// The end of a radix pass. A workgroup takes a run of tiles, orders each by one digit in shared memory, and appends
+// each digit's keys to its stream in the output.
+// A key's rank comes from one shared atomic. That is stable only if the hardware serves the lanes of a subgroup in
+// order, which no API promises, so the order is checked, and a run that fails is done again with ballots.
+// A sector that is written in two halves costs a read from DRAM, so keys past a stream's last multiple of GRAIN are
+// held back for the next tile.
+// Differs: GLSL's helpers are functions over globals; CUDA's are lambdas, which see the template arguments.
+// Removes: eight ballots a key, and half-written sectors. Remains: bank conflicts between random digits.
+// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0|1>
+// Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 1|2, 8, 0|1>
+// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0|1>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS, 0|1|2, 1, 0|1>
+// Instances: <u64, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2, 0|1|2, 1, 0|1>
+#include "common/collectives.cuh"
+#include "sort/passes.cuh"
+
+namespace kernels::sort {
+
+template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint TO_FLOATS>
+__global__ void __launch_bounds__(THREADS)
+    scatter_digits(const T* given, T* sorted, T* spare, const uint* given_values, uint* sorted_values,
+                   uint* spare_values, const uint* __restrict__ state, const uint* __restrict__ counts, SortParams p) {
+  constexpr uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
+  constexpr uint TILE = THREADS * ITEMS;
+  constexpr uint OWN_DIGITS = (RADIX + THREADS - 1) / THREADS;
+  constexpr uint SUM_BATCH = OWN_DIGITS == 1 ? 32 : 1;
+  // Room for held keys, a little more than random keys need.
+  constexpr uint ROWS = ITEMS + (GRAIN / 2 * RADIX + THREADS - 1) / THREADS;
+
+  __shared__ T staged[ROWS * THREADS];
+  // A counter for each subgroup and digit. Two subgroups share a word, which leaves more room for the tile.
+  __shared__ uint counters[SUBGROUPS / 2 * RADIX];
+  __shared__ Stream streams[RADIX];
+  __shared__ uint filled;
+  __shared__ uint disordered;
+
+  // Each thread minds the streams of its own digits.
+  uint next[OWN_DIGITS] = {};         // where the first unwritten key goes
+  uint begin[OWN_DIGITS] = {};        // the digit's first place in this tile
+  uint held_before[OWN_DIGITS] = {};  // keys that the last tile left over
+  uint held[OWN_DIGITS] = {};         // keys that this tile leaves over
+  T held_keys[OWN_DIGITS * GRAIN];
+  uint held_words[(VALUE_WORDS + 1) * OWN_DIGITS * GRAIN];
+  uint destinations[ROWS];  // of the staged items that this thread writes; ~0 for none
+
+  const auto own_digit = [&](uint d) -> uint { return threadIdx.x * OWN_DIGITS + d; };
+  const auto owns_digits = [&]() -> bool { return THREADS <= RADIX || own_digit(0) < RADIX; };
+
+  // A thread has GRAIN slots for each of its digits. Slot `k` moves its item from one tile's places to the next's.
+  const auto is_held = [&](uint k) -> bool { return k % GRAIN < held[k / GRAIN]; };
+  const auto was_held = [&](uint k) -> bool { return k % GRAIN < held_before[k / GRAIN]; };
+  const auto held_place_of = [&](uint k) -> uint { return streams[own_digit(k / GRAIN)].end + k % GRAIN; };
+  const auto new_place_of = [&](uint k) -> uint { return begin[k / GRAIN] + k % GRAIN; };
+
+  // Each subgroup reads back one stretch of the places, a row at a time.
+  const auto first_place = [&]() -> uint { return subgroup_index() * SUBGROUP_WIDTH * ROWS; };
+  const auto place_in = [&](uint row) -> uint { return first_place() + lane_index() + row * SUBGROUP_WIDTH; };
+
+  const auto counter_word = [&](uint digit) -> uint { return subgroup_index() / 2 * RADIX + digit; };
+  const auto counter_shift = [&]() -> uint { return subgroup_index() % 2 * 16; };
+  const auto read_counter = [&](uint digit) -> uint {
+    return (counters[counter_word(digit)] >> counter_shift()) % 65536;
+  };
+
+  // Returns the counter as it was.
+  const auto add_to_counter = [&](uint digit, uint amount) -> uint {
+    return (atomicAdd(&counters[counter_word(digit)], amount << counter_shift()) >> counter_shift()) % 65536;
+  };
+
+  // Needs a barrier before and after.
+  const auto clear_counters = [&]() {
+#pragma unroll
+    for (uint i = 0; i < RADIX / 2 / SUBGROUP_WIDTH; ++i) counters[i * THREADS + threadIdx.x] = 0;
+  };
+
+  // A stream starts after all lower digits, and after the earlier runs. With few tiles, there is no launch to scan
+  // them.
+  const auto open_streams = [&](uint run) {
+    uint totals[OWN_DIGITS];
+    uint own_total = 0;
+#pragma unroll
+    for (uint d = 0; d < OWN_DIGITS; ++d) {
+      const uint* column = counts + own_digit(d) % RADIX;
+      next[d] = p.scanned != 0 ? column[run * RADIX] : 0;
+      totals[d] = p.scanned != 0 ? column[p.runs * RADIX] : 0;
+      for (uint first = 0; p.scanned == 0 && owns_digits() && first < p.runs; first += SUM_BATCH) {
+#pragma unroll
+        for (uint i = 0; i < SUM_BATCH; ++i) {
+          const uint count = column[min(first + i, p.runs - 1) * RADIX];
+          next[d] += first + i < run ? count : 0;
+          totals[d] += first + i < p.runs ? count : 0;
+        }
+      }
+      own_total += totals[d];
+      held[d] = 0;
+    }
+    uint lower = workgroup_exclusive_sum<THREADS>(own_total);
+    if (own_digit(0) == RADIX / 2) filled = lower;
+    __syncthreads();
+    // In the top digit of a signed integer, the upper half comes first.
+    if (p.flip != 0) lower += own_digit(0) < RADIX / 2 ? p.count - filled : 0 - filled;
+#pragma unroll
+    for (uint d = 0; d < OWN_DIGITS; ++d) {
+      next[d] += lower;
+      lower += totals[d];
+    }
+  };
+
+  // Turns each subgroup's counts into its first places in the tile, and moves the streams on.
+  const auto lay_out = [&](bool may_hold) {
+    __syncthreads();
+    uint sizes[OWN_DIGITS];
+    uint own_sum = 0;  // places in the low half, held keys in the high half
+#pragma unroll
+    for (uint d = 0; d < OWN_DIGITS; ++d) {
+      uint both = 0;
+#pragma unroll
+      for (uint s = 0; s < SUBGROUPS / 2; ++s) both += owns_digits() ? counters[s * RADIX + own_digit(d)] : 0;
+      held_before[d] = held[d];
+      sizes[d] = held[d] + both % 65536 + (both >> 16);
+      held[d] = may_hold ? min((next[d] + sizes[d]) % GRAIN, sizes[d]) : 0;
+      own_sum += sizes[d] + (held[d] << 16);
+    }
+    uint sum = workgroup_exclusive_sum<THREADS>(own_sum);
+    if (!owns_digits()) return;
+#pragma unroll
+    for (uint d = 0; d < OWN_DIGITS; ++d) {
+      begin[d] = sum % 65536;
+      sum += sizes[d] + (held[d] << 16);
+      if (sum >> 16 > ROWS * THREADS - TILE) held[d] = 0;
+      streams[own_digit(d)].shift = next[d] - begin[d];
+      streams[own_digit(d)].end = begin[d] + sizes[d] - held[d];
+      next[d] += sizes[d] - held[d];
+      uint place = begin[d] + held_before[d];
+#pragma unroll
+      for (uint s = 0; s < SUBGROUPS / 2; ++s) {
+        const uint both = counters[s * RADIX + own_digit(d)];
+        counters[s * RADIX + own_digit(d)] = place + ((place + both) << 16);
+        place += both % 65536 + (both >> 16);
+      }
+      if (own_digit(d) == RADIX - 1) filled = place;
+    }
+  };
+
+  // Takes the next number from the subgroup's counter for `digit`. Atomics on one counter queue up, so one lane goes
+  // for all that share the likeliest digit. The others add nothing to a counter each, which needs no branch.
+  const auto take_in_crowd = [&](uint digit) -> uint {
+    const LaneMask paired = __ballot_sync(ALL_LANES, digit == __shfl_xor_sync(ALL_LANES, digit, 1));
+    const uint leader = last_lane(paired | __ballot_sync(ALL_LANES, lane_index() == 0));
+    const bool in_crowd = digit == __shfl_sync(ALL_LANES, digit, leader);
+    const LaneMask crowd = __ballot_sync(ALL_LANES, in_crowd);
+    const uint crowd_size = count_lanes(crowd);
+    const uint amount = in_crowd ? (lane_index() == leader ? crowd_size : 0) : 1;
+    const uint taken = add_to_counter(amount != 0 ? digit : lane_index(), amount);
+    const uint for_crowd = __shfl_sync(ALL_LANES, taken, leader) + count_lower_lanes(crowd);
+    return in_crowd ? for_crowd : taken;
+  };
+
+  // The same, strictly in the order of the lanes.
+  const auto take_in_order = [&](uint digit) -> uint {
+    LaneMask peers = __ballot_sync(ALL_LANES, true);
+#pragma unroll
+    for (uint bit = 0; bit < 8; ++bit) {
+      const bool is_set = (digit & (1u << bit)) != 0;
+      const LaneMask with_bit = __ballot_sync(ALL_LANES, is_set);
+      peers &= is_set ? with_bit : ~with_bit;
+    }
+    uint taken = 0;
+    if (lane_index() == last_lane(peers)) taken = add_to_counter(digit, count_lanes(peers));
+    subgroup_barrier();
+    return __shfl_sync(ALL_LANES, taken, last_lane(peers)) + count_lower_lanes(peers);
+  };
+
+  // The careful way, for the ragged tile and for runs that failed the check: ballots, and stores straight from the
+  // lanes.
+  const auto scatter_carefully = [&](uint tile, uint passes) {
+    const uint valid = min(p.count - tile * TILE, TILE);
+    const uint own = subgroup_index() * SUBGROUP_WIDTH * ITEMS + lane_index();
+    // The loops below stop at the last row that has keys. A constant trip count also slows the whole kernel in Vulkan.
+    const uint end = min(own - lane_index() + SUBGROUP_WIDTH * ITEMS, valid) + lane_index();
+    const T* from = pass_source(passes, p.pass, given, sorted, spare) + tile * TILE;
+    T* target = pass_target(passes, p.pass, sorted, spare);
+    T keys[ITEMS];
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) keys[i] = from[min(own + i * SUBGROUP_WIDTH, valid - 1)];
+    __syncthreads();
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) {
+      staged[own + i * SUBGROUP_WIDTH] = sort_order(p.floats != 0 && is_first(passes, p.pass), keys[i]);
+    }
+    clear_counters();
+    __syncthreads();
+#pragma unroll 1
+    for (uint at = own; at < end; at += SUBGROUP_WIDTH) {
+      add_to_counter(digit_of(staged[at], p.pass), 1);
+    }
+    lay_out(false);
+    __syncthreads();
+    // The copies of the last key that pad the rows come after it, and so take no valid key's destination.
+#pragma unroll 1
+    for (uint at = own; at < end; at += SUBGROUP_WIDTH) {
+      const uint digit = digit_of(staged[at], p.pass);
+      const uint destination = take_in_order(digit) + streams[digit].shift;
+      if (at < valid) target[destination] = TO_FLOATS != 0 ? from_sort_order(staged[at]) : staged[at];
+      staged[at] = T(destination);
+    }
+    const uint* values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
+    uint* values_to = pass_target(passes, p.pass, sorted_values, spare_values);
+#pragma unroll 1
+    for (uint word = 0; word != VALUE_WORDS; ++word) {
+      uint words[ITEMS];
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) {
+        words[i] = values_from[(tile * TILE + min(own + i * SUBGROUP_WIDTH, valid - 1)) * VALUE_WORDS + word];
+      }
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) {
+        const uint at = own + i * SUBGROUP_WIDTH;
+        if (at < valid) values_to[uint(staged[at]) * VALUE_WORDS + word] = words[i];
+      }
+    }
+  };
+
+  // Whether a subgroup's row of numbers fails to ascend from lane to lane, or from the row before.
+  const auto descends = [&](uint row, T number, T& previous_row) -> uint {
+    const T offered = lane_index() == SUBGROUP_WIDTH - 1 ? previous_row : number;
+    const T before = __shfl_sync(ALL_LANES, offered, (lane_index() + SUBGROUP_WIDTH - 1) % SUBGROUP_WIDTH);
+    previous_row = number;
+    return uint(number < before) & uint(place_in(row) < filled);
+  };
+
+  // Reads the subgroup's rows of staged keys, and writes those that are not held back.
+  // Keys alone show by themselves whether they ascend in the digits sorted so far.
+  const auto write_keys = [&](uint passes) {
+    T* target = pass_target(passes, p.pass, sorted, spare);
+    const T sorted_bits = (~T(0) >> (8 * (sizeof(T) - 1 - p.pass))) & (~T(0) << (8 * (__ffs(passes) - 1)));
+    T previous = staged[max(first_place(), 1u) - 1] & sorted_bits;
+    uint descents = 0;
+    T keys[ROWS];
+#pragma unroll
+    for (uint row = 0; row < ROWS; ++row) keys[row] = staged[place_in(row)];
+#pragma unroll
+    for (uint row = 0; row < ROWS; ++row) {
+      const Stream stream = streams[digit_of(keys[row], p.pass)];
+      const T key = TO_FLOATS != 0 ? from_sort_order(keys[row]) : keys[row];
+      destinations[row] = (place_in(row) + stream.shift) | (place_in(row) < stream.end ? 0 : ~0u);
+      if (destinations[row] != ~0u) target[destinations[row]] = key;
+      if (VALUE_WORDS == 0) descents |= descends(row, keys[row] & sorted_bits, previous);
+    }
+    if (VALUE_WORDS == 0 && descents != 0) atomicAdd(&disordered, 1u);
+  };
+
+  // The quick way, for whole tiles. Returns whether they all passed the check.
+  const auto scatter_quickly = [&](uint first, uint end, uint passes) -> bool {
+    const uint own = subgroup_index() * SUBGROUP_WIDTH * ITEMS + (lane_index() ^ p.scramble);
+    const T* source = pass_source(passes, p.pass, given, sorted, spare) + own;
+    const uint* values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
+    uint* values_to = pass_target(passes, p.pass, sorted_values, spare_values);
+    const uint conversions = is_first(passes, p.pass) ? p.floats : 0;
+
+    T ahead[ITEMS];
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) ahead[i] = source[first * TILE + i * SUBGROUP_WIDTH];
+    clear_counters();
+    __syncthreads();
+#pragma unroll 1
+    for (uint tile = first; tile < end; ++tile) {
+      // 1. Take the keys that were loaded ahead, and start loading their values.
+      T keys[ITEMS];
+      uint words[ITEMS];
+      const uint* values = values_from + uint64_t(tile * TILE + own) * VALUE_WORDS;
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) {
+        keys[i] = ahead[i];
+        if (VALUE_WORDS != 0) words[i] = values[i * SUBGROUP_WIDTH * VALUE_WORDS];
+      }
+      // A loop of one turn or none is a branch that the compiler will not turn into a choice for every key.
+#pragma unroll 1
+      for (uint turn = 0; turn < conversions; ++turn) {
+#pragma unroll
+        for (uint i = 0; i < ITEMS; ++i) keys[i] = ordered_float(keys[i]);
+      }
+
+      // 2. Rank each key among those with its digit in the subgroup's stretch of the tile.
+      uint digits[ITEMS];
+      uint places[ITEMS];
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_of(keys[i], p.pass);
+      if (count_lanes(__ballot_sync(ALL_LANES, digits[0] == __shfl_xor_sync(ALL_LANES, digits[0], 1))) >= p.crowd) {
+#pragma unroll
+        for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd(digits[i]);
+      } else {
+#pragma unroll
+        for (uint i = 0; i < ITEMS; ++i) places[i] = add_to_counter(digits[i], 1);
+      }
+
+      // 3. Start loading the next tile. Lay this one out, which makes the ranks places.
+      const T* upcoming = source + min(tile + 1, end - 1) * TILE;
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) ahead[i] = upcoming[i * SUBGROUP_WIDTH];
+      lay_out(tile + 1 < end);
+      __syncthreads();
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) places[i] += read_counter(digits[i]);
+
+      // 4. With values, equal keys can be told apart: check that tags of digit and origin come out ascending.
+      if (VALUE_WORDS != 0) {
+#pragma unroll
+        for (uint i = 0; i < ITEMS; ++i) {
+          staged[places[i]] = T((digits[i] + tile) * TILE + own + i * SUBGROUP_WIDTH);
+        }
+#pragma unroll
+        for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
+          if (was_held(k)) staged[new_place_of(k)] = T((own_digit(k / GRAIN) + tile) * TILE);
+        }
+        __syncthreads();
+        T previous = staged[max(first_place(), 1u) - 1];
+        uint descents = 0;
+#pragma unroll
+        for (uint row = 0; row < ROWS; ++row) descents |= descends(row, staged[place_in(row)], previous);
+        if (descents != 0) atomicAdd(&disordered, 1u);
+        __syncthreads();
+      }
+
+      // 5. Place the keys, after those held back.
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = keys[i];
+#pragma unroll
+      for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
+        if (was_held(k)) staged[new_place_of(k)] = held_keys[k];
+      }
+      __syncthreads();
+      clear_counters();
+      if (VALUE_WORDS == 0) __syncthreads();
+
+      // 6. Write them, and keep the rest for the next tile.
+      write_keys(passes);
+#pragma unroll
+      for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
+        if (is_held(k)) held_keys[k] = staged[held_place_of(k)];
+      }
+
+      // 7. Move the values through the same places, a word at a time.
+#pragma unroll
+      for (uint word = 0; word != VALUE_WORDS; ++word) {
+        const uint kept = word * OWN_DIGITS * GRAIN;
+        __syncthreads();
+#pragma unroll
+        for (uint i = 0; i < ITEMS; ++i) {
+          staged[places[i]] = T(words[i]);
+          if (word + 1 != VALUE_WORDS) words[i] = values[i * SUBGROUP_WIDTH * VALUE_WORDS + word + 1];
+        }
+#pragma unroll
+        for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
+          if (was_held(k)) staged[new_place_of(k)] = T(held_words[kept + k]);
+        }
+        __syncthreads();
+#pragma unroll
+        for (uint row = 0; row < ROWS; ++row) {
+          const uint value = uint(staged[place_in(row)]);
+          if (destinations[row] != ~0u) values_to[destinations[row] * VALUE_WORDS + word] = value;
+        }
+#pragma unroll
+        for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
+          if (is_held(k)) held_words[kept + k] = uint(staged[held_place_of(k)]);
+        }
+      }
+    }
+    __syncthreads();
+    return disordered == 0;
+  };
+
+  const uint passes = p.passes != 0 ? p.passes : state[STATE_PASSES];
+  if (group_index() >= p.runs || (passes >> p.pass) % 2 == 0) return;
+  // The last run ends in the ragged tile and takes longest, so it goes first.
+  const uint run = p.runs - 1 - group_index();
+  const uint first = first_tile(p, run);
+  const uint end = first_tile(p, run + 1);
+  const uint whole_end = min(end, p.count / TILE);
+  if (threadIdx.x == 0) disordered = 0;
+  open_streams(run);
+  uint tile = whole_end;
+  if (first < whole_end && !scatter_quickly(first, whole_end, passes)) {
+    __threadfence_block();  // other threads are about to write the same destinations again
+    open_streams(run);
+    tile = first;
+  }
+#pragma unroll 1
+  for (; tile < end; ++tile) scatter_carefully(tile, passes);
+}
+
+}  // namespace kernels::sort

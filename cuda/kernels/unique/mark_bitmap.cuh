@@ -1,0 +1,85 @@
+// Sets a bit for each key. A workgroup takes a run of keys that are sorted by bucket, so a tile's bits fall in a
+// window that fits in shared memory.
+// Removes: the radix passes over the bits within a bucket, and scattered global atomics. Remains: memory bandwidth.
+// Instances: <u32|u64, MARK_THREADS, MARK_ITEMS>
+#include "common/pointers.cuh"
+#include "params/unique.h"
+
+namespace kernels::unique {
+
+template <class T, uint THREADS, uint ITEMS>
+__global__ void __launch_bounds__(THREADS)
+    mark_bitmap(const T* __restrict__ given, const T* __restrict__ sorted, const uint* __restrict__ state,
+                uint* __restrict__ bitmap, UniqueParams p) {
+  constexpr uint TILE = THREADS * ITEMS;
+  constexpr uint BUCKET_WORDS = (1u << BUCKET_BITS) / 32;
+
+  __shared__ uint window[WINDOW_BUCKETS * BUCKET_WORDS];
+
+  // The window holds buckets `base`, `base` + 2^`log_stride`, and so on.
+  uint base = 0;
+  uint log_stride;
+
+  // Merges the window into the bitmap, which other workgroups share, and empties it.
+  const auto flush = [&]() {
+    __syncthreads();
+#pragma unroll
+    for (uint i = 0; i < WINDOW_BUCKETS * BUCKET_WORDS / THREADS; ++i) {
+      const uint at = i * THREADS + threadIdx.x;
+      const uint word = window[at];
+      const uint bucket = base + ((i * THREADS / BUCKET_WORDS) << log_stride);
+      if (word != 0) atomicOr(&bitmap[bucket * BUCKET_WORDS + at % BUCKET_WORDS], word);
+      window[at] = 0;
+    }
+    __syncthreads();
+  };
+
+  const uint thread = threadIdx.x;
+  const uint first = group_index() * p.run;
+  const uint span = state[STATE_SPAN];
+  if (first >= p.count || span == 0) return;
+  const uint passes = state[STATE_PASSES];
+  const T* source = passes != 0 ? sorted : given;
+  const uint mask = ~0u >> (32 - span);
+  const uint last = min(first + p.run, p.count) - 1;
+  // Keys that were sorted by the lower digit of their bucket alone come mixed from buckets that lie far apart.
+  log_stride = passes == 1u << (BUCKET_BITS / 8) ? 8 : 0;
+  const uint base_mask = passes == 0 ? 0 : log_stride != 0 ? RADIX - 1 : ~0u;
+  for (uint i = thread; i < WINDOW_BUCKETS * BUCKET_WORDS; i += THREADS) window[i] = 0;
+  __syncthreads();
+
+  // 1. Load a tile ahead of the one being marked. Past the end, the last key repeats.
+  uint next[ITEMS];
+  uint next_lowest = uint(source[first]);
+#pragma unroll
+  for (uint i = 0; i < ITEMS; ++i) next[i] = uint(source[min(first + i * THREADS + thread, last)]);
+#pragma unroll 1
+  for (uint at = first; at <= last; at += TILE) {
+    const uint wanted = (((next_lowest ^ p.flip) & mask) >> BUCKET_BITS) & base_mask;
+    uint bits[ITEMS];
+    next_lowest = uint(source[min(at + TILE, last)]);
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) {
+      bits[i] = (next[i] ^ p.flip) & mask;
+      next[i] = uint(source[min(at + TILE + i * THREADS + thread, last)]);
+    }
+
+    // 2. Move the window to the tile's first key.
+    if (wanted != base && at != first) flush();
+    base = wanted;
+
+    // 3. Mark. A key outside the window goes straight to the bitmap.
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) {
+      const uint gap = (bits[i] >> BUCKET_BITS) - base;
+      if ((gap & ~((WINDOW_BUCKETS - 1) << log_stride)) == 0) {
+        atomicOr(&window[(gap >> log_stride) * BUCKET_WORDS + bits[i] / 32 % BUCKET_WORDS], 1u << (bits[i] % 32));
+      } else {
+        atomicOr(&bitmap[bits[i] / 32], 1u << (bits[i] % 32));
+      }
+    }
+  }
+  flush();
+}
+
+}  // namespace kernels::unique

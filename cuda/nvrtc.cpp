@@ -1,0 +1,118 @@
+#include "cuda/nvrtc.hpp"
+
+#include <dlfcn.h>
+#include <nvrtc.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "cuda/toolkit_library.hpp"
+#include "twinbench/error.hpp"
+
+namespace twinbench::cuda {
+namespace {
+
+struct Nvrtc {
+  ToolkitLibrary library{"nvrtc"};
+#define NVRTC_FUNCTION(name) decltype(&nvrtc##name) name = library.function<decltype(nvrtc##name)>("nvrtc" #name)
+  NVRTC_FUNCTION(CreateProgram);
+  NVRTC_FUNCTION(DestroyProgram);
+  NVRTC_FUNCTION(AddNameExpression);
+  NVRTC_FUNCTION(CompileProgram);
+  NVRTC_FUNCTION(GetErrorString);
+  NVRTC_FUNCTION(GetLoweredName);
+  NVRTC_FUNCTION(GetProgramLogSize);
+  NVRTC_FUNCTION(GetProgramLog);
+  NVRTC_FUNCTION(GetCUBINSize);
+  NVRTC_FUNCTION(GetCUBIN);
+  NVRTC_FUNCTION(GetPTXSize);
+  NVRTC_FUNCTION(GetPTX);
+#undef NVRTC_FUNCTION
+};
+
+const Nvrtc& nvrtc() {
+  static const Nvrtc loaded;
+  return loaded;
+}
+
+void check(nvrtcResult result) {
+  if (result != NVRTC_SUCCESS)
+    throw Error(Failure::usage, std::string("NVRTC failed: ") + nvrtc().GetErrorString(result));
+}
+
+std::string fetch(nvrtcProgram program, decltype(&nvrtcGetPTXSize) get_size, decltype(&nvrtcGetPTX) get) {
+  size_t size = 0;
+  check(get_size(program, &size));
+  std::string bytes(size, '\0');
+  check(get(program, bytes.data()));
+  return bytes;
+}
+
+std::string up_to_zero(const std::string& text) { return text.substr(0, text.find('\0')); }
+
+/// For the headers that lie nearest to the NVRTC in use, so that their versions agree.
+std::vector<std::string> toolkit_include_options() {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  std::vector<fs::path> roots;
+  if (Dl_info library{}; dladdr(reinterpret_cast<void*>(nvrtc().CreateProgram), &library) != 0) {
+    roots.push_back(fs::canonical(library.dli_fname, ignored).parent_path().parent_path());
+  }
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (const char* root = std::getenv(variable)) roots.emplace_back(root);
+  }
+  roots.insert(roots.end(), {"/usr/local/cuda", "/usr"});
+  for (const fs::path& root : roots) {
+    if (!fs::exists(root / "include/cuda_fp16.h", ignored)) continue;
+    return {"-I" + (root / "include").string(), "-I" + (root / "include/cccl").string()};
+  }
+  return {};
+}
+
+}  // namespace
+
+NvrtcOutput compile_with_nvrtc(const NvrtcJob& job) {
+  const Nvrtc& api = nvrtc();
+  std::vector<const char*> header_texts;
+  std::vector<const char*> header_names;
+  for (const SourceFile& header : job.headers) {
+    header_texts.push_back(header.text.data());
+    header_names.push_back(header.path.data());
+  }
+  nvrtcProgram program = nullptr;
+  check(api.CreateProgram(&program, job.source.c_str(), job.path.c_str(), int(job.headers.size()), header_texts.data(),
+                          header_names.data()));
+  const std::unique_ptr<nvrtcProgram, decltype(api.DestroyProgram)> owner(&program, api.DestroyProgram);
+  check(api.AddNameExpression(program, job.kernel.c_str()));
+
+  std::vector<std::string> words = job.toolkit_headers ? toolkit_include_options() : std::vector<std::string>{};
+  words.insert(words.end(), {"--gpu-architecture=" + job.architecture, "--std=c++20"});
+  words.insert(words.end(), job.options.begin(), job.options.end());
+  std::vector<const char*> options;
+  options.reserve(words.size());
+  for (const std::string& word : words) options.push_back(word.c_str());
+  if (api.CompileProgram(program, int(options.size()), options.data()) != NVRTC_SUCCESS) {
+    throw Error(Failure::usage, job.path + " does not compile:\n" +
+                                    up_to_zero(fetch(program, api.GetProgramLogSize, api.GetProgramLog)));
+  }
+
+  const char* mangled = nullptr;
+  check(api.GetLoweredName(program, job.kernel.c_str(), &mangled));
+  const std::string cubin = fetch(program, api.GetCUBINSize, api.GetCUBIN);
+  const auto bytes = std::as_bytes(std::span(cubin));
+  return {{{bytes.begin(), bytes.end()}, mangled}, up_to_zero(fetch(program, api.GetPTXSize, api.GetPTX))};
+}
+
+NvrtcJob built_in_job(const Kernel& kernel, const std::string& architecture) {
+  std::string instance = "kernels::" + kernel.label();
+  instance.replace(instance.find('/'), 1, "::");
+  NvrtcJob job{"#include \"" + kernel.name + ".cuh\"\n", kernel.label(), instance, architecture};
+  for (const SourceFile& file : kernel_sources()) {
+    for (const std::string_view root : {"cuda/kernels/", "shared/"}) {
+      if (file.path.starts_with(root)) job.headers.push_back({file.path.substr(root.size()), file.text});
+    }
+  }
+  return job;
+}
+
+}  // namespace twinbench::cuda

@@ -1,0 +1,31 @@
+// Compiling CUDA C++ at run time. It needs no GPU, and this header needs no CUDA header.
+#pragma once
+
+#include "twinbench/plan.hpp"
+#include "twinbench/sources.hpp"
+
+namespace twinbench::cuda {
+
+struct NvrtcJob {
+  std::string source;
+  std::string path;          ///< As messages should name the source.
+  std::string kernel;        ///< A C++ expression that names the kernel: "saxpy", "scale<float, 4>".
+  std::string architecture;  ///< "sm_90"
+  std::vector<std::string> options;
+  std::vector<SourceFile> headers;  ///< Found by an #include of their `path`, before any file.
+  bool toolkit_headers = false;     ///< Also searches the CUDA Toolkit's own include folders.
+};
+
+struct NvrtcOutput {
+  KernelCode code;  ///< A cubin, and the kernel's mangled name.
+  std::string ptx;
+};
+
+/// Throws a usage error that holds the compiler's messages from its second line on, or `unavailable` if there is no
+/// NVRTC.
+NvrtcOutput compile_with_nvrtc(const NvrtcJob& job);
+
+/// The job for an instance of a built-in kernel, from the embedded sources.
+NvrtcJob built_in_job(const Kernel& kernel, const std::string& architecture);
+
+}  // namespace twinbench::cuda

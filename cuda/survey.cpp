@@ -1,0 +1,72 @@
+#include "cuda/survey.hpp"
+
+#include "cuda/api.hpp"
+#include "twinbench/cuda.hpp"
+#include "twinbench/error.hpp"
+
+namespace twinbench::cuda {
+namespace {
+
+std::string dotted(int version) { return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10); }
+
+int driver_version() {
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  return version;
+}
+
+std::string explain(cudaError_t result) {
+  if (driver_version() == 0) return "no NVIDIA driver is installed (libcuda.so.1 was not found)";
+  if (result == cudaErrorInsufficientDriver) {
+    return "the NVIDIA driver runs CUDA " + dotted(driver_version()) + ", and this build needs " +
+           dotted(CUDART_VERSION);
+  }
+  if (result == cudaSuccess || result == cudaErrorNoDevice) return "the NVIDIA driver found no GPU";
+  return std::string("CUDA could not start: ") + cudaGetErrorString(result);
+}
+
+}  // namespace
+
+Capabilities describe_device(int ordinal) {
+  cudaDeviceProp device{};
+  check(cudaGetDeviceProperties(&device, ordinal), "cudaGetDeviceProperties");
+  size_t texels = 0;
+  const cudaChannelFormatDesc word{32, 0, 0, 0, cudaChannelFormatKindUnsigned};
+  check(cudaDeviceGetTexture1DLinearMaxWidth(&texels, &word, ordinal), "cudaDeviceGetTexture1DLinearMaxWidth");
+
+  Capabilities caps;
+  caps.api = Api::cuda;
+  caps.name = device.name;
+  caps.uuid = format_uuid(reinterpret_cast<const uint8_t*>(device.uuid.bytes));
+  caps.architecture = "sm_" + std::to_string(device.major * 10 + device.minor);
+  caps.driver = "CUDA driver " + dotted(driver_version());
+  caps.api_version = dotted(CUDART_VERSION);
+  caps.nvidia = true;
+  caps.subgroup_width = uint32_t(device.warpSize);
+  caps.multiprocessors = uint32_t(device.multiProcessorCount);
+  caps.l2_bytes = uint64_t(device.l2CacheSize);
+  caps.memory_bytes = device.totalGlobalMem;
+  caps.limits = {{uint32_t(device.maxGridSize[0]), uint32_t(device.maxGridSize[1]), uint32_t(device.maxGridSize[2])},
+                 uint32_t(device.maxThreadsPerBlock),
+                 uint32_t(device.sharedMemPerBlock),
+                 device.totalGlobalMem,
+                 device.totalConstMem,
+                 texels,
+                 device.totalGlobalMem};
+  return caps;
+}
+
+Survey survey() {
+  int count = 0;
+  const cudaError_t result = cudaGetDeviceCount(&count);
+  if (result != cudaSuccess || count == 0) return {.problem = explain(result)};
+  Survey found;
+  try {
+    for (int ordinal = 0; ordinal < count; ++ordinal) found.devices.push_back({describe_device(ordinal)});
+  } catch (const Error& error) {
+    return {.problem = error.what()};
+  }
+  return found;
+}
+
+}  // namespace twinbench::cuda
