@@ -1,0 +1,52 @@
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
+add_library(twinbench_harness STATIC ${sources})
+twinbench_own_target(twinbench_harness)
+target_link_libraries(twinbench_harness PUBLIC twinbench_vulkan twinbench_fragment fmt::fmt)
+# Whether a pair lies within the radius must round exactly as it does in the kernels.
+set_source_files_properties(problems/neighbor_lists.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+target_link_libraries(twinbench_harness PRIVATE nlohmann_json::nlohmann_json CLI11::CLI11)
+target_link_libraries(twinbench_harness PRIVATE twinbench_vulkan_lessons $<TARGET_NAME_IF_EXISTS:twinbench_cuda_lessons>)
+if(TWINBENCH_HAS_CUDA)
+  target_link_libraries(twinbench_harness PUBLIC twinbench_cuda twinbench_vendor)
+  target_compile_definitions(twinbench_harness PUBLIC TWINBENCH_HAS_CUDA)
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/ShaderTools.cmake)
+target_link_libraries(twinbench_harness PRIVATE twinbench_shader_tools)
+
+# Results record the commit, the compilers and their flags.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}" cxx_flags)
+if(TWINBENCH_HAS_CUDA)
+  set(cuda_compiler "nvcc ${CMAKE_CUDA_COMPILER_VERSION}")
+  string(STRIP "${CMAKE_CUDA_FLAGS} ${CMAKE_CUDA_FLAGS_${config}} (architectures ${CMAKE_CUDA_ARCHITECTURES})" cuda_flags)
+endif()
+execute_process(COMMAND ${Vulkan_GLSLC_EXECUTABLE} --version OUTPUT_VARIABLE glsl_compiler)
+string(REGEX MATCH "[^\r\n]+" glsl_compiler "${glsl_compiler}")
+file(STRINGS ${PROJECT_SOURCE_DIR}/cmake/CompileShader.cmake glsl_flags REGEX "--target-env")
+string(REGEX MATCH "--target-env=[a-z0-9.]+" glsl_flags "${glsl_flags}")
+set(build_info ${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp)
+file(WRITE ${build_info}.in "#include \"harness/machine/build_info.hpp\"
+const twinbench::BuildInfo twinbench::build_info{\"${PROJECT_VERSION}\", \"@commit@\",
+    \"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\", R\"~(${cxx_flags})~\",
+    \"${cuda_compiler}\", R\"~(${cuda_flags})~\", R\"~(${glsl_compiler})~\", \"${glsl_flags}\"};
+")
+add_custom_target(twinbench_build_info BYPRODUCTS ${build_info} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${build_info}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/BuildInfo.cmake)
+target_sources(twinbench_harness PRIVATE ${build_info})
+
+add_executable(twinbench cli/main.cpp)
+twinbench_own_target(twinbench)
+target_link_libraries(twinbench PRIVATE twinbench_harness)
+
+# Statically, so that the program also runs where stb is not installed.
+find_path(STB_INCLUDE_DIR stb/stb_image.h REQUIRED)
+find_library(STB_LIBRARY NAMES libstb.a stb REQUIRED)
+target_include_directories(twinbench_harness SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+target_link_libraries(twinbench_harness PRIVATE ${STB_LIBRARY})

@@ -1,0 +1,103 @@
+#include "harness/check/trial.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "twinbench/error.hpp"
+
+namespace twinbench {
+
+bool Verdict::passed() const { return damage.empty() && std::ranges::all_of(outputs, &Comparison::passed); }
+
+uint64_t Verdict::flushed() const {
+  uint64_t total = 0;
+  for (const Comparison& output : outputs) total += output.flushed;
+  return total;
+}
+
+std::string Verdict::summary() const {
+  std::string text;
+  const auto append = [&](const std::string& fault) { text += (text.empty() ? "" : "; ") + fault; };
+  for (const Comparison& output : outputs) {
+    if (!output.passed()) append(output.summary());
+  }
+  for (const std::string& fault : damage) append(fault);
+  return text;
+}
+
+std::string Verdict::report(const std::string& command) const {
+  std::string text;
+  for (const Comparison& output : outputs) {
+    if (!output.passed()) text += output.report();
+  }
+  for (const std::string& fault : damage) text += fault + "\n";
+  if (!text.empty() && !command.empty()) text += "to reproduce: " + command + "\n";
+  return text;
+}
+
+Trial::Trial(const Problem& problem, Instance instance)
+    : problem_(&problem),
+      instance_(std::move(instance)),
+      expected_(problem.reference(instance_)),
+      operands_(find_algorithm(problem.name).operands(instance_.task)) {}
+
+Trial::Trial(const Problem& problem, Task task, Input input)
+    : Trial(problem, generate_inputs(problem, std::move(task), input)) {}
+
+uint64_t Trial::host_bytes_needed(const std::vector<Operand>& operands) {
+  // Of each output: the reference, a bound for each element, and two results.
+  uint64_t total = 0;
+  for (const Operand& operand : operands) total += operand.bytes() * (operand.output ? 4 : 1);
+  return total;
+}
+
+uint64_t Trial::useful_bytes() const {
+  if (problem_->useful_bytes != nullptr) return problem_->useful_bytes(instance_, expected_);
+  uint64_t total = 0;
+  for (const Array& input : instance_.inputs) total += input.bytes().size();
+  for (const Expected& output : expected_) total += output.values.bytes().size();
+  return total;
+}
+
+double Trial::time_reference() {
+  expected_.clear();
+  const auto start = std::chrono::steady_clock::now();
+  expected_ = problem_->reference(instance_);
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+}
+
+Verdict Trial::judge(Arrays& outputs, bool may_flush) const {
+  if (outputs.size() != expected_.size()) {
+    throw Error(Failure::usage, problem_->name + " has " + std::to_string(expected_.size()) + " outputs, not " +
+                                    std::to_string(outputs.size()));
+  }
+  if (problem_->settle != nullptr) problem_->settle(task(), outputs);
+  Verdict verdict;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const std::string& name = operands_.at(inputs().size() + i).name;
+    verdict.outputs.push_back(compare(name, outputs[i], expected_[i].values, expected_[i].tolerance, may_flush));
+  }
+  return verdict;
+}
+
+Outcome Trial::inspect(const Workspace& workspace) const {
+  Outcome outcome{workspace.download(), {}};
+  outcome.verdict = judge(outcome.outputs, workspace.device().capabilities().api == Api::vulkan);
+  outcome.verdict.damage = workspace.damage(inputs());
+  return outcome;
+}
+
+Outcome Trial::run(Workspace& workspace, const Plan& plan) const {
+  workspace.arrange(operands_, plan.scratch_bytes);
+  workspace.upload(inputs());
+  Device& device = workspace.device();
+  (device.capabilities().software ? workspace.prepare_exposed(plan) : device.prepare(plan, workspace.memory()))->run();
+  return inspect(workspace);
+}
+
+Outcome Trial::run(Device& device, const Plan& plan) const {
+  Workspace workspace(device);
+  return run(workspace, plan);
+}
+
+}  // namespace twinbench

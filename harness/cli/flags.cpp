@@ -1,0 +1,184 @@
+#include "harness/cli/flags.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "harness/cli/numbers.hpp"
+#include "harness/results/whole_file.hpp"
+#include "names.hpp"
+
+namespace twinbench {
+namespace {
+
+template <class T>
+void add_once(std::vector<T>& list, const T& item) {
+  if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
+}
+
+/// The "name=value" items of a flag.
+std::map<std::string, uint64_t> read_assignments(const Arguments& arguments, const std::string& flag, uint64_t most) {
+  std::map<std::string, uint64_t> values;
+  for (const std::string& item : arguments.list(flag)) {
+    const std::vector<std::string> sides = split(item, '=');
+    if (sides.size() != 2) throw Error(Failure::usage, fmt::format("{} takes NAME=VALUE, not '{}'", flag, item));
+    const uint64_t number = parse_count(sides[1]);
+    if (number > most) throw Error(Failure::usage, fmt::format("{} {}: the most is {}", flag, item, most));
+    values[sides[0]] = number;
+  }
+  return values;
+}
+
+Limits read_limits(const Arguments& arguments) {
+  struct Limit {
+    std::string_view name;
+    void (*set)(Limits&, uint32_t);
+  };
+  static constexpr std::array<Limit, 7> table{{
+      {"groups", [](Limits& limits, uint32_t n) { limits.groups.fill(n); }},
+      {"threads", [](Limits& limits, uint32_t n) { limits.threads = n; }},
+      {"shared", [](Limits& limits, uint32_t n) { limits.shared_bytes = n; }},
+      {"binding", [](Limits& limits, uint32_t n) { limits.binding_bytes = n; }},
+      {"uniform", [](Limits& limits, uint32_t n) { limits.uniform_bytes = n; }},
+      {"texels", [](Limits& limits, uint32_t n) { limits.texels = n; }},
+      {"allocation", [](Limits& limits, uint32_t n) { limits.allocation_bytes = n; }},
+  }};
+  Limits limits = Limits::none();
+  for (const auto& [wanted, number] : read_assignments(arguments, "--limit", UINT32_MAX)) {
+    if (number == 0) throw Error(Failure::usage, "--limit " + wanted + " must be at least 1");
+    find_named(table, wanted, "limit", [](const Limit& limit) { return limit.name; }).set(limits, uint32_t(number));
+  }
+  return limits;
+}
+
+bool has_variant(const Algorithm& algorithm, const std::string& wanted) {
+  return std::any_of(algorithm.variants.begin(), algorithm.variants.end(),
+                     [&](const Variant& variant) { return variant.name == wanted; });
+}
+
+}  // namespace
+
+Flags machine_flags() {
+  return {
+      {"--route", "LIST", "Of cuda, vulkan, fragment, vendor, cpu (default: every available one)"},
+      {"--device", "GPU", "A number from `doctor`, a UUID, or part of a name"},
+      {"--limit", "NAME=N,...", "Lower a device limit: groups, threads, shared, binding, uniform, texels, allocation"},
+      {"--validate", "", "Run Vulkan's validation layer; any message fails the run"}};
+}
+
+MachineRequest read_machine(const Arguments& arguments) {
+  MachineRequest request{.device = arguments.text("--device").value_or(""),
+                         .imposed = read_limits(arguments),
+                         .validate = arguments.has("--validate")};
+  for (const std::string& route : arguments.list("--route")) add_once(request.routes, parse_route(route));
+  return request;
+}
+
+std::vector<const Algorithm*> read_algorithms(const Arguments& arguments) {
+  std::vector<const Algorithm*> chosen;
+  for (const std::string& word : arguments.positionals) {
+    for (const std::string& wanted : split(word, ',')) add_once(chosen, &find_algorithm(wanted));
+  }
+  return chosen;
+}
+
+Flags variant_flags() { return {{"--variant", "LIST|all", "Which kernels; `twinbench list` names them"}}; }
+
+std::vector<const Variant*> read_variants(const Arguments& arguments, const Algorithm& algorithm,
+                                          const std::vector<const Algorithm*>& among, const std::string& fallback) {
+  std::vector<std::string> names = arguments.list("--variant");
+  for (const std::string& wanted : names) {
+    const auto has_it = [&](const Algorithm* other) { return has_variant(*other, wanted); };
+    if (wanted != "all" && std::none_of(among.begin(), among.end(), has_it)) (void)algorithm.variant(wanted);
+  }
+  if (names.empty()) names = {fallback};
+  std::vector<const Variant*> chosen;
+  for (const Variant& variant : algorithm.variants) {
+    const auto selects = [&](const std::string& wanted) { return wanted == "all" || wanted == variant.name; };
+    if (std::any_of(names.begin(), names.end(), selects)) chosen.push_back(&variant);
+  }
+  return chosen;
+}
+
+Flags data_flags() {
+  return {{"--type", "LIST", "Of i32, u32, i64, u64, f32, f64"},
+          {"--size", "LIST", "Such as 1000003, 2^24, 2^31+1, 4096x4096, 2^10..2^28 or 2^10..2^28:4"},
+          {"--input", "LIST", "Of uniform (the default), narrow, sorted, reversed, equal, skewed, special"},
+          {"--seed", "N", "For the generated data (default 1)"}};
+}
+
+std::vector<Type> read_types(const Arguments& arguments) {
+  std::vector<Type> types;
+  for (const std::string& type : arguments.list("--type")) add_once(types, parse_type(type));
+  return types;
+}
+
+std::vector<Shape> read_sizes(const Arguments& arguments) {
+  std::vector<Shape> sizes;
+  for (const std::string& item : arguments.list("--size")) {
+    for (const Shape& shape : parse_sizes(item)) add_once(sizes, shape);
+  }
+  return sizes;
+}
+
+uint64_t read_seed(const Arguments& arguments) { return arguments.integer("--seed").value_or(1); }
+
+Flags setting_flags() { return {{"--set", "NAME=N,...", "Launch settings; `twinbench list ALGORITHM` names them"}}; }
+
+Tuning read_settings(const Arguments& arguments) {
+  Tuning tuning;
+  for (const auto& [setting, number] : read_assignments(arguments, "--set", UINT32_MAX)) {
+    tuning[setting] = uint32_t(number);
+  }
+  return tuning;
+}
+
+Flags timing_flags() {
+  const TimingOptions defaults;
+  return {{"--hot", "", "Leave L2 warm between samples"},
+          {"--max-time", "SECONDS", fmt::format("The cap on sampling each figure (default {})", defaults.max_seconds)},
+          {"--precision", "PERCENT",
+           fmt::format("Stop once the median is known this closely (default {:g})", 100 * defaults.precision)}};
+}
+
+TimingOptions read_timing(const Arguments& arguments) {
+  TimingOptions options{.hot = arguments.has("--hot")};
+  options.max_seconds = arguments.real("--max-time").value_or(options.max_seconds);
+  if (const auto percent = arguments.real("--precision")) options.precision = *percent / 100;
+  if (options.max_seconds < 0) throw Error(Failure::usage, "--max-time cannot be negative");
+  if (options.precision < 0) throw Error(Failure::usage, "--precision cannot be negative");
+  return options;
+}
+
+Flags output_flags() {
+  return {{"--json", "FILE", "Write the results, with every sample"},
+          {"--csv", "FILE", "Write the results as rows"},
+          {"--html", "FILE", "Write a report with charts"}};
+}
+
+ResultFiles::ResultFiles(const Arguments& arguments)
+    : json_(arguments.text("--json")), csv_(arguments.text("--csv")), html_(arguments.text("--html")) {
+  std::set<std::filesystem::path> taken;
+  for (const auto& path : {json_, csv_, html_}) {
+    if (!path) continue;
+    require_writable(*path);
+    if (!is_stream(*path) &&
+        !taken.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(*path))).second) {
+      throw Error(Failure::usage, *path + " is named for two outputs");
+    }
+  }
+}
+
+void ResultFiles::checkpoint(const Results& results) const {
+  if (json_ && !is_stream(*json_)) write_whole_file(*json_, to_json(results));
+}
+
+void ResultFiles::write(const Results& results, const std::vector<SourceSet>& sources) const {
+  if (json_) write_whole_file(*json_, to_json(results));
+  if (csv_) write_whole_file(*csv_, to_csv(results));
+  if (html_) write_whole_file(*html_, results_page({&results, 1}, sources));
+}
+
+}  // namespace twinbench

@@ -1,0 +1,67 @@
+// The flags that commands share: each group, and the function that reads it.
+#pragma once
+
+#include "harness/cli/command.hpp"
+#include "harness/machine/machine.hpp"
+#include "harness/report/report.hpp"
+#include "harness/results/results.hpp"
+#include "harness/timing/timer.hpp"
+#include "twinbench/algorithm.hpp"
+
+namespace twinbench {
+
+/// --route, --device, --limit, --validate
+Flags machine_flags();
+MachineRequest read_machine(const Arguments& arguments);
+
+/// The positionals as algorithms, without repeats; empty if there are none.
+std::vector<const Algorithm*> read_algorithms(const Arguments& arguments);
+
+/// --variant
+Flags variant_flags();
+/// The rows of `algorithm` that --variant names, in ladder order. `fallback` is a name or "all".
+/// It may be empty: a name need only belong to one of `among`, the algorithms of the whole command.
+std::vector<const Variant*> read_variants(const Arguments& arguments, const Algorithm& algorithm,
+                                          const std::vector<const Algorithm*>& among, const std::string& fallback);
+
+/// --type, --size, --input, --seed. The lists are empty where the flag was not given; `--input` is read with `list`.
+Flags data_flags();
+std::vector<Type> read_types(const Arguments& arguments);
+std::vector<Shape> read_sizes(const Arguments& arguments);
+uint64_t read_seed(const Arguments& arguments);
+
+/// --op, --exclusive, --weights, --boundary, --steps, --values, --bins, --index-type, --length, --filter, --radius
+Flags option_flags();
+/// Refuses an option that none of `among` has.
+void require_options_apply(const Arguments& arguments, const std::vector<const Algorithm*>& among);
+/// `base` with the options that `algorithm` has: one task for each operator of --op, else just one.
+std::vector<Task> read_options(const Arguments& arguments, const Algorithm& algorithm, const Task& base = {});
+/// The options that `algorithm` has, as results record them: {"op": "sum", "exclusive": "true"}.
+Options describe_options(const Algorithm& algorithm, const Task& task);
+
+/// --set
+Flags setting_flags();
+Tuning read_settings(const Arguments& arguments);
+
+/// --hot, --max-time, --precision
+Flags timing_flags();
+TimingOptions read_timing(const Arguments& arguments);
+
+/// --json, --csv, --html
+Flags output_flags();
+/// The files that those flags name. Make it before the work starts: it refuses a path that cannot be written.
+class ResultFiles {
+ public:
+  explicit ResultFiles(const Arguments& arguments);
+  /// `sources` are a user's own, for the page to show.
+  void write(const Results& results, const std::vector<SourceSet>& sources = {}) const;
+  /// Writes the JSON alone, for a run that goes on; but not into a pipe, which would get it twice.
+  void checkpoint(const Results& results) const;
+
+ private:
+  std::optional<std::string> json_;
+  std::optional<std::string> csv_;
+  std::optional<std::string> html_;
+};
+
+}  // namespace twinbench

@@ -1,0 +1,79 @@
+// `twinbench list`: what exists.
+#include <fmt/core.h>
+
+#include "harness/cli/flags.hpp"
+#include "harness/problems/problem.hpp"
+#include "harness/results/terminal.hpp"
+
+namespace twinbench {
+namespace {
+
+std::string other_variant(const Backend& backend, const Algorithm& algorithm) {
+  const Variant* variant = backend.other_route ? backend.other_route(algorithm.name) : nullptr;
+  return variant != nullptr ? variant->name : "";
+}
+
+std::string overview() {
+  Table table({{"algorithm"}, {"result"}, {"variants"}, {"fragment"}, {"vendor"}});
+  for (const Algorithm& algorithm : algorithms()) {
+    std::vector<std::string> variants;
+    for (const Variant& variant : algorithm.variants) variants.push_back(variant.name);
+    table.add({{algorithm.name, Style::bold},
+               algorithm.summary,
+               join(variants, " "),
+               other_variant(built_backends().vulkan, algorithm),
+               other_variant(built_backends().cuda, algorithm)});
+  }
+  return table.render() +
+         "\nRoutes: cuda, vulkan (compute shaders), fragment (the graphics pipeline), vendor (NVIDIA's libraries), "
+         "cpu (the reference).\n`twinbench list ALGORITHM` gives each variant's idea, types and settings.\n";
+}
+
+/// The settings that a variant consults for a large task on a roomy GPU.
+std::vector<Setting> typical_settings(const Algorithm& algorithm, const Variant& variant) {
+  const Problem& problem = find_problem(algorithm.name);
+  const Capabilities roomy{.api = Api::cuda, .nvidia = true, .multiprocessors = 128, .limits = Limits::none()};
+  try {
+    return make_plan(algorithm, variant, {problem.default_type, problem.shape_for(1 << 24)}, roomy).settings;
+  } catch (const Error&) {
+    return {};  // the task depends on data, and there is none here
+  }
+}
+
+std::string details(const Algorithm& algorithm) {
+  Table variants({{"variant"}, {"types"}, {"idea"}});
+  Table settings({{"variant"}, {"setting"}, {"values"}});
+  for (const Variant& variant : algorithm.variants) {
+    std::vector<std::string> types;
+    for (const Type type : variant.types) types.emplace_back(name(type));
+    variants.add({variant.name, join(types, " "), variant.idea});
+    for (const Setting& setting : typical_settings(algorithm, variant)) {
+      std::vector<std::string> values;
+      for (const uint32_t candidate : setting.candidates) values.push_back(std::to_string(candidate));
+      settings.add({variant.name, setting.name, join(values, " ")});
+    }
+  }
+  const std::string rows = settings.render("  ");
+  return fmt::format("{}: {}\n{}{}{}", styled(algorithm.name, Style::bold), algorithm.summary, variants.render("  "),
+                     rows.empty() ? "" : "\n", rows);
+}
+
+int list(const Arguments& arguments) {
+  std::vector<std::string> sections;
+  for (const Algorithm* algorithm : read_algorithms(arguments)) sections.push_back(details(*algorithm));
+  print(sections.empty() ? overview() : join(sections, "\n"));
+  return exit_ok;
+}
+
+}  // namespace
+
+Command list_command() {
+  return {"list",
+          "Show the algorithms, variants and routes",
+          {"twinbench list", "twinbench list reduce scan"},
+          {"ALGORITHM...", "Show these in detail", 0, Positionals::many},
+          {},
+          list};
+}
+
+}  // namespace twinbench

@@ -1,0 +1,9 @@
+#include "harness/cli/command.hpp"
+#include "harness/machine/interrupt.hpp"
+
+int main(int argc, char** argv) {
+  twinbench::handle_signals();
+  const int code = twinbench::run_command_line({argv + 1, argv + argc});
+  twinbench::end_if_interrupted();
+  return code;
+}

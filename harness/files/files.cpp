@@ -1,0 +1,178 @@
+// Tells which format a file has, and makes what was read into what was asked for.
+#include "harness/files/files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/files/contents.hpp"
+#include "harness/files/convert.hpp"
+#include "harness/files/formats.hpp"
+#include "harness/results/whole_file.hpp"
+#include "names.hpp"
+
+namespace twinbench {
+namespace {
+
+using files::Source;
+using namespace std::string_view_literals;
+
+struct FormatRow {
+  Format format;
+  std::string_view name;
+  std::array<std::string_view, 2> extensions;
+  Array (*read)(const Source&);
+};
+
+constexpr std::array formats{
+    FormatRow{Format::npy, "npy", {".npy"}, files::read_npy},
+    FormatRow{Format::csv, "csv", {".csv"}, files::read_text},
+    FormatRow{Format::tsv, "tsv", {".tsv"}, files::read_text},
+    FormatRow{Format::text, "text", {".txt"}, files::read_text},
+    FormatRow{Format::xyz, "xyz", {".xyz", ".pts"}, files::read_xyz},
+    FormatRow{Format::ply, "ply", {".ply"}, files::read_ply},
+    FormatRow{Format::png, "png", {".png"}, files::read_png},
+    FormatRow{Format::pgm, "pgm", {".pgm"}, files::read_pgm},
+    FormatRow{Format::raw, "raw", {".bin", ".raw"}, files::read_raw},
+};
+
+/// The first bytes of files that people may well try, and what to do about each.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 8> strangers{{
+    {"PK\3\4", "a zip archive, such as .npz or .xlsx; unzip it, or save the sheet as CSV"},
+    {"\x1f\x8b", "compressed with gzip; unpack it, or pipe it in through zcat"},
+    {"\xd0\xcf\x11\xe0", "an old Excel workbook; save the sheet as CSV"},
+    {"\x89HDF", "an HDF5 file; save the data set as .npy"},
+    {"MATLAB 5.0 MAT", "a MATLAB file; save the variable as CSV"},
+    {"\xff\xd8\xff", "a JPEG image; save it as PNG"},
+    {"II*\0"sv, "a TIFF image; save it as PNG"},
+    {"MM\0*"sv, "a TIFF image; save it as PNG"},
+}};
+
+std::optional<Format> format_by_extension(const std::string& path) {
+  const std::string lower = files::lower_case(path);
+  for (const FormatRow& row : formats) {
+    for (const std::string_view extension : row.extensions) {
+      if (!extension.empty() && lower.ends_with(extension)) return row.format;
+    }
+  }
+  return std::nullopt;
+}
+
+Format detect_format(const Source& source) {
+  const std::string_view bytes = source.bytes;
+  const ReadOptions& options = source.options;
+  if (bytes.starts_with("\x93NUMPY")) return Format::npy;
+  if (bytes.starts_with("\x89PNG\r\n")) return Format::png;
+  const std::optional<Format> named = format_by_extension(source.path);
+  if (named == Format::raw) return Format::raw;  // Its numbers could look like any of the shorter signatures.
+  if (bytes.starts_with("ply\n") || bytes.starts_with("ply\r")) return Format::ply;
+  for (const auto& [signature, what] : strangers) {
+    if (bytes.starts_with(signature)) source.refuse("this is " + std::string(what));
+  }
+  if (named) return *named;
+  if (!options.raw_type.empty()) return Format::raw;
+  std::string_view rest = bytes.substr(0, 3);
+  const std::string_view word = files::take_word(rest);
+  return word == "P2" || word == "P3" || word == "P5" || word == "P6" ? Format::pgm : Format::text;
+}
+
+Array as_asked(Array array, const Source& source) {
+  const ReadOptions& options = source.options;
+  if (options.type && *options.type != array.type()) {
+    Conversion conversion = convert(array, *options.type);
+    if (conversion.misfit) {
+      source.refuse(fmt::format("element {}", *conversion.misfit),
+                    fmt::format("{} cannot hold {}", name(*options.type), spell_element(array, *conversion.misfit)));
+    }
+    if (conversion.rounded != 0) {
+      source.note(fmt::format("rounded {} of {} values from {} to {}", conversion.rounded, array.size(),
+                              name(array.type()), name(*options.type)));
+    }
+    array = std::move(conversion.array);
+  }
+  if (options.shape) {
+    if (element_count(*options.shape) != array.size()) {
+      source.refuse(
+          fmt::format("it holds {} values, but {} are wanted", to_string(array.shape()), to_string(*options.shape)));
+    }
+    array.reshape(*options.shape);
+  }
+  return array;
+}
+
+}  // namespace
+
+Format parse_format(std::string_view text) {
+  return find_named(formats, text, "format", [](const FormatRow& row) { return row.name; }).format;
+}
+
+Array read_array(const std::string& path, const ReadOptions& options) {
+  const FileContents contents(path);
+  return decode_array(contents.bytes(), path == "-" ? "standard input" : path, options);
+}
+
+Array decode_array(std::string_view bytes, const std::string& path, const ReadOptions& options) {
+  const Source source{bytes, path, options};
+  const Format format = options.format ? *options.format : detect_format(source);
+  return as_asked(std::ranges::find(formats, format, &FormatRow::format)->read(source), source);
+}
+
+Array read_typed_values(std::string_view text, const ReadOptions& options) {
+  const Source source{text, "the typed values", options};
+  return as_asked(files::read_list(source), source);
+}
+
+Format format_for_writing(const std::string& path) {
+  if (const auto format = format_by_extension(path)) return *format;
+  std::string known;
+  for (const FormatRow& row : formats) known.append(known.empty() ? "" : ", ").append(row.extensions[0]);
+  files::Target{path}.refuse("its ending chooses the format, and must be one of " + known);
+}
+
+void require_storable(const std::string& path, Type type, const Shape& shape) {
+  const Format format = format_for_writing(path);
+  const auto require = [&](bool holds, std::string_view what) {
+    if (holds) return;
+    files::Target{path}.refuse(fmt::format("it takes {}, not {} {}; use .npy", what, to_string(shape), name(type)));
+  };
+  if (format == Format::xyz || format == Format::ply) require(shape.size() == 2 && shape[1] == 3, "Nx3 points");
+  if (format == Format::ply) require(type != Type::i64 && type != Type::u64, "floats or 32-bit integers");
+  if (format == Format::pgm) require(shape.size() == 2 && element_count(shape) != 0, "an RxC image");
+  if (format == Format::png) {
+    const bool image = shape.size() == 2 || (shape.size() == 3 && shape[2] <= 4);
+    require(image && element_count(shape) != 0, "an RxC image, or one with up to 4 channels");
+    require(element_count(shape) <= uint64_t{1} << 28, "up to 2^28 values");  // stb counts bytes in an int.
+  }
+}
+
+Encoded encode_array(const Array& array, const std::string& path, const OnNote& on_note) {
+  require_storable(path, array.type(), array.shape());
+  const files::Target target{path, on_note};
+  switch (format_for_writing(path)) {
+    case Format::npy:
+      return {npy_header(name(array.type()), array.shape()), files::chars_of(array)};
+    case Format::csv:
+      return {files::write_text(array, ',', target)};
+    case Format::tsv:
+      return {files::write_text(array, '\t', target)};
+    case Format::text:
+    case Format::xyz:
+      return {files::write_text(array, ' ', target)};
+    case Format::ply:
+      return {files::ply_header(array.type(), array.shape()[0]), files::chars_of(array)};
+    case Format::png:
+      return {files::write_png(array, target)};
+    case Format::pgm:
+      return {files::write_pgm(array, target)};
+    case Format::raw:
+      break;
+  }
+  return {"", files::chars_of(array)};
+}
+
+void write_array(const std::string& path, const Array& array, const OnNote& on_note) {
+  const Encoded encoded = encode_array(array, path, on_note);
+  write_whole_file(path, {encoded.head, encoded.tail});
+}
+
+}  // namespace twinbench

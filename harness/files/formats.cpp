@@ -1,0 +1,117 @@
+#include "harness/files/formats.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "twinbench/error.hpp"
+
+namespace twinbench {
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const auto lead = static_cast<uint8_t>(text[0]);
+    const size_t length = lead < 0xc2 || lead > 0xf4 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    uint32_t code = length == 1 ? lead : lead & 0x7fU >> length;
+    size_t taken = 1;
+    for (; taken < std::min(length, text.size()) && (text[taken] & 0xc0) == 0x80; ++taken)
+      code = code << 6 | (text[taken] & 0x3f);
+    const auto [least, most] =
+        std::array<std::pair<uint32_t, uint32_t>, 4>{{{' ', '~'}, {0xa0, 0x7ff}, {0x800, 0xfffd}, {0x10000, 0x10ffff}}}
+            .at(length - 1);
+    const bool surrogate = code >> 11 == 0x1b;
+    shown += taken == length && code >= least && code <= most && !surrogate ? text.substr(0, length)
+             : lead == '\t'                                                 ? " "
+                                                                            : "?";
+    text.remove_prefix(taken);
+  }
+  return shown;
+}
+
+namespace files {
+namespace {
+
+template <class Spelling>
+std::optional<size_t> find_name(const Source& source, const std::string& wanted, const std::vector<std::string>& names,
+                                Spelling spelling) {
+  std::optional<size_t> found;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (spelling(names[i]) != spelling(wanted)) continue;
+    if (found) {
+      source.refuse(
+          fmt::format("columns {} and {} are both named {}; choose by number", *found + 1, i + 1, in_quotes(wanted)));
+    }
+    found = i;
+  }
+  return found;
+}
+
+}  // namespace
+
+void Source::refuse(const std::string& cause) const { throw Error(Failure::usage, path + ": " + cause); }
+
+void Source::refuse(const std::string& place, const std::string& cause) const {
+  throw Error(Failure::usage, path + ", " + place + ": " + cause);
+}
+
+void Source::note(const std::string& text) const {
+  if (options.on_note) options.on_note(path + ": " + text);
+}
+
+void Target::refuse(const std::string& cause) const {
+  throw Error(Failure::usage, "cannot write " + path + ": " + cause);
+}
+
+void Target::note(const std::string& text) const {
+  if (on_note) on_note(path + ": " + text);
+}
+
+std::string in_quotes(std::string_view text) {
+  constexpr size_t most = 40;
+  return "'" + printable(text.substr(0, most)) + (text.size() > most ? "...'" : "'");
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+std::optional<uint64_t> whole_number(std::string_view text) {
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+std::string_view take_word(std::string_view& text) {
+  const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+  const auto* const start = std::find_if_not(text.begin(), text.end(), is_space);
+  const auto* const end = std::find_if(start, text.end(), is_space);
+  text = {end, text.end()};
+  return {start, end};
+}
+
+std::vector<size_t> find_columns(const Source& source, const std::vector<std::string>& wanted,
+                                 const std::vector<std::string>& names, size_t count) {
+  std::vector<size_t> columns;
+  for (const std::string& word : wanted) {
+    auto found = find_name(source, word, names, [](std::string_view name) { return name; });
+    if (!found) found = find_name(source, word, names, lower_case);
+    if (const auto number = whole_number(word); !found && number && *number >= 1 && *number <= count)
+      found = *number - 1;
+    if (!found) {
+      constexpr size_t most = 12;
+      std::string known;
+      for (size_t i = 0; i < std::min(names.size(), most); ++i) known += in_quotes(names[i]) + ", ";
+      source.refuse(fmt::format("there is no column {}; choose {}a number from 1 to {}", in_quotes(word),
+                                known.empty() ? "" : known + "or ", count));
+    }
+    columns.push_back(*found);
+  }
+  return columns;
+}
+
+}  // namespace files
+}  // namespace twinbench

@@ -1,0 +1,134 @@
+#include "harness/lessons/lab.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "harness/machine/interrupt.hpp"
+#include "params/lessons.h"
+#include "twinbench/error.hpp"
+
+namespace twinbench::lessons {
+namespace {
+
+/// A lesson takes dozens of timings, and looks for effects of tens of percent.
+TimingOptions brief(Cache cache) { return {.hot = cache == Cache::hot, .max_seconds = 0.002, .precision = 0.02}; }
+
+}  // namespace
+
+std::unique_ptr<Probes> Bench::probes() const {
+  return (capabilities().api == Api::cuda ? lab_.backends().cuda : lab_.backends().vulkan).probes(device_);
+}
+
+uint32_t Bench::size(uint32_t gpu, uint32_t software) const { return capabilities().software ? software : gpu; }
+
+uint32_t Bench::large_array() const {
+  const Limits& limits = capabilities().limits;
+  const uint64_t room = std::min({limits.binding_bytes, limits.allocation_bytes, device_.free_bytes() / 4});
+  constexpr uint32_t least = 1U << 18;
+  return uint32_t(std::clamp<uint64_t>(std::bit_floor(room / 4), least, size(1U << 26, least)));
+}
+
+View Bench::allocate(uint64_t word_count) {
+  return borrow(buffers_.emplace_back(device_.allocate(4 * word_count)).region());
+}
+
+View Bench::borrow(Region region) {
+  memory_.operands.push_back(region);
+  return {uint32_t(memory_.operands.size() - 1), 0, region.bytes};
+}
+
+View Bench::ring(uint32_t count, uint32_t step) {
+  const View view = allocate(count);
+  run([&](PlanBuilder& plan) {
+    plan.launch({"lessons/ring"}, ceil_div(count, LESSON_THREADS), LESSON_THREADS,
+                {storage(view), value(RingParams{count, step})});
+  });
+  return view;
+}
+
+Plan Bench::plan(const Steps& steps) const {
+  PlanBuilder builder(capabilities());
+  steps(builder);
+  return builder.finish();
+}
+
+std::unique_ptr<Prepared> Bench::prepare(const Steps& steps) {
+  throw_if_interrupted();
+  const Plan made = plan(steps);
+  Memory memory = memory_;
+  if (made.scratch_bytes != 0) memory.scratch = region(allocate(ceil_div(made.scratch_bytes, 4)));
+  return device_.prepare(made, memory);
+}
+
+double Bench::time_us(const Prepared& prepared, Cache cache) {
+  lab_.timer(Cache::cold).floor_us(device_);  // the first call raises an idle GPU's clocks
+  const Timed timed{&device_, &prepared};
+  return lab_.timer(cache).time({&timed, 1}).front().median_us;
+}
+
+double Bench::checked_time_us(const std::string& what, const Prepared& prepared, const Answer& answer, Cache cache) {
+  poison(answer.output);
+  const double time = time_us(prepared, cache);
+  check(what, answer);
+  return time;
+}
+
+void Bench::poison(View view) {
+  run([&](PlanBuilder& plan) { plan.fill(view, 0xffdead01); });
+}
+
+void Bench::check(const std::string& what, const Answer& answer) {
+  const auto found = fetch<uint32_t>(answer.output);
+  uint32_t i = 0;
+  while (i < found.size() && found[i] == answer.word(i)) ++i;
+  const bool right = i == found.size();
+  expect(right, right ? "" : fmt::format("{}: word {} is {}, not {}", what, i, found[i], answer.word(i)));
+}
+
+void Bench::expect(bool holds, const std::string& complaint) {
+  ++lab_.checks;
+  if (!holds) lab_.mismatches.push_back(sheet_.label() + ", " + complaint);
+}
+
+Lab::Lab(const Machine& machine, const Backends& backends, uint64_t seed)
+    : machine_(machine),
+      backends_(backends),
+      seed_(seed),
+      hot_(brief(Cache::hot), machine.l2_bytes()),
+      cold_(brief(Cache::cold), machine.l2_bytes()) {
+  for (Device* device : machine.devices()) benches_.emplace_back(*this, *device);
+  if (benches_.empty()) throw Error(Failure::unavailable, "a lesson needs CUDA or Vulkan");
+}
+
+Bench* Lab::find(Api api) {
+  for (Bench& bench : benches_) {
+    if (bench.capabilities().api == api) return &bench;
+  }
+  return nullptr;
+}
+
+double median_wall_us(const std::function<void()>& work) {
+  work();
+  std::vector<double> times(5);
+  for (double& time : times) time = wall_us(work);
+  return median(times);
+}
+
+Branching::Branching(View results, uint32_t run, uint32_t rounds) {
+  steps = [=](PlanBuilder& plan) {
+    plan.launch({"lessons/branch"}, results.bytes / 4 / LESSON_THREADS, LESSON_THREADS,
+                {storage(results), value(BranchParams{run, rounds})});
+  };
+  std::vector<uint32_t> group(LESSON_THREADS);
+  for (uint32_t thread = 0; thread < LESSON_THREADS; ++thread) {
+    const bool left = thread / run % 2 == 0;
+    uint32_t x = thread + 1;
+    for (uint32_t r = 0; r < rounds; ++r) x = left ? (x ^ x >> 15) * BRANCH_LEFT : (x ^ x >> 13) * BRANCH_RIGHT;
+    group[thread] = x;
+  }
+  answer = {results, [group](uint32_t i) { return group[i % LESSON_THREADS]; }};
+}
+
+}  // namespace twinbench::lessons

@@ -1,0 +1,139 @@
+// Where a lesson measures: a bench for each API, with memory, timers, checks and a sheet to write on.
+#pragma once
+
+#include <deque>
+
+#include "harness/lessons/sheet.hpp"
+#include "harness/machine/machine.hpp"
+#include "harness/timing/timer.hpp"
+#include "twinbench/plan_builder.hpp"
+
+namespace twinbench::lessons {
+
+/// Adds an experiment's steps to a plan.
+using Steps = std::function<void(PlanBuilder&)>;
+
+enum class Cache {
+  hot,   ///< As the previous sample left it.
+  cold,  ///< Flushed before each sample.
+};
+
+/// A kernel's output, and the word that belongs at each index.
+struct Answer {
+  View output;
+  std::function<uint32_t(uint32_t)> word;
+};
+
+class Lab;
+
+class Bench {
+ public:
+  Bench(Lab& lab, Device& device) : lab_(lab), device_(device), sheet_{device.capabilities()} {}
+
+  [[nodiscard]] Lab& lab() const { return lab_; }
+  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] const Capabilities& capabilities() const { return device_.capabilities(); }
+  [[nodiscard]] std::unique_ptr<Probes> probes() const;
+
+  /// The size for a GPU, or the smaller one that a software device finishes in good time.
+  [[nodiscard]] uint32_t size(uint32_t gpu, uint32_t software) const;
+  /// Enough workgroups of LESSON_THREADS to fill the device: a power of two.
+  [[nodiscard]] uint32_t full_grid() const { return size(2048, 8); }
+  /// The words in an array that is far larger than L2, if the device has room: a power of two.
+  [[nodiscard]] uint32_t large_array() const;
+
+  /// Device memory that lasts as long as the lab.
+  View allocate(uint64_t word_count);
+  template <class T>
+  View store(const std::vector<T>& values) {
+    const View view = allocate(values.size() * sizeof(T) / 4);
+    device_.upload(region(view), values.data());
+    return view;
+  }
+  /// A ring of `count` words, a power of two: word i holds (i + step) % count.
+  View ring(uint32_t count, uint32_t step);
+  /// A view of memory that the caller owns.
+  View borrow(Region region);
+  [[nodiscard]] Region region(View view) const { return memory_.resolve(view); }
+  template <class T>
+  std::vector<T> fetch(View view) {
+    std::vector<T> values(view.bytes / sizeof(T));
+    device_.download(values.data(), region(view));
+    return values;
+  }
+
+  [[nodiscard]] Plan plan(const Steps& steps) const;
+  std::unique_ptr<Prepared> prepare(const Steps& steps);
+  void run(const Steps& steps) { prepare(steps)->run(); }
+  /// The median device time.
+  double time_us(const Prepared& prepared, Cache cache = Cache::hot);
+  /// Poisons the output, times the plan, and checks the output that the timed runs left.
+  double checked_time_us(const std::string& what, const Prepared& prepared, const Answer& answer,
+                         Cache cache = Cache::hot);
+
+  /// Overwrites `view` with a word that no lesson expects.
+  void poison(View view);
+  void check(const std::string& what, const Answer& answer);
+  /// Counts a check. If it does not hold, `complaint` is listed as a mismatch.
+  void expect(bool holds, const std::string& complaint);
+
+  void record(const std::string& key, double value) { sheet_.numbers[key] = value; }
+  void record(const std::string& key, std::string text) { sheet_.texts[key] = std::move(text); }
+  [[nodiscard]] const Sheet& sheet() const { return sheet_; }
+
+ private:
+  Lab& lab_;
+  Device& device_;
+  Sheet sheet_;
+  std::vector<Buffer> buffers_;
+  Memory memory_;
+};
+
+/// One lesson's benches.
+class Lab {
+ public:
+  /// `backends` are the ones that opened the machine. Throws `unavailable` if it has no device.
+  Lab(const Machine& machine, const Backends& backends, uint64_t seed);
+  Lab(Lab&&) = delete;
+
+  [[nodiscard]] const Machine& machine() const { return machine_; }
+  [[nodiscard]] const Backends& backends() const { return backends_; }
+  [[nodiscard]] uint64_t seed() const { return seed_; }
+  /// CUDA's first.
+  [[nodiscard]] std::deque<Bench>& benches() { return benches_; }
+  /// Null if that API is not there.
+  [[nodiscard]] Bench* find(Api api);
+  [[nodiscard]] Timer& timer(Cache cache) { return cache == Cache::hot ? hot_ : cold_; }
+
+  size_t checks = 0;
+  std::vector<std::string> mismatches;
+
+ private:
+  const Machine& machine_;
+  const Backends& backends_;
+  uint64_t seed_;
+  Timer hot_;
+  Timer cold_;
+  std::deque<Bench> benches_;
+};
+
+/// A lesson's `measure`, from an experiment that is the same in both APIs.
+template <void (*experiment)(Bench&)>
+void on_each_bench(Lab& lab) {
+  for (Bench& bench : lab.benches()) experiment(bench);
+}
+
+/// The median wall time of a few runs of `work`, after one to warm up, in microseconds.
+double median_wall_us(const std::function<void()>& work);
+
+inline double gigabytes_per_second(uint64_t bytes, double microseconds) { return double(bytes) / microseconds / 1000; }
+
+/// Steps that run the `branch` kernel over the whole of `results`, and its answer. Without divergence, it is the
+/// lessons' way to keep a GPU busy for a time that `rounds` sets.
+struct Branching {
+  Branching(View results, uint32_t run, uint32_t rounds);
+  Steps steps;
+  Answer answer;
+};
+
+}  // namespace twinbench::lessons

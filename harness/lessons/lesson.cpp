@@ -1,0 +1,63 @@
+#include "harness/lessons/lesson.hpp"
+
+#include "twinbench/error.hpp"
+
+namespace twinbench::lessons {
+
+const std::vector<Lesson>& all_lessons() {
+  static const std::vector<Lesson> lessons{
+      // clang-format off
+      three_routes_lesson(),
+      indexing_lesson(),
+      divergence_lesson(),
+      barriers_lesson(),
+      atomics_lesson(),
+      memory_lesson(),
+      coalescing_lesson(),
+      banks_lesson(),
+      occupancy_lesson(),
+      transfers_lesson(),
+      launch_lesson(),
+      floats_lesson(),
+      interop_lesson(),
+      // clang-format on
+  };
+  return lessons;
+}
+
+const Lesson& find_lesson(std::string_view wanted) {
+  std::string names;
+  for (const Lesson& lesson : all_lessons()) {
+    if (lesson.name == wanted) return lesson;
+    names += (names.empty() ? "" : ", ") + lesson.name;
+  }
+  throw Error(Failure::usage, "there is no lesson '" + std::string(wanted) + "'; the lessons are " + names);
+}
+
+Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed, const Backends& backends) {
+  Lab lab(machine, backends, seed);
+  lesson.measure(lab);
+  std::vector<Sheet> sheets;
+  for (const Bench& bench : lab.benches()) sheets.push_back(bench.sheet());
+
+  Findings findings = lesson.explain(sheets);
+  findings.name = lesson.name;
+  findings.summary = lesson.summary;
+  findings.kernels = lesson.kernels;
+  findings.checks = lab.checks;
+  findings.mismatches = lab.mismatches;
+  for (const Sheet& sheet : sheets) {
+    findings.devices.push_back(sheet.label() + ": " + sheet.device.name);
+    findings.software = findings.software || sheet.device.software;
+  }
+  if (!findings.mismatches.empty()) {
+    findings.explanation = {"A kernel gave a wrong answer, so nothing can be concluded from these figures."};
+  } else if (findings.software) {
+    findings.explanation.emplace_back(
+        "This device is software: the kernels ran on the CPU. Their answers are real, but any time above is the CPU's "
+        "and says nothing about a GPU, so no conclusion is drawn from it.");
+  }
+  return findings;
+}
+
+}  // namespace twinbench::lessons

@@ -1,0 +1,43 @@
+// A lesson measures, then explains. To add one: write its file, declare it below, and list it in lesson.cpp.
+#pragma once
+
+#include <string_view>
+
+#include "harness/lessons/lab.hpp"
+
+namespace twinbench::lessons {
+
+struct Lesson {
+  std::string name;
+  std::string summary;               ///< One line.
+  std::vector<std::string> kernels;  ///< The twins that it runs.
+  /// Runs and checks the experiments, and records their figures on the benches' sheets.
+  void (*measure)(Lab&) = nullptr;
+  /// Depends on the sheets alone, so that a test can make them up.
+  Findings (*explain)(Sheets) = nullptr;
+};
+
+/// In the order of the course.
+const std::vector<Lesson>& all_lessons();
+/// Throws a usage error that lists the lessons.
+const Lesson& find_lesson(std::string_view wanted);
+
+/// After a mismatch the findings keep their tables, but conclude nothing from them.
+Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed,
+                    const Backends& backends = built_backends());
+
+Lesson three_routes_lesson();
+Lesson indexing_lesson();
+Lesson divergence_lesson();
+Lesson barriers_lesson();
+Lesson atomics_lesson();
+Lesson memory_lesson();
+Lesson coalescing_lesson();
+Lesson banks_lesson();
+Lesson occupancy_lesson();
+Lesson transfers_lesson();
+Lesson launch_lesson();
+Lesson floats_lesson();
+Lesson interop_lesson();
+
+}  // namespace twinbench::lessons

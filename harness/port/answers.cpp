@@ -1,0 +1,236 @@
+#include "harness/port/answers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/cli/flags.hpp"
+
+namespace twinbench::port {
+namespace {
+
+Tolerance tolerance_of(const Rule& rule, Scalar type, const Array& values) {
+  Tolerance tolerance{rule.exact, rule.ulps, rule.absolute, rule.relative};
+  if (type != Scalar{'f', 2} || rule.ulps == 0) return tolerance;
+  // The host holds f16 as f32, whose steps are finer.
+  tolerance.ulps = 0;
+  const auto each = tolerance.each.emplace(Type::f32, values.shape()).as<float>();
+  for (uint64_t i = 0; i < values.size(); ++i) {
+    const Number value = number_at(values, i);
+    const Number otherwise = rule.absolute + rule.relative * std::abs(value);
+    each[i] = float(std::max(Number{0}, Number(rule.ulps) * type.ulp(value) - otherwise));
+  }
+  return tolerance;
+}
+
+/// The same bits under a type of the same size, which may differ in its sign.
+Array retyped(const Array& array, Type type) { return Array::copy_of(type, array.shape(), array.bytes()); }
+
+}  // namespace
+
+void sort_elements(Array& array) {
+  array.reshape({array.size()});
+  with_type(array.type(), [&]<class T>(T) {
+    const auto elements = array.as<T>();
+    const auto numbers = std::partition(elements.begin(), elements.end(), [](T x) { return !std::isnan(x); });
+    std::sort(elements.begin(), numbers,
+              [](T a, T b) { return a < b || (a == b && std::signbit(a) && !std::signbit(b)); });
+    const auto first = size_t(numbers - elements.begin());
+    std::ranges::sort(array.as<std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>().subspan(first));
+  });
+}
+
+Answers::Answers(const Layout& layout, const Contents& contents, ArrayFiles& files, uint64_t seed)
+    : layout_(layout), expected_(layout.buffer_count()), sources_(layout.buffer_count()) {
+  const Pair& pair = *layout.pair;
+  NamedArrays known = by_name(pair, contents);
+  for (const Against& against : pair.references) {
+    try {
+      add_reference(against, contents);
+    } catch (const Error& error) {
+      throw Error(error.failure(), fmt::format("{}: against {}: {}", against.place, against.algorithm, error.what()));
+    }
+  }
+  NamedArrays answers;
+  for (size_t i = 0; i < pair.buffers.size(); ++i) {
+    const BufferSpec& buffer = pair.buffers[i];
+    if (const auto& origin = buffer.expect) {
+      Array values = make_array(*origin, i, layout, known, files, seed);
+      const bool counted_short = buffer.check && buffer.check->count && values.size() < element_count(layout.shapes[i]);
+      if (!counted_short) fit_to_buffer(values, *origin, i, layout);
+      expected_[i] = {std::move(values)};
+      sources_[i] = origin->kind == Origin::file      ? origin->path
+                    : origin->kind == Origin::formula ? "its formula"
+                                                      : "its list";
+    }
+    // A later formula may build on this answer, unless the name already means the buffer's first contents.
+    if (const auto& answer = expected_[i]) known.emplace(buffer.name, answers[buffer.name] = &answer->values);
+  }
+  for (const auto& answer : answers) known[answer.first] = answer.second;
+  for (size_t i = 0; i < pair.buffers.size(); ++i) apply_rules(i, known);
+}
+
+void Answers::apply_rules(size_t buffer, const NamedArrays& known) {
+  const BufferSpec& spec = layout_.pair->buffers[buffer];
+  auto& answer = expected_[buffer];
+  if (!answer || !spec.check) return;
+  const Rule& rule = *spec.check;
+  if (rule.count) {
+    // A count that a kernel writes is no evidence. Unless it has an answer too, the answer's own length stands.
+    const auto is_settled = [&](const std::string& word) {
+      const auto other = std::ranges::find(layout_.pair->buffers, word, &BufferSpec::name);
+      return other == layout_.pair->buffers.end() || other->is_input() ||
+             expected_[size_t(other - layout_.pair->buffers.begin())].has_value();
+    };
+    Number count = Number(answer->values.size());
+    if (std::ranges::all_of(rule.count->names(), is_settled)) count = rule.count->evaluate(layout_.sizes, known);
+    if (!(count >= 0 && count <= Number(answer->values.size()))) {
+      rule.count->refuse(fmt::format("it is {}, but the answer has {} elements", spell(count), answer->values.size()));
+    }
+    answer->values.reshape({uint64_t(count)});
+  }
+  if (rule.any_order) sort_elements(answer->values);
+  if (rule.tolerance_given || spec.expect) {
+    answer->tolerance = tolerance_of(rule, spec.type, answer->values);
+  } else if (rule.any_order && answer->tolerance.each) {
+    refuse(spec.place, "the reference bounds each element in its place, so any order needs a rule such as rel");
+  }
+}
+
+void Answers::add_reference(const Against& against, const Contents& contents) {
+  const Pair& pair = *layout_.pair;
+  const Algorithm& algorithm = find_algorithm(against.algorithm);
+  const Problem& problem = find_problem(against.algorithm);
+  Arguments flags;
+  for (const auto& [flag, text] : against.options)
+    flags.flags[flag] = {interpolate(text, layout_.sizes, against.place)};
+  require_options_apply(flags, {&algorithm});
+
+  Names names = against.inputs;
+  if (names.size() > problem.most_inputs) {
+    std::erase_if(names, [&](const std::string& word) { return std::ranges::count(against.outputs, word) != 0; });
+  }
+  if (names.size() < problem.least_inputs || names.size() > problem.most_inputs) {
+    throw Error(Failure::usage,
+                fmt::format("it takes {}, not [{}]; name them with {{ algorithm = \"{}\", inputs = [...] }}",
+                            counted(problem.least_inputs, "input"), listed(names), algorithm.name));
+  }
+  Arrays inputs;
+  bool random = true;
+  for (const std::string& word : names) {
+    const size_t index = pair.find_buffer(word, against.place);
+    const auto& fill = pair.buffers[index].fill;
+    random = random && fill && fill->kind == Origin::random;
+    if (const auto& array = contents[index]) inputs.push_back(array->clone());
+  }
+  Instance instance = adopt_inputs(problem, read_options(flags, algorithm).at(0), std::move(inputs));
+  instance.generated = random;
+  std::vector<Expected> answers = problem.reference(instance);
+  Reference reference{&problem, instance.task, {}, algorithm.operands(instance.task)};
+  std::erase_if(reference.outputs, [](const Operand& operand) { return !operand.output; });
+  if (reference.outputs.size() != against.outputs.size()) {
+    Names roles;
+    for (const Operand& output : reference.outputs) roles.push_back(output.name);
+    throw Error(Failure::usage,
+                fmt::format("it has {} ({}), not [{}]; name them with {{ algorithm = \"{}\", outputs = [...] }}",
+                            counted(roles.size(), "output"), listed(roles), listed(against.outputs), algorithm.name));
+  }
+  for (size_t i = 0; i < answers.size(); ++i) {
+    const size_t index = reference.buffers.emplace_back(pair.find_buffer(against.outputs[i], against.place));
+    const Operand& output = reference.outputs[i];
+    const Scalar type = pair.buffers[index].type;
+    const Shape& shape = layout_.shapes[index];
+    const bool room = problem.settle != nullptr && element_count(shape) > element_count(output.shape);
+    if (is_float(output.type) != type.is_float() || size_of(output.type) != size_of(type.widened()) ||
+        (element_count(shape) != element_count(output.shape) && !room)) {
+      throw Error(Failure::usage,
+                  fmt::format("its {} is {} [{}], but {} is {} [{}]", output.name, name(output.type),
+                              to_string(output.shape), against.outputs[i], type.name(), to_string(shape)));
+    }
+    Expected& answer = expected_[index].emplace(std::move(answers[i]));
+    answer.values = retyped(answer.values, type.widened());
+    if (answer.values.size() == element_count(shape) && answer.values.shape().size() < 2) answer.values.reshape(shape);
+    sources_[index] = "the reference of " + algorithm.name;
+  }
+  references_.push_back(std::move(reference));
+}
+
+const Expected* Answers::expected(size_t buffer) const {
+  const auto& answer = expected_[buffer];
+  return answer ? &*answer : nullptr;
+}
+
+Contents Answers::settle(const Arrays& slots, Names& faults) const {
+  const std::vector<BufferSpec>& buffers = layout_.pair->buffers;
+  NamedArrays all;
+  Arrays outputs(buffers.size());
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    all[buffers[i].name] = &slots[layout_.final_slots[i]];
+    if (buffers[i].check) outputs[i] = slots[layout_.final_slots[i]].clone();
+  }
+  for (const Reference& reference : references_) {
+    if (reference.problem->settle == nullptr) continue;
+    Arrays own;
+    for (const size_t index : reference.buffers) {
+      const Operand& output = reference.outputs[own.size()];
+      own.emplace_back(retyped(outputs[index], output.type)).reshape(output.shape);
+    }
+    reference.problem->settle(reference.task, own);
+    for (size_t i = 0; i < own.size(); ++i) {
+      outputs[reference.buffers[i]] = retyped(own[i], outputs[reference.buffers[i]].type());
+    }
+  }
+  Contents settled(buffers.size());
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    const auto& rule = buffers[i].check;
+    if (!rule) continue;
+    if (rule->count) {
+      const Number count = rule->count->evaluate(layout_.sizes, all);
+      const uint64_t room = element_count(layout_.shapes[i]);
+      const bool sound = count >= 0 && count <= Number(room) && count == std::floor(count);
+      if (!sound) {
+        faults.push_back(fmt::format("{} has room for {}, but its count, {}, is {}", buffers[i].name,
+                                     counted(room, "element"), rule->count->text(), spell(count)));
+      }
+      outputs[i].reshape({sound ? std::min(uint64_t(count), outputs[i].size()) : 0});
+    }
+    if (rule->any_order) sort_elements(outputs[i]);
+    settled[i] = std::move(outputs[i]);
+  }
+  return settled;
+}
+
+Tolerance Answers::tolerance(size_t buffer, const Array& values) const {
+  const BufferSpec& spec = layout_.pair->buffers[buffer];
+  if (spec.check && (spec.check->tolerance_given || spec.expect || !expected_[buffer])) {
+    return tolerance_of(*spec.check, spec.type, values);
+  }
+  if (!spec.type.is_float()) return {};
+  // With no rule of its own, it may differ as much as the loosest rule for any float output allows.
+  Rule loosest{.exact = false};
+  for (size_t i = 0; i < expected_.size(); ++i) {
+    const BufferSpec& other = layout_.pair->buffers[i];
+    if (!other.check || !other.type.is_float()) continue;
+    const bool bounded = !other.check->tolerance_given && expected(i) != nullptr && !expected(i)->tolerance.exact;
+    loosest.ulps = std::max({loosest.ulps, other.check->ulps, bounded ? uint64_t{256} : 0});
+    loosest.relative = std::max(loosest.relative, other.check->relative);
+    loosest.absolute = std::max(loosest.absolute, other.check->absolute);
+  }
+  return tolerance_of(loosest, spec.type, values);
+}
+
+std::string Answers::rule(size_t buffer) const {
+  const Rule stated = layout_.pair->buffers[buffer].check.value_or(Rule{});
+  Names parts;
+  if (stated.ulps != 0) parts.push_back(fmt::format("ulp = {}", stated.ulps));
+  if (stated.relative != 0) parts.push_back(fmt::format("rel = {}", stated.relative));
+  if (stated.absolute != 0) parts.push_back(fmt::format("abs = {}", stated.absolute));
+  const bool bounded = expected(buffer) != nullptr && !expected(buffer)->tolerance.exact;
+  if (parts.empty()) parts.emplace_back(!stated.exact ? "ulp = 0" : bounded ? "its error bound" : "exact");
+  if (stated.any_order) parts.emplace_back("in any order");
+  if (stated.count) parts.push_back("count = " + stated.count->text());
+  return listed(parts);
+}
+
+}  // namespace twinbench::port

@@ -1,0 +1,31 @@
+// Fitting a step's `args` to each side's signature.
+#pragma once
+
+#include "harness/port/program.hpp"
+
+namespace twinbench::port {
+
+/// One side of one launch, and where its findings go.
+struct Call {
+  const Layout& layout;
+  const Launch& launch;
+  const KernelSpec& spec;
+  Program& program;
+  Names& disagreements;
+  std::set<std::string>& notes;
+
+  /// Each is recorded once, however often its step is launched.
+  void disagree(const std::string& place, const std::string& text) const;
+  void note(const std::string& text) const;
+};
+
+/// How the CUDA kernel sees each buffer that it is given.
+using CudaElements = std::map<std::string, Element>;
+
+std::vector<Argument> cuda_arguments(const Call& call, const CudaKernel& kernel, CudaElements& elements);
+
+/// `binding_limit` is the most bytes that a storage binding may span.
+std::vector<Argument> glsl_arguments(const Call& call, const Shader& shader, const CudaElements& cuda_elements,
+                                     uint64_t binding_limit);
+
+}  // namespace twinbench::port

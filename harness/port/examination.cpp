@@ -1,0 +1,399 @@
+#include "harness/port/examination.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/cli/numbers.hpp"
+#include "harness/files/files.hpp"
+#include "harness/machine/fit.hpp"
+#include "harness/machine/machine.hpp"
+#include "harness/results/whole_file.hpp"
+
+namespace twinbench::port {
+namespace {
+
+constexpr double most_tracing_seconds = 30;
+
+Contents contents_within_limits(const Venue& venue, const Layout& layout, const Programs& programs) {
+  const uint64_t sides = std::max<uint64_t>(1, 2 - std::ranges::count(venue.devices, nullptr));
+  for (const Api api : both_apis) {
+    const Device* device = venue.devices.at(size_t(api));
+    const auto& program = programs.sides.at(size_t(api));
+    if (device == nullptr || !program) continue;
+    const std::vector<Operand> operands = Side::operands(layout, *program);
+    require_at_most(Workspace::largest_buffer(operands, 0), device->capabilities().limits.allocation_bytes,
+                    "bytes in one buffer");
+    require_at_most(Workspace::bytes_needed(operands, 0), device->free_bytes() / sides, "bytes of device memory");
+  }
+  // Every buffer: its first contents, each side's first results, and a later run's. Outputs are also kept settled.
+  uint64_t host_bytes = 0;
+  for (size_t i = 0; i < layout.buffer_count(); ++i) {
+    const BufferSpec& buffer = layout.pair->buffers[i];
+    const uint64_t copies = buffer.check ? 5 + 2 * sides : 3 + sides;
+    host_bytes +=
+        std::min(element_count(layout.shapes[i]), uint64_t{1} << 48) * size_of(buffer.type.widened()) * copies;
+  }
+  require_at_most(host_bytes, available_host_bytes(), "bytes of host memory");
+  return make_contents(layout, *venue.files, venue.seed);
+}
+
+bool same_bytes(const Array& a, const Array& b) { return difference(a, b).identical(); }
+
+Fault fault_of(std::optional<Api> side, const Comparison& comparison) {
+  Fault fault{side, comparison.summary(), split(comparison.report(), '\n')};
+  std::erase_if(fault.details, [&](const std::string& line) { return line.empty() || line == fault.summary; });
+  return fault;
+}
+
+}  // namespace
+
+std::string Fault::headline() const {
+  return std::string(side ? title(*side) : "Vulkan against CUDA") + ": " + summary;
+}
+
+Judgement::Verdict Judgement::verdict() const {
+  if (std::ranges::any_of(faults, [](const Fault& fault) { return fault.side.has_value(); })) return wrong;
+  if (failed()) return differ;
+  return !unjudged.empty() ? none : only_each_other ? agree : correct;
+}
+
+std::string_view name(Judgement::Verdict verdict) {
+  return std::array{"correct", "agree", "none", "differ", "wrong"}.at(verdict);
+}
+
+std::string Judgement::report() const {
+  std::string text;
+  for (const std::string& note : notes) text += "  " + styled("note: " + note, Style::dim) + "\n";
+  for (const std::string& match : matches) text += "  " + match + "\n";
+  for (const Fault& fault : faults) {
+    text += "  " + styled(fault.headline(), Style::bad) + "\n";
+    for (const std::string& detail : fault.details) text += "    " + detail + "\n";
+  }
+  return text;
+}
+
+Examination::Examination(const Venue& venue, Layout layout, Programs programs)
+    : layout_(std::move(layout)),
+      programs_(std::move(programs)),
+      contents_(contents_within_limits(venue, layout_, programs_)),
+      answers_(layout_, contents_, *venue.files, venue.seed) {
+  for (const Api api : both_apis) {
+    Device* device = venue.devices.at(size_t(api));
+    const auto& program = programs_.sides.at(size_t(api));
+    if (device == nullptr || !program) continue;
+    runners_.push_back({std::make_unique<Side>(api, *device, layout_, *program, contents_, *venue.watchdog)});
+  }
+}
+
+Judgement Examination::judge() {
+  Judgement judgement{.notes = programs_.notes};
+  for (Runner& runner : runners_) run_thrice(runner, judgement);
+  const size_t side_faults = judgement.faults.size();
+  for (size_t buffer = 0; buffer < layout_.buffer_count(); ++buffer) {
+    if (layout_.pair->buffers[buffer].check) judge_output(buffer, judgement);
+  }
+  // A mismatch comes first, and the faults that may explain it after.
+  std::rotate(judgement.faults.begin(), judgement.faults.begin() + std::ptrdiff_t(side_faults), judgement.faults.end());
+  return judgement;
+}
+
+std::vector<Fault> Examination::damage(const Runner& runner, const Snapshot& snapshot) const {
+  std::vector<Fault> faults;
+  for (const std::string& overrun : snapshot.overruns) {
+    faults.push_back(
+        {runner.side->api(), "written out of bounds: " + overrun, {"Is a bounds check missing, or off by one?"}});
+  }
+  for (size_t slot = 0; slot < contents_.size(); ++slot) {
+    const BufferSpec& buffer = layout_.pair->buffers[slot];
+    const auto& first = contents_[slot];
+    if (!first || !buffer.is_input()) continue;
+    const Comparison change = compare(buffer.name, snapshot.slots[slot], *first, {});
+    if (change.passed()) continue;
+    faults.push_back({runner.side->api(),
+                      fmt::format("changed input: {} of {}, from [{}] on", counted(change.wrong, "element"),
+                                  buffer.name, change.first.index),
+                      {"If that is meant, give the buffer a 'check', or scratch = true."}});
+  }
+  return faults;
+}
+
+void Examination::run_thrice(Runner& runner, Judgement& judgement) {
+  Side& side = *runner.side;
+  runner.first = side.run(Poison::first);
+  Names bad_counts;
+  runner.outputs = answers_.settle(runner.first.slots, bad_counts);
+  for (const std::string& text : bad_counts) judgement.faults.push_back({side.api(), text});
+  std::vector<Fault> damaged = damage(runner, runner.first);
+  for (size_t slot = 0; slot < contents_.size(); ++slot) {
+    const auto& first = contents_[slot];
+    if (first && !same_bytes(*first, runner.first.slots[slot])) runner.changed.push_back(slot);
+  }
+  runner.unwritten.resize(contents_.size());
+  const auto repeat = [&](Poison poison) {
+    Snapshot again = side.run(poison);
+    // Sums with a NaN leave the first poison as it was, so the second may show more.
+    if (damaged.empty() || !again.overruns.empty()) damaged = damage(runner, again);
+    return again;
+  };
+  const bool steady =
+      judge_repeat(runner, repeat(Poison::first),
+                   {"different from run to run",
+                    "That is a race: a missing barrier or atomic, or shared memory read before it is written."},
+                   judgement);
+
+  Snapshot other = repeat(Poison::second);
+  for (size_t buffer = 0; buffer < contents_.size(); ++buffer) {
+    const auto& output = runner.outputs[buffer];
+    if (!output) continue;
+    const size_t slot = layout_.final_slots[buffer];
+    Indices& unwritten = runner.unwritten[buffer];
+    std::ranges::set_intersection(side.poisoned(runner.first, slot, Poison::first),
+                                  side.poisoned(other, slot, Poison::second), std::back_inserter(unwritten));
+    for (const uint64_t i : unwritten) set_bits(other.slots[slot], i, bits_at(runner.first.slots[slot], i));
+    std::erase_if(unwritten, [&](uint64_t i) { return i >= output->size(); });
+  }
+  if (steady) {
+    judge_repeat(runner, other,
+                 {"reads memory that was never written",
+                  "It changes with the poison. The kernel reads past a buffer's end, or reads a buffer that needs fill "
+                  "= \"zero\"."},
+                 judgement);
+  }
+  judgement.faults.insert(judgement.faults.end(), damaged.begin(), damaged.end());
+}
+
+bool Examination::judge_repeat(const Runner& runner, const Snapshot& again, const Cause& cause,
+                               Judgement& judgement) const {
+  Names ignored;
+  const Contents outputs = answers_.settle(again.slots, ignored);
+  const Api api = runner.side->api();
+  bool steady = true;
+  for (size_t buffer = 0; buffer < outputs.size(); ++buffer) {
+    const auto& first = runner.outputs[buffer];
+    const auto& later = outputs[buffer];
+    if (!first || !later || same_bytes(*first, *later)) continue;
+    const std::string& word = layout_.pair->buffers[buffer].name;
+    // With an answer, each run need only be right. Without one, the runs must match as the sides must.
+    const Expected* answer = answers_.expected(buffer);
+    const auto is_right = [&](const Array& values) {
+      return compare(word, values, answer->values, answer->tolerance, api == Api::vulkan).passed();
+    };
+    const Comparison change = compare(word, *later, *first, answers_.tolerance(buffer, *first));
+    if (answer == nullptr ? change.passed() : is_right(*first) ? is_right(*later) : change.passed()) {
+      judgement.notes.insert(fmt::format("{}: {} varies from run to run, within its rule", title(api), word));
+      continue;
+    }
+    steady = false;
+    const uint64_t elements = difference(*first, *later).elements;
+    judgement.faults.push_back(
+        {api, fmt::format("{}: {} of {}", cause.title, counted(elements, "element"), word), {cause.detail}});
+  }
+  return steady;
+}
+
+void Examination::judge_replay(size_t runner, const Snapshot& snapshot, Judgement& judgement) const {
+  judge_repeat(runners_[runner], snapshot,
+               {"different from run to run", "It was right at first, but not after it was timed. That is a race."},
+               judgement);
+  for (Fault& fault : damage(runners_[runner], snapshot)) judgement.faults.push_back(std::move(fault));
+}
+
+/// Of the last launch that is given the buffer.
+Dim3 Examination::block_for(const Runner& runner, size_t buffer) const {
+  Dim3 block{1, 1, 1};
+  for (const auto& dispatch : runner.side->program().dispatches) {
+    for (size_t i = 0; dispatch && i < dispatch->arguments.size(); ++i) {
+      const auto* given = std::get_if<BufferArgument>(&dispatch->arguments[i]);
+      if (given != nullptr && given->view.slot == layout_.final_slots[buffer]) block = dispatch->block;
+    }
+  }
+  return block;
+}
+
+std::optional<Fault> Examination::mismatch(size_t buffer, const Runner& runner, const Array& values, const Rival& rival,
+                                           bool final) const {
+  const BufferSpec& spec = layout_.pair->buffers[buffer];
+  const Side& side = *runner.side;
+  const bool shader = side.api() == Api::vulkan;
+  const Comparison comparison = compare(spec.name, values, rival.values, rival.tolerance, shader);
+  if (comparison.passed()) return {};
+  Fault fault = fault_of(rival.runner != nullptr ? std::nullopt : std::optional(side.api()), comparison);
+
+  Evidence evidence{spec.type, values, rival.values, wrong_indices(values, rival.values, rival.tolerance, shader)};
+  evidence.in_place_order = !spec.check || !spec.check->any_order;
+  evidence.block = block_for(runner, buffer);
+  evidence.hazards = side.program().hazards;
+  evidence.subgroup_width = side.device().capabilities().subgroup_width;
+  for (size_t i = 0; i < contents_.size(); ++i) {
+    const auto& first = contents_[i];
+    if (first && has_subnormals(layout_.pair->buffers[i].type, *first)) evidence.subnormal_inputs = true;
+    if (first && final && i == layout_.final_slots[buffer]) evidence.before = &*first;
+  }
+  if (final && evidence.in_place_order) {
+    const Indices& other = (rival.runner != nullptr ? *rival.runner : runner).unwritten[buffer];
+    std::ranges::set_union(runner.unwritten[buffer], other, std::back_inserter(evidence.unwritten));
+  }
+  for (const Cause& cause : diagnose(evidence)) fault.details.push_back(cause.text());
+  return fault;
+}
+
+void Examination::judge_output(size_t buffer, Judgement& judgement) {
+  const BufferSpec& spec = layout_.pair->buffers[buffer];
+  const Expected* answer = answers_.expected(buffer);
+  const std::string rule = " (" + answers_.rule(buffer) + ")";
+  std::vector<const Array*> values;
+  Names right;
+  bool any_effect = false;
+  for (const Runner& runner : runners_) {
+    const auto& output = runner.outputs[buffer];
+    if (!output) return;
+    values.push_back(&*output);
+    const Api api = runner.side->api();
+    const size_t slot = layout_.final_slots[buffer];
+    any_effect = any_effect || !contents_[slot] || std::ranges::count(runner.changed, slot) != 0;
+    std::optional<Fault> fault;
+    if (answer != nullptr)
+      fault = mismatch(buffer, runner, *output, {answer->values, answer->tolerance, nullptr}, true);
+    const Indices& unwritten = runner.unwritten[buffer];
+    if (!unwritten.empty() && (!fault || (spec.check && spec.check->any_order))) {
+      Fault own{api, fmt::format("never written: {} of the {} of {}, from [{}] on", unwritten.size(),
+                                 counted(output->size(), "element"), spec.name, unwritten.front())};
+      if (const auto place = locate(unwritten, output->shape(), block_for(runner, buffer)))
+        own.details.push_back(place->text());
+      own.details.emplace_back("If that is meant, give the buffer a fill, or its rule a count.");
+      judgement.faults.push_back(std::move(own));
+    }
+    if (fault) {
+      judgement.faults.push_back(std::move(*fault));
+      wrong_outputs_.emplace(values.size() - 1, buffer);
+    } else if (answer != nullptr && unwritten.empty()) {
+      right.emplace_back(title(api));
+      const uint64_t flushed = compare(spec.name, *output, answer->values, answer->tolerance, true).flushed;
+      if (flushed != 0)
+        judgement.notes.insert(fmt::format("{}: {} show subnormals flushed to zero, which Vulkan allows", spec.name,
+                                           counted(flushed, "element")));
+    }
+  }
+  if (values.empty() || (answer == nullptr && values.size() == 1)) return judgement.unjudged.push_back(spec.name);
+  if (values[0]->size() == 0) judgement.notes.insert(spec.name + " is empty");
+  if (!any_effect && values[0]->size() != 0) judgement.notes.insert(spec.name + " still holds its first contents");
+
+  std::string closeness;
+  if (values.size() == 2) {
+    Difference apart = difference(*values[1], *values[0]);
+    if (spec.type == Scalar{'f', 2} && apart.ulps != Difference::incomparable)
+      apart.ulps = ceil_div(apart.ulps, 1 << 13);
+    judgement.twins = judgement.twins.value_or(Difference{}) + apart;
+    closeness = "; the sides are " + apart.summary();
+  }
+  if (answer != nullptr) {
+    if (right.empty()) return;
+    return judgement.matches.push_back(fmt::format("{}: {} {} {}{}{}", spec.name, join(right, " and "),
+                                                   right.size() == 1 ? "matches" : "match", answers_.source(buffer),
+                                                   rule, right.size() == 2 ? closeness : ""));
+  }
+  judgement.only_each_other = true;
+  const Tolerance tolerance = answers_.tolerance(buffer, *values[0]);
+  if (auto fault = mismatch(buffer, runners_[1], *values[1], {*values[0], tolerance, runners_.data()}, true)) {
+    judgement.faults.push_back(std::move(*fault));
+  } else if (runners_[0].unwritten[buffer].empty()) {
+    judgement.matches.push_back(spec.name + ": CUDA and Vulkan agree" + rule + closeness);
+  }
+}
+
+std::optional<Fault> Examination::divergence(const Launch& launch, const std::vector<Snapshot>& now) const {
+  if (now.size() < 2 || !launch.step->sides[0] || !launch.step->sides[1]) return {};
+  for (size_t buffer = 0; buffer < contents_.size(); ++buffer) {
+    const BufferSpec& spec = layout_.pair->buffers[buffer];
+    const auto is_given = [&](const std::optional<KernelSpec>& side) {
+      return side && std::ranges::count(side->arguments, spec.name, &ArgumentSpec::buffer) != 0;
+    };
+    if (!std::ranges::all_of(launch.step->sides, is_given)) continue;
+    std::array values{now[0].slots[launch.slots[buffer]].clone(), now[1].slots[launch.slots[buffer]].clone()};
+    if (spec.check && spec.check->any_order) std::ranges::for_each(values, sort_elements);
+    const Tolerance tolerance = answers_.tolerance(buffer, values[0]);
+    if (auto fault = mismatch(buffer, runners_[1], values[1], {values[0], tolerance, runners_.data()}, false)) {
+      fault->summary = "the first to diverge is " + launch.label + ", after which " + fault->summary;
+      return fault;
+    }
+  }
+  return {};
+}
+
+void Examination::trace(Judgement& judgement) {
+  if (layout_.launches.size() < 2 || !judgement.failed()) return;
+  std::vector<Snapshot> before;
+  for (const Runner& runner : runners_) {
+    runner.side->reset(Poison::second);
+    before.push_back(runner.side->snapshot());
+  }
+  std::vector<bool> damaged(runners_.size());
+  std::map<std::pair<size_t, size_t>, size_t> last_writers;
+  double seconds = 0;
+  for (size_t index = 0; index < layout_.launches.size(); ++index) {
+    const Launch& launch = layout_.launches[index];
+    if (seconds > most_tracing_seconds) {
+      judgement.notes.insert("the search for the step at fault was given up at " + launch.label);
+      return;
+    }
+    for (size_t r = 0; r < runners_.size(); ++r) {
+      Snapshot now;
+      seconds += wall_us([&] { runners_[r].side->launch(index), now = runners_[r].side->snapshot(); }) / 1e6;
+      if (!damaged[r] && !damage(runners_[r], now).empty()) {
+        damaged[r] = true;
+        judgement.faults.push_back(
+            {runners_[r].side->api(), "the first to write where it must not is " + launch.label});
+      }
+      for (const auto& output : wrong_outputs_) {
+        const size_t slot = layout_.final_slots[output.second];
+        if (output.first == r && !same_bytes(now.slots[slot], before[r].slots[slot])) last_writers[output] = index;
+      }
+      before[r] = std::move(now);
+    }
+    if (auto fault = divergence(launch, before)) return judgement.faults.push_back(std::move(*fault));
+  }
+  const auto earliest = std::ranges::min_element(last_writers, {}, [](const auto& entry) { return entry.second; });
+  if (earliest == last_writers.end()) return;
+  judgement.faults.push_back(
+      {runners_[earliest->first.first].side->api(),
+       fmt::format("the earliest wrong output is {}, last written by {}",
+                   layout_.pair->buffers[earliest->first.second].name, layout_.launches[earliest->second].label)});
+}
+
+uint64_t Examination::useful_bytes() const {
+  uint64_t total = 0;
+  for (size_t i = 0; i < contents_.size(); ++i) {
+    const BufferSpec& buffer = layout_.pair->buffers[i];
+    // The shader says best what is only written, and its side is the last.
+    const bool read = !runners_.empty() && runners_.back().side->program().read.contains(i);
+    if (read && buffer.fill && buffer.fill->kind != Origin::zero) total += layout_.bytes(i);
+    if (runners_.empty()) continue;
+    if (const auto& output = runners_[0].outputs[i]) total += output->size() * buffer.type.bytes;
+  }
+  return total;
+}
+
+void Examination::dump(const std::filesystem::path& folder) const {
+  for (size_t i = 0; i < contents_.size(); ++i) {
+    const BufferSpec& buffer = layout_.pair->buffers[i];
+    const auto save = [&](const std::string& role, const Array& array) {
+      std::string bytes(array.size() * buffer.type.bytes, '\0');
+      pack(buffer.type, array, std::as_writable_bytes(std::span(bytes)));
+      write_whole_file((folder / (buffer.name + role + ".npy")).string(),
+                       {npy_header(buffer.type.name(), array.shape()), bytes});
+    };
+    if (const auto& first = contents_[i]) save(".input", *first);
+    if (const Expected* answer = answers_.expected(i)) save(".expected", answer->values);
+    for (const Runner& runner : runners_) {
+      if (buffer.is_input() && std::ranges::count(runner.changed, i) == 0) continue;
+      save(runner.side->api() == Api::cuda ? ".cuda" : ".vulkan", runner.first.slots[layout_.final_slots[i]]);
+    }
+  }
+  for (const auto& program : programs_.sides) {
+    if (!program) continue;
+    for (const auto& [file, bytes] : program->artefacts) write_whole_file((folder / file).string(), bytes);
+  }
+}
+
+}  // namespace twinbench::port

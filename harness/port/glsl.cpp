@@ -1,0 +1,90 @@
+#include "harness/port/glsl.hpp"
+
+#include <list>
+#include <shaderc/shaderc.hpp>
+
+#include "harness/port/text.hpp"
+#include "twinbench/error.hpp"
+
+namespace twinbench::port {
+namespace {
+
+class Includer final : public shaderc::CompileOptions::IncluderInterface {
+ public:
+  explicit Includer(const GlslJob& job) : job_(job) {}
+
+  shaderc_include_result* GetInclude(const char* wanted, shaderc_include_type type, const char* from,
+                                     size_t depth) override {
+    if (depth > 64) return answer("", "the includes are nested more than 64 deep");
+    for (const SourceFile& header : job_.headers) {
+      if (header.path == wanted) return answer(wanted, std::string(header.text));
+    }
+    std::vector<std::filesystem::path> folders = job_.include_folders;
+    if (type == shaderc_include_type_relative) {
+      folders.insert(folders.begin(), std::filesystem::path(from).parent_path());
+    }
+    for (const auto& folder : folders) {
+      const std::filesystem::path path = (folder / wanted).lexically_normal();
+      try {
+        if (std::filesystem::is_regular_file(path)) return answer(path.string(), read_text(path.string()));
+      } catch (const std::exception& error) {
+        return answer("", error.what());
+      }
+    }
+    return answer("", "no such file");
+  }
+
+  void ReleaseInclude(shaderc_include_result* /*result*/) override {}
+
+ private:
+  struct Answer {
+    std::string name;  ///< Empty for a failure, whose reason is then the text.
+    std::string text;
+    shaderc_include_result result{};
+  };
+
+  shaderc_include_result* answer(std::string name, std::string text) {
+    Answer& kept = answers_.emplace_back(Answer{std::move(name), std::move(text)});
+    kept.result = {kept.name.data(), kept.name.size(), kept.text.data(), kept.text.size(), nullptr};
+    return &kept.result;
+  }
+
+  const GlslJob& job_;
+  std::list<Answer> answers_;
+};
+
+}  // namespace
+
+Spirv compile_glsl(const GlslJob& job) {
+  static const shaderc::Compiler compiler;
+  shaderc::CompileOptions options;
+  options.SetTargetEnvironment(shaderc_target_env_vulkan, shaderc_env_version_vulkan_1_2);
+  options.SetIncluder(std::make_unique<Includer>(job));
+  for (const auto& [macro, text] : job.defines) options.AddMacroDefinition(macro, text);
+  const auto result = compiler.CompileGlslToSpv(job.source, shaderc_compute_shader, job.path.c_str(), options);
+  if (result.GetCompilationStatus() != shaderc_compilation_status_success) {
+    std::string messages = result.GetErrorMessage();
+    while (messages.ends_with('\n')) messages.pop_back();
+    throw Error(Failure::usage, job.path + " does not compile:\n" + messages);
+  }
+  return {result.cbegin(), result.cend()};
+}
+
+GlslJob built_in_glsl_job(const Kernel& kernel) {
+  GlslJob job{.path = "shaders/" + kernel.name + ".comp", .defines = {{"TYPE_" + std::string(name(kernel.type)), "1"}}};
+  for (const SourceFile& file : kernel_sources()) {
+    if (file.path == job.path) job.source = file.text;
+    for (const std::string_view root : {"shaders/", "shared/"}) {
+      if (file.path.starts_with(root)) job.headers.push_back({file.path.substr(root.size()), file.text});
+    }
+  }
+  if (job.source.empty()) throw Error(Failure::usage, "there is no " + job.path);
+  return job;
+}
+
+KernelCode code_of(const Spirv& spirv) {
+  const auto bytes = std::as_bytes(std::span(spirv));
+  return {{bytes.begin(), bytes.end()}};
+}
+
+}  // namespace twinbench::port

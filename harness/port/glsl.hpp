@@ -1,0 +1,34 @@
+// Compiling GLSL to SPIR-V at run time. It needs no GPU.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "twinbench/plan.hpp"
+#include "twinbench/sources.hpp"
+
+namespace twinbench::port {
+
+using Spirv = std::vector<uint32_t>;
+
+struct GlslJob {
+  std::string source;
+  std::string path;  ///< As messages should name the source. A quoted #include is first sought beside it.
+  std::map<std::string, std::string> defines;
+  std::vector<std::filesystem::path> include_folders;
+  std::vector<SourceFile> headers;  ///< Found by an #include of their `path`, before any file.
+};
+
+/// A compute shader for Vulkan 1.2, not optimised. Throws a usage error that holds the compiler's messages.
+Spirv compile_glsl(const GlslJob& job);
+
+/// The job for a built-in kernel, from the embedded sources.
+GlslJob built_in_glsl_job(const Kernel& kernel);
+
+/// What a `Kernel` carries.
+KernelCode code_of(const Spirv& spirv);
+
+}  // namespace twinbench::port

@@ -1,0 +1,203 @@
+#include "harness/port/program.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/machine/machine.hpp"
+#include "harness/port/arguments.hpp"
+#include "harness/timing/timer.hpp"
+#include "twinbench/error.hpp"
+#include "twinbench/plan_builder.hpp"
+
+namespace twinbench::port {
+namespace {
+
+/// What decides the code, with its expressions evaluated; and a key for all of that.
+std::pair<KernelSpec, std::string> resolved(const KernelSpec& spec, const Numbers& numbers) {
+  KernelSpec plain{spec.place,           spec.file,   interpolate(spec.kernel, numbers, spec.place), {},
+                   spec.include_folders, spec.options};
+  Names parts{plain.file, plain.kernel, join(spec.options, "\n")};
+  for (const auto& [macro, text] : spec.defines) {
+    plain.defines[macro] = interpolate(text, numbers, spec.place);
+    parts.push_back(macro + "=" + plain.defines[macro]);
+  }
+  for (const auto& folder : spec.include_folders) parts.push_back(folder.string());
+  return {std::move(plain), join(parts, "\n")};
+}
+
+std::string describe(const Dim3& extents) { return fmt::format("{}x{}x{}", extents[0], extents[1], extents[2]); }
+
+Dim3 evaluate_extents(const std::vector<Expression>& extents, const Numbers& numbers, uint64_t least) {
+  Dim3 result{1, 1, 1};
+  for (size_t axis = 0; axis < extents.size(); ++axis) {
+    const uint64_t extent = extents[axis].count(numbers, least, least == 0 ? ~uint64_t{0} : 65536);
+    require_at_most(extent, ~0U, std::string("workgroups along ") + "xyz"[axis]);
+    result.at(axis) = uint32_t(extent);
+  }
+  return result;
+}
+
+/// Kernels of one name that differ get a number.
+void keep_artefact(Program& program, const std::string& stem, const std::string& extension, std::string_view bytes) {
+  for (int copy = 1;; ++copy) {
+    const std::string file = stem + (copy == 1 ? "" : "." + std::to_string(copy)) + extension;
+    if (program.artefacts.try_emplace(file, bytes).first->second == bytes) return;
+  }
+}
+
+void add_cuda(const Call& call, const CudaKernel& kernel, Dispatch& dispatch, CudaElements& elements) {
+  const KernelSpec& spec = call.spec;
+  dispatch.kernel = {.name = kernel.name, .code = kernel.code};
+  dispatch.arguments = cuda_arguments(call, kernel, elements);
+  if (spec.shared_bytes)
+    dispatch.dynamic_shared_bytes = uint32_t(spec.shared_bytes->count(call.launch.numbers, 0, 1 << 20));
+  if (kernel.dynamic_shared && !spec.shared_bytes) {
+    call.disagree(spec.place, kernel.name + " uses dynamic shared memory; give its size in bytes with 'shared'");
+  }
+  if (uint64_t{dispatch.block[0]} * dispatch.block[1] * dispatch.block[2] > kernel.most_threads ||
+      dispatch.block[2] > 64) {
+    call.disagree(spec.block[0].place(), fmt::format("block is {}, but {} takes at most {} threads, and 64 along z",
+                                                     describe(dispatch.block), kernel.name, kernel.most_threads));
+  }
+  for (const std::string& variable : kernel.unset_constants) {
+    call.disagree(spec.place, fmt::format("{} reads __constant__ {}, which only host code could fill. Give it an "
+                                          "initialiser, or pass it as a parameter",
+                                          kernel.name, variable));
+  }
+  if (kernel.host_declarations != 0) {
+    call.note(spec.file + ": " + counted(kernel.host_declarations, "declaration") + " of host code left out");
+  }
+  keep_artefact(call.program, std::filesystem::path(spec.file).stem().string(), ".ptx", kernel.ptx);
+}
+
+void add_glsl(const Call& call, const Kernels::Compiled& compiled, Dispatch& dispatch, const CudaElements& elements,
+              const Capabilities* device) {
+  const KernelSpec& spec = call.spec;
+  const Shader& shader = compiled.shader;
+  const std::filesystem::path path(spec.file);
+  dispatch.kernel = {.name = path.filename().string(), .code = compiled.code};
+  dispatch.arguments =
+      glsl_arguments(call, shader, elements, (device != nullptr ? device->limits : Limits::none()).binding_bytes);
+  if (shader.block != dispatch.block) {
+    call.disagree(spec.block[0].place(), fmt::format("block is {}, but the workgroup size (local_size) of {} is {}",
+                                                     describe(dispatch.block), spec.file, describe(shader.block)));
+  }
+  for (const std::string& resource : shader.unsupported) {
+    call.disagree(spec.place, spec.file + " uses " + resource + ", but a pair passes only single buffers and values");
+  }
+  call.program.hazards.insert(shader.hazards.begin(), shader.hazards.end());
+  const auto& binary = compiled.code->binary;
+  keep_artefact(call.program, path.stem().string(), ".spv",
+                {reinterpret_cast<const char*>(binary.data()), binary.size()});
+  if (device == nullptr) return;
+  for (const std::string& feature : shader.features) {
+    if (std::ranges::count(device->features, feature) != 0) continue;
+    throw Error(Failure::unsupported, spec.file + " needs " + feature + ", which is not enabled on this device");
+  }
+  require_at_most(shader.shared_bytes, device->limits.shared_bytes, "bytes of shared memory");
+  if (device->nvidia) require_at_most(dispatch.block[2], 64, "threads along z");
+}
+
+/// Returns nothing if the grid is empty.
+std::optional<Dispatch> make_dispatch(const Call& call, Api api, Kernels& kernels, CudaElements& elements,
+                                      const Capabilities* device) {
+  const Numbers& numbers = call.launch.numbers;
+  Dispatch dispatch{.grid = evaluate_extents(call.spec.grid, numbers, 0),
+                    .block = evaluate_extents(call.spec.block, numbers, 1)};
+  if (api == Api::vulkan) {
+    add_glsl(call, kernels.glsl(call.spec, numbers, dispatch.block), dispatch, elements, device);
+  } else if (const CudaKernel* kernel = kernels.cuda(call.spec, numbers)) {
+    add_cuda(call, *kernel, dispatch, elements);
+  }
+  if (device != nullptr) PlanBuilder(*device).dispatch(dispatch);
+  if (std::ranges::count(dispatch.grid, 0) != 0) return {};
+  return dispatch;
+}
+
+}  // namespace
+
+const CudaKernel* Kernels::cuda(const KernelSpec& spec, const Numbers& numbers) {
+  if (architecture_.empty() || !cuda_problem_.empty()) return nullptr;
+  const auto plain = resolved(spec, numbers);
+  try {
+    compile_us_[size_t(Api::cuda)] += wall_us([&] {
+      if (!cuda_.contains(plain.second)) cuda_[plain.second] = compile_cuda_kernel(plain.first, math_, architecture_);
+    });
+  } catch (const Error& error) {
+    if (error.failure() != Failure::unavailable) throw;
+    cuda_problem_ = error.what();
+    return nullptr;
+  }
+  return &cuda_.at(plain.second);
+}
+
+const Kernels::Compiled& Kernels::glsl(const KernelSpec& spec, const Numbers& numbers, const Dim3& block) {
+  const auto plain = resolved(spec, numbers);
+  double& spent = compile_us_[size_t(Api::vulkan)];
+  if (!plain_.contains(plain.second)) {
+    spent += wall_us([&] { plain_[plain.second] = reflect(load_spirv(plain.first), plain.first.kernel, spec.file); });
+  }
+  const Shader& shader = plain_.at(plain.second);
+  std::map<uint32_t, uint64_t> values;
+  std::map<std::string, const SpecialisationConstant*> by_key;
+  for (const SpecialisationConstant& constant : shader.constants) {
+    if (constant.block_axis >= 0) values[constant.id] = block.at(constant.block_axis);
+    if (!constant.name.empty()) by_key[constant.name] = &constant;
+    by_key[std::to_string(constant.id)] = &constant;
+  }
+  for (const auto& [key, value] : spec.constants) {
+    Names keys;
+    for (const auto& entry : by_key) keys.push_back(entry.first);
+    if (!by_key.contains(key)) refuse(value.place(), unknown("specialisation constant", key, keys));
+    values[by_key.at(key)->id] = value.encode(by_key.at(key)->type, numbers);
+  }
+  const std::pair key(&shader, values);
+  if (!specialised_.contains(key)) {
+    spent += wall_us([&] {
+      Shader special = specialise(shader, values, math_, spec.file);
+      KernelCode code = code_of(special.spirv);
+      code.entry = special.entry;
+      specialised_[key] = {std::move(special), std::make_shared<KernelCode>(std::move(code))};
+    });
+  }
+  return specialised_.at(key);
+}
+
+uint64_t guard_bytes(uint64_t buffer_bytes) { return std::clamp<uint64_t>(buffer_bytes, 1 << 16, 1 << 20); }
+
+Programs make_programs(const Layout& layout, Kernels& kernels, std::array<bool, 2> wanted,
+                       std::array<const Capabilities*, 2> devices) {
+  Programs programs;
+  std::array<Program, 2> sides;
+  Names disagreements;
+  std::string limit;
+  for (const Launch& launch : layout.launches) {
+    CudaElements elements;
+    for (const Api api : both_apis) {
+      const auto side = size_t(api);
+      auto& dispatch = sides.at(side).dispatches.emplace_back();
+      const auto& spec = launch.step->sides.at(side);
+      if (!spec || !wanted.at(side)) continue;
+      const Capabilities* device = devices.at(side);
+      try {
+        dispatch = make_dispatch({layout, launch, *spec, sides.at(side), disagreements, programs.notes}, api, kernels,
+                                 elements, device);
+      } catch (const Error& error) {
+        if (error.failure() != Failure::unsupported) throw;
+        if (!limit.empty()) continue;
+        limit = fmt::format("{}: the {} side of {} cannot run{}: {}", spec->place, title(api), launch.step->label,
+                            device != nullptr ? " on " + device->name : "", error.what());
+      }
+    }
+  }
+  if (!disagreements.empty()) throw Error(Failure::usage, join(disagreements, "\n"));
+  if (!limit.empty()) throw Error(Failure::unsupported, limit);
+  if (!kernels.cuda_problem().empty()) wanted[size_t(Api::cuda)] = false;
+  for (size_t side = 0; side < 2; ++side) {
+    if (wanted.at(side) && layout.pair->has_side.at(side)) programs.sides.at(side) = std::move(sides.at(side));
+  }
+  return programs;
+}
+
+}  // namespace twinbench::port

@@ -1,0 +1,75 @@
+// One side's program on its device, in poisoned and guarded memory.
+#pragma once
+
+#include "harness/check/workspace.hpp"
+#include "harness/port/program.hpp"
+#include "harness/port/watchdog.hpp"
+#include "harness/results/results.hpp"
+#include "harness/timing/timer.hpp"
+
+namespace twinbench::port {
+
+/// Two patterns that differ in every byte: what holds each in turn was never written. The first is a NaN, which
+/// spreads. The second is a modest number, which a sum or a maximum cannot overlook.
+enum class Poison { first, second };
+
+/// What a run left behind.
+struct Snapshot {
+  Arrays slots;
+  Names overruns;  ///< A sentence for each guard region that was written to.
+};
+
+class Side {
+ public:
+  /// All of the arguments must outlive it.
+  Side(Api api, Device& device, const Layout& layout, const Program& program, const Contents& contents,
+       Watchdog& watchdog);
+
+  /// What the buffers take on a device, with their guards.
+  static std::vector<Operand> operands(const Layout& layout, const Program& program);
+
+  [[nodiscard]] Api api() const { return api_; }
+  [[nodiscard]] Device& device() const { return workspace_.device(); }
+  [[nodiscard]] const Program& program() const { return program_; }
+  /// Of the last run, as a guide to deadlines.
+  [[nodiscard]] double seconds() const { return seconds_; }
+
+  /// Gives each buffer its first contents, or the poison.
+  void reset(Poison poison);
+  void launch(size_t index);
+  /// Resets, then runs a launch at a time, so that a fault is blamed on the right step.
+  Snapshot run(Poison poison);
+  Snapshot snapshot();
+  /// The elements of a slot that hold `poison`.
+  [[nodiscard]] std::vector<uint64_t> poisoned(const Snapshot& snapshot, size_t slot, Poison poison) const;
+
+  /// All launches as one plan. Before each sample, the slots in `changed` get their first contents back.
+  Timed prepare_timing(Timer& timer, const std::vector<size_t>& changed);
+  /// Needs `prepare_timing`. It has no start-up time, and its compile time is the driver's alone.
+  Breakdown dissect(Timer& timer);
+  [[nodiscard]] size_t passes() const { return plan_.steps.size(); }
+
+ private:
+  void watch(const std::string& doing, const std::function<void()>& work, double more_seconds = 0);
+  [[nodiscard]] uint32_t body_word(size_t slot, Poison poison) const;
+  [[nodiscard]] Array image(size_t slot) const;
+
+  Api api_;
+  const Layout& layout_;
+  const Program& program_;
+  const Contents& contents_;
+  Watchdog& watchdog_;
+  Workspace workspace_;
+  Plan plan_;
+  Poison poison_ = Poison::first;
+  double seconds_ = 0;
+  Breakdown times_;
+
+  std::vector<Buffer> originals_;
+  Memory timing_memory_;
+  Plan restore_;
+  std::unique_ptr<Prepared> before_;
+  std::unique_ptr<Prepared> whole_;
+};
+
+}  // namespace twinbench::port

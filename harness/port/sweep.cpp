@@ -1,0 +1,149 @@
+#include "harness/port/sweep.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace twinbench::port {
+namespace {
+
+/// Adds the sizes that `expression` depends on, through any derived ones.
+void add_roots(const Layout& layout, const Expression& expression, std::set<std::string>& roots) {
+  for (const std::string& word : expression.names()) {
+    if (!roots.insert(word).second || std::ranges::count(layout.free_sizes, word) != 0) continue;
+    for (const auto& size : layout.pair->sizes) {
+      if (size.first == word) add_roots(layout, size.second, roots);
+    }
+  }
+}
+
+/// Those below `end`, ascending.
+std::set<uint64_t> edge_sizes(uint64_t end, const std::vector<uint64_t>& blocks) {
+  std::vector<uint64_t> edges{2, 4, 32, 64, 1024, 4096, 65536, end};
+  for (const uint64_t block : blocks) edges.insert(edges.end(), {block, 2 * block, block * block, end / block * block});
+  std::set<uint64_t> sizes;
+  for (const uint64_t edge : edges) {
+    for (const uint64_t size : {edge - 1, edge, edge + 1}) {
+      if (size >= 1 && size < end) sizes.insert(size);
+    }
+  }
+  return sizes;
+}
+
+class Search {
+ public:
+  Search(const std::vector<uint64_t>& blocks, const std::function<Attempt(const Numbers&)>& attempt)
+      : blocks_(blocks), attempt_(attempt) {}
+
+  SweepResult run(const Numbers& start) {
+    if (std::optional<Numbers> failure = find_failure(start)) {
+      for (Numbers before; before != *failure;) {
+        before = *failure;
+        for (const auto& size : before) shrink(*failure, size.first);
+      }
+      result_.smallest_failure = failure;
+    }
+    return result_;
+  }
+
+ private:
+  bool fails(const Numbers& sizes) {
+    if (!known_.contains(sizes)) {
+      const Attempt outcome = known_[sizes] = attempt_(sizes);
+      result_.passed += outcome == Attempt::passed ? 1 : 0;
+      result_.refused += outcome == Attempt::refused ? 1 : 0;
+    }
+    return known_.at(sizes) == Attempt::failed;
+  }
+
+  /// All sizes together first, which is cheapest; then each alone.
+  std::optional<Numbers> find_failure(const Numbers& start) {
+    Number largest = 0;
+    for (const auto& size : start) largest = std::max(largest, size.second);
+    for (const uint64_t edge : edge_sizes(uint64_t(largest), blocks_)) {
+      Numbers sizes = start;
+      for (auto& size : sizes) size.second = std::min(size.second, Number(edge));
+      if (fails(sizes)) return sizes;
+    }
+    for (const auto& size : start) {
+      for (const uint64_t edge : edge_sizes(uint64_t(size.second), blocks_)) {
+        Numbers sizes = start;
+        sizes[size.first] = Number(edge);
+        if (fails(sizes)) return sizes;
+      }
+    }
+    return fails(start) ? std::optional(start) : std::nullopt;
+  }
+
+  /// Failures need not be monotonic, so bisection is not the last word: every small size below it is tried too.
+  void shrink(Numbers& sizes, const std::string& word) {
+    auto failing = uint64_t(sizes.at(word));
+    const auto fails_at = [&](uint64_t size) {
+      sizes[word] = Number(size);
+      if (fails(sizes)) failing = size;
+      return failing == size;
+    };
+    uint64_t passing = 0;
+    for (const uint64_t edge : edge_sizes(failing, blocks_)) {
+      if (fails_at(edge)) break;
+      passing = edge;
+    }
+    while (passing + 1 < failing) {
+      if (const uint64_t middle = passing + (failing - passing) / 2; !fails_at(middle)) passing = middle;
+    }
+    for (uint64_t size = 1; size < std::min<uint64_t>(failing, 64); ++size) fails_at(size);
+    sizes[word] = Number(failing);
+  }
+
+  const std::vector<uint64_t>& blocks_;
+  const std::function<Attempt(const Numbers&)>& attempt_;
+  std::map<Numbers, Attempt> known_;
+  SweepResult result_;
+};
+
+}  // namespace
+
+Names sweepable_sizes(const Layout& layout) {
+  std::set<std::string> shaping;
+  std::set<std::string> fixed;
+  const auto fixes = [](const std::optional<Origin>& origin) {
+    return origin && (origin->kind == Origin::file || origin->kind == Origin::list);
+  };
+  for (const BufferSpec& buffer : layout.pair->buffers) {
+    if (!buffer.shape) continue;
+    for (const Expression& extent : *buffer.shape) {
+      add_roots(layout, extent, fixes(buffer.fill) || fixes(buffer.expect) ? fixed : shaping);
+    }
+  }
+  // A size of the workgroup is the kernel's own affair.
+  for (const Launch& launch : layout.launches) {
+    for (const auto& side : launch.step->sides) {
+      for (size_t axis = 0; side && axis < side->block.size(); ++axis) add_roots(layout, side->block[axis], fixed);
+    }
+  }
+  Names names = layout.free_sizes;
+  std::erase_if(names, [&](const std::string& word) {
+    const Number value = layout.sizes.at(word);
+    return !shaping.contains(word) || fixed.contains(word) || !(value >= 1) || value != std::floor(value);
+  });
+  return names;
+}
+
+std::vector<uint64_t> block_extents(const Layout& layout) {
+  std::set<uint64_t> extents;
+  for (const Launch& launch : layout.launches) {
+    for (const auto& side : launch.step->sides) {
+      for (size_t axis = 0; side && axis < side->block.size(); ++axis) {
+        extents.insert(side->block[axis].count(launch.numbers, 1, 65536));
+      }
+    }
+  }
+  return {extents.begin(), extents.end()};
+}
+
+SweepResult sweep(const Numbers& start, const std::vector<uint64_t>& blocks,
+                  const std::function<Attempt(const Numbers&)>& attempt) {
+  return Search(blocks, attempt).run(start);
+}
+
+}  // namespace twinbench::port

@@ -1,0 +1,62 @@
+#include "harness/port/text.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "harness/files/files.hpp"
+#include "harness/results/whole_file.hpp"
+#include "twinbench/error.hpp"
+
+namespace twinbench::port {
+namespace {
+
+/// Insertions, deletions and changes of a letter, with no regard to case.
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 0; j < b.size(); ++j) {
+      const size_t changed = diagonal + (std::tolower(uint8_t(letter)) == std::tolower(uint8_t(b[j])) ? 0 : 1);
+      diagonal = row[j + 1];
+      row[j + 1] = std::min({changed, diagonal + 1, row[j] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+void refuse(const std::string& place, const std::string& cause) { throw Error(Failure::usage, place + ": " + cause); }
+
+std::string unknown(std::string_view kind, std::string_view word, const Names& valid) {
+  std::string text = "unknown " + std::string(kind) + " '" + std::string(word) + "'";
+  if (valid.empty()) return text + "; there are none";
+  // A word that is cut short or drawn out is nearer than its missing letters suggest.
+  const auto distance = [&](const std::string& choice) {
+    const bool stem = word.size() > 2 && choice.size() > 2 && (choice.starts_with(word) || word.starts_with(choice));
+    return stem ? 1 : edit_distance(word, choice);
+  };
+  text += "; did you mean '" + *std::ranges::min_element(valid, {}, distance) + "'?";
+  return valid.size() == 1 ? text : text + " (choose from " + listed(valid) + ")";
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
+}
+
+bool is_word_character(char c) { return std::isalnum(uint8_t(c)) != 0 || c == '_'; }
+
+bool is_identifier(std::string_view text) {
+  return !text.empty() && std::isdigit(uint8_t(text[0])) == 0 && std::ranges::all_of(text, is_word_character);
+}
+
+std::string read_text(const std::string& path) {
+  std::string text = decode_text(read_whole_file(path), path);
+  if (text.find('\0') != std::string::npos) refuse(path, "this is not a text file");
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  std::erase(text, '\r');
+  return text;
+}
+
+}  // namespace twinbench::port

@@ -1,0 +1,112 @@
+#include "harness/port/toml.hpp"
+
+#define TOML_HEADER_ONLY 1
+#define TOML_ENABLE_FORMATTERS 0
+#define TOML_MAX_NESTED_VALUES 32
+// toml++ assumes things of its input that damaged files disprove. It reports those as errors if it assumes nothing.
+#define TOML_ASSERT(condition) static_cast<void>(0)
+#undef NDEBUG
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+namespace twinbench::port {
+namespace {
+
+std::string place_of(const toml::source_region& source, const std::string& path) {
+  return path + ":" + std::to_string(std::max(source.begin.line, 1U));
+}
+
+Toml convert(const toml::node& node, const std::string& key, const std::string& path, int depth) {
+  Toml result{Toml::date, key, depth == 0 ? path : place_of(node.source(), path)};
+  if (depth > 32) refuse(result.place, "the tables are nested more than 32 deep");
+  if (const auto* table = node.as_table()) {
+    result.kind = Toml::table;
+    std::vector<const toml::key*> keys;
+    for (const auto& entry : *table) keys.push_back(&entry.first);
+    std::ranges::sort(keys, [](const auto* a, const auto* b) { return a->source().begin < b->source().begin; });
+    for (const auto* inner : keys) {
+      result.children.push_back(convert(*table->get(inner->str()), std::string(inner->str()), path, depth + 1));
+    }
+  } else if (const auto* array = node.as_array()) {
+    result.kind = Toml::array;
+    for (const toml::node& element : *array) result.children.push_back(convert(element, key, path, depth + 1));
+  } else if (const auto* string = node.as_string()) {
+    result.kind = Toml::string;
+    result.characters = string->get();
+  } else if (const auto* boolean = node.as_boolean()) {
+    result.kind = Toml::boolean;
+    result.value = boolean->get() ? 1 : 0;
+  } else if (node.is_number()) {
+    result.kind = Toml::number;
+    result.value = node.is_integer() ? Number(node.as_integer()->get()) : Number(node.as_floating_point()->get());
+  }
+  return result;
+}
+
+}  // namespace
+
+Toml parse_toml(const std::string& text, const std::string& path) {
+  try {
+    return convert(toml::parse(text), "", path, 0);
+  } catch (const toml::parse_error& error) {
+    refuse(place_of(error.source(), path), "not valid TOML: " + std::string(error.description()));
+  }
+}
+
+void Toml::require(bool holds, const std::string& wanted) const {
+  if (!holds) refuse(place, "'" + key + "' must be " + wanted);
+}
+
+void Toml::allow(const Names& keys) const {
+  for (const Toml& entry : entries()) {
+    if (std::ranges::find(keys, entry.key) == keys.end()) refuse(entry.place, unknown("key", entry.key, keys));
+  }
+}
+
+const Toml* Toml::find(std::string_view wanted) const {
+  const auto found = std::ranges::find(entries(), wanted, &Toml::key);
+  return found == children.end() ? nullptr : &*found;
+}
+
+const Toml& Toml::at(std::string_view wanted) const {
+  const Toml* found = find(wanted);
+  if (found == nullptr) refuse(place, "'" + std::string(wanted) + "' is missing" + (key.empty() ? "" : " from " + key));
+  return *found;
+}
+
+const std::vector<Toml>& Toml::entries() const {
+  require(kind == table, "a table");
+  return children;
+}
+
+std::span<const Toml> Toml::elements() const { return kind == array ? std::span(children) : std::span(this, 1); }
+
+const std::string& Toml::text() const {
+  require(kind == string, "a string");
+  return characters;
+}
+
+bool Toml::flag() const {
+  require(kind == boolean, "true or false");
+  return value != 0;
+}
+
+Expression Toml::expression() const {
+  require(kind == string || kind == number || kind == boolean, "a number, or an expression in quotes");
+  return kind == string ? Expression(characters, place) : Expression(value, place);
+}
+
+Names Toml::texts() const {
+  Names result;
+  for (const Toml& element : elements()) result.push_back(element.text());
+  return result;
+}
+
+std::vector<Expression> Toml::expressions() const {
+  std::vector<Expression> result;
+  for (const Toml& element : elements()) result.push_back(element.expression());
+  return result;
+}
+
+}  // namespace twinbench::port

@@ -1,0 +1,39 @@
+// A TOML document as a plain tree that remembers lines, with accessors that refuse clearly.
+#pragma once
+
+#include "harness/port/expression.hpp"
+
+namespace twinbench::port {
+
+struct Toml {
+  enum Kind { table, array, string, number, boolean, date };
+  Kind kind = table;
+  std::string key;    ///< In its table; for an array's element, the array's.
+  std::string place;  ///< "pair.toml:12"
+  std::string characters;
+  Number value = 0;
+  std::vector<Toml> children;  ///< In the file's order.
+
+  /// Refuses it, as "'key' must be `wanted`", unless `holds`.
+  void require(bool holds, const std::string& wanted) const;
+  /// Refuses anything but a table with only these keys, and names the nearest valid one.
+  void allow(const Names& keys) const;
+  /// Null if there is no such key.
+  [[nodiscard]] const Toml* find(std::string_view wanted) const;
+  [[nodiscard]] const Toml& at(std::string_view wanted) const;
+
+  /// A table's values.
+  [[nodiscard]] const std::vector<Toml>& entries() const;
+  /// An array's elements; anything else counts as an array of one.
+  [[nodiscard]] std::span<const Toml> elements() const;
+  [[nodiscard]] const std::string& text() const;
+  [[nodiscard]] bool flag() const;
+  [[nodiscard]] Expression expression() const;
+  [[nodiscard]] Names texts() const;
+  [[nodiscard]] std::vector<Expression> expressions() const;
+};
+
+/// Throws a usage error that names the line.
+Toml parse_toml(const std::string& text, const std::string& path);
+
+}  // namespace twinbench::port

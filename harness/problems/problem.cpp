@@ -1,0 +1,85 @@
+#include "harness/problems/problem.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/problems/catalogue.hpp"
+#include "names.hpp"
+
+namespace twinbench {
+
+const std::vector<Problem>& problems() {
+  static const std::vector<Problem> all{
+      add_problem(),     reduce_problem(),   scan_problem(),      transpose_problem(), stencil_problem(),
+      unique_problem(),  sort_problem(),     histogram_problem(), gemv_problem(),      gather_problem(),
+      scatter_problem(), convolve_problem(), bbox_problem(),      neighbors_problem(),
+  };
+  return all;
+}
+
+const Problem& find_problem(std::string_view wanted) {
+  return find_named(problems(), wanted, "algorithm", [](const Problem& problem) { return problem.name; });
+}
+
+Instance generate_inputs(const Problem& problem, Task task, Input input) {
+  for (const Operand& operand : find_algorithm(problem.name).operands(task)) element_count(operand.shape);
+  Instance instance{std::move(task), {}, true};
+  problem.generate(instance, input);
+  return instance;
+}
+
+Instance adopt_inputs(const Problem& problem, Task options, Arrays inputs) {
+  if (inputs.size() < problem.least_inputs || inputs.size() > problem.most_inputs) {
+    const std::string range = problem.least_inputs == problem.most_inputs
+                                  ? std::to_string(problem.most_inputs)
+                                  : fmt::format("{} or {}", problem.least_inputs, problem.most_inputs);
+    throw Error(Failure::usage, fmt::format("{} takes {} input{}, not {}", problem.name, range,
+                                            problem.most_inputs == 1 ? "" : "s", inputs.size()));
+  }
+  options.type = inputs.front().type();
+  options.shape = inputs.front().shape();
+  Instance instance{std::move(options), std::move(inputs)};
+  if (problem.adopt != nullptr) problem.adopt(instance);
+
+  const std::vector<Operand> operands = find_algorithm(problem.name).operands(instance.task);
+  for (size_t i = 0; i < instance.inputs.size(); ++i) {
+    const Array& given = instance.inputs[i];
+    const Operand& wanted = operands.at(i);
+    if (given.type() == wanted.type && given.shape() == wanted.shape) continue;
+    throw Error(Failure::usage, fmt::format("input {} of {} ({}) must be {} of shape {}, but is {} of shape {}", i + 1,
+                                            problem.name, wanted.name, name(wanted.type), to_string(wanted.shape),
+                                            name(given.type()), to_string(given.shape())));
+  }
+  return instance;
+}
+
+Task with_size(const Problem& problem, Task task, const Shape& size) {
+  task.shape = size;
+  if (size.size() != 1 || problem.default_shape == nullptr) return task;
+  try {
+    find_algorithm(problem.name).operands(task);
+  } catch (const Error& error) {
+    if (error.failure() != Failure::usage) throw;
+    task.shape = problem.default_shape(size[0]);
+  }
+  return task;
+}
+
+std::string task_flags(const Task& task) {
+  const Task usual;
+  std::string flags = fmt::format("--type {} --size {}", name(task.type), to_string(task.shape));
+  if (task.op != usual.op) flags += fmt::format(" --op {}", name(task.op));
+  if (task.exclusive) flags += " --exclusive";
+  if (task.weights) flags += fmt::format(" --weights={},{}", (*task.weights)[0], (*task.weights)[1]);
+  if (task.boundary != usual.boundary) flags += fmt::format(" --boundary {}", name(task.boundary));
+  if (task.steps != usual.steps) flags += fmt::format(" --steps {}", task.steps);
+  if (task.value_type) flags += fmt::format(" --values {}", name(*task.value_type));
+  if (task.bins != usual.bins) flags += fmt::format(" --bins {}", task.bins);
+  if (task.index_type != usual.index_type) flags += fmt::format(" --index-type {}", name(task.index_type));
+  // With a radius, the length is no option but what the data turned out to need.
+  if (task.length && task.radius == usual.radius) flags += fmt::format(" --length {}", *task.length);
+  if (task.filter != usual.filter) flags += " --filter " + to_string(task.filter);
+  if (task.radius != usual.radius) flags += fmt::format(" --radius {}", task.radius);
+  return flags;
+}
+
+}  // namespace twinbench

@@ -1,0 +1,76 @@
+// What the harness knows of an algorithm: its inputs, its right answer and its test cases. Never an API or a variant.
+#pragma once
+
+#include "harness/check/compare.hpp"
+#include "harness/problems/generate.hpp"
+#include "twinbench/algorithm.hpp"
+
+namespace twinbench {
+
+/// A task with its data.
+struct Instance {
+  Task task;
+  Arrays inputs;           ///< In operand order.
+  bool generated = false;  ///< Rounding errors in generated data are unrelated, which allows tighter bounds.
+};
+
+/// A row of the conformance table.
+struct Case {
+  Task task;
+  Distribution distribution = Distribution::uniform;
+};
+
+/// How many cases a type gets, and how large they are. Each level includes the ones before it.
+enum class Depth {
+  brief,     ///< A few, for a type whose kernels differ from those of a thoroughly checked type by `T` alone.
+  thorough,  ///< Every edge, at sizes that a software device runs in moments.
+  large,     ///< Also up to about 2^24 elements, for a real GPU.
+};
+
+struct Problem {
+  std::string name;  ///< The algorithm's.
+  Type default_type = Type::u32;
+  /// The shape of the first input for about `count` elements. Null means one dimension.
+  Shape (*default_shape)(uint64_t count) = nullptr;
+
+  /// Makes the inputs of `instance.task`, and sets any options that the task leaves to the data.
+  void (*generate)(Instance& instance, Input input) = nullptr;
+  /// How many arrays a user may give.
+  size_t least_inputs = 1;
+  size_t most_inputs = 1;
+  /// Sets what the task takes from a user's arrays, beyond the type and shape of the first, and throws a usage error
+  /// for data that the algorithm refuses. May be null. `adopt_inputs` then compares types and shapes with the operands.
+  void (*adopt)(Instance& instance) = nullptr;
+
+  /// The right answer for each output, as `settle` leaves it. Uses all cores. It may set `task.length`.
+  std::vector<Expected> (*reference)(Instance& instance) = nullptr;
+  /// Cuts outputs to the lengths that the device reported, and orders whatever may come in any order. It must bear
+  /// any garbage. May be null.
+  void (*settle)(const Task& task, Arrays& outputs) = nullptr;
+  /// Null means each input read once and each expected output written once.
+  uint64_t (*useful_bytes)(const Instance& instance, const std::vector<Expected>& expected) = nullptr;
+
+  std::vector<Case> (*cases)(Type type, Depth depth) = nullptr;
+
+  [[nodiscard]] Shape shape_for(uint64_t count) const { return default_shape ? default_shape(count) : Shape{count}; }
+};
+
+/// In the order of `algorithms()`.
+const std::vector<Problem>& problems();
+/// Throws a usage error that lists the algorithms.
+const Problem& find_problem(std::string_view wanted);
+
+/// Throws a usage error, before it allocates, for a task that makes no sense.
+Instance generate_inputs(const Problem& problem, Task task, Input input);
+/// The instance for a user's arrays. `options` gives what the arrays cannot; its type and shape are ignored.
+/// Throws a usage error that names the array that does not fit. Nothing is converted.
+Instance adopt_inputs(const Problem& problem, Task options, Arrays inputs);
+
+/// `task` at a size that `--size` gave. A bare count is one dimension if the algorithm takes that, and else stands for
+/// its default shape.
+Task with_size(const Problem& problem, Task task, const Shape& size);
+
+/// The flags that give `task` on the command line, defaults left out: "--type f32 --size 1000 --op max".
+std::string task_flags(const Task& task);
+
+}  // namespace twinbench

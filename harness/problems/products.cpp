@@ -1,0 +1,238 @@
+// The problems of gemv and convolve, whose results are sums of products.
+#include <algorithm>
+#include <numeric>
+
+#include "harness/data/parallel.hpp"
+#include "harness/problems/catalogue.hpp"
+#include "harness/problems/serial_sums.hpp"
+#include "params/gemv.h"
+
+namespace twinbench {
+namespace {
+
+template <class T>
+double largest_finite(const Array& array) {
+  const T* data = array.as<T>().data();
+  T largest = 0;
+  const auto larger = [](T best, T x) { return std::abs(x) > best && std::isfinite(x) ? std::abs(x) : best; };
+  const auto of_chunk = [=](uint64_t begin, uint64_t end) {
+    return std::accumulate(data + begin, data + end, T(0), larger);
+  };
+  for (const T x : parallel_map(array.size(), of_chunk)) largest = std::max(largest, x);
+  return largest;
+}
+
+/// The reference for sums of `terms` products of the two inputs, of which at most `chain` are added in a row.
+/// `sums(term, factor)` returns them with `term` applied to each product, times `factor`.
+template <class T, class Sums>
+std::vector<Expected> products_reference(const Instance& instance, uint64_t terms, uint64_t chain, const Sums& sums) {
+  const Type type = instance.task.type;
+  const Arrays& inputs = instance.inputs;
+  const double factor = serial_error_factor(type, chain, instance.generated);
+  Tolerance tolerance =
+      underflow_tolerance(type, terms, std::max(largest_finite<T>(inputs[0]), largest_finite<T>(inputs[1])));
+  if (any_negative(inputs[0]) || any_negative(inputs[1])) {
+    tolerance.each = sums([](Wide<T> x) { return std::abs(x); }, factor);
+  } else {
+    tolerance.relative = factor;
+  }
+  return only_output(sums(std::identity(), 1), std::move(tolerance));
+}
+
+/// The distribution is the first input's. The weights are uniform: one NaN among them would hide every other fault.
+void generate_weighted(Instance& instance, Input input, const Shape& weights) {
+  const Task& task = instance.task;
+  instance.inputs.push_back(generate_array(task.type, task.shape, input, Use::terms));
+  instance.inputs.push_back(
+      generate_array(task.type, weights, {Distribution::uniform, input.stream(1).seed}, Use::terms));
+}
+
+template <class T, class Term>
+Array row_sums(const Array& matrix, const Array& vector, Term term, double factor) {
+  const uint64_t rows = matrix.shape()[0];
+  const uint64_t columns = matrix.shape()[1];
+  const T* factors = vector.as<T>().data();
+  Array product(matrix.type(), {rows});
+  const auto multiply = [&](uint64_t begin, uint64_t end) {
+    for (uint64_t row = begin; row < end; ++row) {
+      const T* own = matrix.as<T>().data() + row * columns;
+      // In blocks, so that the reference's own chain of roundings stays short.
+      constexpr uint64_t block = 4096;
+      Wide<T> total = 0;
+      for (uint64_t first = 0; first < columns; first += block) {
+        Wide<T> sum = 0;
+        for (uint64_t c = first; c < std::min(columns, first + block); ++c) sum += term(Wide<T>(own[c]) * factors[c]);
+        total += sum;
+      }
+      product.as<T>()[row] = T(factor * total);
+    }
+  };
+  parallel_for(rows, multiply, ceil_div(default_grain, std::max<uint64_t>(columns, 1)));
+  return product;
+}
+
+template <class T>
+std::vector<Expected> gemv_reference(const Instance& instance) {
+  const uint64_t columns = instance.task.shape[1];
+  const uint64_t chain = std::min<uint64_t>(columns, GEMV_PLAIN_COLUMNS + GEMV_PLAIN_LAUNCHES);
+  return products_reference<T>(instance, columns, chain, [&](auto term, double factor) {
+    return row_sums<T>(instance.inputs[0], instance.inputs[1], term, factor);
+  });
+}
+
+std::vector<Case> gemv_cases(Type type, Depth depth) {
+  if (!is_float(type)) return {};
+  std::vector<Shape> shapes{{0, 5}, {5, 0}, {1, 1}, {130, 516}, {4099, 3}, {3, 40009}, {2, 20000}};
+  if (depth >= Depth::thorough) {
+    shapes.insert(shapes.end(), {{1031, 1},
+                                 {1, 1031},
+                                 {1025, 4},
+                                 {1023, 8},
+                                 {513, 9},
+                                 {257, 31},
+                                 {129, 64},
+                                 {33, 255},
+                                 {31, 256},
+                                 {17, 1028},
+                                 {5, 2047},
+                                 {4, 2048},
+                                 {9, 2052},
+                                 {3, 8192},
+                                 {3, 8196},
+                                 {1, 262147}});
+  }
+  if (depth >= Depth::large) {
+    shapes.insert(shapes.end(), {{4096, 4096}, {4095, 4097}, {2200003, 2}, {1000003, 16}, {3, 2200003}, {129, 131072}});
+  }
+  std::vector<Case> cases{{{type, {67, 131}}, Distribution::special}};
+  for (const Shape& shape : shapes) cases.push_back({{type, shape}});
+  return cases;
+}
+
+/// The index that `position` stands for along an axis, or none where the boundary is zero.
+std::optional<int64_t> source_of(int64_t position, int64_t extent, Boundary boundary) {
+  if (position >= 0 && position < extent) return position;
+  if (boundary == Boundary::zero) return std::nullopt;
+  return boundary == Boundary::clamp ? std::clamp<int64_t>(position, 0, extent - 1)
+                                     : (position % extent + extent) % extent;
+}
+
+template <class T, class Term>
+Array window_sums(const Instance& instance, Term term, double factor) {
+  const Task& task = instance.task;
+  const auto rows = int64_t(task.shape[0]);
+  const auto columns = int64_t(task.shape[1]);
+  const auto height = int64_t(task.filter[0]);
+  const auto width = int64_t(task.filter[1]);
+  const T* pixels = instance.inputs[0].as<T>().data();
+  const T* weights = instance.inputs[1].as<T>().data();
+  Array result(task.type, task.shape);
+  if (result.size() == 0) return result;
+
+  constexpr int64_t strip = 1024;  // columns at a time, which keeps the sums in the cache
+  const auto filter_rows = [&](uint64_t begin, uint64_t end) {
+    std::vector<Wide<T>> line(std::min(strip, columns) + width - 1);
+    std::vector<Wide<T>> sums;
+    for (auto row = int64_t(begin); row < int64_t(end); ++row) {
+      for (int64_t left = 0; left < columns; left += strip) {
+        const int64_t count = std::min(strip, columns - left);
+        sums.assign(count, 0);
+        for (int64_t fy = 0; fy < height; ++fy) {
+          const auto y = source_of(row + fy - height / 2, rows, task.boundary);
+          for (int64_t i = 0; i < count + width - 1; ++i) {
+            const auto x = source_of(left + i - width / 2, columns, task.boundary);
+            line[i] = y && x ? pixels[*y * columns + *x] : 0;
+          }
+          for (int64_t fx = 0; fx < width; ++fx) {
+            const Wide<T> weight = weights[fy * width + fx];
+            for (int64_t i = 0; i < count; ++i) sums[i] += term(weight * line[i + fx]);
+          }
+        }
+        for (int64_t i = 0; i < count; ++i) result.as<T>()[row * columns + left + i] = T(factor * sums[i]);
+      }
+    }
+  };
+  parallel_for(rows, filter_rows, ceil_div(default_grain, columns));
+  return result;
+}
+
+template <class T>
+std::vector<Expected> convolve_reference(const Instance& instance) {
+  const uint64_t taps = instance.inputs[1].size();
+  return products_reference<T>(instance, taps, taps,
+                               [&](auto term, double factor) { return window_sums<T>(instance, term, factor); });
+}
+
+std::vector<Case> convolve_cases(Type type, Depth depth) {
+  if (!is_float(type)) return {};
+  std::vector<Case> cases{{{type, {67, 131}}, Distribution::special}, {{type, {0, 5}}}};
+  const auto add = [&](const Shape& shape, const Shape& filter, Boundary boundary) {
+    cases.push_back({{.type = type, .shape = shape, .boundary = boundary, .filter = filter}});
+  };
+  add({70, 264}, {5, 5}, Boundary::zero);
+  add({69, 263}, {5, 5}, Boundary::periodic);
+  add({19, 23}, {3, 9}, Boundary::periodic);
+  if (depth == Depth::brief) return cases;
+  for (const Boundary boundary : all_boundaries) {
+    for (const Shape& filter : {Shape{3, 3}, Shape{5, 5}, Shape{7, 7}, Shape{11, 5}}) {
+      for (const Shape& shape : {Shape{1, 1}, Shape{2, 3}, Shape{32, 128}, Shape{67, 260}})
+        add(shape, filter, boundary);
+    }
+    add({1, 1031}, {1, 31}, boundary);
+    add({1031, 1}, {5, 5}, boundary);
+    add({9, 17}, {1, 1}, boundary);
+    add({9, 17}, {31, 33}, boundary);
+  }
+  if (depth == Depth::thorough) return cases;
+  add({2048, 2048}, {5, 5}, Boundary::clamp);
+  add({2047, 2051}, {7, 7}, Boundary::periodic);
+  add({1000, 1001}, {9, 9}, Boundary::zero);
+  add({2200003, 2}, {3, 3}, Boundary::zero);
+  return cases;
+}
+
+}  // namespace
+
+Problem gemv_problem() {
+  const auto generate = [](Instance& instance, Input input) {
+    require_floats("gemv", instance.task.type);
+    generate_weighted(instance, input, {instance.task.shape[1]});
+  };
+  const auto reference = [](Instance& instance) {
+    return instance.task.type == Type::f32 ? gemv_reference<float>(instance) : gemv_reference<double>(instance);
+  };
+  return {.name = "gemv",
+          .default_type = Type::f32,
+          .default_shape = square_shape,
+          .generate = generate,
+          .least_inputs = 2,
+          .most_inputs = 2,
+          .adopt = [](Instance& instance) { require_floats("gemv", instance.task.type); },
+          .reference = reference,
+          .cases = gemv_cases};
+}
+
+Problem convolve_problem() {
+  const auto generate = [](Instance& instance, Input input) {
+    require_floats("convolve", instance.task.type);
+    generate_weighted(instance, input, instance.task.filter);
+  };
+  const auto adopt = [](Instance& instance) {
+    require_floats("convolve", instance.task.type);
+    instance.task.filter = instance.inputs[1].shape();
+  };
+  const auto reference = [](Instance& instance) {
+    return instance.task.type == Type::f32 ? convolve_reference<float>(instance) : convolve_reference<double>(instance);
+  };
+  return {.name = "convolve",
+          .default_type = Type::f32,
+          .default_shape = square_shape,
+          .generate = generate,
+          .least_inputs = 2,
+          .most_inputs = 2,
+          .adopt = adopt,
+          .reference = reference,
+          .cases = convolve_cases};
+}
+
+}  // namespace twinbench

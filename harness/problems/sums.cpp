@@ -1,0 +1,187 @@
+// The problems of add, reduce and scan.
+#include <cmath>
+
+#include "harness/data/parallel.hpp"
+#include "harness/problems/catalogue.hpp"
+#include "harness/problems/toolkit.hpp"
+
+namespace twinbench {
+namespace {
+
+void generate_add(Instance& instance, Input input) {
+  const Task& task = instance.task;
+  instance.inputs.push_back(generate_array(task.type, task.shape, input, Use::keys));
+  instance.inputs.push_back(generate_array(task.type, task.shape, input.stream(1), Use::keys));
+}
+
+std::vector<Expected> add_reference(Instance& instance) {
+  const Type type = instance.task.type;
+  Array sum(type, instance.task.shape);
+  with_type(sum_type(type), [&]<class T>(T) {
+    if constexpr (std::is_unsigned_v<T> || std::is_floating_point_v<T>) {
+      const T* a = instance.inputs[0].as<T>().data();
+      const T* b = instance.inputs[1].as<T>().data();
+      T* c = sum.as<T>().data();
+      // One IEEE addition is the exact sum, rounded once, so no error is allowed.
+      parallel_for(sum.size(), [=](uint64_t begin, uint64_t end) {
+        for (uint64_t i = begin; i < end; ++i) c[i] = a[i] + b[i];
+      });
+    }
+  });
+  Tolerance tolerance = same_value(type);
+  tolerance.flush = 2 * smallest_normal(type);
+  return only_output(std::move(sum), std::move(tolerance));
+}
+
+std::vector<Case> add_cases(Type type, Depth depth) {
+  std::vector<Case> cases{{{type, {1031}}, Distribution::special}, {{type, {37, 29}}}};
+  for (const uint64_t size : edge_sizes(depth)) cases.push_back({{type, {size}}});
+  return cases;
+}
+
+/// Which of the partial results of a fold are wanted.
+enum class Partials { last, inclusive, exclusive };
+
+/// Folds `term(x)` over the input in type `Sum`, chunk by chunk, and stores the partial results as `T`.
+template <class T, class Sum, class Term, class Combine>
+Array fold(const Array& input, Partials wanted, Sum identity, Term term, Combine combine) {
+  const T* x = input.as<T>().data();
+  std::vector<Sum> carries = parallel_map(input.size(), [=](uint64_t begin, uint64_t end) {
+    Sum total = identity;
+    for (uint64_t i = begin; i < end; ++i) total = combine(total, term(x[i]));
+    return total;
+  });
+  Sum total = identity;
+  for (Sum& carry : carries) carry = std::exchange(total, combine(total, carry));
+
+  Array result(input.type(), wanted == Partials::last ? Shape{} : Shape{input.size()});
+  T* y = result.as<T>().data();
+  if (wanted == Partials::last) {
+    y[0] = T(total);
+    return result;
+  }
+  parallel_for(input.size(), [=, &carries](uint64_t begin, uint64_t end) {
+    Sum running = carries[begin / default_grain];
+    for (uint64_t i = begin; i < end; ++i) {
+      const Sum before = std::exchange(running, combine(running, term(x[i])));
+      y[i] = T(wanted == Partials::exclusive ? before : running);
+    }
+  });
+  return result;
+}
+
+template <class T>
+std::vector<Expected> sum_reference(const Instance& instance, Partials wanted) {
+  const Array& input = instance.inputs[0];
+  if constexpr (std::is_floating_point_v<T>) {
+    const Type type = input.type();
+    const double factor = sum_error_factor(type, input.size(), instance.generated);
+    Tolerance tolerance{.exact = false, .flush = 2 * double(input.size()) * smallest_normal(type)};
+    if (any_negative(input)) {
+      const auto share = [=](T x) { return factor * Wide<T>(std::abs(x)); };
+      tolerance.each = fold<T>(input, wanted, Wide<T>(0), share, std::plus<>());
+    } else {
+      tolerance.relative = factor;
+    }
+    return only_output(fold<T>(input, wanted, Wide<T>(0), std::identity(), std::plus<>()), std::move(tolerance));
+  } else {
+    using Wrapping = std::make_unsigned_t<T>;
+    return only_output(fold<Wrapping>(input, wanted, Wrapping(0), std::identity(), std::plus<>()));
+  }
+}
+
+template <class T>
+std::vector<Expected> extreme_reference(const Instance& instance, Partials wanted) {
+  using Is = std::numeric_limits<T>;
+  const bool lowest = instance.task.op == Op::min;
+  T identity = lowest ? Is::max() : Is::lowest();
+  if constexpr (Is::has_infinity) identity = lowest ? Is::infinity() : -Is::infinity();
+  const auto better = [=](T best, T x) { return (lowest ? x < best : x > best) || std::isnan(x) ? x : best; };
+  Tolerance tolerance = same_value(instance.task.type);
+  tolerance.flush = 2 * smallest_normal(instance.task.type);
+  return only_output(fold<T>(instance.inputs[0], wanted, identity, std::identity(), better), std::move(tolerance));
+}
+
+std::vector<Expected> fold_reference(const Instance& instance, Partials wanted) {
+  return with_type(instance.task.type, [&]<class T>(T) {
+    return instance.task.op == Op::sum ? sum_reference<T>(instance, wanted) : extreme_reference<T>(instance, wanted);
+  });
+}
+
+void generate_fold(Instance& instance, Input input) {
+  const Task& task = instance.task;
+  const Use use = task.op == Op::sum || input.distribution == Distribution::special ? Use::terms : Use::keys;
+  instance.inputs.push_back(generate_array(task.type, task.shape, input, use));
+}
+
+/// A minimum is hardest where every element lowers it, and a maximum where every element raises it.
+std::vector<Case> reduce_cases(Type type, Depth depth) {
+  std::vector<Case> cases;
+  const auto add = [&](uint64_t size, Op op, Distribution distribution) {
+    cases.push_back({{type, {size}, op}, distribution});
+  };
+  for (const uint64_t size : edge_sizes(depth)) add(size, Op::sum, Distribution::uniform);
+  add(4099, Op::min, Distribution::reversed);
+  add(4099, Op::max, Distribution::sorted);
+  for (const Op op : all_ops) {
+    add(3, op, Distribution::equal);
+    add(1031, op, Distribution::special);
+  }
+  if (depth == Depth::brief) return cases;
+  cases.push_back({{type, {37, 29}}});
+  for (const uint64_t size : {1, 33, 1025, 40009}) {
+    for (const Op op : all_ops) add(size, op, Distribution::special);
+    add(size, Op::min, Distribution::sorted);
+    add(size, Op::max, Distribution::reversed);
+  }
+  const uint64_t deep = depth == Depth::large ? 5000011 : 70001;
+  add(deep, Op::min, Distribution::reversed);
+  add(deep, Op::max, Distribution::uniform);
+  return cases;
+}
+
+std::vector<Case> scan_cases(Type type, Depth depth) {
+  std::vector<Case> cases = reduce_cases(type, depth);
+  const auto add_exclusive = [&](uint64_t size, Op op, Distribution distribution) {
+    cases.push_back({{type, {size}, op, true}, distribution});
+  };
+  add_exclusive(4099, Op::sum, Distribution::uniform);
+  add_exclusive(1031, Op::sum, Distribution::special);
+  add_exclusive(4099, Op::max, Distribution::sorted);
+  if (depth == Depth::brief) return cases;
+  for (const uint64_t size : {0, 1, 257, 1024, 40009}) {
+    add_exclusive(size, Op::sum, Distribution::uniform);
+    add_exclusive(size, Op::min, Distribution::reversed);
+  }
+  if (depth == Depth::large) add_exclusive(5000011, Op::sum, Distribution::uniform);
+  return cases;
+}
+
+}  // namespace
+
+Problem add_problem() {
+  return {.name = "add",
+          .default_type = Type::f32,
+          .generate = generate_add,
+          .least_inputs = 2,
+          .most_inputs = 2,
+          .reference = add_reference,
+          .cases = add_cases};
+}
+
+Problem reduce_problem() {
+  return {.name = "reduce",
+          .default_type = Type::f32,
+          .generate = generate_fold,
+          .reference = [](Instance& instance) { return fold_reference(instance, Partials::last); },
+          .cases = reduce_cases};
+}
+
+Problem scan_problem() {
+  const auto reference = [](Instance& instance) {
+    return fold_reference(instance, instance.task.exclusive ? Partials::exclusive : Partials::inclusive);
+  };
+  return {.name = "scan", .generate = generate_fold, .reference = reference, .cases = scan_cases};
+}
+
+}  // namespace twinbench

@@ -1,0 +1,63 @@
+#include "harness/problems/toolkit.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cmath>
+
+#include "harness/data/parallel.hpp"
+#include "twinbench/error.hpp"
+
+namespace twinbench {
+
+void require_floats(std::string_view algorithm, Type type) {
+  if (is_float(type)) return;
+  throw Error(Failure::unsupported, std::string(algorithm) + " takes f32, f64, not " + std::string(name(type)));
+}
+
+double sum_error_factor(Type type, uint64_t terms, bool generated) {
+  const auto count = double(std::max<uint64_t>(terms, 1));
+  const double in_a_thread = std::min(count, generated ? 24.0 : 64.0);
+  const double in_trees = std::log2(count);
+  const double chain = std::min(count / 256, 0x1p14);
+  return (in_a_thread + in_trees + (generated ? std::sqrt(chain) : chain)) * unit_roundoff(type);
+}
+
+Tolerance same_value(Type type) { return {.exact = !is_float(type)}; }
+
+bool any_negative(const Array& floats) {
+  std::atomic<bool> found = false;
+  with_float_type(floats.type(), [&]<class T>(T) {
+    const T* data = floats.as<T>().data();
+    parallel_for(floats.size(), [&](uint64_t begin, uint64_t end) {
+      if (!found && std::any_of(data + begin, data + end, [](T x) { return x < 0; })) found = true;
+    });
+  });
+  return found;
+}
+
+std::vector<Expected> only_output(Array values, Tolerance tolerance) {
+  std::vector<Expected> outputs;
+  outputs.push_back({std::move(values), std::move(tolerance)});
+  return outputs;
+}
+
+Shape square_shape(uint64_t count) {
+  if (count == 0) return {0, 0};
+  const uint64_t rows =
+      std::has_single_bit(count) ? uint64_t{1} << (std::countr_zero(count) / 2) : uint64_t(std::sqrt(double(count)));
+  return {rows, ceil_div(count, rows)};
+}
+
+std::vector<uint64_t> edge_sizes(Depth depth) {
+  std::vector<uint64_t> sizes{0, 1, 257, 4099, 40009};
+  if (depth >= Depth::thorough) {
+    sizes.insert(sizes.end(), {2,    3,    5,    7,    9,    17,   31,   32,   33,    255,   256,   511,   513,
+                               1023, 1024, 1025, 2049, 4095, 4096, 8191, 8193, 16384, 16385, 32767, 32769, 262147});
+  }
+  if (depth >= Depth::large) sizes.insert(sizes.end(), {1 << 20, (1 << 22) - 1, (1 << 24) + 43});
+  std::sort(sizes.begin(), sizes.end());
+  return sizes;
+}
+
+}  // namespace twinbench

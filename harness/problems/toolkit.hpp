@@ -1,0 +1,52 @@
+// What the problems share: precision, error bounds, a parallel sort, shapes and test sizes.
+#pragma once
+
+#include <limits>
+#include <utility>
+
+#include "harness/problems/problem.hpp"
+
+namespace twinbench {
+
+/// The precision that references compute in.
+template <class T>
+using Wide = std::conditional_t<sizeof(T) == 4, double, long double>;
+static_assert(std::numeric_limits<long double>::digits >= 64, "f64 references need a wider long double");
+
+/// Calls `f` with a zero of the float type that `type` names.
+template <class F>
+decltype(auto) with_float_type(Type type, F&& f) {
+  if (type == Type::f32) return f(float{});
+  return f(double{});
+}
+
+/// Throws `unsupported` unless `type` is a float type.
+void require_floats(std::string_view algorithm, Type type);
+
+/// The largest relative error of one rounding: 2^-24 or 2^-53.
+constexpr double unit_roundoff(Type type) { return type == Type::f32 ? 0x1p-24 : 0x1p-53; }
+constexpr double smallest_normal(Type type) { return type == Type::f32 ? 0x1p-126 : 0x1p-1022; }
+
+/// A parallel sum of `terms` floats is right within this factor times the sum of their magnitudes.
+/// docs/checking.md has the derivation.
+double sum_error_factor(Type type, uint64_t terms, bool generated);
+
+/// Equal values, with no error: the zeros are equal, as are all NaNs. For integers, bit for bit.
+Tolerance same_value(Type type);
+
+/// Whether any float is below zero. If none is, a sum is its own sum of magnitudes.
+bool any_negative(const Array& floats);
+
+/// The right answer of an algorithm with one output.
+std::vector<Expected> only_output(Array values, Tolerance tolerance = {});
+
+/// NumPy's stable order: flat keys, then flat values if there are any.
+Arrays stable_sorted(const Array& keys, const Array* values);
+
+/// Rows and columns, as nearly square as may be, with at least `count` elements.
+Shape square_shape(uint64_t count);
+
+/// 0, 1, either side of subgroup and tile edges, primes, and sizes that take several levels of tiles.
+std::vector<uint64_t> edge_sizes(Depth depth);
+
+}  // namespace twinbench

@@ -1,0 +1,65 @@
+// Charts as SVG. Every series is named or has its own shape, so that colour is never the only key.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace twinbench::report {
+
+struct Axis {
+  std::string label;
+  bool logarithmic = false;
+  std::optional<double> rule;  ///< A value to draw a dashed line at.
+  std::string rule_label;
+};
+
+/// A look is a colour, a shape and a kind of line. The routes keep theirs in every chart.
+size_t look_of_route(const std::string& route);
+
+/// Named values along one axis, in groups.
+struct RowChart {
+  enum class Kind { bars, intervals, samples };
+  struct Row {
+    std::string name;
+    size_t look = 0;
+    std::vector<double> values;  ///< A bar's length; a middle, and its low and high ends if known; or every sample.
+    std::string text;            ///< Written at its right.
+  };
+  struct Group {
+    std::string label;
+    std::string remark;
+    std::vector<Row> rows;
+  };
+
+  Kind kind = Kind::bars;
+  std::string title;
+  std::string subtitle;
+  Axis axis;
+  std::vector<Group> groups;
+
+  /// A narrow chart stays legible on a phone, and in one column of a paper.
+  [[nodiscard]] std::string svg(bool wide = false) const;
+};
+
+struct LineChart {
+  struct Point {
+    double x = 0;
+    std::optional<double> y;  ///< Absent for a gap.
+  };
+  struct Series {
+    std::string name;
+    size_t look = 0;
+    std::vector<Point> points;
+  };
+
+  std::string title;
+  std::string subtitle;
+  Axis x;
+  Axis y;
+  std::vector<Series> series;
+
+  [[nodiscard]] std::string svg() const;
+};
+
+}  // namespace twinbench::report

@@ -1,0 +1,33 @@
+// Results and lessons as documents. A page is one file of HTML that runs no script and fetches nothing.
+#pragma once
+
+#include <span>
+
+#include "harness/lessons/findings.hpp"
+#include "harness/results/results.hpp"
+
+namespace twinbench {
+
+struct SourceText {
+  std::string path;
+  std::string text;
+};
+
+/// Sources that are shown side by side, aligned by their numbered phase comments if they have the same ones.
+using SourceSet = std::vector<SourceText>;
+
+/// Built-in kernels are found by the rows' names; `sources` are a user's own.
+std::string results_page(std::span<const Results> runs, const std::vector<SourceSet>& sources = {});
+/// For each GPU, a row for each case: the times, and each API's ratio to the vendor's library or else to a copy.
+std::string results_markdown(std::span<const Results> runs);
+
+struct Picture {
+  std::string name;  ///< Fit for a file, and unlike any other's.
+  std::string svg;
+};
+/// Every chart of the page. The headline comes first; there are none if nothing was timed.
+std::vector<Picture> results_pictures(std::span<const Results> runs);
+
+std::string lesson_page(std::span<const lessons::Findings> lessons, const std::string& command_line);
+
+}  // namespace twinbench

@@ -1,0 +1,142 @@
+// What a run measured, and its stored forms. docs/results.md describes every field.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "harness/timing/statistics.hpp"
+#include "twinbench/device.hpp"
+
+namespace twinbench {
+
+inline constexpr int results_schema = 1;
+
+inline constexpr const char* fragment_warning =
+    "a data-centre GPU has little graphics hardware, so its times here say nothing about a desktop GPU";
+
+enum class Status { pass, fail, unsupported, error };
+std::string_view name(Status status);
+
+/// An algorithm's options by the names of their flags: {"op": "sum", "exclusive": "true"}.
+using Options = std::map<std::string, std::string>;
+
+/// One problem on one input. Rows with the same subject can be compared.
+struct Subject {
+  std::string algorithm;
+  std::string type;
+  Shape shape;
+  std::string input;  ///< The generated data's distribution.
+  Options options;
+
+  bool operator==(const Subject&) const = default;
+  /// "scan u32 2^24, op max, exclusive, sorted input". Options at their usual values are left out.
+  [[nodiscard]] std::string label() const;
+};
+
+struct PassTime {
+  std::string name;
+  double median_us = 0;
+};
+
+/// Wall times, but for the passes.
+struct Breakdown {
+  double startup_us = 0;
+  double compile_us = 0;
+  double upload_us = 0;
+  double wall_us = 0;  ///< From launch to finish.
+  double download_us = 0;
+  std::vector<PassTime> passes;
+  std::vector<KernelResources> kernels;
+};
+
+struct Result {
+  Subject subject;
+  std::string variant;  ///< For `vendor` and `cpu`, the variant that it is compared with.
+  std::string route;
+  std::string library;  ///< `vendor` only: "cub".
+  std::string idea;
+  Status status = Status::pass;
+  std::string reason;  ///< Unless it passed.
+  uint64_t bytes = 0;
+  uint64_t scratch_bytes = 0;
+  uint64_t passes = 0;
+  std::optional<Timing> timing;  ///< Only if it passed.
+  double copy_us = 0;            ///< The same API's time to copy as many bytes; 0 if not measured.
+  double pack_us = 0;            ///< `fragment` only: into textures and out of them. Neither is part of `timing`.
+  double unpack_us = 0;
+  std::map<std::string, uint32_t> settings;
+  std::vector<std::string> notes;
+  std::optional<Breakdown> breakdown;
+
+  /// 0 without a time.
+  [[nodiscard]] double gbps() const;
+};
+
+/// One route's time over another's.
+struct RatioResult {
+  Subject subject;
+  std::string variant;
+  std::string numerator;
+  std::string denominator;
+  Ratio ratio;
+};
+
+/// CUDA's output against Vulkan's.
+struct TwinResult {
+  Subject subject;
+  std::string variant;
+  bool identical = true;
+  uint64_t max_ulps = 0;
+};
+
+struct ApiInfo {
+  std::string api;  ///< "cuda" or "vulkan"
+  std::string version;
+  std::string driver;
+  std::string architecture;
+  uint32_t subgroup_width = 0;
+  double floor_us = 0;   ///< An empty kernel.
+  double copy_gbps = 0;  ///< The copy ceiling.
+};
+
+struct MachineInfo {
+  std::string gpu;
+  std::string uuid;
+  bool software_device = false;
+  std::string commit;
+  std::string version;  ///< twinbench's.
+  std::string date;     ///< UTC, ISO 8601.
+  std::string cpu;
+  std::string command;
+  std::vector<ApiInfo> apis;
+  std::map<std::string, std::string> compilers;  ///< "c++", "cuda", "glsl"
+  std::map<std::string, std::string> flags;      ///< The same compilers' flags.
+  uint64_t seed = 0;
+  bool hot = false;
+  uint64_t flush_bytes = 0;
+  double max_seconds = 0;
+  double precision = 0;
+  double copy_gbps = 0;  ///< The best of the APIs' ceilings.
+  std::string tuning;    ///< The tuning file in use, or empty.
+  std::string settings;  ///< What --set gave, or empty.
+  std::string limits;    ///< Imposed limits, as --limit takes them, or empty.
+};
+
+struct Results {
+  MachineInfo machine;
+  bool complete = true;  ///< False if the run was cut short.
+  std::vector<Result> results;
+  std::vector<RatioResult> ratios;
+  std::vector<TwinResult> twins;
+};
+
+std::string to_json(const Results& results);
+/// Throws a usage error that names `source`, the place and the cause; for a newer schema too.
+Results parse_results(std::string_view text, const std::string& source);
+Results read_results(const std::string& path);
+
+/// The rows of `results`, without samples.
+std::string to_csv(const Results& results);
+
+}  // namespace twinbench

@@ -1,0 +1,24 @@
+// Files are written whole or not at all. Every failure is a usage error that names the path and the cause.
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+namespace twinbench {
+
+/// Whether `path` is a device, a pipe or standard output, which cannot be replaced. Refuses a path that is plainly no
+/// use.
+bool is_stream(const std::string& path);
+
+/// For use before the work starts. It leaves nothing behind, and does not touch an existing file.
+void require_writable(const std::string& path);
+
+/// Writes the pieces beside `path`, then renames them onto it. A link is followed; a device or pipe is written in
+/// place.
+void write_whole_file(const std::string& path, std::initializer_list<std::string_view> pieces);
+inline void write_whole_file(const std::string& path, std::string_view bytes) { write_whole_file(path, {bytes}); }
+
+std::string read_whole_file(const std::string& path);
+
+}  // namespace twinbench

@@ -1,0 +1,156 @@
+#include "harness/run/inputs.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/files/convert.hpp"
+#include "twinbench/error.hpp"
+
+namespace twinbench {
+namespace {
+
+struct Given {
+  std::string text;
+  bool typed = false;
+};
+
+/// A word of several values is an array. So is a run of words of one value each, or of words inside brackets.
+std::vector<Given> group_words(const std::vector<std::string>& words, const Problem& problem) {
+  std::vector<Given> groups;
+  bool joinable = false;
+  ptrdiff_t depth = 0;
+  for (const std::string& word : words) {
+    const bool inside = depth > 0;
+    const bool typed = inside || (is_typed_values(word) && access(word.c_str(), F_OK) != 0);
+    const bool single = typed && !word.starts_with('[') && word.find_first_of(" ,;") >= word.size() - 1;
+    if (inside || (single && joinable && words.size() != problem.least_inputs)) {
+      groups.back().text += " " + word;
+    } else {
+      groups.push_back({word, typed});
+    }
+    if (typed) depth += std::ranges::count(word, '[') - std::ranges::count(word, ']');
+    joinable = single && !inside;
+  }
+  if (std::ranges::count(words, "-") > 1) throw Error(Failure::usage, "only one input can come from standard input");
+  if (groups.size() >= problem.least_inputs && groups.size() <= problem.most_inputs) return groups;
+
+  const std::string range =
+      fmt::format("{}{}", problem.least_inputs,
+                  problem.most_inputs == problem.least_inputs ? "" : fmt::format(" or {}", problem.most_inputs));
+  throw Error(Failure::usage,
+              fmt::format("{} takes {} input{}, not {}; each is a file, - for standard input, or values such as 1,2,3",
+                          problem.name, range, problem.most_inputs == 1 ? "" : "s", groups.size()));
+}
+
+// The operands of a task with these three types show which of them each operand has.
+constexpr Type task_mark = Type::f64;
+constexpr Type value_mark = Type::f32;
+constexpr Type index_mark = Type::i64;
+
+std::vector<Operand> marked_operands(const Algorithm& algorithm, const Shape& shape) {
+  return algorithm.operands({.type = task_mark, .shape = shape, .value_type = value_mark, .index_type = index_mark});
+}
+
+bool takes_a_list(const Algorithm& algorithm) {
+  try {
+    marked_operands(algorithm, {9});
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// NumPy's rule.
+Type promote(Type a, Type b) {
+  if (a == b) return a;
+  if (is_float(a) || is_float(b)) return Type::f64;
+  if (a != Type::u64 && b != Type::u64) return Type::i64;
+  return a == Type::u32 || b == Type::u32 ? Type::u64 : Type::f64;
+}
+
+/// Whether `type` holds every value. An integer type that is narrower must also hold any sum of them, so that nothing
+/// wraps that would not have.
+bool holds(const std::vector<Array*>& arrays, Type type) {
+  long double magnitude = 0;
+  for (const Array* array : arrays) {
+    if (array->type() == type) continue;
+    if (!convert(*array, type).exact()) return false;
+    if (is_float(type) || size_of(type) >= size_of(array->type())) continue;
+    with_type(array->type(), [&]<class T>(T) {
+      for (const T value : array->as<T>()) magnitude += std::abs(static_cast<long double>(value));
+    });
+  }
+  return magnitude <= (type == Type::i32 ? INT32_MAX : UINT32_MAX);
+}
+
+/// Gives the arrays one of the request's types, and changes no value.
+void unify(const std::vector<Array*>& arrays, const Algorithm& algorithm, const InputRequest& request) {
+  Type natural = arrays[0]->type();
+  for (const Array* array : arrays) natural = promote(natural, array->type());
+  const std::array candidates = is_float(natural)
+                                    ? std::array{natural, Type::f64, Type::f32, Type::i64, Type::i32, Type::u32}
+                                    : std::array{natural, Type::i64, Type::i32, Type::u32, Type::f64, Type::f32};
+  const auto is_allowed = [&](Type type) { return std::ranges::count(request.types, type) != 0; };
+  // Integers become floats only for an algorithm that takes nothing else.
+  const bool keep_integers = !is_float(natural) && !std::ranges::all_of(request.types, is_float);
+  const auto* const chosen = std::ranges::find_if(candidates, [&](Type type) {
+    return is_allowed(type) && !(keep_integers && is_float(type)) && holds(arrays, type);
+  });
+
+  std::string allowed;
+  for (const Type type : request.types) allowed.append(allowed.empty() ? "" : ", ").append(name(type));
+  if (chosen == candidates.end()) {
+    throw Error(
+        Failure::usage,
+        fmt::format(
+            "here {} takes {}, and none of those is sure to hold the input, which is {}; choose one with --type",
+            algorithm.name, allowed, name(natural)));
+  }
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    Array& array = *arrays[i];
+    if (array.type() == *chosen) continue;
+    if (request.reading.on_note) {
+      request.reading.on_note(
+          fmt::format("input {}: converted {} to {} exactly, {}", i + 1, name(array.type()), name(*chosen),
+                      *chosen == natural ? "to match the other" : "since this variant takes " + allowed));
+    }
+    array = convert(array, *chosen).array;
+  }
+}
+
+}  // namespace
+
+Arrays read_inputs(const Algorithm& algorithm, const Problem& problem, const InputRequest& request) {
+  const std::vector<Given> given = group_words(request.words, problem);
+  if (request.shapes.size() > 1 && request.shapes.size() != given.size()) {
+    throw Error(Failure::usage,
+                fmt::format("--shape lists {} shapes for {} inputs", request.shapes.size(), given.size()));
+  }
+  Arrays arrays(given.size());
+  std::vector<Array*> of_task_type;
+  for (size_t i = 0; i < given.size(); ++i) {
+    ReadOptions options = request.reading;
+    if (i < request.shapes.size()) options.shape = request.shapes[i];
+    Type mark = task_mark;
+    if (i == 0) {
+      options.matrix = !takes_a_list(algorithm);
+    } else {
+      const Operand operand = marked_operands(algorithm, arrays[0].shape()).at(i);
+      mark = operand.type;
+      options.matrix = operand.shape.size() == 2;
+      // Only an algorithm that takes any shape has inputs that must be alike.
+      if (request.shapes.size() == 1 && request.shapes[0].size() > 1 && takes_a_list(algorithm))
+        options.shape = operand.shape;
+    }
+    if (mark != task_mark) options.type = mark == value_mark ? request.value_type : request.index_type;
+    arrays[i] = given[i].typed ? read_typed_values(given[i].text, options) : read_array(given[i].text, options);
+    if (mark == task_mark) of_task_type.push_back(&arrays[i]);
+  }
+  if (!request.reading.type) unify(of_task_type, algorithm, request);
+  return arrays;
+}
+
+}  // namespace twinbench

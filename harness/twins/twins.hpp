@@ -1,0 +1,43 @@
+// Finding a variant's twin sources, and lining them up by their numbered phase comments.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "twinbench/algorithm.hpp"
+#include "twinbench/sources.hpp"
+
+namespace twinbench {
+
+/// The built-in source at `path`, such as "shaders/fragment/add.frag". Throws a usage error if there is none.
+const SourceFile& find_source(std::string_view path);
+
+struct Twins {
+  SourceFile cuda;
+  SourceFile glsl;
+};
+
+/// Of a built-in kernel, such as "scan/blelloch". Throws a usage error if either twin is missing.
+Twins find_twins(std::string_view kernel);
+
+/// The built-in kernels that a plan launches, in the order of first use, without those in core/.
+std::vector<std::string> kernels_of(const Plan& plan);
+/// The same for a variant, over small and large tasks on an H100's capabilities. It needs no device.
+std::vector<std::string> kernels_of(const Algorithm& algorithm, const Variant& variant);
+/// The paths of the shaders that `legacy`, the algorithm's variant on the fragment route, draws with.
+std::vector<std::string> fragment_shaders_of(const Algorithm& algorithm, const Variant& legacy);
+
+/// A phase starts at a comment line of the form "// 2. Add and store.", and runs up to the next one.
+struct Phase {
+  std::string_view title;               ///< "2. Add and store."; empty for the text before the first phase.
+  std::vector<std::string_view> lines;  ///< From that comment on, without line ends or trailing blank lines.
+};
+
+/// The first has no title, and is always there. They point into `text`.
+std::vector<Phase> split_phases(std::string_view text);
+
+/// `rows[i][k]` is the i-th phase of `texts[k]`, padded with empty lines so that all of a row are equally long.
+std::vector<std::vector<Phase>> align_phases(const std::vector<std::string_view>& texts);
+
+}  // namespace twinbench
