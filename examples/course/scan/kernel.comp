@@ -1,0 +1,23 @@
+#version 460
+
+layout(local_size_x = 256) in;
+layout(binding = 0) readonly buffer Values { uint values[]; };
+layout(binding = 1) writeonly buffer Prefix { uint prefix[]; };
+layout(push_constant) uniform Arguments { uint n; };
+
+shared uint sums[256];
+
+void main() {
+  const uint thread = gl_LocalInvocationID.x;
+  uint before = 0;
+  for (uint first = 0; first < n; first += 256) {
+    const uint i = first + thread;
+    sums[thread] = i < n ? values[i] : 0;
+    barrier();
+    // To do: make sums[thread] the sum of sums[0] to sums[thread], in eight steps. No thread may overwrite a word
+    // that another has yet to read.
+    if (i < n) prefix[i] = before + sums[thread];
+    before += sums[255];
+    barrier();
+  }
+}

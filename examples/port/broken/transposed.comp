@@ -1,0 +1,13 @@
+#version 460
+
+layout(local_size_x = 256) in;
+layout(binding = 0) readonly buffer X { float x[]; };
+layout(binding = 1) buffer Y { float y[]; };
+layout(push_constant) uniform Parameters { int n; };
+
+void main() {
+  const int i = int(gl_GlobalInvocationID.x);
+  const int row = i / n;
+  const int column = i % n;
+  if (row < n) y[column * n + row] = x[column * n + row];
+}

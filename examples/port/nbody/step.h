@@ -1,0 +1,6 @@
+// Both languages include this.
+struct Step {
+  int n;
+  float dt;
+  float softening;
+};

@@ -1,0 +1,14 @@
+#version 460
+
+layout(local_size_x = 256) in;
+layout(binding = 0) readonly buffer X { float x[]; };
+layout(binding = 1) buffer Y { float y[]; };
+layout(push_constant) uniform Parameters {
+  uint n;
+  float a;
+};
+
+void main() {
+  const uint i = gl_GlobalInvocationID.x;
+  if (i < n) y[i] = a * x[i] + y[i];
+}

@@ -1,0 +1,173 @@
+// The judge itself: wrong answers must fail, for every problem, and a mismatch must say where it is.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "harness/problems/toolkit.hpp"
+#include "tests/support/contenders.hpp"
+
+namespace twinbench {
+namespace {
+
+constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+constexpr float inf = std::numeric_limits<float>::infinity();
+
+Comparison compare_floats(const std::vector<float>& actual, const std::vector<float>& expected,
+                          const Tolerance& tolerance, bool may_flush = false) {
+  return compare("y", Array::of(actual), Array::of(expected), tolerance, may_flush);
+}
+
+/// The reference's own outputs, with the largest one changed by `spoil`.
+bool passes_after(const Trial& trial, const std::function<void(Array&)>& spoil) {
+  Arrays outputs;
+  for (const Expected& expected : trial.expected()) outputs.push_back(expected.values.clone());
+  spoil(*std::ranges::max_element(outputs, {}, &Array::size));
+  return trial.judge(outputs, true).passed();
+}
+
+TEST_CASE("zeros, NaNs, a shift by one and a lost last tile fail, in every problem and at every size") {
+  const auto set_last = [](uint64_t count, int byte) {
+    return [=](Array& array) {
+      const auto tail = array.bytes().last(std::min(count, array.size()) * size_of(array.type()));
+      std::memset(tail.data(), byte, tail.size());
+    };
+  };
+  const auto shift = [](Array& array) {
+    std::shift_right(array.bytes().begin(), array.bytes().end(), size_of(array.type()));
+    std::memset(array.bytes().data(), 0, size_of(array.type()));
+  };
+  for (const Problem& problem : problems()) {
+    for (const Type type : find_algorithm(problem.name).variant("tuned").types) {
+      for (const uint64_t count : {30, 1031, type == problem.default_type ? 70001 : 300}) {
+        INFO(problem.name, " ", name(type), " ", count);
+        const Trial trial(problem, {type, problem.shape_for(count)}, {});
+        CHECK(passes_after(trial, [](Array&) {}));
+        CHECK(!passes_after(trial, set_last(~uint64_t{0}, 0)));
+        CHECK(!passes_after(trial, set_last(~uint64_t{0}, 0xff)));
+        CHECK(!passes_after(trial, shift));
+        CHECK(!passes_after(trial, set_last(256, 0)));
+      }
+    }
+  }
+}
+
+TEST_CASE("a float sum that drops or doubles a tile fails") {
+  for (const char* algorithm : {"reduce", "scan"}) {
+    for (const auto& [count, tile] : {std::pair{1031, 1}, std::pair{1 << 20, 32}}) {
+      const Trial trial(find_problem(algorithm), {Type::f32, {uint64_t(count)}}, {});
+      float lost = 0;
+      for (const float term : trial.inputs()[0].as<float>().last(tile)) lost += term;
+      CHECK(!passes_after(trial, [&](Array& sums) { sums.as<float>().back() -= lost; }));
+      CHECK(!passes_after(trial, [&](Array& sums) { sums.as<float>().back() += lost; }));
+    }
+  }
+  // Generated terms average 1, so at the largest sizes the bound, in terms, must stay below a tile.
+  const auto allowed_terms = [](Type type, uint64_t count) { return sum_error_factor(type, count, true) * count; };
+  CHECK(allowed_terms(Type::f32, 1 << 24) < 256);
+  CHECK(allowed_terms(Type::f32, 1 << 28) < 3000);
+  CHECK(allowed_terms(Type::f64, (uint64_t{1} << 31) + 1) < 0.5);
+}
+
+TEST_CASE("the bound of a sum follows the magnitudes, not the result") {
+  Arrays inputs;
+  inputs.push_back(Array::of<float>({0x1p24F, 1, -0x1p24F}));
+  const Problem& reduce = find_problem("reduce");
+  const Trial trial(reduce, adopt_inputs(reduce, {}, std::move(inputs)));
+  for (const float result : {0.F, 1.F, 100.F, nan, inf}) {
+    CHECK(passes_after(trial, [&](Array& sum) { sum.as<float>()[0] = result; }) == (result <= 1));
+  }
+}
+
+TEST_CASE("no tolerance lets a NaN or an infinity pass for a number") {
+  const Tolerance anything{.exact = false, .ulps = ~uint64_t{0}, .absolute = inf, .relative = inf, .flush = inf};
+  CHECK(compare_floats({nan, 1, inf, 1, inf, inf}, {1, nan, 1, inf, -inf, nan}, anything, true).wrong == 6);
+  CHECK(compare_floats({-nan, inf, -0.F}, {nan, inf, 0}, same_value(Type::f32)).passed());
+  CHECK(compare_floats({-nan, inf, -0.F}, {nan, inf, 0}, {}).wrong == 2);
+  CHECK(compare_floats({std::bit_cast<float>(poison_word)}, {nan}, anything).unwritten == 1);
+}
+
+TEST_CASE("a flushed subnormal passes only where flushing is legal, and is counted") {
+  const Tolerance tolerance{.exact = false, .flush = 2 * smallest_normal(Type::f32)};
+  CHECK(compare_floats({0, 1}, {0x1p-126F, 1}, tolerance, true).flushed == 1);
+  CHECK(compare_floats({0, 1}, {0x1p-126F, 1}, tolerance, true).passed());
+  CHECK(!compare_floats({0, 1}, {0x1p-126F, 1}, tolerance, false).passed());
+  CHECK(!compare_floats({0, 1}, {0x1p-120F, 1}, tolerance, true).passed());
+}
+
+TEST_CASE("a mismatch gives the count, and the first and worst elements with coordinates, values and bits") {
+  const Verdict verdict{{compare("result", Array::of<float>({1, 2.5, 3, 4, 5, -6}, {2, 3}),
+                                 Array::of<float>({1, 2, 3, 4, 5, 6}, {2, 3}), {})}};
+  CHECK(verdict.report("twinbench check add") ==
+        "result: 2 of 6 elements are wrong\n"
+        "  first at [0, 1]: got 2.5 (0x40200000), expected 2 (0x40000000)\n"
+        "  worst at [1, 2]: got -6 (0xc0c00000), expected 6 (0x40c00000)\n"
+        "to reproduce: twinbench check add\n");
+  CHECK(compare_floats({1, 2}, {1, 2, 3}, {}).summary() == "y: has 2 elements, expected 3");
+
+  // Across chunks, which different threads compare.
+  std::vector<float> actual(1200000);
+  actual[700000] = 1;
+  actual[1199999] = 2;
+  const Comparison far = compare_floats(actual, std::vector<float>(1200000), {});
+  CHECK(std::array{far.wrong, far.first.index, far.worst.index} == std::array<uint64_t, 3>{2, 700000, 1199999});
+}
+
+TEST_CASE("two routes differ by their largest distance in ULPs") {
+  const auto between = [](const std::vector<float>& a, const std::vector<float>& b) {
+    return difference(Array::of(a), Array::of(b)).summary();
+  };
+  CHECK(between({1, nan}, {1, nan}) == "bit-identical");
+  CHECK(between({1, 0x1p-149F}, {1 + 0x1p-23F, -0x1p-148F}) == "within 3 ULP");
+  CHECK(between({0}, {-0.F}) == "within 0 ULP");
+  CHECK(difference(Array::of<float>({1}), Array::of<float>({nan})).ulps == Difference::incomparable);
+  CHECK(ulp_distance(Type::i32, 0xffffffff, 1) == 2);
+}
+
+TEST_CASE("a plan that strays, leaves a gap or changes its input is caught, with a command that reproduces it") {
+  // Each row copies or fills a view after the true sum, and names what must then be reported.
+  using Stray = void (*)(PlanBuilder&, Views);
+  std::vector<std::pair<Stray, std::string>> rows{
+      {[](PlanBuilder&, Views) {}, ""},
+      {[](PlanBuilder& plan, Views views) { plan.fill(views[1].slice(32, 4), 7); },
+       "b: this input was changed, first at element 8"},
+      {[](PlanBuilder& plan, Views views) { plan.copy(plan.scratch(8), views[2].slice(16, 8)); },
+       "sum: 2 of 100 elements are wrong (2 never written)"},
+      // Told of one element too many, the kernel adds two guard words and stores into a third.
+      {[](PlanBuilder& plan, Views views) {
+         find_algorithm("add").variant("tuned").plan(plan, {Type::f32, {101}}, views);
+       },
+       "sum: written to as far as 4 bytes past its end"},
+      {[](PlanBuilder& plan, Views views) {
+         find_algorithm("add").variant("tuned").plan(plan, {Type::f32, {100}},
+                                                     std::array{views[0], views[1], plan.scratch(384)});
+       },
+       "scratch: written to as far as 16 bytes past its end"}};
+  // Only on a software device do bindings reach into the guards. Elsewhere, this would leave the binding's range.
+  if (test::vulkan_device().capabilities().software) {
+    rows.emplace_back(
+        [](PlanBuilder& plan, Views views) {
+          find_algorithm("add").variant("per-element").plan(plan, {Type::f32, {102}}, views);
+        },
+        "sum: written to as far as 8 bytes past its end");
+  }
+  for (const auto& row : rows) {
+    const Variant variant{"stray", "", {Type::f32}, [&](PlanBuilder& plan, const Task& task, Views views) {
+                            find_algorithm("add").variant("tuned").plan(plan, task, views);
+                            row.first(plan, views);
+                          }};
+    Finding found;
+    const Conformance suite{&find_problem("add"),
+                            {{Route::vulkan, &test::vulkan_device(), &variant}},
+                            [&](const Finding& finding) { found = finding; }};
+    const Score score = suite.run(std::array{Probe{{Type::f32, {100}}, {Distribution::sorted, 5}}})[0];
+    CHECK(found.reason == row.second);
+    CHECK((row.second.empty() ? score.passed : score.failed) == 1);
+    CHECK(found.report.ends_with("twinbench check add --route vulkan --variant stray --type f32 --size 100 "
+                                 "--input sorted --seed 5\n") == !row.second.empty());
+  }
+}
+
+}  // namespace
+}  // namespace twinbench

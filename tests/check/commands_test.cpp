@@ -1,0 +1,188 @@
+// `check` and `tune` as a user runs them, the search, the tuning file, and the kernels that default plans use.
+#include <doctest/doctest.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "harness/results/terminal.hpp"
+#include "harness/results/whole_file.hpp"
+#include "harness/tuning/saved.hpp"
+#include "harness/tuning/search.hpp"
+#include "tests/support/contenders.hpp"
+#ifdef TWINBENCH_HAS_CUDA
+#include "cuda/kernel_table.hpp"
+#endif
+
+namespace twinbench {
+namespace {
+
+struct Run {
+  explicit Run(std::vector<std::string> words) {
+    words.insert(words.end(), {"--route", "vulkan"});
+    const CapturedOutput output;
+    status = run_command_line(words);
+    text = output.out + output.err;
+  }
+  [[nodiscard]] bool says(const std::string& part) const { return text.find(part) != std::string::npos; }
+
+  int status;
+  std::string text;
+};
+
+/// A path that is free at the start of a test, and again after it.
+struct TemporaryPath {
+  ~TemporaryPath() { std::filesystem::remove(path); }
+  std::string path = std::filesystem::temp_directory_path() / ("twinbench-check-" + std::to_string(getpid()) + ".json");
+};
+
+TEST_CASE("check runs the table, chosen sizes or a soak, and says how many passed") {
+  CHECK(Run({"check", "add", "--variant", "tuned", "--type", "u32"}).status == exit_ok);
+  CHECK(Run({"check", "add", "--repeat", "70", "--size", "2^14"}).says("70 passed, 0 failed"));
+
+  const TemporaryPath json;
+  const Run run({"check", "transpose", "--variant", "tuned", "--type", "f32", "--size", "64,3x5", "--input",
+                 "sorted,special", "--json", json.path});
+  CHECK(run.says("4 passed, 0 failed"));
+  const Results results = read_results(json.path);
+  REQUIRE(results.results.size() == 4);
+  CHECK(results.results[1].subject == Subject{"transpose", "f32", {8, 8}, "special"});
+  CHECK(!results.results[1].timing);
+}
+
+TEST_CASE("check never passes what it did not run") {
+  for (const char* size : {"4294967297", "65536x65537"}) {
+    const Run run({"check", "add", "--type", "u32", "--size", size, "--limit", "allocation=2^20"});
+    CHECK(run.status == exit_usage);
+    CHECK(run.says("0 passed"));
+    CHECK(run.says("the largest size that fits is"));
+  }
+  CHECK(Run({"check", "add", "--type", "u32", "--size", "9", "--set", "add.treads=128"}).status == exit_usage);
+  CHECK(Run({"check", "stencil", "--type", "u32"}).status == exit_usage);
+  CHECK(Run({"check", "reduce", "--size", "0", "--op", "min"}).says("an empty array has no min"));
+}
+
+TEST_CASE("the search follows the fastest candidate, and keeps to its budget") {
+  const auto plan = [](const Tuning& settings) {
+    PlanBuilder builder({}, settings);
+    const uint32_t threads = builder.setting("threads", 1, {1, 2, 3, 4});
+    require_at_most(uint64_t{threads} * builder.setting("items", 1, {1, 2, 3, 4}), 12, "slots");
+    return builder.finish();
+  };
+  const auto measure = [](std::span<Candidate> candidates) {
+    for (Candidate& one : candidates) one.median_us = 100 - 3 * one.plan.settings[0].value - one.plan.settings[1].value;
+  };
+  const std::vector<Candidate> few = search_settings(plan, measure, 9);
+  CHECK(few.size() == 9);
+  CHECK(few[0].settings.empty());
+  CHECK(format_settings(std::ranges::min(few, {}, &Candidate::median_us).settings) == "items=3,threads=4");
+  CHECK(search_settings(plan, measure, 100).size() == 15);
+}
+
+TEST_CASE("tuning never chooses a candidate that is fast but wrong") {
+  const Variant variant{"tuned", "", {Type::f32}, [](PlanBuilder& plan, const Task& task, Views views) {
+                          const uint32_t times = plan.setting("times", 64, {0, 1, 64});
+                          for (uint32_t i = 0; i < times; ++i) {
+                            find_algorithm("add").variant("tuned").plan(plan, task, views);
+                          }
+                        }};
+  Timer timer({.hot = true, .max_seconds = 0.02}, 0);
+  const Trial trial(find_problem("add"), {Type::f32, {1000}}, {});
+  const Tuned tuned = tune_variant(test::vulkan_device(), timer, trial, variant, 6);
+  REQUIRE(tuned.candidates[1].settings == Tuning{{"times", 0}});
+  CHECK(tuned.candidates[1].fault.starts_with("sum: 1000 of 1000 elements are wrong"));
+  CHECK(tuned.settings != tuned.candidates[1].settings);
+  CHECK(tuned.tuned_us <= tuned.default_us);
+}
+
+TEST_CASE("tune saves a file that later runs use and name, on that GPU, in that API and near that size") {
+  const TemporaryPath file;
+  REQUIRE(
+      Run({"tune", "add", "--size", "4096", "--candidates", "2", "--max-time", "0", "--tuning", file.path}).status ==
+      exit_ok);
+  std::vector<TuningEntry> entries = parse_tuning(read_whole_file(file.path), file.path);
+  REQUIRE(entries.size() == 1);
+  CHECK(entries[0].tuned_us > 0);
+  entries[0].settings = {{"add.vectors", 4}};
+  write_whole_file(file.path, tuning_to_json(entries));
+  CHECK(Run({"check", "add", "--type", "f32", "--size", "5000", "--tuning", file.path}).says("come from " + file.path));
+
+  const CapturedOutput quiet;
+  SavedTuning saved(Arguments{.flags = {{"--tuning", {file.path}}}});
+  const Algorithm& add = find_algorithm("add");
+  const auto settings = [&](const Capabilities& device, const Task& task, const Tuning& overrides = {}) {
+    return format_settings(saved.settings(device, add, add.variant("tuned"), task, overrides));
+  };
+  const Capabilities device = test::vulkan_device().capabilities();
+  Capabilities other_gpu = device;
+  other_gpu.name += " Ti";
+  Capabilities other_api = device;
+  other_api.api = Api::cuda;
+  CHECK(settings(other_gpu, {Type::f32, {4096}}).empty());
+  CHECK(settings(other_api, {Type::f32, {4096}}).empty());
+  CHECK(settings(device, {Type::f64, {4096}}).empty());
+  CHECK(settings(device, {Type::f32, {40000}}).empty());
+  CHECK(saved.path_in_use().empty());
+  CHECK(settings(device, {Type::f32, {30000}}) == "add.vectors=4");
+  CHECK(settings(device, {Type::f32, {4096}}, {{"add.vectors", 2}}) == "add.vectors=2");
+  CHECK(saved.path_in_use() == file.path);
+}
+
+TEST_CASE("a newer or damaged tuning file is refused by name, and left as it was") {
+  const TemporaryPath file;
+  for (const auto& [text, cause] :
+       {std::pair{R"({"schema": 2})", " is from a newer twinbench"},
+        std::pair{R"({"schema": 1, "tuning": [{"gpu": 7}]})", ": entry 1: 'gpu' must be text"},
+        std::pair{R"({"schema": 1, "results": []})", ": not a tuning file"},
+        std::pair{R"({"schema": 1, "tun)", ": not a tuning file"}}) {
+    write_whole_file(file.path, text);
+    const Run run({"tune", "add", "--tuning", file.path});
+    CHECK(run.status == exit_usage);
+    CHECK(run.says(file.path + cause));
+    CHECK(read_whole_file(file.path) == text);
+  }
+}
+
+#ifdef TWINBENCH_HAS_CUDA
+TEST_CASE("every default CUDA plan uses only kernels that were built ahead") {
+  Capabilities h100{.api = Api::cuda, .nvidia = true, .multiprocessors = 132, .l2_bytes = 50 << 20};
+  h100.limits = Limits::none();
+  h100.limits.groups = {INT32_MAX, 65535, 65535};
+  h100.limits.threads = 1024;
+  h100.limits.shared_bytes = 48 << 10;
+  std::set<std::string> missing;
+  size_t found = 0;
+  const auto look_up = [&](const Algorithm& algorithm, const Variant& variant, const Task& task) {
+    try {
+      for (const Step& step : make_plan(algorithm, variant, task, h100).steps) {
+        const Kernel& kernel = std::get<Dispatch>(step.work).kernel;
+        const bool built = cuda::find_built_kernel(kernel.name, kernel.type, kernel.constants) != nullptr;
+        found += built ? 1 : 0;
+        if (!built) missing.insert(kernel.label());
+      }
+    } catch (const Error& error) {
+      if (error.failure() != Failure::unsupported) throw;
+    }
+  };
+  for (const Algorithm& algorithm : algorithms()) {
+    const Problem& problem = find_problem(algorithm.name);
+    for (const Variant& variant : algorithm.variants) {
+      for (const Type type : variant.types) {
+        for (Case& row : problem.cases(type, Depth::large)) {
+          look_up(algorithm, variant, row.task);
+          // The same options at the size of a benchmark.
+          if (element_count(row.task.shape) < 1000 || row.task.shape.size() != problem.shape_for(4).size()) continue;
+          row.task.shape = problem.shape_for(1 << 28);
+          look_up(algorithm, variant, row.task);
+        }
+      }
+    }
+  }
+  CHECK(found > 0);
+  for (const std::string& label : missing) FAIL_CHECK(label, " is not among its kernel's listed instances");
+}
+#endif
+
+}  // namespace
+}  // namespace twinbench

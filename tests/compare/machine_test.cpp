@@ -1,0 +1,155 @@
+// Pairing devices, and the timing protocol and its statistics.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "harness/machine/fit.hpp"
+#include "harness/machine/machine.hpp"
+#include "harness/timing/timer.hpp"
+#include "tests/support/command_line.hpp"
+#include "tests/support/fake_gpu.hpp"
+
+namespace twinbench::test {
+namespace {
+
+Survey::Entry lavapipe() { return FakeGpu::device(Api::vulkan, "llvmpipe", "6d65", true); }
+
+TEST_CASE_FIXTURE(FakeGpu, "devices are paired by UUID, whatever their order and names") {
+  cuda.devices = {device(Api::cuda, "Twin", "aaaa"), device(Api::cuda, "Twin", "bbbb")};
+  vulkan.devices = {lavapipe(), device(Api::vulkan, "Twin", "bbbb"), device(Api::vulkan, "Twin", "aaaa")};
+  const std::map<std::string, std::string> choices{{"", "aaaa"}, {"1", "bbbb"}, {"bbb", "bbbb"}, {"GPU-AAAA", "aaaa"}};
+  for (const auto& choice : choices) {
+    const Machine machine({.device = choice.first}, backends);
+    CHECK(machine.device(Api::cuda)->capabilities().uuid == choice.second);
+    CHECK(machine.device(Api::vulkan)->capabilities().uuid == choice.second);
+  }
+  CHECK(run_line("compare --device Twin", backends).code == exit_usage);
+  CHECK(run_line("compare --device 3", backends).code == exit_unavailable);
+  CHECK(Machine({.device = "llvm"}, backends).device(Api::cuda) == nullptr);
+  CHECK(mentions(run_line("doctor", backends).out, "paired by UUID"));
+}
+
+TEST_CASE_FIXTURE(FakeGpu, "Vulkan never falls back to software beside an NVIDIA GPU") {
+  vulkan.devices = {lavapipe()};
+  CHECK(Machine({}, backends).routes() == std::vector{Route::cuda, Route::vendor, Route::cpu});
+  for (const char* line : {"compare --route cuda,vulkan", "compare --route vulkan", "compare --route fragment"}) {
+    CHECK(run_line(line, backends).code == exit_unavailable);
+  }
+  for (const char* line : {"compare --route vulkan", "compare add --type u32 --size 10", "doctor"}) {
+    const Transcript said = run_line(line, backends);
+    CHECK(mentions(said.out + said.err, "`graphics` driver capability"));
+    CHECK(mentions(said.out + said.err, "libEGL"));
+    CHECK(!mentions(said.out, "vulkan / cuda"));
+  }
+}
+
+TEST_CASE_FIXTURE(FakeGpu, "without CUDA, Vulkan runs alone and says why; without either, nothing does") {
+  cuda = {.problem = "no NVIDIA driver is installed"};
+  vulkan.devices = {lavapipe()};
+  const Transcript alone = run_line("compare add --type u32 --size 10", backends);
+  CHECK(alone.code == exit_ok);
+  CHECK(mentions(alone.err, cuda.problem));
+  CHECK(mentions(alone.out, "SOFTWARE"));
+  CHECK(run_line("compare --route vendor", backends).code == exit_unavailable);
+
+  vulkan = {.problem = "the Vulkan loader found no driver"};
+  for (const char* line : {"compare", "doctor"}) {
+    const Transcript said = run_line(line, backends);
+    CHECK(said.code == exit_unavailable);
+    CHECK(mentions(said.out + said.err, "mesa-vulkan-drivers"));
+  }
+}
+
+TEST_CASE("the largest shape that fits is exact") {
+  const auto within = [](uint64_t most) { return [=](const Shape& shape) { return element_count(shape) <= most; }; };
+  CHECK(largest_fitting({uint64_t{1} << 50}, within(12345)) == Shape{12345});
+  CHECK(largest_fitting({1000000, 3}, within(100)) == Shape{33, 3});
+  CHECK(largest_fitting({5000, 6000}, within(100)) == Shape{10, 10});
+  CHECK(!largest_fitting({1000}, within(0)));
+}
+
+/// Times one plan in each API, and leaves in the log only what the timing itself ran.
+std::vector<Timing> time_both(FakeGpu& gpu, const TimingOptions& options) {
+  const Machine machine({}, gpu.backends);
+  Timer timer(options, machine.l2_bytes());
+  std::vector<std::unique_ptr<Prepared>> plans;
+  std::vector<Timed> timed;
+  for (Device* device : machine.devices()) {
+    PlanBuilder plan(device->capabilities());
+    plan.launch({"work"}, 1, 1, {address({}), address({}), address({})});
+    timed.push_back({device, plans.emplace_back(device->prepare(plan.finish(), {})).get()});
+    timer.floor_us(*device);
+  }
+  CHECK(timer.flush_bytes(*timed[0].device) == timer.flush_bytes(*timed[1].device));
+  gpu.log.clear();
+  return timer.time(timed);
+}
+
+TEST_CASE_FIXTURE(FakeGpu, "each sample follows a flush, and the routes take turns") {
+  bool hot = false;
+  SUBCASE("cold") {}
+  SUBCASE("hot: the plan itself comes first instead") { hot = true; }
+  int runs = 0;
+  before_kernel = [&](FakeLaunch& launch) { launch.microseconds = ++runs == 1 || (hot && runs == 2) ? 9999 : 100; };
+  const std::vector<Timing> timings = time_both(*this, {.hot = hot, .max_seconds = 60});
+  CHECK(timings[0].samples_us == std::vector<double>(48, 100));  // six blocks, and not the warm-up
+  CHECK(timings[0].flags.empty());
+
+  int turns = 0;
+  for (size_t i = 0; i < log.size(); i += 2) {
+    const std::string api = log[i].substr(0, log[i].find(' '));
+    REQUIRE(log[i] == api + (hot ? " work" : " core/read"));
+    REQUIRE(log[i + 1] == api + " work timed");
+    if (i > 0 && log[i] != log[i - 2]) ++turns;
+  }
+  CHECK(turns >= 6);
+}
+
+TEST_CASE_FIXTURE(FakeGpu, "sampling goes on while a figure is unsteady, but not past the cap") {
+  std::mt19937 random(1);
+  before_kernel = [&](FakeLaunch& launch) { launch.microseconds = 100 + double(random() % 10); };
+  const Timing patient = time_both(*this, {.max_seconds = 60})[0];
+  CHECK(patient.samples_us.size() > 48);
+  CHECK(uncertainty(patient) <= 0.003);
+  CHECK(time_both(*this, {.max_seconds = 0})[0].samples_us.size() == 3);
+}
+
+TEST_CASE("samples earn their flags") {
+  using Names = std::vector<std::string>;
+  CHECK(summarise({3, 1, 2, 10}).median_us == 2.5);
+  CHECK(summarise({100, 100, 100, 900, 100, 100}).flags.empty());
+  CHECK(summarise({100, 130, 80, 120, 90, 110}).flags == Names{"noisy"});
+  CHECK(std::ranges::count(summarise({100, 100, 100, 105, 105, 105}).flags, "drift") == 1);
+  CHECK(summarise({3, 3, 3}, 1, 2).flags == Names{"near-floor"});
+  CHECK(ratio_of(summarise({1}), summarise({100})).verdict() == Speed::unclear);  // one sample proves nothing
+}
+
+TEST_CASE("a ratio's interval covers the truth 95 times in 100, even when a block's samples share their luck") {
+  std::mt19937 random(2);
+  std::normal_distribution<double> noise;
+  for (const int blocks : {3, 6, 24}) {
+    const auto measure = [&](double truth) {
+      std::vector<double> samples;
+      for (int block = 0; block < blocks; ++block) {
+        const double luck = 0.02 * noise(random);
+        for (int i = 0; i < 8; ++i) samples.push_back(truth * std::exp(luck + 0.005 * noise(random)));
+      }
+      return summarise(samples, 8);
+    };
+    int covered = 0;
+    int found_slower = 0;
+    for (int trial = 0; trial < 1000; ++trial) {
+      const Ratio ratio = ratio_of(measure(120), measure(100));
+      covered += int(ratio.low <= 1.2 && 1.2 <= ratio.high);
+      found_slower += int(ratio.verdict() == Speed::slower);
+    }
+    CAPTURE(blocks);
+    CHECK(covered >= 940);
+    CHECK(found_slower >= 950);
+  }
+}
+
+}  // namespace
+}  // namespace twinbench::test

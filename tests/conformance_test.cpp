@@ -1,0 +1,136 @@
+// Every variant, type and available route against the reference, on the cases that each problem lists.
+// The test cases are made from the catalogue: "conformance: scan", "small limits: scan", and so on.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <deque>
+
+#include "tests/support/contenders.hpp"
+#include "twinbench/error.hpp"
+
+namespace twinbench {
+namespace {
+
+constexpr uint64_t seed = 1;
+
+/// The problem that the running test case is named for.
+const Problem& problem_under_test() {
+  const std::string_view title = doctest::getContextOptions()->currentTest->m_name;
+  return find_problem(title.substr(title.rfind(' ') + 1));
+}
+
+/// With `deep`, for a GPU: every edge in every type, and the large sizes in two.
+std::vector<Probe> all_probes(const Problem& problem, bool deep) {
+  const bool named = !test::flags().types.empty();
+  std::vector<Probe> probes;
+  for (const Type type : all_types) {
+    if (!test::selects(test::flags().types, name(type))) continue;
+    Depth depth = usual_depth(problem, type, true, named);
+    if (deep) depth = depth == Depth::thorough || type == Type::f64 ? Depth::large : Depth::thorough;
+    std::ranges::copy(table_probes(problem, type, depth, seed), std::back_inserter(probes));
+  }
+  return probes;
+}
+
+void check_routes(const std::vector<Route>& routes) {
+  const Problem& problem = problem_under_test();
+  for (const bool deep : {false, true}) {
+    Conformance suite{&problem, test::contenders(find_algorithm(problem.name), routes)};
+    std::erase_if(suite.contenders, [&](const Contender& who) {
+      return deep != (who.variant->name == "tuned" && !who.device->capabilities().software);
+    });
+    test::require_conformance(suite, all_probes(problem, deep));
+  }
+}
+
+void check_own_routes() {
+  REQUIRE(!find_algorithm(problem_under_test().name).variants.empty());
+  check_routes(test::own_routes);
+}
+
+void check_other_routes() { check_routes(test::other_routes); }
+
+/// Limits low enough that small cases fold their grids, pass the binding range and lack shared memory.
+void check_small_limits() {
+  Limits limits = Limits::none();
+  limits.groups = {11, 11, 11};
+  limits.binding_bytes = 128 << 10;
+  limits.shared_bytes = 16 << 10;
+  const auto owned = test::open_devices(limits);
+  std::vector<Device*> devices;
+  devices.reserve(owned.size());
+  for (const auto& device : owned) devices.push_back(device.get());
+
+  const Problem& problem = problem_under_test();
+  std::vector<Probe> probes = table_probes(problem, problem.default_type, Depth::brief, seed);
+  probes.push_back({{problem.default_type, problem.shape_for(32003)}, {}});
+  probes.push_back({{problem.default_type, problem.shape_for(150001)}, {}});
+  test::require_conformance({.problem = &problem,
+                             .contenders = test::contenders(find_algorithm(problem.name), test::own_routes, devices),
+                             .flags = " --limit groups=11,binding=2^17,shared=2^14"},
+                            probes);
+}
+
+/// Each setting that `variant` consults, at its lowest or its highest candidate.
+Tuning extreme_settings(const Algorithm& algorithm, const Contender& who, const Task& task, bool highest) {
+  Tuning tuning;
+  const Capabilities& device = who.device->capabilities();
+  for (const Setting& setting : make_plan(algorithm, *who.variant, task, device).settings) {
+    Tuning further = tuning;
+    further[setting.name] = highest ? std::ranges::max(setting.candidates) : std::ranges::min(setting.candidates);
+    try {
+      make_plan(algorithm, *who.variant, task, device, further);
+      tuning = further;
+    } catch (const Error& error) {
+      if (error.failure() != Failure::unsupported) throw;
+    }
+  }
+  return tuning;
+}
+
+/// Low settings make many tiles of a modest array, and so reach loops and levels that otherwise take a GPU's sizes.
+void check_extreme_settings() {
+  const Problem& problem = problem_under_test();
+  const Algorithm& algorithm = find_algorithm(problem.name);
+  Conformance suite{&problem, test::contenders(algorithm)};
+  std::erase_if(suite.contenders, [](const Contender& who) { return who.variant->name != "tuned"; });
+  // Each point has some fifty neighbours to list.
+  const uint64_t count = problem.name == "neighbors" ? 30011 : 1200007;
+  for (const bool highest : {false, true}) {
+    suite.tuning = [&](const Contender& who, const Task& task) {
+      return extreme_settings(algorithm, who, task, highest);
+    };
+    test::require_conformance(suite, std::array{Probe{{problem.default_type, problem.shape_for(count)}, {}}});
+  }
+}
+
+/// What `TEST_CASE` does, for each problem.
+bool register_for_each_problem(const std::string& prefix, const char* suite, void (*body)()) {
+  static std::deque<std::string> titles;
+  for (const Problem& problem : problems()) {
+    titles.push_back(prefix + problem.name);
+    doctest::detail::regTest(doctest::detail::TestCase(body, __FILE__, __LINE__, doctest::detail::TestSuite() * suite) *
+                             titles.back().c_str());
+  }
+  return true;
+}
+
+[[maybe_unused]] const bool registered =
+    register_for_each_problem("conformance: ", "compute", check_own_routes) &&
+    register_for_each_problem("small limits: ", "compute", check_small_limits) &&
+    register_for_each_problem("extreme settings: ", "compute", check_extreme_settings) &&
+    register_for_each_problem("other routes: ", "routes", check_other_routes);
+
+TEST_CASE("every algorithm has a problem, in the same order") {
+  REQUIRE(problems().size() == algorithms().size());
+  for (size_t i = 0; i < problems().size(); ++i) CHECK(problems()[i].name == algorithms()[i].name);
+}
+
+TEST_CASE("the subgroup width is the one that TWINBENCH_EXPECT_WIDTH names" * doctest::test_suite("compute") *
+          doctest::skip(std::getenv("TWINBENCH_EXPECT_WIDTH") == nullptr)) {
+  CHECK(std::to_string(test::vulkan_device().capabilities().subgroup_width) == std::getenv("TWINBENCH_EXPECT_WIDTH"));
+}
+
+}  // namespace
+}  // namespace twinbench

@@ -1,0 +1,373 @@
+// Reading and writing files: ordinary ones give what a clean one gives, and doubtful ones are refused by name.
+#include "harness/files/files.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <random>
+
+#include "harness/files/convert.hpp"
+#include "twinbench/error.hpp"
+
+namespace twinbench {
+namespace {
+
+using namespace std::string_literals;
+
+/// "i64 [2x2] 1 2 3 4"
+std::string spell(const Array& array) {
+  std::string text =
+      std::string(name(array.type())) + " [" + (array.shape().empty() ? "" : to_string(array.shape())) + "]";
+  for (uint64_t i = 0; i < array.size(); ++i) text += " " + spell_element(array, i);
+  return text;
+}
+
+/// The array, or the message that refuses the file.
+std::string read(const std::string& bytes, const std::string& path, const ReadOptions& options = {}) {
+  try {
+    return spell(decode_array(bytes, path, options));
+  } catch (const Error& error) {
+    CHECK(error.failure() == Failure::usage);
+    return error.what();
+  }
+}
+
+std::string write(const Array& array, const std::string& path, const OnNote& on_note = {}) {
+  const Encoded encoded = encode_array(array, path, on_note);
+  return encoded.head + std::string(encoded.tail);
+}
+
+struct Example {
+  std::string bytes;
+  std::string expected;  ///< The array; or how the refusal starts, after the file's name.
+  ReadOptions options;
+};
+
+void check_examples(const std::string& path, std::initializer_list<Example> examples) {
+  for (const Example& example : examples) {
+    CAPTURE(example.bytes);
+    const std::string outcome = read(example.bytes, path, example.options);
+    const bool refusal = example.expected.find_first_of(",:") == 0;
+    const std::string expected = refusal ? path + example.expected : example.expected;
+    CHECK((refusal ? outcome.substr(0, expected.size()) : outcome) == expected);
+  }
+}
+
+std::string npy(const std::string& dictionary, const std::string& data, char version = 1) {
+  return "\x93NUMPY"s + version + '\0' + static_cast<char>(dictionary.size()) +
+         std::string(version == 1 ? 1 : 3, '\0') + dictionary + data;
+}
+
+std::string npy_of(const std::string& type, const std::string& shape, const std::string& data) {
+  return npy("{'descr': '" + type + "', 'fortran_order': False, 'shape': " + shape + ", }\n", data);
+}
+
+std::string utf16(std::string_view ascii, bool big_endian) {
+  std::string text;
+  for (const char c : ascii) text += big_endian ? std::string{'\0', c} : std::string{c, '\0'};
+  return text;
+}
+
+Array random_array(std::mt19937_64& random, Type type, const Shape& shape) {
+  Array array(type, shape);
+  for (uint32_t& word : array.as<uint32_t>()) word = static_cast<uint32_t>(random());
+  return array;
+}
+
+bool same_bits(const Array& a, const Array& b) {
+  return a.type() == b.type() && a.shape() == b.shape() && std::ranges::equal(a.bytes(), b.bytes());
+}
+
+TEST_CASE("files: .npy of every version, order and width") {
+  check_examples(
+      "a.npy",
+      {
+          {npy_of("<i4", "(2,)", "\1\0\0\0\xff\xff\xff\xff"s), "i32 [2] 1 -1"},
+          {npy_of(">i8", "()", "\0\0\0\0\0\0\1\2"s), "i64 [] 258"},
+          {npy_of(">f4", "(1,)", "\x3f\xc0\0\0"s), "f32 [1] 1.5"},
+          {npy_of("<f8", "(0, 3)", ""), "f64 [0x3]"},
+          {npy_of("|b1", "(2,)", "\0\2"s), "u32 [2] 0 1"},
+          {npy_of("|i1", "(2L,)", "\x80\x7f"), "i32 [2] -128 127"},
+          {npy_of(">u2", "(1,)", "\xff\xfe"), "u32 [1] 65534"},
+          {npy_of("<f2", "(4,)", "\0\x3c\1\0\0\xfc\0\x80"s), "f32 [4] 1.0 5.9604645e-08 -inf -0.0"},
+          {npy("{\"shape\":(2,3),\"fortran_order\":True,\"descr\":\"u1\"}", "\1\4\2\5\3\6", 2),
+           "u32 [2x3] 1 2 3 4 5 6"},
+          {npy("{'descr':'|u1','fortran_order':True,'shape':(2,2,2)}", "\1\5\3\7\2\6\4\10", 3),
+           "u32 [2x2x2] 1 2 3 4 5 6 7 8"},
+          {npy_of("<i4", "(3,)", "12345678"), ", byte 68: 3 i32 elements take 12 bytes, but only 8 follow"},
+          {npy_of("<i4", "(1,)", "12345678"), ", byte 68: 1 i32 elements take 4 bytes, but 8 follow"},
+          {npy_of("<i4", "(4294967296, 4294967296)", ""), ", byte 88: 4294967296x4294967296 i32 elements take"},
+          {npy_of("<i4", "(-1,)", ""), ", byte 61: the shape has '-1,), }?' where an extent belongs"},
+          {npy_of("<c8", "(1,)", "12345678"), ", byte 25: the elements are '<c8' (complex)"},
+          {npy("{}", "", 4), ", byte 6: this is version 4"},
+          {"1 2 3", ", byte 0: this is not a .npy file"},
+          {"PK\3\4", ": this is a zip archive"},
+      });
+}
+
+TEST_CASE("files: nothing is narrowed or widened silently") {
+  std::string notes;
+  const OnNote listen = [&](const std::string& note) { notes += note + "\n"; };
+  check_examples(
+      "a.npy",
+      {
+          {write(Array::of<int64_t>({5, int64_t{1} << 40}), "a.npy"),
+           ", element 1: i32 cannot hold 1099511627776",
+           {.type = Type::i32}},
+          {write(Array::of<int32_t>({-1}), "a.npy"), ", element 0: u64 cannot hold -1", {.type = Type::u64}},
+          {write(Array::of<double>({2, 2.5}), "a.npy"), ", element 1: i32 cannot hold 2.5", {.type = Type::i32}},
+          {write(Array::of<double>({0x1p63}), "a.npy"), ", element 0: i64 cannot hold", {.type = Type::i64}},
+          {write(Array::of<double>({1e300}), "a.npy"), ", element 0: f32 cannot hold 1e+300", {.type = Type::f32}},
+          {write(Array::of<double>({0.5, 0.1}), "a.npy"), "f32 [2] 0.5 0.1", {.type = Type::f32, .on_note = listen}},
+          {npy_of("|u1", "(1,)", "\7"), "u32 [1] 7", {.on_note = listen}},
+          {"16777217", "f32 [1] 16777216.0", {.type = Type::f32, .format = Format::text, .on_note = listen}},
+      });
+  CHECK(notes ==
+        "a.npy: rounded 1 of 2 values from f64 to f32\na.npy: widened u8 to u32\n"
+        "a.npy: rounded 1 of 1 values from integers to f32\n");
+}
+
+TEST_CASE("files: one table, however it was saved") {
+  for (const std::string& text : {"1.5,2,3\n4,-5,6000\n"s,
+                                  "1.5\t2\t3\r\n4\t-5\t6000"s,
+                                  "1.5 2   3\r  4\t-5 6e3 \r"s,
+                                  "1,5;2;3\n4;-5;6000\n"s,
+                                  "1,5 2 3\n4 -5 6000\n"s,
+                                  "1.5|2|3\n4|-5|6000\n"s,
+                                  "1.5, 2,\t3,\n+4, \u22125, 6.0D+3,\n"s,
+                                  "\"1,5\",\"2\",\"3\"\n\"4\",\"-5\",\"6.000,0\"\n"s,
+                                  "'1.5','2','3'\n4,-5,\"6,000\"\n"s,
+                                  "\xef\xbb\xbf"
+                                  "a,b,c\n1.5,2,3\n\n,,\n4,-5,6000\n\n\x1a"s,
+                                  "sep=;\na;b;c\n1,5;2;3\n4;-5;6\u00a0000\n"s,
+                                  "Run 3, in 2024\n\n\"a\nb\",\"say \"\"b\"\"\",c\nm,s,kg\n1.5,2,3\n4,-5,6000\n"s,
+                                  "Rate,100,\na,b,c\n1.5,2,3\n4,-5,6000\n"s,
+                                  "2024 results\n1.5 2 3\n4 -5 6000\n"s,
+                                  "# made today\n% and so\n1.5,2,3 # first\n// next\n4,-5,6000\n"s,
+                                  ",1.5,2,3\n,4,-5,6000\n"s,
+                                  ",a,b,c\n0,1.5,2,3\n1,4,-5,6000\n"s,
+                                  ",0,1,2\n0,1.5,2,3\n1,4,-5,6000\n"s,
+                                  "[[1.5, 2,\n 3], [4, -5, 6000]]\n"s,
+                                  "\xff\xfe" + utf16("1.5\t2\t3\r\n4\t-5\t6000\r\n", false),
+                                  "\xfe\xff" + utf16("1.5,2,3\n4,-5,6000", true),
+                                  utf16("1.5,2,3\n4,-5,6000", false),
+                                  "gr\xf6\xdf"
+                                  "e;b;c\n1,5;2;3\n4;-5;6000"s}) {
+    CAPTURE(text);
+    CHECK(read(text, "a.csv") == "f64 [2x3] 1.5 2.0 3.0 4.0 -5.0 6000.0");
+  }
+}
+
+TEST_CASE("files: the types, shapes and columns of text") {
+  check_examples("a.csv",
+                 {
+                     {"1,2,3", "i64 [3] 1 2 3"},
+                     {"Run 3\n1\n2\n", "i64 [2] 1 2"},
+                     {"1,2,3", "i64 [1x3] 1 2 3", {.matrix = true}},
+                     {"1 2 3 4", "u32 [2x2] 1 2 3 4", {.type = Type::u32, .shape = Shape{2, 2}}},
+                     {"", "f64 [0]"},
+                     {"9007199254740993 -9223372036854775808", "i64 [2] 9007199254740993 -9223372036854775808"},
+                     {"18446744073709551615", "u64 [1] 18446744073709551615"},
+                     {"NaN\n-Inf\n+infinity\n-0\n.5\n1e-400\n5e-324", "f64 [7] nan -inf inf -0.0 0.5 0.0 5e-324"},
+                     {"3.0 1e3 -0", "u32 [3] 3 1000 0", {.type = Type::u32}},
+                     {"name,Size\nAnn Lee,3\n\"Bo, Jr\",4\n", "i64 [2] 3 4", {.columns = {"size"}}},
+                     {"a,b,c\n,2,3\n4,5,6\n7,8,9", "i64 [3x2] 3 2 6 5 9 8", {.columns = {"3", "b"}}},
+                     {"v,day\n1,5 Jan 2024\n2,6 Jan 2024\n", "i64 [2] 1 2", {.columns = {"v"}}},
+                     {"n,v\n-,m/s^2\n1,-2\n", "i64 [2] 1 -2"},
+                     {"# t v\n0 7\n1 8\n", "i64 [2] 7 8", {.columns = {"v"}}},
+                     {"id,2023,2024\n1,2,3\n", "i64 [3] 1 2 3", {.skip_lines = 1}},
+                     {"name,size\nAnn,3\n",
+                      ", line 2, column 1: 'Ann' is not a number; choose the columns to read, as with --column 'size'"},
+                     {"a,b,c\n1,2,3\n",
+                      ": there is no column '0'; choose 'a', 'b', 'c', or a number from 1 to 3",
+                      {.columns = {"0"}}},
+                     {"a,a,c\n1,2,3\n", ": columns 1 and 2 are both named 'a'", {.columns = {"a"}}},
+                     {"1 2 3", ": it holds 3 values, but 2x2 are wanted", {.shape = Shape{2, 2}}},
+                     {"1\n4294967296", ", line 2, column 1: u32 cannot hold '4294967296'", {.type = Type::u32}},
+                     {"1\n2.5", ", line 2, column 1: i32 cannot hold '2.5'", {.type = Type::i32}},
+                     {"-1 18446744073709551615", ", line 1, column 1: u64 cannot hold '-1', and no integer type"},
+                     {"1e400", ", line 1, column 1: f64 cannot hold '1e400'"},
+                 });
+}
+
+TEST_CASE("files: a comma is never guessed at") {
+  check_examples(
+      "a.csv", {
+                   {"1,5\n2,25\n", ", line 1: '1,5' may be two numbers, or one with a decimal comma"},
+                   {"1,5\n2,25\n", "f64 [2] 1.5 2.25", {.decimal = ','}},
+                   {"1,5\n2,25\n", "i64 [2x2] 1 5 2 25", {.delimiter = ','}},
+                   {"1,5\n2,25\n", "i64 [2x2] 1 5 2 25", {.matrix = true}},
+                   {"a,b\n1,5\n2,25\n", "i64 [2x2] 1 5 2 25"},
+                   {"1,5\n2,-25\n", "i64 [2x2] 1 5 2 -25"},
+                   {"1,5\n2,05\n", "f64 [2] 1.5 2.05"},
+                   {"value\n1,5\n2\n", "f64 [2] 1.5 2.0"},
+                   {"1,500;2,250\n", "f64 [2] 1.5 2.25"},
+                   {"1.500\t2.250\n", "f64 [2] 1.5 2.25"},
+                   {"1,500\t2\n", ", line 1, column 1: '1,500' may be a fraction, or thousands"},
+                   {"1.500;2\n", ", line 1, column 1: '1.500' may be a fraction, or thousands"},
+                   {"2\n5.000\n", ", line 2, column 1: '5.000' may be a fraction, or thousands"},
+                   {"1 2.500\n2 3.000\n", "f64 [2x2] 1.0 2.5 2.0 3.0"},
+                   {"1,500\t2\n", "i64 [2] 1500 2", {.decimal = '.'}},
+                   {"1,5;2.5\n",
+                    ", line 1, column 1: '1,5' has a decimal comma, but '2.5' on line 1, column 2 has a decimal point"},
+                   {"a,b\n1,5,2,5\n", ", line 1: the header has 2 names, but the rows have 4 values"},
+               });
+}
+
+TEST_CASE("files: damaged text is refused where it is damaged") {
+  check_examples(
+      "a.csv",
+      {
+          {"1,2,3\n4,5,6\n7,8", ", line 3: '7,8' has 2 values, but other rows have 3"},
+          {"1,2\n3,4,5\n6,7,8", ", line 1: '1,2' has 2 values, but other rows have 3"},
+          {"1,2,3\r\n4,5,6,7\r\n8,9,10", ", line 2: '4,5,6,7' has 4 values"},
+          {"1,2,3\n4,,6\n7,8,9", ", line 2, column 2: the value is missing"},
+          {"1,2,x\n4,5,6\n7,8,9", ", line 1: '1,2,x' is neither a header nor a row of numbers"},
+          {"1O\n2\n3", ", line 1, column 1: '1O' is not a number"},
+          {"value\nNA\n2\n3", ", line 2, column 1: 'NA' is not a number"},
+          {"1\n#N/A\n3", ", line 2, column 1: '#N/A' is not a number"},
+          {"1\n2\nTotal\n", ", line 3, column 1: 'Total' is not a number"},
+          {"a b\n1 2\na b\n3 4", ", line 3, column 1: 'a' is not a number"},
+          {"1\n2\x1b[2J\n", ", line 2, column 1: '2?[2J' is not a number"},
+          {"value\nabout 5\n2\n3", ", line 2, column 1: 'about 5' is not a number"},
+          {"value\n\uff15\n2\n3", ", line 2, column 1: '\uff15' is not a number"},
+          {"name,v\nAnn,n/a\nBo,2\nCy,3", ", line 2, column 2: 'n/a' is not a number", {.columns = {"v"}}},
+          {"name,v,day\nAnn,,2024-01-05\nBo,2,2024-01-06",
+           ", line 2, column 2: the value is missing",
+           {.columns = {"v"}}},
+          {"name,v\nAnn,1\nBo,2\nTotal,3", ", line 4: 'Total,3' sums up the rows above it", {.columns = {"v"}}},
+          {"only words", ", line 1: 'only words' is not numbers"},
+          {"1\n\0\1\2"s, ", line 2: these bytes are not text"},
+          {"\xff\xfe"
+           "1\0\n"s,
+           ", byte 5: this UTF-16 text ends inside a character"},
+      });
+}
+
+TEST_CASE("files: typed values") {
+  CHECK(spell(read_typed_values("1,5")) == "i64 [2] 1 5");
+  CHECK(spell(read_typed_values("1 2; 3, 4.5")) == "f64 [2x2] 1.0 2.0 3.0 4.5");
+  CHECK(spell(read_typed_values("[]")) == "f64 [0]");
+  CHECK_THROWS_AS(read_typed_values("1,,2"), Error);
+  CHECK_THROWS_AS(read_typed_values("[[[1]]]"), Error);
+  CHECK(is_typed_values("-1e3,2"));
+  CHECK(!is_typed_values("1.csv"));
+  CHECK(!is_typed_values("-"));
+}
+
+TEST_CASE("files: point clouds") {
+  const std::string points = "f64 [2x3] 1.0 2.0 3.0 4.0 5.0 6.0";
+  check_examples("a.xyz", {
+                              {"1 2 3\n4 5 6\n", points},
+                              {"1 2 3 255 0 0\n4 5 6 0 0 0\n", points},
+                              {"//id,Z,Y,X\n7,3,2,1\n8,6,5,4\n", points},
+                              {"2\nwater\nO 1 2 3\nH 4 5 6\n", points},
+                              {"3\n1 2 3\n4 5 6\n", ", line 1: it promises 3 points, but 2 follow"},
+                              {"1 2\n3 4\n", ", line 2: a point takes three numbers"},
+                          });
+
+  const auto ply = [](const std::string& format, const std::string& count, const std::string& body) {
+    return "ply\nformat " + format + " 1.0\ncomment x\nelement face 1\nproperty list uchar uchar corners\n" +
+           "element vertex " + count +
+           "\nproperty short z\nproperty uchar red\nproperty float x\nproperty float y\nend_header\n" + body;
+  };
+  const std::string little =
+      "\2\0\1"
+      "\xfd\xff\7\0\0\x80\x3f\0\0\0\x40"s;
+  check_examples(
+      "a.ply",
+      {
+          {ply("ascii", "1", "2 0 1\r\n\r\n-3 7 1 2.0"), "f64 [1x3] 1.0 2.0 -3.0"},
+          {ply("binary_little_endian", "1", little), "f64 [1x3] 1.0 2.0 -3.0"},
+          {ply("binary_big_endian", "1", "\2\0\1\xff\xfd\7\x3f\x80\0\0\x40\0\0\0"s), "f64 [1x3] 1.0 2.0 -3.0"},
+          {ply("binary_little_endian", "1", little), "u32 [1] 7", {.columns = {"red"}}},
+          {ply("binary_little_endian", "4000000000", little),
+           ", line 6: the header claims 4000000000 of 'vertex', but the file has room for at most 1"},
+          {ply("binary_little_endian", "1", little.substr(0, 13)), ", byte 203: the file ends inside 'vertex' 1 of 1"},
+          {ply("ascii", "1", "2 0 1\n-3 7 1.25"), ", line 13: there is no value for 'y'"},
+          {ply("ascii", "1", "2 0 1\n-3 7 1 2\n-3 7 1 2\n"), ", byte 193: more follows than the header lists"},
+      });
+}
+
+TEST_CASE("files: images and raw binary") {
+  check_examples("a.pgm",
+                 {
+                     {"P2 # made by hand\n3 1\n#\n15\n0 7\n15\n", "u32 [1x3] 0 7 15"},
+                     {"P5\n1 2\n255\n\n ", "u32 [2x1] 10 32"},
+                     {"P5 1 1 65535\n\1\2", "u32 [1x1] 258"},
+                     {"P6 1 1 255\n\1\2\3", "u32 [1x1x3] 1 2 3"},
+                     {"P6 1 1 255\n\1\2\3", "u32 [1x1] 2", {.columns = {"green"}}},
+                     {"P6 1 1 255\n\5\5\5", "u32 [1x1] 5"},
+                     {"P5 99999 99999 255\n\1", ", the header: it claims 99999x99999 pixels, but only 2 bytes follow"},
+                     {"P2 2 1 15 3 16", ", pixel 1: 16 is over the header's greatest value, 15"},
+                 });
+
+  const std::string png = write(Array::of<float>({0, 1.4F, 254.6F}, {1, 3}), "a.png");
+  std::string flipped = png;
+  flipped[45] ^= 1;
+  check_examples("a.png", {
+                              {png, "u32 [1x3] 0 1 255"},
+                              {png.substr(0, png.size() - 1),
+                               ", byte " + std::to_string(png.size() - 12) + ": the file ends before its last chunk"},
+                              {flipped, ", byte 33: the chunk 'IDAT' is damaged"},
+                          });
+  CHECK_THROWS_WITH(write(Array::of<int32_t>({-1}, {1, 1}), "a.png"),
+                    "cannot write a.png: element 0 is -1, but an image holds 0 to 65535; use .npy");
+
+  check_examples("a.bin", {
+                              {"\1\0\0\0\2\0\0\0"s, "i32 [2x1] 1 2", {.type = Type::i32, .shape = Shape{2, 1}}},
+                              {"\xff\xfe", "f32 [1] -2.0", {.type = Type::f32, .raw_type = "i16be"}},
+                              {"1234", ": a raw file does not say what it holds"},
+                              {"12345", ": 5 bytes are not a whole number of f32 elements", {.type = Type::f32}},
+                              {"1234",
+                               ", byte 0: 2x2 f32 elements take 16 bytes, but only 4 follow",
+                               {.type = Type::f32, .shape = Shape{2, 2}}},
+                          });
+}
+
+TEST_CASE("files: random arrays read back bit for bit") {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 120; ++round) {
+    const Type type = all_types.at(round % all_types.size());
+    Array array = random_array(random, type, {1 + random() % 9, 3});
+    for (const std::string path : {"a.npy", "a.bin", "a.ply"}) {
+      if (path == "a.ply" && !is_float(type) && size_of(type) == 8) continue;
+      const ReadOptions stated{.type = type, .shape = array.shape()};
+      CHECK(same_bits(decode_array(write(array, path), path, path == "a.bin" ? stated : ReadOptions{}), array));
+    }
+    // Text has one NaN of each sign.
+    with_type(type, [&]<class T>(T) {
+      for (T& value : array.as<T>()) value = std::isnan(value) ? -std::numeric_limits<T>::quiet_NaN() : value;
+    });
+    for (const std::string path : {"a.csv", "a.tsv", "a.txt", "a.xyz"}) {
+      CHECK(same_bits(decode_array(write(array, path), path, {.type = type, .matrix = true}), array));
+    }
+
+    Array image = random_array(random, Type::u32, {1 + random() % 9, 1 + random() % 9});
+    for (uint32_t& sample : image.as<uint32_t>()) sample >>= round % 2 == 0 ? 24 : 16;
+    for (const std::string path : {"a.png", "a.pgm"}) CHECK(same_bits(decode_array(write(image, path), path), image));
+  }
+}
+
+TEST_CASE("files: a file with random damage is read or refused by name, and never outgrows its bytes") {
+  std::mt19937_64 random(2);
+  const Array array = Array::of<float>({1, 2.5F, 3, 40, 5, 6}, {2, 3});
+  for (const std::string path : {"a.npy", "a.csv", "a.xyz", "a.ply", "a.pgm", "a.png"}) {
+    const std::string clean = write(array, path);
+    for (int round = 0; round < 400; ++round) {
+      std::string bytes = clean.substr(0, round % 4 == 0 ? 1 + random() % clean.size() : clean.size());
+      bytes[random() % bytes.size()] = round % 2 == 0 ? static_cast<char>(random()) : "09,; \n\"#-"[random() % 9];
+      try {
+        CHECK(decode_array(bytes, path).size() <= bytes.size());
+      } catch (const Error& error) {
+        CHECK(std::string(error.what()).starts_with(path));
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace twinbench

@@ -1,0 +1,162 @@
+// Reports and `diff`, over made-up results.
+#include "harness/report/report.hpp"
+
+#include <doctest/doctest.h>
+
+#include "harness/results/whole_file.hpp"
+#include "tests/support/command_line.hpp"
+
+namespace twinbench {
+namespace {
+
+using test::mentions;
+using test::run_line;
+using test::ScratchFolder;
+
+/// Twenty samples around `median_us`, up to `noise` of it away.
+Timing timing(double median_us, double noise = 0.001) {
+  std::vector<double> samples(20);
+  for (size_t i = 0; i < samples.size(); ++i) samples[i] = median_us * (1 + noise * (double(i * 7 % 20) / 9.5 - 1));
+  return summarise(samples);
+}
+
+void add_case(Results& run, const std::string& algorithm, uint64_t size, const std::map<std::string, double>& times) {
+  const Subject subject{algorithm, "f32", {size}};
+  for (const auto& [route, time] : times) {
+    run.results.push_back({.subject = subject,
+                           .variant = "tuned",
+                           .route = route,
+                           .library = route == "vendor" ? "cub" : "",
+                           .bytes = 8 * size,
+                           .timing = timing(time),
+                           .copy_us = 80});
+    for (const auto& [other, other_time] : times) {
+      if (route == other || route == "vendor" || other == "vulkan") continue;
+      run.ratios.push_back({subject, "tuned", route, other, ratio_of(timing(time), timing(other_time))});
+    }
+  }
+  run.twins.push_back({subject, "tuned", algorithm != "stencil", 2});
+}
+
+Results sample_run(const std::string& gpu = "Test GPU") {
+  Results run{{.gpu = gpu,
+               .command = "twinbench compare",
+               .apis = {{"cuda", "13", "580"}, {"vulkan", "1.4", "580"}},
+               .copy_gbps = 3000}};
+  add_case(run, "scan", 1 << 24, {{"cuda", 90}, {"vulkan", 120}, {"vendor", 100}});
+  add_case(run, "scan", 1 << 20, {{"cuda", 10}, {"vulkan", 8}, {"vendor", 20}});
+  add_case(run, "stencil", 1 << 24, {{"cuda", 100}, {"vulkan", 100}});
+  return run;
+}
+
+TEST_CASE("report: the table has each API against the library, or else a copy") {
+  const std::string text = results_markdown({{sample_run()}});
+  CHECK(mentions(text,
+                 "| scan f32 2^20 | 10.00 µs | 8.00 µs | 20.00 µs | 0.80 | CUB | 0.50 | 0.40 |\n"
+                 "| scan f32 2^24 | 90.00 µs | 120.0 µs | 100.0 µs | 1.33 | CUB | 0.90 | 1.20 |\n"
+                 "| stencil f32 2^24 | 100.0 µs | 100.0 µs |  | ~1.00 | copy | 1.25 | 1.25 |\n"));
+}
+
+TEST_CASE("report: the page starts with a verdict that follows the rows") {
+  Results run = sample_run();
+  std::string page = results_page({&run, 1});
+  CHECK(mentions(page, "The outputs match: 8 of 8 checks passed."));
+  CHECK(mentions(page, "bit-identical in 2 of 3 pairs; at worst, within 2 ULP"));
+  CHECK(mentions(page, "CUDA is faster in 1 and Vulkan in 1; in 1 there is no clear difference"));
+  CHECK(page.find("The outputs match") < page.find("<svg"));
+  CHECK(mentions(page, "shaders/scan/tuned.comp"));
+  for (const char* fetches : {"<script", "<link", "src=", "href=\"http", "url("}) CHECK(!mentions(page, fetches));
+
+  run.results[0] = {.subject = run.results[0].subject,
+                    .variant = "tuned",
+                    .route = "cuda",
+                    .status = Status::fail,
+                    .reason = "3 are wrong"};
+  run.complete = false;
+  run.machine.software_device = true;
+  page = results_page({&run, 1});
+  for (const char* part :
+       {"The outputs do not match: 1 of 8 checks failed.", "3 are wrong", "cut short", "software on a CPU"})
+    CHECK(mentions(page, part));
+  CHECK(mentions(results_page({{Results{}}}), "Nothing was checked"));
+}
+
+TEST_CASE("report: the headline is the largest size, and pictures have names of their own") {
+  const std::vector<Picture> pictures = results_pictures({{sample_run()}});
+  std::string names;
+  for (const Picture& picture : pictures) names += picture.name + " ";
+  CHECK(names ==
+        "headline ratios-scan-f32 ratios-stencil-f32 bandwidth-scan-f32 spread-scan-f32-2-24 spread-stencil-f32-2-24 ");
+  for (const char* part : {">90.00 µs, 111%<", ">120.0 µs, 83%<", ">100.0 µs, 80%<", "Test GPU"})
+    CHECK(mentions(pictures[0].svg, part));
+  CHECK(!mentions(pictures[0].svg, "2^20"));
+}
+
+TEST_CASE("report: files merge by GPU and driver, and no run hides another") {
+  std::vector<Results> runs{sample_run(), sample_run("Other GPU"), sample_run(), sample_run()};
+  runs[3].machine.apis[1].driver = "590";
+  const std::string text = results_markdown(runs);
+  CHECK(text.find("**Test GPU, driver 580**") == text.rfind("**Test GPU, driver 580**"));
+  CHECK(text.find("scan f32 2^24, run 2") < text.find("**Other GPU, driver 580**"));
+  CHECK(mentions(text, "**Test GPU, driver 590**"));
+  CHECK(mentions(results_page(runs), "Across GPUs"));
+}
+
+TEST_CASE("report: users' text stays text") {
+  const std::string hostile = "<b x='\"'>&amp;|[a](b)\x1b\xff";
+  Results run = sample_run(hostile);
+  run.machine.command = run.machine.apis[1].driver = hostile;
+  add_case(run, hostile, 8, {{"cuda", 1}, {"vulkan", 1}});
+  run.results.back().notes = {hostile};
+  const lessons::Table table{
+      hostile, {hostile, hostile}, {{{hostile, 1}, {hostile, 2}}}, lessons::Chart{.series = {1}, .y_label = hostile}};
+  const lessons::Findings lesson{{{hostile, hostile, hostile}}, {table}, {hostile}, hostile, hostile, {hostile}};
+
+  std::vector<std::string> documents{results_page({&run, 1}, {{{hostile, "// " + hostile + "\n" + hostile}}}),
+                                     lesson_page({&lesson, 1}, hostile), results_pictures({&run, 1})[0].svg};
+  for (const std::string& document : documents) {
+    CHECK(mentions(document, "&lt;b x=&#39;&quot;&#39;&gt;&amp;amp;|[a](b)??"));
+    CHECK(!mentions(document, "<b "));
+    CHECK(document.find_first_of("\x1b\xff") == std::string::npos);
+  }
+  CHECK(mentions(results_markdown({&run, 1}), "| &lt;b x='\"'>&amp;amp;\\|\\[a\\](b)?? f32 8 |"));
+}
+
+TEST_CASE("report: the command writes what is asked, and never over its input") {
+  const ScratchFolder folder;
+  const std::string json = folder / "run.json";
+  write_whole_file(json, to_json(sample_run()));
+  CHECK(run_line("report " + json + " --html " + folder / "a.html --svg-dir " + folder / "figures").code == exit_ok);
+  CHECK(read_whole_file(folder / "a.html").starts_with("<!DOCTYPE html>"));
+  CHECK(read_whole_file(folder / "figures/headline.svg").starts_with("<svg "));
+  CHECK(run_line("report " + json + " --html " + json).code == exit_usage);
+  CHECK(run_line("report " + json).out == results_markdown({{sample_run()}}));
+}
+
+TEST_CASE("diff: only changes beyond the noise count") {
+  const ScratchFolder folder;
+  write_whole_file(folder / "old.json", to_json(sample_run()));
+  const auto diff_with = [&](const Timing& changed, const std::string& flags = "", Status status = Status::pass) {
+    Results run = sample_run();
+    run.results[0].timing = changed;
+    run.results[0].status = status;
+    write_whole_file(folder / "new.json", to_json(run));
+    return run_line("diff " + folder / "old.json " + folder / "new.json" + flags);
+  };
+  CHECK(diff_with(timing(90.5)).out.starts_with("Rows compared: 8. Changed: 0."));
+  CHECK(diff_with(timing(99, 0.5)).out.starts_with("Rows compared: 8. Changed: 0."));
+  CHECK(mentions(diff_with(timing(45)).out, "-50.0%"));
+  CHECK(diff_with(timing(45)).code == exit_ok);
+  CHECK(diff_with(timing(93)).code == exit_ok);
+  CHECK(diff_with(timing(93), " --threshold 2%").code == exit_mismatch);
+  CHECK(diff_with(timing(99)).code == exit_mismatch);
+  CHECK(diff_with(timing(99), " --threshold 11").code == exit_ok);
+  CHECK(diff_with(timing(90), " --threshold 1000", Status::fail).code == exit_mismatch);
+  CHECK(mentions(diff_with(summarise({200})).out, "Too few samples to tell: 1."));
+
+  write_whole_file(folder / "new.json", to_json({}));
+  CHECK(run_line("diff " + folder / "old.json " + folder / "new.json").code == exit_usage);
+}
+
+}  // namespace
+}  // namespace twinbench

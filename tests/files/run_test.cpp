@@ -1,0 +1,88 @@
+// `twinbench run`, from the command line to the files that it writes.
+#include <doctest/doctest.h>
+
+#include "harness/files/files.hpp"
+#include "harness/results/whole_file.hpp"
+#include "tests/support/command_line.hpp"
+
+namespace twinbench {
+namespace {
+
+using test::run_line;
+using test::ScratchFolder;
+
+/// What the command prints with `--output -`.
+std::string result_of(const std::string& line) {
+  const auto ran = run_line("run " + line + " --route vulkan --output -");
+  return ran.code == exit_ok ? ran.out : ran.err;
+}
+
+TEST_CASE("run: the trace of unique shows each stage") {
+  const auto ran = run_line("run unique 0 2 5 3 3 7 4 4 5 3 2 2 1 1 0 2 --trace");
+  CHECK(ran.code == exit_ok);
+  size_t at = 0;
+  for (const char* line : {"sorted keys: 0 0 1 1 2 2 2 2 3 3 3 4 4 5 5 7\n", "flags: 1 0 1 0 1 0 0 0 1 0 0 1 0 1 0 1\n",
+                           "exclusive scan: 0 1 1 2 2 3 3 3 3 4 4 4 5 5 6 6\n", "\n0 1 2 3 4 5 7\n"}) {
+    at = ran.out.find(line, at);
+    CHECK_MESSAGE(at != std::string::npos, line, ran.out);
+  }
+}
+
+TEST_CASE("run: typed values take the type and rank that the algorithm needs") {
+  CHECK(result_of("reduce 2000000000 2000000000 -1") == "3999999999\n");
+  CHECK(result_of("scan 4294967295 1 1 --type u32") == "4294967295\n0\n1\n");
+  CHECK(result_of("add 1,2 0.5,-inf") == "1.5\n-inf\n");
+  CHECK(result_of("add 1,2,3,4 [1, 1, 1, 1] --shape 2x2") == "2 3\n4 5\n");
+  CHECK(result_of("transpose 1,2") == "1\n2\n");
+  CHECK(result_of("stencil 1 2 3 4 5 --weights 0,1 --boundary periodic") == "7.0\n4.0\n6.0\n8.0\n5.0\n");
+  CHECK(result_of("add 1,2 1,2,3").find("input 2 of add") != std::string::npos);
+  CHECK(result_of("add 9007199254740993 0.5").find("choose one with --type") != std::string::npos);
+}
+
+TEST_CASE("run: each input of an application gets its own type and rank") {
+  CHECK(result_of("gemv 1,2,3 4,5,6") == "32.0\n");
+  CHECK(result_of("gather 1.5,2.5 1,1,0") == "2.5\n2.5\n1.5\n");
+  CHECK(result_of("gather 1.5,2.5 1,0 --type f32 --index-type u32") == "2.5\n1.5\n");
+  CHECK(result_of("scatter 1,2,4 2,0,2") == "2\n0\n5\n");
+  CHECK(result_of("convolve 1,2,3;4,5,6 0,0,1 --boundary zero") == "2.0 3.0 0.0\n5.0 6.0 0.0\n");
+  CHECK(result_of("bbox 1,2,3") == "1.0 2.0 3.0\n1.0 2.0 3.0\n");
+  CHECK(result_of("neighbors 0,0,0;1,0,0;5,0,0 --radius 1") == "0\n1\n2\n2\n");
+  CHECK(result_of("neighbors 0,0,0").find("needs --radius") != std::string::npos);
+}
+
+TEST_CASE("run: files in and out") {
+  const ScratchFolder folder;
+  write_array(folder / "keys.npy", Array::of<float>({2.5F, -1, 2.5F}));
+  write_whole_file(folder / "values.csv", "value\r\n10\r\n20\r\n30\r\n");
+  const std::string sort = "run sort " + folder / "keys.npy " + folder / "values.csv --output " + folder / "k.npy";
+  REQUIRE(run_line(sort + " --output-values " + folder / "v.txt").code == exit_ok);
+  CHECK(read_whole_file(folder / "v.txt") == "20\n10\n30\n");
+  const Array keys = read_array(folder / "k.npy");
+  CHECK(keys.type() == Type::f32);
+  CHECK(keys.as<float>()[0] == -1);
+
+  for (const std::string& refused :
+       {"--output " + folder / "missing/a.npy", "--output " + folder / "a.xlsx", "--output " + folder / "a.png",
+        "--output-indices " + folder / "a.npy", "--output " + folder / "a.csv --csv " + folder / "a.csv"}) {
+    const auto ran = run_line("run scan 1 2 3 " + refused);
+    CHECK_MESSAGE(ran.code == exit_usage, refused);
+    CHECK(ran.out.empty());
+  }
+  CHECK(folder.entries() == 4);
+}
+
+TEST_CASE("run: a wrong result is reported, and never written") {
+  static const Variant copies{
+      "copies", "", {Type::u32}, [](PlanBuilder& plan, const Task&, Views views) { plan.copy(views[0], views[1]); }};
+  Backends backends = built_backends();
+  backends.vulkan.other_route = [](std::string_view) { return &copies; };
+  const ScratchFolder folder;
+  write_whole_file(folder / "out.txt", "kept");
+  const auto ran = run_line("run scan 1 2 3 --route fragment --output " + folder / "out.txt", backends);
+  CHECK(ran.code == exit_mismatch);
+  CHECK(ran.out.find("2 of 3 elements are wrong") != std::string::npos);
+  CHECK(read_whole_file(folder / "out.txt") == "kept");
+}
+
+}  // namespace
+}  // namespace twinbench

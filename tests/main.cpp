@@ -1,0 +1,56 @@
+// The test binary: doctest's flags, and a few of its own.
+#define DOCTEST_CONFIG_IMPLEMENT
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <sstream>
+#include <string_view>
+
+#include "tests/support/devices.hpp"
+
+namespace {
+
+constexpr const char* own_help = R"(
+twinbench's own flags:
+ --require-gpu         fail unless both CUDA and Vulkan have a real GPU
+ --no-validation       run Vulkan without the validation layer
+ --variant=NAME,...    in the conformance suite, only these variants
+ --route=NAME,...      ... only these routes
+ --type=NAME,...       ... only these types
+)";
+
+void read_list(std::string_view argument, std::string_view flag, std::vector<std::string>& list) {
+  if (!argument.starts_with(flag)) return;
+  std::istringstream items{std::string(argument.substr(flag.size()))};
+  for (std::string item; std::getline(items, item, ',');) list.push_back(item);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  namespace test = twinbench::test;
+  test::Flags& flags = test::flags();
+  const std::vector<std::string_view> arguments(argv + 1, argv + argc);
+  const auto given = [&](std::string_view flag) { return std::ranges::count(arguments, flag) != 0; };
+  flags.require_gpu = given("--require-gpu");
+  flags.validation = !given("--no-validation");
+  for (const std::string_view argument : arguments) {
+    read_list(argument, "--variant=", flags.variants);
+    read_list(argument, "--route=", flags.routes);
+    read_list(argument, "--type=", flags.types);
+  }
+
+  setenv("TWINBENCH_TUNING", "none", 1);  // whatever this user has tuned, the tests are of the defaults
+  int status = 1;
+  try {
+    if (flags.require_gpu) test::devices();
+    status = doctest::Context(argc, argv).run();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+  }
+  if (given("--help") || given("-h")) std::fputs(own_help, stdout);
+  test::close_devices();
+  return test::validation_messages() == 0 ? status : 1;
+}
