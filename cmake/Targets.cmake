@@ -1,0 +1,32 @@
+# Settings that all of the project's own targets share.
+
+function(twinbench_warn target)
+  # Designated and partial initialisers are used on purpose, with defaults for the rest.
+  set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+  set(cuda_warnings -Xcompiler=-Wall)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    list(APPEND warnings -Wno-restrict)  # g++ 12 sees overlaps that are not there in std::string's operator+
+  endif()
+  if(TWINBENCH_WERROR)
+    list(APPEND warnings -Werror)
+    list(APPEND cuda_warnings -Werror=all-warnings)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
+                                           "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_warnings}>")
+endfunction()
+
+# Warnings, and includes by path from the project's root ("vulkan/context.hpp") or from shared/ ("params/scan.h").
+function(twinbench_own_target target)
+  twinbench_warn(${target})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/shared)
+endfunction()
+
+# Parses the standard headers once for a target with many files, which saves about a third of its build time.
+function(twinbench_precompile target)
+  if(NOT TWINBENCH_PRECOMPILE OR NOT TARGET ${target})
+    return()
+  endif()
+  foreach(header algorithm array cmath functional map memory mutex optional span string variant vector ${ARGN})
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endfunction()

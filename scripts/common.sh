@@ -1,0 +1,61 @@
+# What scripts/run, scripts/test and .ci/run share. Everything here prints to standard error.
+# shellcheck shell=bash disable=SC2034
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${TWINBENCH_BUILD_DIR:-$root/build}
+
+build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libstb-dev
+                doctest-dev librapidcheck-dev libvulkan1 mesa-vulkan-drivers)
+test_packages=()
+if [[ -z ${VULKAN_SDK:-} ]]; then  # a LunarG SDK has all of these
+  build_packages+=(libvulkan-dev libvulkan-volk-dev glslc libshaderc-dev glslang-dev spirv-tools
+                   libspirv-cross-c-shared-dev)
+  test_packages+=(vulkan-validationlayers)
+fi
+
+say() { echo "twinbench: $*" >&2; }
+
+# Exit code 3 is the command's own for something that is missing.
+give_up() {
+  say "$@"
+  exit 3
+}
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+    [[ -f $build/CMakeCache.txt ]] || say "this is not Debian or Ubuntu, so install the like of these yourself: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == *[ih]i* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  say "installing the missing packages: ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || give_up "there is no sudo. Have them installed, or see docs/building.md."
+    as_root=(sudo)
+  fi
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+  # One unreachable source fails the update, though the others may serve. Standard input is the command's to read.
+  "${apt[@]}" update >&2 </dev/null || true
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 </dev/null ||
+    give_up "they could not be installed. Debian 12, Ubuntu 24.04 and later have them all; see docs/building.md."
+}
+
+# Installs the packages that follow the target, configures if need be, and builds the target.
+build_target() {
+  local target=$1 options
+  shift
+  [[ -n ${TWINBENCH_NO_INSTALL:-} ]] || install_packages "$@"
+
+  read -ra options <<<"${TWINBENCH_CMAKE_ARGS:-}"
+  if ((${#options[@]})) || [[ ! -f $build/cmake_install.cmake ]]; then
+    if [[ ! -f $build/CMakeCache.txt ]] && command -v ninja >/dev/null; then options+=(-G Ninja); fi
+    cmake -S "$root" -B "$build" "${options[@]}" >&2 || give_up "CMake could not configure $build"
+  fi
+  cmake --build "$build" --target "$target" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2 ||
+    give_up "the build failed"
+}
