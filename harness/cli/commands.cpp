@@ -3,6 +3,7 @@
 
 #include "harness/cli/command.hpp"
 #include "harness/cli/numbers.hpp"
+#include "harness/text.hpp"
 
 namespace twinbench {
 namespace {

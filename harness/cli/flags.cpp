@@ -8,6 +8,7 @@
 
 #include "harness/cli/numbers.hpp"
 #include "harness/results/whole_file.hpp"
+#include "harness/text.hpp"
 #include "names.hpp"
 
 namespace twinbench {

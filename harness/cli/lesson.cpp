@@ -4,11 +4,11 @@
 #include <algorithm>
 
 #include "harness/cli/flags.hpp"
-#include "harness/cli/numbers.hpp"
 #include "harness/lessons/print.hpp"
 #include "harness/report/report.hpp"
 #include "harness/results/terminal.hpp"
 #include "harness/results/whole_file.hpp"
+#include "harness/text.hpp"
 #include "harness/twins/side_by_side.hpp"
 #include "harness/twins/twins.hpp"
 

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "harness/text.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
@@ -103,19 +104,6 @@ std::vector<Shape> parse_sizes(std::string_view text) {
   while (sizes.back()[0] <= last / factor) sizes.push_back({sizes.back()[0] * factor});
   if (sizes.back()[0] != last) sizes.push_back({last});
   return sizes;
-}
-
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> pieces;
-  for (size_t start = 0; start <= text.size();) {
-    const size_t end = std::min(text.find(separator, start), text.size());
-    std::string_view piece = text.substr(start, end - start);
-    while (piece.starts_with(' ')) piece.remove_prefix(1);
-    while (piece.ends_with(' ')) piece.remove_suffix(1);
-    pieces.emplace_back(piece);
-    start = end + 1;
-  }
-  return pieces;
 }
 
 }  // namespace twinbench

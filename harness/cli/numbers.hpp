@@ -16,7 +16,4 @@ Shape parse_shape(std::string_view text);
 /// A shape; or a range of counts that doubles, "2^10..2^28", or grows by another factor, "2^10..2^28:4".
 std::vector<Shape> parse_sizes(std::string_view text);
 
-/// The pieces of `text` between separators, without the spaces around them.
-std::vector<std::string> split(std::string_view text, char separator);
-
 }  // namespace twinbench

@@ -8,10 +8,10 @@
 
 #include "harness/cli/command.hpp"
 #include "harness/cli/numbers.hpp"
-#include "harness/files/files.hpp"
 #include "harness/report/changes.hpp"
 #include "harness/results/terminal.hpp"
 #include "harness/results/whole_file.hpp"
+#include "harness/text.hpp"
 
 namespace twinbench {
 namespace {

@@ -49,7 +49,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 8> strangers
 }};
 
 std::optional<Format> format_by_extension(const std::string& path) {
-  const std::string lower = files::lower_case(path);
+  const std::string lower = lower_case(path);
   for (const FormatRow& row : formats) {
     for (const std::string_view extension : row.extensions) {
       if (!extension.empty() && lower.ends_with(extension)) return row.format;

@@ -49,9 +49,6 @@ Array decode_array(std::string_view bytes, const std::string& path, const ReadOp
 /// Any text file's contents without its byte-order mark, and in UTF-8 if they were in UTF-16 or UTF-32.
 std::string decode_text(std::string_view bytes, const std::string& path);
 
-/// Someone's text as one line of sound UTF-8: a tab becomes a space, and other controls and stray bytes become '?'.
-std::string printable(std::string_view text);
-
 /// Whether a word of a command line is values rather than a path: "7", "1,2,3", "1 2; 3 4" or "[[1, 2], [3, 4]]".
 bool is_typed_values(std::string_view word);
 /// Of `options`, heeds the type, the shape and `matrix`.

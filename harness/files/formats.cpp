@@ -7,30 +7,7 @@
 
 #include "twinbench/error.hpp"
 
-namespace twinbench {
-
-std::string printable(std::string_view text) {
-  std::string shown;
-  while (!text.empty()) {
-    const auto lead = static_cast<uint8_t>(text[0]);
-    const size_t length = lead < 0xc2 || lead > 0xf4 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    uint32_t code = length == 1 ? lead : lead & 0x7fU >> length;
-    size_t taken = 1;
-    for (; taken < std::min(length, text.size()) && (text[taken] & 0xc0) == 0x80; ++taken)
-      code = code << 6 | (text[taken] & 0x3f);
-    const auto [least, most] =
-        std::array<std::pair<uint32_t, uint32_t>, 4>{{{' ', '~'}, {0xa0, 0x7ff}, {0x800, 0xfffd}, {0x10000, 0x10ffff}}}
-            .at(length - 1);
-    const bool surrogate = code >> 11 == 0x1b;
-    shown += taken == length && code >= least && code <= most && !surrogate ? text.substr(0, length)
-             : lead == '\t'                                                 ? " "
-                                                                            : "?";
-    text.remove_prefix(taken);
-  }
-  return shown;
-}
-
-namespace files {
+namespace twinbench::files {
 namespace {
 
 template <class Spelling>
@@ -73,12 +50,6 @@ std::string in_quotes(std::string_view text) {
   return "'" + printable(text.substr(0, most)) + (text.size() > most ? "...'" : "'");
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
 std::optional<uint64_t> whole_number(std::string_view text) {
   uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
@@ -113,5 +84,4 @@ std::vector<size_t> find_columns(const Source& source, const std::vector<std::st
   return columns;
 }
 
-}  // namespace files
-}  // namespace twinbench
+}  // namespace twinbench::files

@@ -3,6 +3,8 @@
 
 #include "harness/files/files.hpp"
 
+#include "harness/text.hpp"
+
 namespace twinbench::files {
 
 /// A file that is being read.
@@ -28,7 +30,6 @@ struct Target {
 
 /// A piece of someone's file, shortened and made safe for a terminal, in quotes.
 std::string in_quotes(std::string_view text);
-std::string lower_case(std::string_view text);
 /// Digits and nothing else, below 2^64.
 std::optional<uint64_t> whole_number(std::string_view text);
 /// Cuts the next run of anything but white space from the front of `text`. Empty at its end.

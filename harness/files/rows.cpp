@@ -20,13 +20,13 @@ std::optional<Stored> wide_unit(std::string_view bytes) {
       const Stored unit{Stored::unsigned_integer, size, big_endian};
       const size_t count = std::min<size_t>(bytes.size() / size, 64);
       if (count != 0 && unit.load(bytes.data()) == 0xfeff) return unit;
-      size_t printable = 0;
+      size_t legible = 0;
       for (size_t i = 0; i < count; ++i) {
         const uint64_t code = unit.load(&bytes[i * size]);
-        printable += code == '\t' || code == '\n' || code == '\r' || (code >= ' ' && code <= 0xff) ? 1 : 0;
+        legible += code == '\t' || code == '\n' || code == '\r' || (code >= ' ' && code <= 0xff) ? 1 : 0;
       }
       // Without a mark, UTF-32 could not be told from raw integers.
-      if (size == 2 && count >= 2 && printable == count) return unit;
+      if (size == 2 && count >= 2 && legible == count) return unit;
     }
   }
   return std::nullopt;

@@ -5,15 +5,11 @@
 #include <algorithm>
 #include <tuple>
 
+#include "harness/text.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
 namespace {
-
-std::string lower_case(std::string text) {
-  for (char& c : text) c = char(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
 
 bool mentions(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/files/files.hpp"
+#include "harness/text.hpp"
 
 namespace twinbench::report {
 namespace {

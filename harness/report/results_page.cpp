@@ -6,9 +6,9 @@
 #include <sstream>
 
 #include "harness/check/compare.hpp"
-#include "harness/files/files.hpp"
 #include "harness/machine/build_info.hpp"
 #include "harness/report/views.hpp"
+#include "harness/text.hpp"
 #include "harness/twins/twins.hpp"
 
 namespace twinbench {
@@ -22,10 +22,6 @@ constexpr const char* ratio_key =
     "The baseline is NVIDIA's library where it has the operation, and else a copy of as many bytes, in the API that "
     "copies faster.";
 constexpr const char* software_warning = "This device is software on a CPU: its times say nothing about a GPU.";
-
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 void add_correctness(Page& page, const Platform& platform) {
   std::map<Status, size_t> rows;

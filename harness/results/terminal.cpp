@@ -131,12 +131,6 @@ std::string Table::render(std::string_view indent) const {
   return text;
 }
 
-std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
-  std::string text;
-  for (size_t i = 0; i < pieces.size(); ++i) text.append(i == 0 ? "" : separator).append(pieces[i]);
-  return text;
-}
-
 std::string format_time(double microseconds) {
   const auto [amount, unit] = microseconds < 999.95   ? std::pair(microseconds, "µs")
                               : microseconds < 999950 ? std::pair(microseconds / 1e3, "ms")

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "harness/text.hpp"
 #include "twinbench/types.hpp"
 
 namespace twinbench {
@@ -63,7 +64,6 @@ class Table {
   std::vector<std::vector<Cell>> rows_;
 };
 
-std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 /// "3.42 µs", "876.1 µs", "6.399 ms", "1.250 s"
 std::string format_time(double microseconds);
 /// "0", "512 B", "4.0 MiB"

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "harness/files/files.hpp"
+#include "harness/text.hpp"
 #include "twinbench/error.hpp"
 
 namespace {
