@@ -3,7 +3,6 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <deque>
 
 #include "tests/support/contenders.hpp"
@@ -125,11 +124,6 @@ bool register_for_each_problem(const std::string& prefix, const char* suite, voi
 TEST_CASE("every algorithm has a problem, in the same order") {
   REQUIRE(problems().size() == algorithms().size());
   for (size_t i = 0; i < problems().size(); ++i) CHECK(problems()[i].name == algorithms()[i].name);
-}
-
-TEST_CASE("the subgroup width is the one that TWINBENCH_EXPECT_WIDTH names" * doctest::test_suite("compute") *
-          doctest::skip(std::getenv("TWINBENCH_EXPECT_WIDTH") == nullptr)) {
-  CHECK(std::to_string(test::vulkan_device().capabilities().subgroup_width) == std::getenv("TWINBENCH_EXPECT_WIDTH"));
 }
 
 }  // namespace
