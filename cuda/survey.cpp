@@ -52,7 +52,8 @@ Capabilities describe_device(int ordinal) {
                  device.totalGlobalMem,
                  device.totalConstMem,
                  texels,
-                 device.totalGlobalMem};
+                 device.totalGlobalMem,
+                 0};
   return caps;
 }
 

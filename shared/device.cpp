@@ -6,7 +6,7 @@
 
 namespace twinbench {
 
-Limits Limits::none() { return {{~0U, ~0U, ~0U}, ~0U, ~0U, ~0ULL, ~0ULL, ~0ULL, ~0ULL}; }
+Limits Limits::none() { return {{~0U, ~0U, ~0U}, ~0U, ~0U, ~0ULL, ~0ULL, ~0ULL, ~0ULL, ~0U}; }
 
 Limits Limits::within(const Limits& other) const {
   using std::min;
@@ -16,7 +16,8 @@ Limits Limits::within(const Limits& other) const {
           min(binding_bytes, other.binding_bytes),
           min(uniform_bytes, other.uniform_bytes),
           min(texels, other.texels),
-          min(allocation_bytes, other.allocation_bytes)};
+          min(allocation_bytes, other.allocation_bytes),
+          min(image_side, other.image_side)};
 }
 
 std::string format_uuid(const uint8_t* sixteen_bytes) {

@@ -58,6 +58,11 @@ View PlanBuilder::scratch(uint64_t bytes) {
   return view;
 }
 
+void PlanBuilder::native_allocation(uint64_t bytes) {
+  require_at_most(bytes, device_.limits.allocation_bytes, "bytes in one allocation");
+  plan_.native_bytes += bytes;
+}
+
 void PlanBuilder::launch(Kernel kernel, uint64_t groups, uint32_t threads, std::vector<Argument> arguments) {
   if (groups == 0) return;
   const auto& most = device_.limits.groups;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "harness/check/trial.hpp"
+#include "tests/support/command_line.hpp"
 #include "tests/support/devices.hpp"
 #include "twinbench/error.hpp"
 #include "vulkan/fragment/fragment.hpp"
@@ -91,16 +92,22 @@ TEST_CASE("the fragment route's stages can be prepared apart, and its draws repe
   }
 }
 
-TEST_CASE("the fragment route refuses more than a texture holds, and says what fits" * unless_drawable()) {
-  Device& device = test::vulkan_device();
-  const Plan draws = plan_legacy("scan", {Type::u32, {uint64_t{1} << 31}}, device.capabilities()).only(Stage::work);
-  try {
-    device.prepare(draws, {});
-    FAIL("a texture of 2^31 texels was made");
-  } catch (const Error& error) {
-    CHECK(error.failure() == Failure::unsupported);
-    CHECK(std::string(error.what()).find("the largest size that fits") != std::string::npos);
-  }
+TEST_CASE("the fragment route counts its textures, and refuses while planning what they cannot hold") {
+  Capabilities device;
+  device.limits.image_side = 100;  // of which a power of two is used
+  CHECK(plan_legacy("add", {Type::f64, {65}}, device).native_bytes == 3 * 128 * 8);
+  CHECK(plan_legacy("unique", {Type::u32, {4096}}, device).native_bytes == 5 * 4096 * 4);
+  CHECK_THROWS_WITH(plan_legacy("add", {Type::u32, {4097}}, device),
+                    "needs 4097 texels in a texture, and the limit is 4096");
+  device.limits.image_side = 0;
+  CHECK_THROWS_WITH(plan_legacy("add", {Type::u32, {1}}, device), "needs a graphics queue, which this device lacks");
+}
+
+TEST_CASE("the fragment route fills its largest texture, and names that size for more" * unless_drawable()) {
+  CHECK(test::run_line("check scan unique --route fragment --type u32 --size 256 --limit image=16").code == 0);
+  const auto refused = test::run_line("check scan --route fragment --type u32 --size 2^28 --limit image=16");
+  CHECK(refused.code == 2);
+  CHECK(test::mentions(refused.out + refused.err, "the largest size that fits is 256"));
 }
 
 }  // namespace

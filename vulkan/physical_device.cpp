@@ -140,10 +140,13 @@ PhysicalDevice::PhysicalDevice(VkPhysicalDevice device) : handle(device) {
       limits.maxStorageBufferRange,
       limits.maxUniformBufferRange,
       limits.maxTexelBufferElements,
-      std::min<uint64_t>(allocation, v13.maxBufferSize)};
+      std::min<uint64_t>(allocation, v13.maxBufferSize),
+      std::min({limits.maxImageDimension2D, limits.maxFramebufferWidth, limits.maxFramebufferHeight})};
+  if ((queue.queueFlags & VK_QUEUE_GRAPHICS_BIT) == 0) caps.limits.image_side = 0;
   // Forced to another vector width, lavapipe crashes on a texel fetch, or reads zeros.
   if (caps.software && caps.subgroup_width != 8 && std::getenv("LP_NATIVE_VECTOR_WIDTH") != nullptr) {
     caps.limits.texels = 0;
+    caps.limits.image_side = 0;
   }
 }
 

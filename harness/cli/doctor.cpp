@@ -33,6 +33,7 @@ Facts facts_of(const Survey& survey, std::optional<uint32_t> index) {
           {"workgroups", fmt::format("{} x {} x {}", limits.groups[0], limits.groups[1], limits.groups[2])},
           {"one storage binding", format_bytes(limits.binding_bytes)},
           {"one buffer", format_bytes(limits.allocation_bytes)},
+          {"side of a texture", count(limits.image_side)},
           {"64-bit floats", caps.has_f64 ? "yes" : "no"},
           {"device timer", caps.has_timer ? "yes" : "no"}};
 }

@@ -37,7 +37,7 @@ Limits read_limits(const Arguments& arguments) {
     std::string_view name;
     void (*set)(Limits&, uint32_t);
   };
-  static constexpr std::array<Limit, 7> table{{
+  static constexpr std::array<Limit, 8> table{{
       {"groups", [](Limits& limits, uint32_t n) { limits.groups.fill(n); }},
       {"threads", [](Limits& limits, uint32_t n) { limits.threads = n; }},
       {"shared", [](Limits& limits, uint32_t n) { limits.shared_bytes = n; }},
@@ -45,6 +45,7 @@ Limits read_limits(const Arguments& arguments) {
       {"uniform", [](Limits& limits, uint32_t n) { limits.uniform_bytes = n; }},
       {"texels", [](Limits& limits, uint32_t n) { limits.texels = n; }},
       {"allocation", [](Limits& limits, uint32_t n) { limits.allocation_bytes = n; }},
+      {"image", [](Limits& limits, uint32_t n) { limits.image_side = n; }},
   }};
   Limits limits = Limits::none();
   for (const auto& [wanted, number] : read_assignments(arguments, "--limit", UINT32_MAX)) {
@@ -62,11 +63,11 @@ bool has_variant(const Algorithm& algorithm, const std::string& wanted) {
 }  // namespace
 
 Flags machine_flags() {
-  return {
-      {"--route", "LIST", "Of cuda, vulkan, fragment, vendor, cpu (default: every available one)"},
-      {"--device", "GPU", "A number from `doctor`, a UUID, or part of a name"},
-      {"--limit", "NAME=N,...", "Lower a device limit: groups, threads, shared, binding, uniform, texels, allocation"},
-      {"--validate", "", "Run Vulkan's validation layer; any message fails the run"}};
+  return {{"--route", "LIST", "Of cuda, vulkan, fragment, vendor, cpu (default: every available one)"},
+          {"--device", "GPU", "A number from `doctor`, a UUID, or part of a name"},
+          {"--limit", "NAME=N,...",
+           "Lower a device limit: groups, threads, shared, binding, uniform, texels, allocation, image"},
+          {"--validate", "", "Run Vulkan's validation layer; any message fails the run"}};
 }
 
 MachineRequest read_machine(const Arguments& arguments) {

@@ -159,7 +159,7 @@ class Runner {
     try {
       const Plan plan = plan_for(contender);
       result.passes = plan.steps.size();
-      result.scratch_bytes = plan.scratch_bytes;
+      result.scratch_bytes = plan.scratch_bytes + plan.native_bytes;
       judge(trial_.run(*contender.device, plan), contender, result);
     } catch (const Error& error) {
       if (error.failure() == Failure::usage) throw;

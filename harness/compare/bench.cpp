@@ -117,7 +117,7 @@ class Bench::Run {
   void plan() {
     for_each_running([&](Entry& entry) {
       entry.plan = plan_of(entry, trial_->task());
-      entry.row.scratch_bytes = entry.plan.scratch_bytes;
+      entry.row.scratch_bytes = entry.plan.scratch_bytes + entry.plan.native_bytes;
       for (const Setting& setting : entry.plan.settings) entry.row.settings[setting.name] = setting.value;
       if (options_.breakdown) entry.row.breakdown = {bench_.machine_.startup_us(api_of(entry.contender.route))};
     });

@@ -121,10 +121,7 @@ Plan plan_within(const Room& room, const Algorithm& algorithm, const Variant& va
     plan = make_plan(algorithm, variant, tried, device, tuning);
     require_at_most(Workspace::largest_buffer(operands, round_up(plan.scratch_bytes, scratch_alignment)),
                     device.limits.allocation_bytes, "bytes in one buffer, with its guards");
-    // A plan that packs its data keeps it in textures, which take up to five times the input beside the scratch.
-    const bool packs = !plan.steps.empty() && plan.steps.front().stage == Stage::pack;
-    const uint64_t on_device =
-        Workspace::bytes_needed(operands, plan.scratch_bytes) + (packs ? 5 * operands.at(0).bytes() : 0);
+    const uint64_t on_device = Workspace::bytes_needed(operands, plan.scratch_bytes) + plan.native_bytes;
     require_room(on_device, room.device_bytes, "device");
     require_room(Trial::host_bytes_needed(operands) + (device.software ? on_device : 0), room.host_bytes, "host");
   });

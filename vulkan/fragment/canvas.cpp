@@ -1,6 +1,5 @@
 #include "vulkan/fragment/canvas.hpp"
 
-#include "twinbench/error.hpp"
 #include "vulkan/commands.hpp"
 #include "vulkan/memory.hpp"
 #include "vulkan/shader_table.hpp"
@@ -36,29 +35,9 @@ VkPipelineShaderStageCreateInfo make_stage(const Context& context, Cleanup& owne
 
 Canvas::Canvas(const Context& context, uint32_t width, const std::vector<Texture>& textures)
     : context_(context), width_(width) {
-  if ((context.physical.queue.queueFlags & VK_QUEUE_GRAPHICS_BIT) == 0) {
-    throw Error(Failure::unsupported, "needs a graphics queue, which this device lacks");
-  }
-  for (const Texture& texture : textures) require_support(texture);
   for (const Texture& texture : textures) images_.push_back(make_image(texture));
   poison_images();
   make_layouts();
-}
-
-void Canvas::require_support(const Texture& texture) const {
-  const PhysicalDevice& physical = context_.physical;
-  VkImageFormatProperties format{};
-  check(vkGetPhysicalDeviceImageFormatProperties(physical.handle, format_of(texture), VK_IMAGE_TYPE_2D,
-                                                 VK_IMAGE_TILING_OPTIMAL, image_usage, 0, &format),
-        "vkGetPhysicalDeviceImageFormatProperties");
-  const uint64_t side =
-      std::bit_floor(std::min({format.maxExtent.width, format.maxExtent.height, physical.limits.maxFramebufferWidth,
-                               physical.limits.maxFramebufferHeight}));
-  const uint64_t bytes = std::min<uint64_t>(format.maxResourceSize, physical.capabilities.limits.allocation_bytes);
-  const uint64_t most = std::min(side * side, bytes / texture.texel_bytes);
-  if (texture.count <= most) return;
-  throw Error(Failure::unsupported, "needs a texture of " + std::to_string(texture.count) +
-                                        " texels, and the largest size that fits one is " + std::to_string(most));
 }
 
 Canvas::Image Canvas::make_image(const Texture& texture) {
@@ -72,6 +51,13 @@ Canvas::Image Canvas::make_image(const Texture& texture) {
                                .samples = VK_SAMPLE_COUNT_1_BIT,
                                .tiling = VK_IMAGE_TILING_OPTIMAL,
                                .usage = image_usage};
+  // Planning has checked the extent. This limit, of 2 GiB or more, is told only for a given format.
+  VkImageFormatProperties format{};
+  check(vkGetPhysicalDeviceImageFormatProperties(context_.physical.handle, info.format, info.imageType, info.tiling,
+                                                 info.usage, 0, &format),
+        "vkGetPhysicalDeviceImageFormatProperties");
+  require_at_most(uint64_t{width_} * info.extent.height * texture.texel_bytes, format.maxResourceSize,
+                  "bytes in a texture");
   VkImage image = context_.create(cleanup_, vk.vkCreateImage, vk.vkDestroyImage, info, "vkCreateImage");
   VkMemoryRequirements needs;
   vk.vkGetImageMemoryRequirements(context_.device, image, &needs);

@@ -30,7 +30,6 @@ class Canvas {
   VkDescriptorSet descriptors(const Texture& first, const Texture& second);
 
  private:
-  void require_support(const Texture& texture) const;
   Image make_image(const Texture& texture);
   void poison_images() const;
   void make_layouts();

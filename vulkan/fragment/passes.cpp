@@ -1,6 +1,6 @@
 #include "vulkan/fragment/passes.hpp"
 
-#include <cstdlib>
+#include <bit>
 #include <mutex>
 
 #include "twinbench/error.hpp"
@@ -14,6 +14,8 @@ namespace twinbench::vulkan {
 class Scene {
  public:
   explicit Scene(uint32_t width) : width_(width) {}
+
+  [[nodiscard]] uint32_t width() const { return width_; }
 
   Texture add(uint32_t texel_bytes, uint32_t count) {
     textures_.push_back({uint32_t(textures_.size()), texel_bytes, count});
@@ -151,22 +153,28 @@ class OnCanvas final : public NativeCommands {
 };
 
 /// A power of two, so that an index splits into row and column by a shift; and no less than the height.
-uint32_t width_for(uint32_t count) {
-  uint32_t width = 64;
+uint32_t width_for(const Capabilities& device, uint32_t count) {
+  const uint32_t side = std::bit_floor(device.limits.image_side);
+  if (side == 0) {
+    throw Error(Failure::unsupported, device.software
+                                          ? "needs LP_NATIVE_VECTOR_WIDTH to be 256 or unset, or lavapipe may crash"
+                                          : "needs a graphics queue, which this device lacks");
+  }
+  require_at_most(count, uint64_t{side} * side, "texels in a texture");
+  uint32_t width = std::min(64U, side);
   while (uint64_t{width} * width < count) width *= 2;
   return width;
 }
 
 }  // namespace
 
-Passes::Passes(PlanBuilder& plan, uint32_t count) : plan_(plan), scene_(std::make_shared<Scene>(width_for(count))) {
-  const Capabilities& device = plan.device();
-  if (device.software && device.subgroup_width != 8 && std::getenv("LP_NATIVE_VECTOR_WIDTH") != nullptr) {
-    throw Error(Failure::unsupported, "needs LP_NATIVE_VECTOR_WIDTH to be 256 or unset, or lavapipe may crash");
-  }
-}
+Passes::Passes(PlanBuilder& plan, uint32_t count)
+    : plan_(plan), scene_(std::make_shared<Scene>(width_for(plan.device(), count))) {}
 
-Texture Passes::texture(Type type, uint32_t count) { return scene_->add(size_of(type), count); }
+Texture Passes::texture(Type type, uint32_t count) {
+  plan_.native_allocation(round_up(count, scene_->width()) * size_of(type));
+  return scene_->add(size_of(type), count);
+}
 
 Texture Passes::pack(View source, Type type) {
   const Texture packed = texture(type, index32(source.bytes / size_of(type)));

@@ -39,6 +39,8 @@ class PlanBuilder {
   uint32_t setting(const std::string& name, uint32_t fallback, std::vector<uint32_t> candidates);
 
   View scratch(uint64_t bytes);
+  /// Counts one allocation that a native step will make for itself.
+  void native_allocation(uint64_t bytes);
   /// Runs `add_steps`, then frees for later steps the scratch that it took.
   template <class F>
   void borrowing_scratch(F&& add_steps) {
