@@ -48,7 +48,8 @@ void check_own_routes() {
   check_routes(test::own_routes);
 }
 
-void check_other_routes() { check_routes(test::other_routes); }
+void check_fragment_route() { check_routes({Route::fragment}); }
+void check_vendor_route() { check_routes({Route::vendor}); }
 
 /// Limits low enough that small cases fold their grids, pass the binding range and lack shared memory.
 void check_small_limits() {
@@ -104,10 +105,12 @@ void check_extreme_settings() {
   }
 }
 
-/// What `TEST_CASE` does, for each problem.
-bool register_for_each_problem(const std::string& prefix, const char* suite, void (*body)()) {
+/// What `TEST_CASE` does, for each problem; with a `backend`, for each that has a variant on its other route.
+bool register_for_each_problem(const std::string& prefix, const char* suite, void (*body)(),
+                               const Backend* backend = nullptr) {
   static std::deque<std::string> titles;
   for (const Problem& problem : problems()) {
+    if (backend != nullptr && (!backend->other_route || backend->other_route(problem.name) == nullptr)) continue;
     titles.push_back(prefix + problem.name);
     doctest::detail::regTest(doctest::detail::TestCase(body, __FILE__, __LINE__, doctest::detail::TestSuite() * suite) *
                              titles.back().c_str());
@@ -119,7 +122,8 @@ bool register_for_each_problem(const std::string& prefix, const char* suite, voi
     register_for_each_problem("conformance: ", "compute", check_own_routes) &&
     register_for_each_problem("small limits: ", "compute", check_small_limits) &&
     register_for_each_problem("extreme settings: ", "compute", check_extreme_settings) &&
-    register_for_each_problem("other routes: ", "routes", check_other_routes);
+    register_for_each_problem("fragment route: ", "fragment", check_fragment_route, &built_backends().vulkan) &&
+    register_for_each_problem("vendor route: ", "cuda", check_vendor_route, &built_backends().cuda);
 
 TEST_CASE("every algorithm has a problem, in the same order") {
   REQUIRE(problems().size() == algorithms().size());

@@ -46,7 +46,10 @@ int main(int argc, char** argv) {
   int status = 1;
   try {
     if (flags.require_gpu) test::devices();
-    status = doctest::Context(argc, argv).run();
+    doctest::Context context(argc, argv);
+    // With nothing to run on, these count as skipped, not as passed.
+    if (test::cuda_device() == nullptr) context.addFilter("test-suite-exclude", "cuda");
+    status = context.run();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
   }

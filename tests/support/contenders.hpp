@@ -6,9 +6,8 @@
 
 namespace twinbench::test {
 
-/// The routes that run this project's own compute kernels, and those that do not.
+/// The routes that run this project's own compute kernels.
 inline const std::vector<Route> own_routes{Route::cuda, Route::vulkan};
-inline const std::vector<Route> other_routes{Route::fragment, Route::vendor};
 
 /// Every variant on each of `routes` that `on` can run, less those that `--variant` and `--route` leave out.
 std::vector<Contender> contenders(const Algorithm& algorithm, const std::vector<Route>& routes = own_routes,
