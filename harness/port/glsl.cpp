@@ -2,6 +2,7 @@
 
 #include <list>
 #include <shaderc/shaderc.hpp>
+#include <span>
 
 #include "harness/port/text.hpp"
 #include "twinbench/error.hpp"
@@ -16,9 +17,6 @@ class Includer final : public shaderc::CompileOptions::IncluderInterface {
   shaderc_include_result* GetInclude(const char* wanted, shaderc_include_type type, const char* from,
                                      size_t depth) override {
     if (depth > 64) return answer("", "the includes are nested more than 64 deep");
-    for (const SourceFile& header : job_.headers) {
-      if (header.path == wanted) return answer(wanted, std::string(header.text));
-    }
     std::vector<std::filesystem::path> folders = job_.include_folders;
     if (type == shaderc_include_type_relative) {
       folders.insert(folders.begin(), std::filesystem::path(from).parent_path());
@@ -68,18 +66,6 @@ Spirv compile_glsl(const GlslJob& job) {
     throw Error(Failure::usage, job.path + " does not compile:\n" + messages);
   }
   return {result.cbegin(), result.cend()};
-}
-
-GlslJob built_in_glsl_job(const Kernel& kernel) {
-  GlslJob job{.path = "shaders/" + kernel.name + ".comp", .defines = {{"TYPE_" + std::string(name(kernel.type)), "1"}}};
-  for (const SourceFile& file : kernel_sources()) {
-    if (file.path == job.path) job.source = file.text;
-    for (const std::string_view root : {"shaders/", "shared/"}) {
-      if (file.path.starts_with(root)) job.headers.push_back({file.path.substr(root.size()), file.text});
-    }
-  }
-  if (job.source.empty()) throw Error(Failure::usage, "there is no " + job.path);
-  return job;
 }
 
 KernelCode code_of(const Spirv& spirv) {

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "twinbench/plan.hpp"
-#include "twinbench/sources.hpp"
 
 namespace twinbench::port {
 
@@ -19,14 +18,10 @@ struct GlslJob {
   std::string path;  ///< As messages should name the source. A quoted #include is first sought beside it.
   std::map<std::string, std::string> defines;
   std::vector<std::filesystem::path> include_folders;
-  std::vector<SourceFile> headers;  ///< Found by an #include of their `path`, before any file.
 };
 
 /// A compute shader for Vulkan 1.2, not optimised. Throws a usage error that holds the compiler's messages.
 Spirv compile_glsl(const GlslJob& job);
-
-/// The job for a built-in kernel, from the embedded sources.
-GlslJob built_in_glsl_job(const Kernel& kernel);
 
 /// What a `Kernel` carries.
 KernelCode code_of(const Spirv& spirv);

@@ -18,13 +18,12 @@ constexpr Route route_of(Api api) { return api == Api::cuda ? Route::cuda : Rout
 std::string describe(Math math) {
   if (math == Math::strict) {
     return "Strict math: neither side fuses or reorders, and Vulkan preserves signed zeros, infinities and NaNs. "
-           "Vulkan "
-           "still cannot promise correctly rounded division or square roots, CUDA's accuracy in sin, exp and the like, "
-           "or that subnormals survive.";
+           "Vulkan still cannot promise correctly rounded division or square roots, CUDA's accuracy in sin, exp and "
+           "the like, or that subnormals survive.";
   }
   return "Fast math: CUDA flushes subnormals and uses approximate functions, and the SPIR-V is optimised, which "
-         "reorders "
-         "sums. Vulkan cannot promise the same approximations, nor that NaNs, infinities and signed zeros survive.";
+         "reorders sums. Vulkan cannot promise the same approximations, nor that NaNs, infinities and signed zeros "
+         "survive.";
 }
 
 MachineRequest request_for(const Pair& pair, const Arguments& arguments) {

@@ -3,10 +3,9 @@
 
 #include <doctest/doctest.h>
 
-#include <cstdlib>
-
 #include "harness/port/examination.hpp"
 #include "harness/results/whole_file.hpp"
+#include "tests/support/command_line.hpp"
 #include "tests/support/devices.hpp"
 #include "twinbench/error.hpp"
 
@@ -14,26 +13,12 @@ namespace twinbench::port::fixture {
 
 namespace fs = std::filesystem;
 
-class Folder {
- public:
-  Folder() : path_((fs::temp_directory_path() / "twinbench-port-XXXXXX").string()) {
-    REQUIRE(mkdtemp(path_.data()) != nullptr);
-  }
-  Folder(Folder&&) = delete;
-  ~Folder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] std::string operator/(const std::string& file) const { return path_ + "/" + file; }
+struct Folder : test::ScratchFolder {
   std::string write(const std::string& file, const std::string& text) {
     fs::create_directories(fs::path(*this / file).parent_path());
     write_whole_file(*this / file, text);
     return *this / file;
   }
-
- private:
-  std::string path_;
 };
 
 /// A path under examples/port, which is sought above the working directory and above this program.
