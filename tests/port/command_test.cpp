@@ -1,4 +1,5 @@
 // `twinbench port` as a process: exit codes, result files, and kernels that hang or crash.
+#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include "harness/port/session.hpp"
@@ -7,34 +8,45 @@
 namespace twinbench::port::fixture {
 namespace {
 
+std::string in_quotes(const std::string& path) { return "'" + path + "'"; }
+
 struct Finished {
   int code;
   std::string output;
 };
 
 /// In a process of its own, since this one has used the drivers and so cannot fork.
-Finished run_port(const std::string& words) {
+Finished run_port(const std::string& words, const std::string& environment) {
   Folder folder;
   const fs::path program = fs::read_symlink("/proc/self/exe").parent_path() / "twinbench";
-  const int status =
-      std::system(("'" + program.string() + "' port " + words + " >'" + folder / "log" + "' 2>&1").c_str());
+  const std::string line =
+      environment + in_quotes(program.string()) + " port " + words + " >" + in_quotes(folder / "log") + " 2>&1";
+  const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_whole_file(folder / "log")};
 }
 
-void check_run(const std::string& words, int code, const Names& parts) {
-  const Finished finished = run_port(words);
+void check_run(const std::string& words, int code, const Names& parts, const std::string& environment = "") {
+  const Finished finished = run_port(words, environment);
   CHECK_MESSAGE(finished.code == code, words, "\n", finished.output);
   check_says(finished.output, parts);
 }
 
-std::string in_quotes(const std::string& path) { return "'" + path + "'"; }
-
-/// Flags that pin the command to a software device; nothing if the tests' device is real.
-std::optional<std::string> software_only() {
-  const Capabilities& device = test::vulkan_device().capabilities();
-  if (device.software) return " --route vulkan --device " + device.uuid;
-  MESSAGE("skipped: this kernel is never run on a real GPU");
+/// The manifest of the system's lavapipe for this processor; empty if there is none.
+std::string lavapipe() {
+  utsname host{};
+  uname(&host);
+  for (const std::string& suffix : Names{std::string(".") + host.machine, ""}) {
+    std::string path = "/usr/share/vulkan/icd.d/lvp_icd" + suffix + ".json";
+    if (std::error_code ignored; fs::exists(path, ignored)) return path;
+  }
   return {};
+}
+
+doctest::skip unless_lavapipe() noexcept { return doctest::skip(lavapipe().empty()); }
+
+/// For kernels that must never reach a real GPU. The command is shown no other driver, and names its device too.
+void check_on_lavapipe(const std::string& words, int code, const Names& parts) {
+  check_run(words + " --route vulkan --device llvmpipe", code, parts, "VK_DRIVER_FILES=" + in_quotes(lavapipe()) + " ");
 }
 
 /// The second of two steps does `mischief`, but only when `n` is 2.
@@ -91,13 +103,11 @@ TEST_CASE("port: the command's exit code follows its verdict") {
             {"exists"});
 }
 
-TEST_CASE("port: a hang ends with exit code 4, and the finished sizes are kept") {
-  const auto pinned = software_only();
-  if (!pinned) return;
+TEST_CASE("port: a hang ends with exit code 4, and the finished sizes are kept" * unless_lavapipe()) {
   Folder folder;
-  check_run(write_mischief(folder, "while (y == 7) {}") + *pinned + " --size n=1,2 --no-time --timeout 3 --json " +
-                in_quotes(folder / "r.json"),
-            4, {"the Vulkan side, in step 2 (mischief), at n=2: timed out"});
+  check_on_lavapipe(write_mischief(folder, "while (y == 7) {}") + " --size n=1,2 --no-time --timeout 3 --json " +
+                        in_quotes(folder / "r.json"),
+                    4, {"the Vulkan side, in step 2 (mischief), at n=2: timed out"});
   const Results results = read_results(folder / "r.json");
   CHECK_FALSE(results.complete);
   REQUIRE(results.results.size() == 2);
@@ -106,12 +116,10 @@ TEST_CASE("port: a hang ends with exit code 4, and the finished sizes are kept")
   check_says(results.results[1].reason, {"timed out"});
 }
 
-TEST_CASE("port: a wild address ends with exit code 4") {
-  const auto pinned = software_only();
-  if (!pinned) return;
+TEST_CASE("port: a wild address ends with exit code 4" * unless_lavapipe()) {
   Folder folder;
-  check_run(write_mischief(folder, "Anywhere(uvec2(16 * n, 0)).word = 1;") + *pinned + " --size n=2", 4,
-            {"the Vulkan side, in step 2 (mischief), at n=2: crashed"});
+  check_on_lavapipe(write_mischief(folder, "Anywhere(uvec2(16 * n, 0)).word = 1;") + " --size n=2", 4,
+                    {"the Vulkan side, in step 2 (mischief), at n=2: crashed"});
 }
 
 /// Passes everything on to a real device, but reports itself lost in place of running the kernel "fatal.comp".

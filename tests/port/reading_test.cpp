@@ -204,8 +204,8 @@ PYBIND11_MODULE(name, m) { m.def("launch", &launch); }
   check_says(refusal([&] { compile_cuda_kernel(spec, Math::standard, fallback_architecture); }), {"util.h(5): error"});
 }
 
-TEST_CASE("port: --math reaches both compilers") {
-  KernelSpec spec{"here", example("saxpy/saxpy.comp")};
+TEST_CASE("port: --math reaches the SPIR-V") {
+  const KernelSpec spec{"here", example("saxpy/saxpy.comp")};
   const Shader plain = reflect(load_spirv(spec), "", spec.file);
   Folder folder;
   const auto reloaded = [&](const Shader& shader, Math math) {
@@ -223,9 +223,10 @@ TEST_CASE("port: --math reaches both compilers") {
   std::string damaged = read_whole_file(folder / "module.spv");
   damaged.resize(damaged.size() - 16);
   check_says(refusal([&] { load_spirv({"here", folder.write("module.spv", damaged)}); }), {"not valid"});
+}
 
-  if (!built_with_cuda()) return;
-  spec.file = example("saxpy/saxpy.cu");
+TEST_CASE("port: --math reaches NVRTC" * doctest::skip(!built_with_cuda())) {
+  const KernelSpec spec{"here", example("saxpy/saxpy.cu")};
   const auto ptx = [&](Math math) { return compile_cuda_kernel(spec, math, fallback_architecture).ptx; };
   check_says(ptx(Math::standard), {"fma.rn.f32"});
   check_says(ptx(Math::fast), {"fma.rn.ftz.f32"});
