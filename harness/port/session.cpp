@@ -9,6 +9,7 @@
 #include "harness/compare/view.hpp"
 #include "harness/port/examination.hpp"
 #include "harness/port/sweep.hpp"
+#include "harness/port/watched_device.hpp"
 
 namespace twinbench::port {
 namespace {
@@ -76,6 +77,7 @@ class Session {
         record(Layout(pair_, choice, files_), Status::unsupported, error.what());
         codes_.insert(exit_usage);
       }
+      watchdog_.bequeath(to_json(results_));
     }
     if (choices_.size() > 1) print(render_summary(results_));
     if (timed_) print(render_legend(results_));
@@ -102,7 +104,10 @@ class Session {
       throw;
     }
     for (const std::string& note : machine_->notes()) message(note);
-    for (const Api api : both_apis) venue_.devices.at(size_t(api)) = machine_->device(api);
+    for (const Api api : both_apis) {
+      if (Device* device = machine_->device(api))
+        venue_.devices.at(size_t(api)) = &watched_.try_emplace(api, *device, watchdog_).first->second;
+    }
     const Device* cuda = machine_->device(Api::cuda);
     kernels_ =
         std::make_unique<Kernels>(math_, cuda != nullptr ? cuda->capabilities().architecture : fallback_architecture);
@@ -293,18 +298,18 @@ class Session {
     progress(heading(examination.layout()) + ": timing");
     const auto& runners = examination.runners();
     std::vector<Timed> plans;
-    Names sides;
     double seconds = 0;
     for (const auto& runner : runners) {
       plans.push_back(runner.side->prepare_timing(timer, runner.changed));
-      sides.emplace_back(title(runner.side->api()));
       seconds += 20 * runner.side->seconds() + 4 * timer.options().max_seconds + 1;
     }
     watchdog_.watch(
         "timing an empty kernel and a copy", [&] { calibrate(timer, runners, rows); }, setup_seconds);
     std::vector<Timing> timings;
+    for (const auto& runner : runners) watched_.at(runner.side->api()).announce(runner.side->timing_activity());
     watchdog_.watch(
-        "timing " + join(sides, " and "), [&] { timings = timer.time(plans); }, seconds);
+        "timing", [&] { timings = timer.time(plans); }, seconds);
+    for (auto& device : watched_) device.second.announce("");
 
     Judgement afterwards;
     for (size_t i = 0; i < runners.size(); ++i) {
@@ -354,6 +359,7 @@ class Session {
   Venue venue_;
   std::array<bool, 2> wanted_{};
   std::unique_ptr<Machine> machine_;
+  std::map<Api, WatchedDevice> watched_;
   std::unique_ptr<Kernels> kernels_;
   Results results_;
   std::set<int> codes_;  ///< The lowest is the most telling: a mismatch, then a limit, then a missing side.

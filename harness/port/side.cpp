@@ -46,10 +46,22 @@ Side::Side(Api api, Device& device, const Layout& layout, const Program& program
   }
 }
 
-void Side::watch(const std::string& doing, const std::function<void()>& work, double more_seconds) {
+std::string Side::activity(const std::string& doing) const {
   const std::string sizes = layout_.label();
-  watchdog_.watch(fmt::format("the {} side, {}{}", title(api_), doing, sizes.empty() ? "" : ", at " + sizes), work,
-                  more_seconds);
+  return fmt::format("the {} side, {}{}", title(api_), doing, sizes.empty() ? "" : ", at " + sizes);
+}
+
+void Side::watch(const std::string& doing, const std::function<void()>& work, double more_seconds) {
+  watchdog_.watch(activity(doing), work, more_seconds);
+}
+
+std::string Side::timing_activity() const {
+  Names steps;
+  for (size_t i = 0; i < program_.dispatches.size(); ++i) {
+    const std::string& label = layout_.launches[i].step->label;
+    if (program_.dispatches[i] && std::ranges::count(steps, label) == 0) steps.push_back(label);
+  }
+  return activity("timing " + join(steps, " and ") + (steps.size() > 1 ? " as one submission" : ""));
 }
 
 /// Scratch differs from outputs, so that reading the one is not taken for leaving the other unwritten.
@@ -177,7 +189,7 @@ Breakdown Side::dissect(Timer& timer) {
     }
     breakdown.wall_us = median(launches);
   };
-  watch("timing each pass", measure, 50 * (10 * seconds_ + 2 * timer.options().max_seconds));
+  watchdog_.watch(timing_activity(), measure, 50 * (10 * seconds_ + 2 * timer.options().max_seconds));
   return breakdown;
 }
 

@@ -45,11 +45,14 @@ class Side {
 
   /// All launches as one plan. Before each sample, the slots in `changed` get their first contents back.
   Timed prepare_timing(Timer& timer, const std::vector<size_t>& changed);
+  /// For the watchdog. Timed steps are submitted together, so a fault cannot be pinned on one of several.
+  [[nodiscard]] std::string timing_activity() const;
   /// Needs `prepare_timing`. It has no start-up time, and its compile time is the driver's alone.
   Breakdown dissect(Timer& timer);
   [[nodiscard]] size_t passes() const { return plan_.steps.size(); }
 
  private:
+  [[nodiscard]] std::string activity(const std::string& doing) const;
   void watch(const std::string& doing, const std::function<void()>& work, double more_seconds = 0);
   [[nodiscard]] uint32_t body_word(size_t slot, Poison poison) const;
   [[nodiscard]] Array image(size_t slot) const;

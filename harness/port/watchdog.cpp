@@ -94,8 +94,10 @@ void Watchdog::bequeath(const std::string& text) { shared_->bequest.set(text); }
 
 std::string Watchdog::bequest() const { return shared_->bequest.get(); }
 
+void Watchdog::rename(const std::string& activity) { shared_->activity.set(activity); }
+
 void Watchdog::watch(const std::string& activity, const std::function<void()>& work, double more_seconds) {
-  shared_->activity.set(activity);
+  rename(activity);
   ++shared_->serial;
   shared_->allowed = timeout_ + more_seconds;
   try {
@@ -106,7 +108,7 @@ void Watchdog::watch(const std::string& activity, const std::function<void()>& w
       throw;
     }
     // Recorded now, and with the deadline left running: freeing what a broken device holds may crash or hang too.
-    const std::string text = activity + ": " + error.what();
+    const std::string text = shared_->activity.get() + ": " + error.what();
     shared_->fail(Failure::device, text);
     throw Error(Failure::device, text);
   }

@@ -20,6 +20,8 @@ class Watchdog {
   /// Does `work`, which may take the timeout and `more_seconds`. A device error from it gains the activity's name.
   /// `activity` reads "the Vulkan side, in step 2 (blur)".
   void watch(const std::string& activity, const std::function<void()>& work, double more_seconds = 0);
+  /// Gives the current activity another name. Its deadline stands.
+  void rename(const std::string& activity);
 
   /// A text that outlives the child, whatever becomes of it.
   void bequeath(const std::string& text);

@@ -4,6 +4,7 @@
 
 #include "harness/port/session.hpp"
 #include "tests/port/fixture.hpp"
+#include "tests/support/fake_gpu.hpp"
 
 namespace twinbench::port::fixture {
 namespace {
@@ -103,6 +104,17 @@ TEST_CASE("port: the command's exit code follows its verdict") {
             {"exists"});
 }
 
+TEST_CASE("port: a size that is refused loses none of the finished ones") {
+  Folder folder;
+  check_run(in_quotes(example("saxpy/saxpy.toml")) + " --size n=100,1.5 --route vulkan --no-time --json " +
+                in_quotes(folder / "r.json"),
+            2, {"1.5 is not a whole number"});
+  const Results results = read_results(folder / "r.json");
+  CHECK_FALSE(results.complete);
+  REQUIRE(results.results.size() == 1);
+  CHECK(results.results[0].status == Status::pass);
+}
+
 TEST_CASE("port: a hang ends with exit code 4, and the finished sizes are kept" * unless_lavapipe()) {
   Folder folder;
   check_on_lavapipe(write_mischief(folder, "while (y == 7) {}") + " --size n=1,2 --no-time --timeout 3 --json " +
@@ -122,44 +134,44 @@ TEST_CASE("port: a wild address ends with exit code 4" * unless_lavapipe()) {
                     {"the Vulkan side, in step 2 (mischief), at n=2: crashed"});
 }
 
-/// Passes everything on to a real device, but reports itself lost in place of running the kernel "fatal.comp".
-class DoomedDevice final : public Device {
- public:
-  [[nodiscard]] const Capabilities& capabilities() const override { return real_.capabilities(); }
-  [[nodiscard]] uint64_t free_bytes() const override { return real_.free_bytes(); }
-  Buffer allocate(uint64_t bytes) override { return real_.allocate(bytes); }
-  void upload(Region target, const void* source) override { real_.upload(target, source); }
-  void download(void* target, Region source) override { real_.download(target, source); }
-  void compile(const Plan& plan) override { real_.compile(plan); }
-  std::unique_ptr<Prepared> prepare(const Plan& plan, const Memory& memory) override {
-    if (plan.steps.at(0).label() == "fatal.comp") throw Error(Failure::device, "the device was lost");
-    return real_.prepare(plan, memory);
-  }
-  std::unique_ptr<Stopwatch> stopwatch(const Prepared* untimed, const Prepared& timed, uint32_t samples) override {
-    return real_.stopwatch(untimed, timed, samples);
-  }
-
- private:
-  Device& real_ = test::vulkan_device();
-};
-
-TEST_CASE("port: a lost device is a device error that names the side and the step") {
+/// The device error that ends a pair of `steps` on a fake GPU, which is lost at the first launch that is `fatal`.
+std::string loss(const Names& steps, const std::function<bool(const test::FakeLaunch&)>& fatal) {
   Folder folder;
-  write_mischief(folder, "");
-  fs::copy(folder / "step.comp", folder / "fatal.comp");
-  const std::string text = read_text(folder / "pair.toml");
-  Loaded loaded(folder.write(
-      "pair.toml", replaced(text, R"(step.comp", block = 64, grid = [)", R"(fatal.comp", block = 64, grid = [)")));
-  Programs programs = loaded.compile();
-  DoomedDevice doomed;
-  loaded.venue.devices[1] = &doomed;
+  std::string text = R"(sizes.n = 8
+buffers.a = { type = "u32", shape = "n", fill = "random" }
+buffers.b = { type = "u32", shape = "n", fill = "random" }
+buffers.c = { type = "u32", shape = "n", against = "add" }
+)";
+  for (const std::string& step : steps) {
+    folder.write(step + ".comp", R"(#version 460
+layout(binding = 0) buffer A { uint a[]; };
+layout(binding = 1) buffer B { uint b[]; };
+layout(binding = 2) buffer C { uint c[]; };
+void main() { for (int i = 0; i < c.length(); ++i) c[i] = a[i] + b[i]; })");
+    text += "[[steps]]\nglsl.file = '" + step + ".comp'\nblock = 1\ngrid = 1\nargs = ['a', 'b', 'c']\n";
+  }
+  test::FakeGpu gpu;
+  gpu.before_kernel = [&](test::FakeLaunch& launch) {
+    if (fatal(launch)) throw Error(Failure::device, "the device was lost");
+  };
+  Watchdog watchdog(10);
+  const CapturedOutput captured;
   try {
-    loaded.judge(std::move(programs));
-    FAIL("the loss went unnoticed");
+    run_session(parse_pair(text, folder / "pair.toml"), {.backends = &gpu.backends}, watchdog);
   } catch (const Error& error) {
     CHECK(exit_code(error.failure()) == 4);
-    CHECK(std::string(error.what()) == "the Vulkan side, in step 2 (mischief), at n=1: the device was lost");
+    return error.what();
   }
+  return "(the loss went unnoticed)";
+}
+
+TEST_CASE("port: a lost device is a device error that names the side and the step") {
+  CHECK(loss({"one", "two"}, [](const test::FakeLaunch& launch) { return launch.kernel == "two.comp"; }) ==
+        "the Vulkan side, in step 2 (two), at n=8: the device was lost");
+  const auto when_timed = [](const test::FakeLaunch& launch) { return launch.timed; };
+  CHECK(loss({"one"}, when_timed) == "the Vulkan side, timing step 1 (one), at n=8: the device was lost");
+  CHECK(loss({"one", "two"}, when_timed) ==
+        "the Vulkan side, timing step 1 (one) and step 2 (two) as one submission, at n=8: the device was lost");
 }
 
 }  // namespace
