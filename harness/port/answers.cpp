@@ -27,6 +27,19 @@ Tolerance tolerance_of(const Rule& rule, Scalar type, const Array& values) {
 /// The same bits under a type of the same size, which may differ in its sign.
 Array retyped(const Array& array, Type type) { return Array::copy_of(type, array.shape(), array.bytes()); }
 
+/// A reference works in 32 bits at least. In a narrower type floats round, sums wrap, and the identity of a minimum or
+/// a maximum is that type's own.
+void narrow_answer(Array& values, Scalar type, Op op) {
+  const Number count = std::ldexp(Number{1}, int(8 * type.bytes));
+  const Number least = type.kind == 'i' ? -count / 2 : 0;
+  for (uint64_t i = 0; i < values.size(); ++i) {
+    uint64_t bits = type.narrow(bits_at(values, i));
+    if (!type.is_float() && op != Op::sum)
+      bits = type.encode(std::clamp(number_at(values, i), least, least + count - 1)).value_or(0);
+    set_bits(values, i, type.widen(bits));
+  }
+}
+
 }  // namespace
 
 void sort_elements(Array& array) {
@@ -150,6 +163,16 @@ void Answers::add_reference(const Against& against, const Contents& contents) {
     }
     Expected& answer = expected_[index].emplace(std::move(answers[i]));
     answer.values = retyped(answer.values, type.widened());
+    // Integers wrap only in the type that they came in: a count or an index that outgrows its buffer is wrong.
+    if (type.bytes < 4 && (type.is_float() || type == pair.buffers[pair.find_buffer(names[0], against.place)].type)) {
+      narrow_answer(answer.values, type, instance.task.op);
+    }
+    const Tolerance& bound = answer.tolerance;
+    if (type == Scalar{'f', 2} && (bound.each || bound.relative != 0 || bound.absolute != 0) &&
+        !pair.buffers[index].check.value_or(Rule{}).tolerance_given) {
+      throw Error(Failure::usage, "it has no error bound for f16; give " + against.outputs[i] +
+                                      " a rule, such as check = { rel = 2e-3 }");
+    }
     if (answer.values.size() == element_count(shape) && answer.values.shape().size() < 2) answer.values.reshape(shape);
     sources_[index] = "the reference of " + algorithm.name;
   }

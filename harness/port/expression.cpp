@@ -250,6 +250,13 @@ struct Binder {
   }
 };
 
+constexpr const char* how_to_divide = "'/' keeps fractions, so use //, ceil() or floor()";
+
+std::string misfit(Scalar type, Number value) {
+  const bool fraction = !type.is_float() && std::isfinite(value) && value != std::floor(value);
+  return spell(value) + " does not fit " + type.name() + (fraction ? std::string("; ") + how_to_divide : "");
+}
+
 void collect_names(const Node& node, Names& names) {
   if (node.kind == Node::name || node.kind == Node::element) names.push_back(node.word);
   for (const Node& operand : node.operands) collect_names(operand, names);
@@ -279,7 +286,7 @@ Number Expression::evaluate(const Numbers& numbers, const NamedArrays& arrays) c
 uint64_t Expression::count(const Numbers& numbers, uint64_t least, uint64_t most) const {
   const Number value = evaluate(numbers);
   if (!std::isfinite(value)) refuse("it is " + spell(value));
-  if (value != std::floor(value)) refuse(spell(value) + " is not a whole number; use ceil() or floor()");
+  if (value != std::floor(value)) refuse(spell(value) + " is not a whole number; " + how_to_divide);
   if (value < Number(least)) refuse(fmt::format("it is {}, and must be at least {}", spell(value), least));
   if (value > Number(most)) refuse(fmt::format("it is {}, and must be at most {}", spell(value), most));
   return uint64_t(value);
@@ -287,11 +294,19 @@ uint64_t Expression::count(const Numbers& numbers, uint64_t least, uint64_t most
 
 uint64_t Expression::bits_of(Scalar type, Number value) const {
   const auto bits = type.encode(value);
-  if (!bits) refuse(spell(value) + " does not fit " + type.name());
+  if (!bits) {
+    const bool wraps = type.kind == 'u' && std::isfinite(value) && value == std::floor(value);
+    refuse(misfit(type, value) +
+           (wraps ? fmt::format("; if the kernel wraps, write (...) % 2^{}", 8 * type.bytes) : ""));
+  }
   return *bits;
 }
 
-uint64_t Expression::encode(Scalar type, const Numbers& numbers) const { return bits_of(type, evaluate(numbers)); }
+uint64_t Expression::encode(Scalar type, const Numbers& numbers) const {
+  const Number value = evaluate(numbers);
+  if (!type.holds(value)) refuse(misfit(type, value));
+  return bits_of(type, value);
+}
 
 Array Expression::tabulate(Scalar type, const Shape& shape, const Numbers& numbers, const NamedArrays& arrays) const {
   Names variables{"i"};

@@ -27,7 +27,7 @@ class Expression {
   [[nodiscard]] Number evaluate(const Numbers& numbers, const NamedArrays& arrays = {}) const;
   /// Refuses a value that is not a whole number from `least` to `most`.
   [[nodiscard]] uint64_t count(const Numbers& numbers, uint64_t least = 0, uint64_t most = ~uint64_t{0}) const;
-  /// The value's bits. Refuses a value that an integer type cannot hold.
+  /// The value's bits. Refuses a value that the type cannot hold.
   [[nodiscard]] uint64_t encode(Scalar type, const Numbers& numbers) const;
   /// Its value at each element. `i` is the element's number and `i0`, `i1`, ... are its coordinates; an array's bare
   /// name means its element `i`.

@@ -89,15 +89,18 @@ Array random_array(const Origin& origin, Scalar type, const Shape& shape, const 
   const Number usual_end = type.is_float() ? 1 : type == Scalar{'i', 1} ? 128 : 256;
   const Number low = origin.terms.empty() ? 0 : origin.terms[0].evaluate(sizes);
   const Number high = origin.terms.empty() ? usual_end : origin.terms[1].evaluate(sizes);
-  const bool fits = type.is_float() ? std::isfinite(high - low) : type.encode(low) && type.encode(high - 1);
+  const bool fits = std::isfinite(high - low) && type.holds(low) && type.holds(type.is_float() ? high : high - 1);
   if (!fits || !(low < high)) {
     refuse(origin.place, fmt::format("[{}, {}) is not a range of {}", spell(low), spell(high), type.name()));
   }
+  // A float just below the end would round up to it.
+  const Number last = type.is_float() ? std::max(low, high - type.ulp(high)) : high - 1;
   Array array(type.widened(), shape);
   parallel_for(array.size(), [&](uint64_t begin, uint64_t end) {
     for (uint64_t i = begin; i < end; ++i) {
       const Number step = (high - low) * (Number(random_bits(seed, i)) * 0x1p-64L);
-      set_bits(array, i, type.widen(type.encode(low + (type.is_float() ? step : std::floor(step))).value_or(0)));
+      const Number value = std::min(last, low + (type.is_float() ? step : std::floor(step)));
+      set_bits(array, i, type.widen(type.encode(value).value_or(0)));
     }
   });
   return array;
@@ -115,11 +118,10 @@ const Array& ArrayFiles::get(const Origin& origin, Scalar type) {
   uint64_t rounded = 0;
   for (uint64_t i = 0; i < read.size(); ++i) {
     const Number value = number_at(read, i);
-    const auto bits = type.encode(value);
-    if (bits) set_bits(narrowed, i, type.widen(*bits));
-    if (!bits || std::isinf(number_at(narrowed, i)) != std::isinf(value)) {
+    if (!type.holds(value)) {
       refuse(origin.path, fmt::format("element {} is {}, which does not fit {}", i, spell(value), type.name()));
     }
+    set_bits(narrowed, i, type.widen(type.encode(value).value_or(0)));
     rounded += std::isfinite(value) && number_at(narrowed, i) != value ? 1 : 0;
   }
   if (rounded != 0 && on_note_) on_note_(origin.path + ": " + counted(rounded, "value") + " rounded to f16");

@@ -72,10 +72,9 @@ Field read_field(const Toml& node, const Names& other_keys) {
   return field;
 }
 
-/// A macro's text, or an option's.
-std::string read_words(const Toml& node) {
-  if (node.kind == Toml::string) return node.characters;
-  return node.expression().text();
+/// A macro of 2.0 must not become 2, which would make 1 / MACRO an integer division.
+std::string read_macro(const Toml& node) {
+  return node.kind == Toml::string || !node.characters.empty() ? node.characters : node.expression().text();
 }
 
 class Reader {
@@ -217,7 +216,7 @@ class Reader {
     for (const Toml* level : {&step, &side}) {
       if (const Toml* shared = level->find("shared")) kernel.shared_bytes = shared->expression();
       if (const Toml* defines = level->find("defines")) {
-        for (const Toml& define : defines->entries()) kernel.defines[define.key] = read_words(define);
+        for (const Toml& define : defines->entries()) kernel.defines[define.key] = read_macro(define);
       }
       if (const Toml* folders = level->find("include")) {
         for (const Toml& folder : folders->elements()) kernel.include_folders.emplace_back(path_of(folder));

@@ -45,6 +45,11 @@ std::optional<uint64_t> Scalar::encode(Number value) const {
   return low_bytes(value < 0 ? uint64_t(int64_t(value)) : uint64_t(value), bytes);
 }
 
+bool Scalar::holds(Number value) const {
+  const auto bits = encode(value);
+  return bits && (!is_float() || std::isinf(value) || bits != encode(std::copysign(HUGE_VALL, value)));
+}
+
 uint64_t Scalar::widen(uint64_t bits) const {
   if (bytes >= 4 || kind == 'u') return bits;
   if (kind == 'i') return uint32_t(bytes == 1 ? int32_t{int8_t(bits)} : int32_t{int16_t(bits)});

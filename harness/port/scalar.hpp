@@ -25,6 +25,8 @@ struct Scalar {
 
   /// The bits of `value`, rounded to nearest for a float. Nothing if an integer type cannot hold it.
   [[nodiscard]] std::optional<uint64_t> encode(Number value) const;
+  /// Whether it can be encoded, without a finite float becoming infinite.
+  [[nodiscard]] bool holds(Number value) const;
   /// From this type's bits to those of `widened()`, and back. A NaN keeps its payload.
   [[nodiscard]] uint64_t widen(uint64_t bits) const;
   [[nodiscard]] uint64_t narrow(uint64_t bits) const;

@@ -1,5 +1,7 @@
 #include "harness/port/toml.hpp"
 
+#include <fmt/core.h>
+
 #define TOML_HEADER_ONLY 1
 #define TOML_ENABLE_FORMATTERS 0
 #define TOML_MAX_NESTED_VALUES 32
@@ -15,6 +17,11 @@ namespace {
 
 std::string place_of(const toml::source_region& source, const std::string& path) {
   return path + ":" + std::to_string(std::max(source.begin.line, 1U));
+}
+
+std::string float_literal(double value) {
+  const std::string text = fmt::format("{}", value);
+  return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
 }
 
 Toml convert(const toml::node& node, const std::string& key, const std::string& path, int depth) {
@@ -39,6 +46,7 @@ Toml convert(const toml::node& node, const std::string& key, const std::string& 
     result.value = boolean->get() ? 1 : 0;
   } else if (node.is_number()) {
     result.kind = Toml::number;
+    if (const auto* real = node.as_floating_point()) result.characters = float_literal(real->get());
     result.value = node.is_integer() ? Number(node.as_integer()->get()) : Number(node.as_floating_point()->get());
   }
   return result;

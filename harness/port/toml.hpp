@@ -8,9 +8,9 @@ namespace twinbench::port {
 struct Toml {
   enum Kind { table, array, string, number, boolean, date };
   Kind kind = table;
-  std::string key;    ///< In its table; for an array's element, the array's.
-  std::string place;  ///< "pair.toml:12"
-  std::string characters;
+  std::string key;         ///< In its table; for an array's element, the array's.
+  std::string place;       ///< "pair.toml:12"
+  std::string characters;  ///< A string's; or a float's, spelt as a float even if it is whole.
   Number value = 0;
   std::vector<Toml> children;  ///< In the file's order.
 

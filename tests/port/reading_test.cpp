@@ -44,6 +44,8 @@ TEST_CASE("port: expressions follow the usual precedence, and keep 64-bit intege
   check_says(refusal([] { value_of(std::string(500, '(')); }), {"nested"});
   check_says(refusal([] { (void)Expression("7 / 2", "").count({}); }), {"3.5", "ceil()"});
   check_says(refusal([] { (void)Expression("2^32", "").encode({'u', 4}, {}); }), {"4294967296 does not fit u32"});
+  check_says(refusal([] { (void)Expression("-1e40", "").encode({'f', 4}, {}); }), {"-1e+40 does not fit f32"});
+  CHECK(Expression("-inf", "").encode({'f', 2}, {}) == 0xfc00);
   const Array three = Array::of<float>({1, 2, 3});
   check_says(refusal([&] {
                (void)Expression("x[i + 1]", "").tabulate({'f', 4}, {3}, {}, {{"x", &three}});
@@ -64,6 +66,15 @@ TEST_CASE("port: every f16 survives the host, and numbers round to the nearest")
   CHECK(half.encode(0x1p-24) == 1);
   CHECK(Scalar{'i', 1}.encode(-128) == 0x80);
   CHECK_FALSE(Scalar{'i', 1}.encode(128).has_value());
+}
+
+TEST_CASE("port: a random float never rounds up to the end of its range") {
+  Saxpy pair;
+  const Loaded loaded(pair.change("toml", "f32", "f16") / "saxpy.toml", {{"n", 50000}});
+  ArrayFiles files;
+  const Array values = make_array({Origin::random}, 0, loaded.layout, {}, files, 1);
+  CHECK(std::ranges::max(values.as<float>()) < 1);
+  CHECK(std::ranges::max(values.as<float>()) > 0.999F);
 }
 
 TEST_CASE("port: a mistake in a pair file is named with its line") {

@@ -154,6 +154,37 @@ TEST_CASE("port: buffers take every type, and a wrong last element fails in each
   }
 }
 
+TEST_CASE("port: a built-in reference answers in a narrow buffer's own type") {
+  Small twice{"y[i] = x[i] + x[i];", R"(against = { algorithm = "add", inputs = ["x", "x"] })", "u8", "uint8_t",
+              "fill = \"random\""};
+  check_verdict(twice.judge(), Judgement::correct);
+  twice.body = "y[i] = uint8_t(min(2 * uint(x[i]), 255));";
+  check_verdict(twice.judge(), Judgement::wrong);
+
+  Small lowest{"int8_t least = int8_t(127); for (uint j = 0; j < i; ++j) least = min(least, x[j]); y[i] = least;",
+               R"(against = { algorithm = "scan", op = "min", exclusive = true })", "i8", "int8_t"};
+  check_verdict(lowest.judge(), Judgement::correct);
+
+  Small halves{"y[i] = x[i] + z[i];",
+               "against = \"add\"",
+               "f16",
+               "float16_t",
+               "fill = \"random\"",
+               "[buffers.z]\ntype = \"f16\"\nshape = [100]\nfill = \"random\"",
+               "layout(binding = 2) buffer Z { float16_t z[]; };",
+               R"("x", "y", "z")"};
+  check_verdict(halves.judge(), Judgement::correct);
+  halves.y = R"(against = { algorithm = "scan", inputs = ["x"] })";
+  check_says(refusal([&] { (void)halves.judge(); }), {"no error bound for f16"});
+}
+
+TEST_CASE("port: a define that is written as a float stays one") {
+  const Small pair{.body = "y[i] = x[i] * (1 / REAL + 1 / WHOLE);",
+                   .y = "expect = { formula = \"x / 2\" }",
+                   .step = "defines = { REAL = 2.0, WHOLE = 2 }"};
+  check_verdict(pair.judge(), Judgement::correct);
+}
+
 TEST_CASE("port: each rule admits what it says, and no more") {
   const auto verdict = [](const std::string& body, const std::string& rule, const std::string& type = "f32") {
     return Small{body, "expect = { formula = \"x\" }\ncheck = " + rule, type, type == "f32" ? "float" : "float16_t"}
