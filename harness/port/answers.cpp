@@ -69,16 +69,24 @@ Answers::Answers(const Layout& layout, const Contents& contents, ArrayFiles& fil
   for (size_t i = 0; i < pair.buffers.size(); ++i) {
     const BufferSpec& buffer = pair.buffers[i];
     if (const auto& origin = buffer.expect) {
+      if (std::error_code ignored;
+          origin->kind == Origin::file && origin->path != "-" && !std::filesystem::exists(origin->path, ignored)) {
+        refuse(origin->place,
+               "there is no file " + origin->path + R"(. A formula is written expect = { formula = "..." })");
+      }
       Array values = make_array(*origin, i, layout, known, files, seed);
       const bool counted_short = buffer.check && buffer.check->count && values.size() < element_count(layout.shapes[i]);
       if (!counted_short) fit_to_buffer(values, *origin, i, layout);
       expected_[i] = {std::move(values)};
-      sources_[i] = origin->kind == Origin::file      ? origin->path
-                    : origin->kind == Origin::formula ? "its formula"
-                                                      : "its list";
+      sources_[i] = origin->kind == Origin::file   ? origin->path
+                    : origin->kind == Origin::list ? "its list"
+                                                   : "its formula";
     }
     // A later formula may build on this answer, unless the name already means the buffer's first contents.
-    if (const auto& answer = expected_[i]) known.emplace(buffer.name, answers[buffer.name] = &answer->values);
+    if (const auto& answer = expected_[i]) {
+      answers[buffer.name] = &answer->values;
+      if (!contents[i]) known[buffer.name] = &answer->values;
+    }
   }
   for (const auto& answer : answers) known[answer.first] = answer.second;
   for (size_t i = 0; i < pair.buffers.size(); ++i) apply_rules(i, known);

@@ -87,6 +87,16 @@ Passed look_up(const Call& call, const ArgumentSpec& argument) {
   return {index, call.layout.pair->buffers[index], {call.launch.slots[index], 0, call.layout.bytes(index)}};
 }
 
+/// Arguments of one type can change places unnoticed, but for their names. `all` are those that the kernel declares.
+template <class Declared>
+void check_order(const Call& call, const ArgumentSpec& argument, const Declared& taker,
+                 const std::vector<Declared>& all) {
+  const std::string& given = argument.fields.empty() ? argument.buffer : argument.fields[0].components[0].text();
+  if (argument.is_struct || given == taker.name || std::ranges::count(all, given, &Declared::name) == 0) return;
+  call.suspect(fmt::format("args gives {0} to '{1}', though {2} has its own '{0}'. Is the order right?", given,
+                           taker.name, call.spec.file));
+}
+
 /// Integers may stand for other data: bytes, packed words, or floats for an atomic. Anything else is a mistake.
 void check_element(const Call& call, const ArgumentSpec& argument, const Element& element, const std::string& reader) {
   const Scalar held = look_up(call, argument).spec.type;
@@ -103,7 +113,6 @@ void check_element(const Call& call, const ArgumentSpec& argument, const Element
 
 void check_stride(const Call& call, const ArgumentSpec& argument, const Block& block, const Element& array,
                   const CudaElements& cuda_elements) {
-  if (array.stride == array.bytes) return;
   const Passed buffer = look_up(call, argument);
   const Shape& shape = call.layout.shapes[buffer.index];
   uint64_t stride = shape.size() > 1 ? shape.back() * buffer.spec.type.bytes : 0;
@@ -114,6 +123,14 @@ void check_stride(const Call& call, const ArgumentSpec& argument, const Block& b
     whose = "CUDA's elements of " + argument.buffer + " have";
   }
   if (stride == array.stride) return;
+  if (array.stride == array.bytes) {
+    // Unpadded elements may be a wider or a narrower view of the same data, but hardly one that straddles the others.
+    if (stride != 0 && stride % array.stride != 0 && array.stride % stride != 0) {
+      call.suspect(fmt::format("{} a stride of {} bytes, but {}[] in {} has a stride of {}", whose, stride, block.name,
+                               call.spec.file, array.stride));
+    }
+    return;
+  }
   if (stride == 0 || stride > array.stride) {
     stride = array.bytes;
     whose = argument.buffer + " is packed, at";
@@ -141,6 +158,7 @@ bool check_members(const Call& call, const std::vector<Piece>& pieces, const std
     const Piece& piece = pieces[i];
     const Member& member = members[i];
     const std::string about = fmt::format("'{}' in {} of {}", member.name, block, call.spec.file);
+    check_order(call, *piece.argument, member, members);
     std::string text;
     if (member.address && !piece.argument->by_address) {
       text = about + R"( is a buffer reference; give it { buffer = "...", address = true })";
@@ -226,6 +244,7 @@ Argument bind_buffer(const Call& call, const ArgumentSpec& argument, uint32_t bi
     }
     // Blocks that share a binding view it as several types on purpose.
     if (std::ranges::count(shader.blocks, binding, &Block::binding) == 1 && block.array) {
+      check_order(call, argument, block, shader.blocks);
       if (block.leading_bytes == 0) check_element(call, argument, *block.array, block.name + "[] at " + where);
       check_stride(call, argument, block, *block.array, cuda_elements);
     }
@@ -253,6 +272,8 @@ void Call::disagree(const std::string& place, const std::string& text) const {
 
 void Call::note(const std::string& text) const { notes.insert(text); }
 
+void Call::suspect(const std::string& text) const { program.suspicions.insert(launch.step->label + ": " + text); }
+
 std::vector<Argument> cuda_arguments(const Call& call, const CudaKernel& kernel, CudaElements& elements) {
   const auto& given = call.spec.arguments;
   if (given.size() != kernel.parameters.size()) {
@@ -271,6 +292,7 @@ std::vector<Argument> cuda_arguments(const Call& call, const CudaKernel& kernel,
     const CudaParameter& parameter = kernel.parameters[i];
     const std::string about = fmt::format("parameter {}{} of the CUDA kernel {}", i + 1,
                                           parameter.name.empty() ? "" : " (" + parameter.name + ")", kernel.name);
+    check_order(call, argument, parameter, kernel.parameters);
     if (parameter.pointer == argument.buffer.empty()) {
       call.disagree(argument.place,
                     fmt::format("{} is {}, but args gives it {}", about,

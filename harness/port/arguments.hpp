@@ -17,6 +17,7 @@ struct Call {
   /// Each is recorded once, however often its step is launched.
   void disagree(const std::string& place, const std::string& text) const;
   void note(const std::string& text) const;
+  void suspect(const std::string& text) const;
 };
 
 /// How the CUDA kernel sees each buffer that it is given.

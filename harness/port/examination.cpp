@@ -95,14 +95,19 @@ Judgement Examination::judge() {
   }
   // A mismatch comes first, and the faults that may explain it after.
   std::rotate(judgement.faults.begin(), judgement.faults.begin() + std::ptrdiff_t(side_faults), judgement.faults.end());
+  for (const Runner& runner : runners_) {
+    const auto& suspicions = runner.side->program().suspicions;
+    if (judgement.failed()) judgement.notes.insert(suspicions.begin(), suspicions.end());
+  }
   return judgement;
 }
 
 std::vector<Fault> Examination::damage(const Runner& runner, const Snapshot& snapshot) const {
   std::vector<Fault> faults;
   for (const std::string& overrun : snapshot.overruns) {
-    faults.push_back(
-        {runner.side->api(), "written out of bounds: " + overrun, {"Is a bounds check missing, or off by one?"}});
+    faults.push_back({runner.side->api(),
+                      "written out of bounds: " + overrun,
+                      {"Is a bounds check missing or off by one, or does the grid count threads, not workgroups?"}});
   }
   for (size_t slot = 0; slot < contents_.size(); ++slot) {
     const BufferSpec& buffer = layout_.pair->buffers[slot];
@@ -136,11 +141,12 @@ void Examination::run_thrice(Runner& runner, Judgement& judgement) {
     if (damaged.empty() || !again.overruns.empty()) damaged = damage(runner, again);
     return again;
   };
-  const bool steady =
-      judge_repeat(runner, repeat(Poison::first),
-                   {"different from run to run",
-                    "That is a race: a missing barrier or atomic, or shared memory read before it is written."},
-                   judgement);
+  const bool steady = judge_repeat(
+      runner, repeat(Poison::first),
+      {"different from run to run",
+       "Look for a missing barrier or atomic, or shared memory read before it is written. If atomics sum floats or "
+       "hand out places, say what may vary with rel, or order = \"any\"."},
+      judgement);
 
   Snapshot other = repeat(Poison::second);
   for (size_t buffer = 0; buffer < contents_.size(); ++buffer) {

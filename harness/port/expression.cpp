@@ -45,7 +45,17 @@ class Parser {
   }
 
   [[noreturn]] void fail(const std::string& wanted) const {
-    whole_.refuse("expected " + wanted + (rest_.empty() ? " at the end" : " at '" + std::string(rest_) + "'"));
+    whole_.refuse("expected " + wanted + (rest_.empty() ? " at the end" : " at '" + std::string(rest_) + "'") +
+                  advice());
+  }
+
+  /// For habits from C.
+  [[nodiscard]] const char* advice() const {
+    if (rest_.starts_with('?')) return "; write if(condition, then, else)";
+    if (rest_.starts_with('[')) return "; write x[row, column]";
+    if (rest_.starts_with('!')) return "; write x == 0";
+    if (rest_.find_first_of("<>&|~") == 0) return "; there are no bit operators, but there are * 2^k, // 2^k and % 2^k";
+    return "";
   }
 
   static Node apply(std::string_view function, Node first, std::optional<Node> second = {}) {
@@ -231,7 +241,12 @@ struct Binder {
   }
 
   [[nodiscard]] Closure bind_element(const std::string& word, std::vector<Closure> indices) const {
-    if (!arrays.contains(word)) whole.refuse("'" + word + "' is not a buffer with data that can be read here");
+    if (!arrays.contains(word)) whole.refuse("'" + word + "' is not a buffer that can be read here");
+    if (arrays.at(word) == nullptr) {
+      whole.refuse(word +
+                   " holds nothing here. A fill reads the filled buffers above it; an expect reads any filled buffer, "
+                   "and the answers above it");
+    }
     const Array& array = *arrays.at(word);
     Shape extents = indices.size() == 1 ? Shape{array.size()} : array.shape();
     if (extents.size() != indices.size()) whole.refuse(word + " has " + counted(extents.size(), "dimension"));

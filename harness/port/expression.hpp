@@ -10,7 +10,7 @@
 namespace twinbench::port {
 
 using Numbers = std::map<std::string, Number>;
-using NamedArrays = std::map<std::string, const Array*>;
+using NamedArrays = std::map<std::string, const Array*>;  ///< Null for a buffer that holds nothing yet.
 
 /// Every failure is a usage error that names the place and quotes the text.
 class Expression {

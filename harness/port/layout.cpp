@@ -182,7 +182,8 @@ void fit_to_buffer(Array& array, const Origin& origin, size_t buffer, const Layo
 NamedArrays by_name(const Pair& pair, const Contents& contents) {
   NamedArrays arrays;
   for (size_t i = 0; i < contents.size(); ++i) {
-    if (const auto& array = contents[i]) arrays[pair.buffers[i].name] = &*array;
+    const auto& array = contents[i];
+    arrays[pair.buffers[i].name] = array ? &*array : nullptr;
   }
   return arrays;
 }

@@ -45,7 +45,8 @@ struct Program {
   std::vector<std::optional<Dispatch>> dispatches;  ///< For each launch; nothing where this side has no work.
   std::vector<std::byte> uniforms;
   std::set<Hazard> hazards;
-  std::set<size_t> read;  ///< The buffers that it is given, less those that are declared write-only.
+  std::set<std::string> suspicions;  ///< What may be meant, and so is mentioned only if the pair fails.
+  std::set<size_t> read;             ///< The buffers that it is given, less those that are declared write-only.
   std::map<std::string, std::string> artefacts;  ///< PTX and SPIR-V, by file name.
 };
 

@@ -186,11 +186,14 @@ class Session {
       sizes.insert(choice.begin(), choice.end());
       return sizes;
     };
+    Names unjudged;
     const SweepResult found = sweep(start, block_extents(stated), [&](const Numbers& sizes) {
       try {
         const Layout layout(pair_, with_the_rest(sizes), files_);
         progress(heading(layout));
-        return Examination(venue_, layout, compile(layout)).judge().failed() ? Attempt::failed : Attempt::passed;
+        const Judgement judgement = Examination(venue_, layout, compile(layout)).judge();
+        unjudged = judgement.unjudged;
+        return judgement.failed() ? Attempt::failed : Attempt::passed;
       } catch (const Error& error) {
         if (error.failure() != Failure::usage && error.failure() != Failure::unsupported) throw;
         return Attempt::refused;
@@ -198,6 +201,7 @@ class Session {
     });
     std::string text =
         fmt::format("Sweep of {}: no fault at {}", listed(sweepable_sizes(stated)), counted(found.passed, "size"));
+    if (!unjudged.empty()) text += ", with nothing to compare " + listed(unjudged) + " with";
     if (found.refused != 0) text += fmt::format("; the pair cannot take {} more", found.refused);
     if (!found.smallest_failure) {
       print(text + ".\n");

@@ -1,6 +1,7 @@
 #include "harness/port/text.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "harness/files/files.hpp"
@@ -25,6 +26,16 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+/// What CUDA, GLSL and NumPy call the same things. No likeness of spelling leads from these to ours.
+bool is_synonym(std::string_view word, std::string_view ours) {
+  static const std::map<std::string_view, std::string_view> synonyms{
+      {"float", "f32"},    {"double", "f64"},  {"half", "f16"},    {"int", "i32"},       {"uint", "u32"},
+      {"unsigned", "u32"}, {"vulkan", "glsl"}, {"shader", "glsl"}, {"threads", "block"}, {"local_size", "block"},
+      {"blocks", "grid"},  {"groups", "grid"}, {"atol", "abs"},    {"sum", "reduce"}};
+  const auto found = synonyms.find(word);
+  return found != synonyms.end() && found->second == ours;
+}
+
 }  // namespace
 
 void refuse(const std::string& place, const std::string& cause) { throw Error(Failure::usage, place + ": " + cause); }
@@ -33,7 +44,8 @@ std::string unknown(std::string_view kind, std::string_view word, const Names& v
   std::string text = "unknown " + std::string(kind) + " '" + std::string(word) + "'";
   if (valid.empty()) return text + "; there are none";
   // A word that is cut short or drawn out is nearer than its missing letters suggest.
-  const auto distance = [&](const std::string& choice) {
+  const auto distance = [&](const std::string& choice) -> size_t {
+    if (is_synonym(word, choice)) return 0;
     const bool stem = word.size() > 2 && choice.size() > 2 && (choice.starts_with(word) || word.starts_with(choice));
     return stem ? 1 : edit_distance(word, choice);
   };

@@ -52,13 +52,26 @@ Toml convert(const toml::node& node, const std::string& key, const std::string& 
   return result;
 }
 
+/// For the slips that toml++ describes in its own terms.
+std::string advice(std::string_view description) {
+  const auto says = [&](std::string_view part) { return description.find(part) != std::string_view::npos; };
+  if (says("inline table") && says("saw '\\n'")) return ". A table in braces must stay on one line";
+  if (says("escape sequence")) return ". Write a path with /";
+  if (std::ranges::any_of(std::array{"value type", "floating-point", "boolean", "integer", "comment or whitespace"},
+                          says)) {
+    return R"(. Names and expressions go in plain quotes, as in "2^20")";
+  }
+  return {};
+}
+
 }  // namespace
 
 Toml parse_toml(const std::string& text, const std::string& path) {
   try {
     return convert(toml::parse(text), "", path, 0);
   } catch (const toml::parse_error& error) {
-    refuse(place_of(error.source(), path), "not valid TOML: " + std::string(error.description()));
+    refuse(place_of(error.source(), path),
+           "not valid TOML: " + std::string(error.description()) + advice(error.description()));
   }
 }
 

@@ -207,6 +207,28 @@ TEST_CASE("port: each rule admits what it says, and no more") {
   CHECK(verdict("if (i < 60) y[i] = x[i];", "{ count = 61 }") == Judgement::wrong);
 }
 
+TEST_CASE("port: a slip that no type gives away is pointed out") {
+  Small crossed{.body = "y[i] = x[i];", .arguments = R"("y", "x")"};
+  check_verdict(crossed.judge(), Judgement::wrong, {"args gives y to 'x'", "args gives x to 'y'"});
+  crossed.body = "x[i] = y[i];";
+  CHECK(crossed.judge().notes.empty());
+
+  const Small values{.body = "y[i] = x[i] * scale + shift;",
+                     .more_buffers = "[sizes]\nscale = 1\nshift = 0",
+                     .declarations = "layout(push_constant) uniform P { float scale, shift; };",
+                     .arguments = R"("x", "y", { f32 = "shift" }, { f32 = "scale" })"};
+  check_verdict(values.judge(), Judgement::wrong, {"args gives shift to 'scale'"});
+
+  const Small padded{.body = "y[i] = points[i / 2].x;",
+                     .more_buffers = "[buffers.points]\ntype = \"f32\"\nshape = [100, 3]\nfill = 1",
+                     .declarations = "layout(binding = 2) buffer P { vec4 points[]; };",
+                     .arguments = R"("x", "y", "points")"};
+  check_verdict(padded.judge(), Judgement::wrong, {"stride of 12 bytes", "stride of 16"});
+
+  check_says(refusal([] { (void)Small{.y = "expect = \"2 * x\""}.judge(); }), {"pair.toml:8:", "expect = { formula"});
+  check_says(refusal([] { (void)Small{.x = ""}.judge(); }), {"x holds nothing here"});
+}
+
 TEST_CASE("port: a count that a kernel writes is checked, not believed") {
   Small keep{.body = "if (x[i] > 97) y[atomicAdd(kept, 1)] = x[i];",
              .y = "check = { order = \"any\", count = \"kept\" }\nexpect = [100, 98, 99]",
