@@ -54,6 +54,8 @@ struct Arguments {
   [[nodiscard]] bool has(const std::string& flag) const { return flags.contains(flag); }
   /// Refuses a flag that was given twice.
   [[nodiscard]] std::optional<std::string> text(const std::string& flag) const;
+  /// The value of each of these flags that was given.
+  [[nodiscard]] std::vector<std::string> texts(const std::vector<std::string>& names) const;
   /// Every value, split at commas. Empty if the flag was not given.
   [[nodiscard]] std::vector<std::string> list(const std::string& flag) const;
   /// Takes "1000" and "2^10".

@@ -53,6 +53,14 @@ std::optional<std::string> Arguments::text(const std::string& flag) const {
   return found->second.front();
 }
 
+std::vector<std::string> Arguments::texts(const std::vector<std::string>& names) const {
+  std::vector<std::string> values;
+  for (const std::string& flag : names) {
+    if (const auto value = text(flag)) values.push_back(*value);
+  }
+  return values;
+}
+
 std::vector<std::string> Arguments::list(const std::string& flag) const {
   std::vector<std::string> items;
   if (!has(flag)) return items;

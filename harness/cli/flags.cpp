@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <set>
 
 #include "harness/cli/numbers.hpp"
 #include "harness/results/whole_file.hpp"
@@ -160,17 +158,10 @@ Flags output_flags() {
           {"--html", "FILE", "Write a report with charts"}};
 }
 
-ResultFiles::ResultFiles(const Arguments& arguments)
+ResultFiles::ResultFiles(const Arguments& arguments, std::vector<std::string> inputs)
     : json_(arguments.text("--json")), csv_(arguments.text("--csv")), html_(arguments.text("--html")) {
-  std::set<std::filesystem::path> taken;
-  for (const auto& path : {json_, csv_, html_}) {
-    if (!path) continue;
-    require_writable(*path);
-    if (!is_stream(*path) &&
-        !taken.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(*path))).second) {
-      throw Error(Failure::usage, *path + " is named for two outputs");
-    }
-  }
+  if (const auto tuning = arguments.text("--tuning")) inputs.push_back(*tuning);
+  require_own_paths(arguments.texts({"--json", "--csv", "--html"}), inputs);
 }
 
 void ResultFiles::checkpoint(const Results& results) const {

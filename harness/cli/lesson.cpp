@@ -65,9 +65,7 @@ int run_lessons(const Arguments& arguments, const std::vector<const lessons::Les
   const auto json = arguments.text("--json");
   const auto html = arguments.text("--html");
   const uint64_t seed = read_seed(arguments);
-  if (json) require_writable(*json);
-  if (html) require_writable(*html);
-  if (json && json == html) throw Error(Failure::usage, "--json and --html name the same file");
+  require_own_paths(arguments.texts({"--json", "--html"}));
   const Machine machine(read_lesson_machine(arguments), *arguments.backends);
   for (const std::string& note : machine.notes()) message(note);
 

@@ -18,26 +18,8 @@ namespace {
 
 constexpr double default_threshold_percent = 5;
 
-/// Refuses a path that cannot be written, or whose writing would destroy an input or another output.
-void require_own_paths(const Arguments& arguments) {
-  const auto resolved = [](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-  };
-  std::vector<std::string> taken = arguments.positionals;
-  for (const char* flag : {"--html", "--markdown", "--svg"}) {
-    const auto path = arguments.text(flag);
-    if (!path || is_stream(*path)) continue;
-    if (std::ranges::any_of(
-            taken, [&](const std::string& other) { return !is_stream(other) && resolved(other) == resolved(*path); })) {
-      throw Error(Failure::usage, fmt::format("{} {} would overwrite another of this command's files", flag, *path));
-    }
-    require_writable(*path);
-    taken.push_back(*path);
-  }
-}
-
 int write_report(const Arguments& arguments) {
-  require_own_paths(arguments);
+  require_own_paths(arguments.texts({"--html", "--markdown", "--svg"}), arguments.positionals);
   std::vector<Results> runs(arguments.positionals.size());
   std::ranges::transform(arguments.positionals, runs.begin(), read_results);
 

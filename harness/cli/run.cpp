@@ -2,8 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <set>
 
 #include "harness/cli/flags.hpp"
 #include "harness/cli/numbers.hpp"
@@ -81,19 +79,19 @@ class Destinations {
  public:
   /// Refuses a path that cannot be written.
   explicit Destinations(const Arguments& arguments) {
-    std::set<std::filesystem::path> taken;
-    for (const std::string flag : {"--json", "--csv", "--html", "--output", "--output-values", "--output-indices"}) {
+    std::vector<std::string> paths = arguments.texts({"--json", "--csv", "--html"});
+    for (const char* flag : {"--output", "--output-values", "--output-indices"}) {
       const auto path = arguments.text(flag);
       if (!path) continue;
-      if (!taken.insert(std::filesystem::absolute(*path).lexically_normal()).second) {
-        throw Error(Failure::usage, *path + " is named for two outputs");
+      if (*path != "-") {
+        format_for_writing(*path);
+        paths.push_back(*path);
+      } else if (takes_standard_output()) {
+        throw Error(Failure::usage, "only one result can go to standard output");
       }
-      if (!flag.starts_with("--output")) continue;
       files_.push_back({flag, *path});
-      if (*path == "-") continue;
-      format_for_writing(*path);
-      require_writable(*path);
     }
+    require_own_paths(paths);
   }
 
   /// Refuses a flag that names no result, and a format that cannot hold its result.
@@ -252,7 +250,7 @@ int run(const Arguments& arguments) {
   const bool tracing = arguments.has("--trace");
   const std::vector<const Variant*> variants =
       read_variants(arguments, algorithm, {&algorithm}, tracing ? algorithm.variants.at(0).name : "tuned");
-  const ResultFiles result_files(arguments);
+  const ResultFiles result_files(arguments, {arguments.positionals.begin() + 1, arguments.positionals.end()});
   Destinations destinations(arguments);
   const auto tell = [&](const std::string& text) {
     destinations.takes_standard_output() ? message(text.substr(0, text.size() - 1)) : print(text);

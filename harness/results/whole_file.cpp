@@ -5,9 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <filesystem>
+#include <set>
 
+#include "harness/files/contents.hpp"
 #include "harness/machine/interrupt.hpp"
 #include "twinbench/error.hpp"
 
@@ -16,22 +17,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void refuse(const char* verb, const std::string& path, int cause) {
-  throw Error(Failure::usage, fmt::format("cannot {} {}: {}", verb, path.empty() ? "a file with no name" : path,
+[[noreturn]] void refuse(const std::string& path, int cause) {
+  throw Error(Failure::usage, fmt::format("cannot write {}: {}", path.empty() ? "a file with no name" : path,
                                           std::generic_category().message(cause)));
 }
 
 class File {
  public:
-  File(const std::string& path, int mode, const char* verb, std::string shown_as)
-      : verb_(verb), shown_as_(std::move(shown_as)), descriptor_(open(path.c_str(), mode | O_CLOEXEC, 0666)) {
+  File(const std::string& path, int mode, std::string shown_as)
+      : shown_as_(std::move(shown_as)), descriptor_(open(path.c_str(), mode | O_CLOEXEC, 0666)) {
     check(descriptor_);
   }
   File(File&&) = delete;
   ~File() { close(descriptor_); }
 
   void check(ssize_t result) const {
-    if (result < 0) refuse(verb_, shown_as_, errno);
+    if (result < 0) refuse(shown_as_, errno);
   }
   void write(std::initializer_list<std::string_view> pieces) const {
     for (std::string_view rest : pieces) {
@@ -45,7 +46,6 @@ class File {
   [[nodiscard]] int descriptor() const { return descriptor_; }
 
  private:
-  const char* verb_;
   std::string shown_as_;
   int descriptor_;
 };
@@ -55,7 +55,7 @@ fs::path follow_links(const std::string& path) {
   fs::path target = path;
   std::error_code ignored;
   for (int links = 0; fs::is_symlink(target, ignored); ++links) {
-    if (links == 40) refuse("write", path, ELOOP);
+    if (links == 40) refuse(path, ELOOP);
     target = target.parent_path() / fs::read_symlink(target);
   }
   return target;
@@ -67,7 +67,7 @@ class Draft {
   explicit Draft(const std::string& path)
       : target_(follow_links(path)),
         own_(target_.parent_path() / fmt::format(".twinbench-{}.part", getpid())),
-        file_(own_, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, "write", path) {}
+        file_(own_, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, path) {}
   Draft(Draft&&) = delete;
   ~Draft() { unlink(own_.c_str()); }
 
@@ -89,13 +89,14 @@ class Draft {
 }  // namespace
 
 bool is_stream(const std::string& path) {
+  if (path == "-") throw Error(Failure::usage, "cannot write -: name a file, or /dev/stdout");
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) {
-    if (errno != ENOENT || fs::path(path).filename().empty()) refuse("write", path, errno);
+    if (errno != ENOENT || fs::path(path).filename().empty()) refuse(path, errno);
     return false;
   }
-  if (S_ISDIR(status.st_mode)) refuse("write", path, EISDIR);
-  if (access(path.c_str(), W_OK) != 0) refuse("write", path, errno);
+  if (S_ISDIR(status.st_mode)) refuse(path, EISDIR);
+  if (access(path.c_str(), W_OK) != 0) refuse(path, errno);
   // A file that standard output was sent to counts as a stream: a new one in its place would lose what is printed.
   struct stat output {};
   const bool is_output =
@@ -107,24 +108,29 @@ void require_writable(const std::string& path) {
   if (!is_stream(path)) const Draft trial(path);
 }
 
+void require_own_paths(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs) {
+  std::set<fs::path> taken;
+  for (const std::string& path : outputs) {
+    if (is_stream(path)) continue;
+    require_writable(path);
+    if (!taken.insert(fs::weakly_canonical(fs::absolute(follow_links(path)))).second) {
+      throw Error(Failure::usage, path + " is named for two outputs");
+    }
+    for (const std::string& input : inputs) {
+      std::error_code absent;
+      if (fs::equivalent(path, input, absent)) throw Error(Failure::usage, path + " is an input, and would be lost");
+    }
+  }
+}
+
 void write_whole_file(const std::string& path, std::initializer_list<std::string_view> pieces) {
   if (is_stream(path)) {
-    File(path, O_WRONLY | O_APPEND, "write", path).write(pieces);
+    File(path, O_WRONLY | O_APPEND, path).write(pieces);
   } else {
     Draft(path).publish(pieces);
   }
 }
 
-std::string read_whole_file(const std::string& path) {
-  const File file(path, O_RDONLY, "read", path);
-  std::string text;
-  std::array<char, 65536> piece{};
-  for (;;) {
-    const ssize_t count = read(file.descriptor(), piece.data(), piece.size());
-    file.check(count);
-    if (count == 0) return text;
-    text.append(piece.data(), size_t(count));
-  }
-}
+std::string read_whole_file(const std::string& path) { return std::string(FileContents(path).bytes()); }
 
 }  // namespace twinbench

@@ -61,14 +61,19 @@ TEST_CASE("run: files in and out") {
   CHECK(keys.type() == Type::f32);
   CHECK(keys.as<float>()[0] == -1);
 
+  std::filesystem::create_symlink("k.npy", folder / "link");
   for (const std::string& refused :
        {"--output " + folder / "missing/a.npy", "--output " + folder / "a.xlsx", "--output " + folder / "a.png",
-        "--output-indices " + folder / "a.npy", "--output " + folder / "a.csv --csv " + folder / "a.csv"}) {
+        "--output-indices " + folder / "a.npy", "--output " + folder / "a.csv --csv " + folder / "a.csv",
+        "--output " + folder / "k.npy --json " + folder / "link", std::string("--json -")}) {
     const auto ran = run_line("run scan 1 2 3 " + refused);
     CHECK_MESSAGE(ran.code == exit_usage, refused);
     CHECK(ran.out.empty());
   }
-  CHECK(folder.entries() == 4);
+  CHECK(folder.entries() == 5);
+
+  CHECK(run_line("run scan " + folder / "values.csv --csv " + folder / "values.csv").code == exit_usage);
+  CHECK(read_whole_file(folder / "values.csv") == "value\r\n10\r\n20\r\n30\r\n");
 }
 
 TEST_CASE("run: a wrong result is reported, and never written") {
