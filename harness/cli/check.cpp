@@ -136,9 +136,8 @@ class Checker {
         routes_named_(!machine.routes.empty()) {
     for (const std::string& note : machine_.notes()) message(note);
     results_.machine = machine_.describe();
-    results_.machine.command = arguments.line;
+    record_command(results_.machine, arguments);
     results_.machine.seed = request_.seed;
-    for (const std::string& limit : arguments.list("--limit")) flags_ += " --limit " + limit;
   }
 
   void check(const Algorithm& algorithm, const std::vector<const Variant*>& variants) {
@@ -150,7 +149,7 @@ class Checker {
     if (suite.contenders.empty()) return;
     const std::vector<Probe> probes = probes_for(request_, algorithm, results_.machine.software_device);
     std::vector<uint64_t> reports(suite.contenders.size());
-    suite.flags = flags_;
+    suite.flags = spell_flags(*request_.arguments, {"--device", "--limit"});
     suite.tuning = [&](const Contender& who, const Task& task) {
       return saved_.settings(who.device->capabilities(), algorithm, *who.variant, task, request_.settings);
     };
@@ -172,6 +171,14 @@ class Checker {
     files_.write(results_);
   }
 
+  void save_what_has_finished() {
+    try {
+      if (!results_.results.empty()) write_files(false);
+    } catch (const Error& error) {
+      message(std::string("The finished rows were not saved: ") + error.what());
+    }
+  }
+
   [[nodiscard]] int conclude() const {
     const uint64_t messages = machine_.validation_messages();
     print(fmt::format("{} passed, {} failed, {} refused, {} device errors{} on {}\n", total_.passed, total_.failed,
@@ -184,11 +191,8 @@ class Checker {
                                             ? "nothing could run: " + total_.first_refusal
                                             : "no chosen variant and route takes these types and inputs");
     }
-    for (const auto& setting : request_.settings) {
-      const auto consulted = [&](const Result& row) { return row.settings.contains(setting.first); };
-      if (std::ranges::any_of(results_.results, consulted)) continue;
-      throw Error(Failure::usage,
-                  "--set " + setting.first + " went unchecked: no plan at these sizes has that setting");
+    if (const auto setting = unused_setting(request_.settings, results_)) {
+      throw Error(Failure::usage, "--set " + *setting + " went unchecked: no plan at these sizes has that setting");
     }
     return exit_ok;
   }
@@ -219,7 +223,6 @@ class Checker {
   SavedTuning saved_;
   Machine machine_;
   bool routes_named_;
-  std::string flags_;
   Results results_;
   Score total_;
 };
@@ -244,8 +247,8 @@ int run_check(const Arguments& arguments) {
   const DeferInterrupts deferred;
   try {
     for (size_t i = 0; i < chosen.size(); ++i) checker.check(*chosen[i], variants[i]);
-  } catch (const Interrupted&) {
-    checker.write_files(false);
+  } catch (...) {
+    checker.save_what_has_finished();
     throw;
   }
   checker.write_files(true);

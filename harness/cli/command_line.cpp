@@ -23,7 +23,7 @@ std::string overview() {
   Table table({{""}, {""}});
   for (const Command& command : commands()) table.add({command.name, command.summary});
   return "CUDA kernels and their GLSL twins, checked and timed side by side on one GPU.\n\n"
-         "Usage: twinbench [COMMAND] [OPTIONS]\n\nCommands:\n" +
+         "Usage: twinbench [COMMAND] [OPTIONS]\n       twinbench --version\n\nCommands:\n" +
          table.render("  ") +
          "\nWith no command, twinbench runs `compare`. `twinbench COMMAND --help` gives a command's options.\n\n"
          "Examples:\n"

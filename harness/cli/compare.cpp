@@ -126,10 +126,7 @@ BenchOptions read_bench_options(const Arguments& arguments, SavedTuning& saved) 
     return saved.settings(contender.device->capabilities(), algorithm, *contender.variant, task, given);
   };
   BenchOptions options{read_timing(arguments), tuning, arguments.has("--control"), arguments.has("--breakdown")};
-  for (const char* flag : {"--device", "--limit", "--set", "--tuning"}) {
-    if (arguments.has(flag))
-      options.machine_flags += fmt::format(" {} {}", flag, quoted_for_shell(join(arguments.list(flag), ",")));
-  }
+  options.machine_flags = spell_flags(arguments, {"--device", "--limit", "--set", "--tuning"});
   return options;
 }
 
@@ -206,11 +203,10 @@ class Sweep {
       commands += (commands.empty() ? "" : "\n") + arguments_.line;
     }
     info = bench_.machine_info();
+    record_command(info, arguments_);
     info.tuning = tuning;
     info.command = commands;
     info.seed = read_seed(arguments_);
-    info.limits = join(arguments_.list("--limit"), ",");
-    info.settings = join(arguments_.list("--set"), ",");
   }
 
   void show(const std::string& text) {

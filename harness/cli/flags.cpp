@@ -135,6 +135,14 @@ Tuning read_settings(const Arguments& arguments) {
   return tuning;
 }
 
+std::optional<std::string> unused_setting(const Tuning& settings, const Results& results) {
+  for (const auto& setting : settings) {
+    const auto consulted = [&](const Result& row) { return row.settings.contains(setting.first); };
+    if (std::ranges::none_of(results.results, consulted)) return setting.first;
+  }
+  return std::nullopt;
+}
+
 Flags timing_flags() {
   const TimingOptions defaults;
   return {{"--hot", "", "Leave L2 warm between samples"},
@@ -150,6 +158,20 @@ TimingOptions read_timing(const Arguments& arguments) {
   if (options.max_seconds < 0) throw Error(Failure::usage, "--max-time cannot be negative");
   if (options.precision < 0) throw Error(Failure::usage, "--precision cannot be negative");
   return options;
+}
+
+void record_command(MachineInfo& machine, const Arguments& arguments) {
+  machine.command = arguments.line;
+  machine.limits = join(arguments.list("--limit"), ",");
+  machine.settings = join(arguments.list("--set"), ",");
+}
+
+std::string spell_flags(const Arguments& arguments, const std::vector<std::string>& flags) {
+  std::string text;
+  for (const std::string& flag : flags) {
+    if (arguments.has(flag)) text += fmt::format(" {} {}", flag, quoted_for_shell(join(arguments.flags.at(flag), ",")));
+  }
+  return text;
 }
 
 Flags output_flags() {

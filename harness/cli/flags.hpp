@@ -42,10 +42,17 @@ Options describe_options(const Algorithm& algorithm, const Task& task);
 /// --set
 Flags setting_flags();
 Tuning read_settings(const Arguments& arguments);
+/// The name of one of `settings` that no row's plan consulted.
+std::optional<std::string> unused_setting(const Tuning& settings, const Results& results);
 
 /// --hot, --max-time, --precision
 Flags timing_flags();
 TimingOptions read_timing(const Arguments& arguments);
+
+/// Notes the command line in a result file's conditions, with its --limit and --set.
+void record_command(MachineInfo& machine, const Arguments& arguments);
+/// Those of `flags` that were given, for a command that reproduces a row: " --device 1 --limit groups=7".
+std::string spell_flags(const Arguments& arguments, const std::vector<std::string>& flags);
 
 /// --json, --csv, --html
 Flags output_flags();

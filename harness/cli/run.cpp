@@ -59,6 +59,9 @@ InputRequest read_input_request(const Arguments& arguments) {
                        .value_type = read_type(arguments, "--values"),
                        .index_type = read_type(arguments, "--index-type")};
   if (const auto format = arguments.text("--format")) request.reading.format = parse_format(*format);
+  if (arguments.has("--shape") && arguments.has("--size")) {
+    throw Error(Failure::usage, "--size is another name for --shape here; give one of them");
+  }
   for (const std::string& shape : arguments.list(arguments.has("--shape") ? "--shape" : "--size")) {
     request.shapes.push_back(parse_shape(shape));
   }
@@ -156,6 +159,7 @@ class Runner {
     Result result = row_for(contender.route, contender.variant->name);
     try {
       const Plan plan = plan_for(contender);
+      for (const Setting& setting : plan.settings) result.settings[setting.name] = setting.value;
       result.passes = plan.steps.size();
       result.scratch_bytes = plan.scratch_bytes + plan.native_bytes;
       judge(trial_.run(*contender.device, plan), contender, result);
@@ -179,20 +183,16 @@ class Runner {
   [[nodiscard]] std::string table() const {
     Table table({{"route"}, {"variant"}, {"status"}, {"notes"}});
     for (const Result& result : results.results) {
-      std::string notes = result.reason;
-      for (const std::string& note : result.notes) notes += (notes.empty() ? "" : "; ") + note;
-      const Style style = result.status == Status::pass          ? Style::good
-                          : result.status == Status::unsupported ? Style::warning
-                                                                 : Style::bad;
-      table.add({result.route, result.variant, {std::string(name(result.status)), style}, notes});
+      table.add({result.route, result.variant, status_cell(result.status),
+                 result.status == Status::pass ? join(result.notes, "; ") : result.reason});
     }
     return table.render() + faults_;
   }
 
-  [[nodiscard]] int exit_code() const {
+  [[nodiscard]] int exit_code(uint64_t validation_messages) const {
     const auto any = [&](Status status) { return std::ranges::count(results.results, status, &Result::status) != 0; };
     if (any(Status::error)) return exit_device;
-    if (any(Status::fail)) return exit_mismatch;
+    if (any(Status::fail) || validation_messages != 0) return exit_mismatch;
     return answer ? exit_ok : exit_usage;
   }
 
@@ -281,7 +281,7 @@ int run(const Arguments& arguments) {
 
   Runner runner(arguments, algorithm, trial);
   runner.results.machine = machine.describe();
-  runner.results.machine.command = arguments.line;
+  record_command(runner.results.machine, arguments);
   if (tracing) {
     const Contender& traced = contenders.front();
     const std::string steps = trace(trial, *traced.device, runner.plan_for(traced));
@@ -293,6 +293,9 @@ int run(const Arguments& arguments) {
     runner.run(contender);
   }
   if (machine.has(Route::cpu)) runner.add_reference(contenders.empty());
+  if (const auto setting = unused_setting(read_settings(arguments), runner.results)) {
+    message("--set " + *setting + " had no effect: no plan that ran has that setting");
+  }
 
   // Files first: a reader of standard output that has left must not cost them.
   result_files.write(runner.results);
@@ -307,7 +310,7 @@ int run(const Arguments& arguments) {
   if (!runner.answer)
     message(destinations.any() ? "no device gave a right result, so nothing was written"
                                : "no device gave a right result");
-  return machine.validation_messages() != 0 ? exit_mismatch : runner.exit_code();
+  return runner.exit_code(machine.validation_messages());
 }
 
 Flags own_flags() {

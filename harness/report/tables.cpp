@@ -10,15 +10,9 @@
 namespace twinbench::report {
 namespace {
 
-Cell status_cell(const Result& row) {
-  return {std::string(name(row.status)), row.status == Status::pass          ? Style::good
-                                         : row.status == Status::unsupported ? Style::warning
-                                                                             : Style::bad};
-}
-
 Cell time_cell(const Result* row) {
   if (row == nullptr) return {};
-  return row->timing ? format_time(row->timing->median_us) : status_cell(*row);
+  return row->timing ? format_time(row->timing->median_us) : status_cell(row->status);
 }
 
 std::string figure(double value) { return fmt::format("{:.{}f}", value, value >= 100 ? 0 : value >= 10 ? 1 : 2); }
@@ -78,7 +72,7 @@ Grid faults_table(const Platform& platform) {
   Grid grid{"rows that did not pass", {{"case"}, {"route"}, {"variant"}, {"status"}, {"reason"}}};
   for_each_row(platform, [&](const Measured& measured, const Result& row) {
     if (row.status != Status::pass)
-      grid.rows.push_back({measured.label(), row.route, variant_of(row), status_cell(row), row.reason});
+      grid.rows.push_back({measured.label(), row.route, variant_of(row), status_cell(row.status), row.reason});
   });
   std::stable_partition(grid.rows.begin(), grid.rows.end(), [](const auto& row) { return row[3].style == Style::bad; });
   return grid;
@@ -223,7 +217,7 @@ Grid rows_table(const Platform& platform) {
       if (row.route != "vulkan" || twin->variant != row.variant) continue;
       notes.push_back("against cuda: " + Difference{twin->identical ? 0U : 1U, twin->max_ulps}.summary());
     }
-    grid.rows.push_back({measured.label(), row.route, variant_of(row), status_cell(row),
+    grid.rows.push_back({measured.label(), row.route, variant_of(row), status_cell(row.status),
                          row.timing ? time_cell(&row) : "", row.gbps() > 0 ? figure(row.gbps()) : "",
                          row.passes != 0 && row.library.empty() ? std::to_string(row.passes) : "",
                          row.scratch_bytes != 0 ? format_bytes(row.scratch_bytes) : "", join(notes, "; ")});

@@ -3,8 +3,6 @@
 
 #include <fmt/core.h>
 
-#include "harness/results/terminal.hpp"
-
 namespace twinbench {
 namespace {
 
@@ -30,6 +28,11 @@ std::string measured(double figure) { return figure > 0 ? fmt::format("{:.3f}", 
 }  // namespace
 
 std::string_view name(Status status) { return std::array{"pass", "fail", "unsupported", "error"}.at(size_t(status)); }
+
+Cell status_cell(Status status) {
+  return {std::string(name(status)),
+          std::array{Style::good, Style::bad, Style::warning, Style::bad}.at(size_t(status))};
+}
 
 std::string Subject::label() const {
   static const Options usual{{"op", "sum"}, {"boundary", "clamp"}, {"steps", "1"}, {"index-type", "u32"}};

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "harness/results/terminal.hpp"
 #include "harness/timing/statistics.hpp"
 #include "twinbench/device.hpp"
 
@@ -17,6 +18,8 @@ inline constexpr const char* fragment_warning =
 
 enum class Status { pass, fail, unsupported, error };
 std::string_view name(Status status);
+/// Its name, in its colour.
+Cell status_cell(Status status);
 
 /// An algorithm's options by the names of their flags: {"op": "sum", "exclusive": "true"}.
 using Options = std::map<std::string, std::string>;

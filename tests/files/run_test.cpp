@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "harness/files/files.hpp"
+#include "harness/results/results.hpp"
 #include "harness/results/whole_file.hpp"
 #include "tests/support/command_line.hpp"
 
@@ -74,6 +75,19 @@ TEST_CASE("run: files in and out") {
 
   CHECK(run_line("run scan " + folder / "values.csv --csv " + folder / "values.csv").code == exit_usage);
   CHECK(read_whole_file(folder / "values.csv") == "value\r\n10\r\n20\r\n30\r\n");
+}
+
+TEST_CASE("run and check record the conditions that they ran under") {
+  const ScratchFolder folder;
+  const std::string flags = " --route vulkan --limit groups=7 --set add.threads=64 --json " + folder / "a.json";
+  for (const std::string command : {"run add 1,2 3,4", "check add --variant tuned --type u32 --size 2"}) {
+    REQUIRE(run_line(command + flags).code == exit_ok);
+    const Results results = read_results(folder / "a.json");
+    CHECK(results.machine.limits == "groups=7");
+    CHECK(results.machine.settings == "add.threads=64");
+    CHECK(results.results.at(0).settings.at("add.threads") == 64);
+  }
+  CHECK(test::mentions(run_line("run add 1,2 3,4 --set add.thraeds=64").err, "add.thraeds had no effect"));
 }
 
 TEST_CASE("run: a wrong result is reported, and never written") {
