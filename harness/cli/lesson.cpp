@@ -61,11 +61,20 @@ MachineRequest read_lesson_machine(const Arguments& arguments) {
   return request;
 }
 
+std::vector<std::string> output_paths(const Arguments& arguments) {
+  return arguments.texts({"--json", "--csv", "--html"});
+}
+
+void write_files(const Arguments& arguments, const std::vector<lessons::Findings>& all) {
+  if (all.empty()) return;
+  if (const auto path = arguments.text("--json")) write_whole_file(*path, lessons::to_json(all, arguments.line));
+  if (const auto path = arguments.text("--csv")) write_whole_file(*path, lesson_csv(all));
+  if (const auto path = arguments.text("--html")) write_whole_file(*path, lesson_page(all, arguments.line));
+}
+
 int run_lessons(const Arguments& arguments, const std::vector<const lessons::Lesson*>& chosen) {
-  const auto json = arguments.text("--json");
-  const auto html = arguments.text("--html");
   const uint64_t seed = read_seed(arguments);
-  require_own_paths(arguments.texts({"--json", "--html"}));
+  require_own_paths(output_paths(arguments));
   const Machine machine(read_lesson_machine(arguments), *arguments.backends);
   for (const std::string& note : machine.notes()) message(note);
 
@@ -82,11 +91,15 @@ int run_lessons(const Arguments& arguments, const std::vector<const lessons::Les
       if (error.failure() == Failure::device) break;
       continue;
     }
-    print((all.size() == 1 ? "" : "\n\n") +
-          lessons::to_text(all.back(), std::min(terminal_width().value_or(reading_width), reading_width)));
+    try {
+      print((all.size() == 1 ? "" : "\n\n") +
+            lessons::to_text(all.back(), std::min(terminal_width().value_or(reading_width), reading_width)));
+    } catch (...) {
+      write_files(arguments, all);  // A reader who has left must not cost them.
+      throw;
+    }
   }
-  if (json && !all.empty()) write_whole_file(*json, lessons::to_json(all, arguments.line));
-  if (html && !all.empty()) write_whole_file(*html, lesson_page(all, arguments.line));
+  write_files(arguments, all);
 
   const auto failed = [](const lessons::Findings& findings) { return !findings.mismatches.empty(); };
   const bool wrong = std::any_of(all.begin(), all.end(), failed) || machine.validation_messages() != 0;
@@ -95,12 +108,12 @@ int run_lessons(const Arguments& arguments, const std::vector<const lessons::Les
 
 int lesson(const Arguments& arguments) {
   const auto chosen = read_lessons(arguments);
-  const bool writes = arguments.has("--json") || arguments.has("--html");
+  const bool writes = !output_paths(arguments).empty();
   if (chosen.empty() && (writes || arguments.has("--source"))) {
     throw Error(Failure::usage, "name a lesson, or `all`; `twinbench lesson` lists them");
   }
   if (writes && arguments.has("--source")) {
-    throw Error(Failure::usage, "--source runs nothing, so it has nothing to write to --json or --html");
+    throw Error(Failure::usage, "--source runs nothing, so it has nothing to write to --json, --csv or --html");
   }
   if (chosen.empty()) {
     print(overview());
@@ -124,6 +137,7 @@ Command lesson_command() {
               machine_flags() +
               Flags{{"--seed", "N", "For the generated data (default 1)"},
                     {"--json", "FILE", "Write the tables and the explanation"},
+                    {"--csv", "FILE", "Write the tables, a cell to a line"},
                     {"--html", "FILE", "Write one page with the charts, the explanation and the kernels"}},
           lesson};
 }

@@ -29,5 +29,7 @@ struct Picture {
 std::vector<Picture> results_pictures(std::span<const Results> runs);
 
 std::string lesson_page(std::span<const lessons::Findings> lessons, const std::string& command_line);
+/// A line for each cell of each table, since no two tables have the same columns.
+std::string lesson_csv(std::span<const lessons::Findings> lessons);
 
 }  // namespace twinbench

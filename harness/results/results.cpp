@@ -6,15 +6,6 @@
 namespace twinbench {
 namespace {
 
-std::string csv_field(std::string text) {
-  if (text.find_first_of("=+-@\t\r") == 0)
-    text = fmt::format("'{}", text);  // or a spreadsheet would run it as a formula
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + "\"";
-}
-
 template <class Map>
 std::string assignments(const Map& values) {
   std::vector<std::string> items;
@@ -45,6 +36,15 @@ std::string Subject::label() const {
 }
 
 double Result::gbps() const { return timing && timing->median_us > 0 ? double(bytes) / timing->median_us / 1000 : 0; }
+
+std::string csv_field(std::string text) {
+  if (text.find_first_of("=+-@\t\r") == 0)
+    text = fmt::format("'{}", text);  // or a spreadsheet would run it as a formula
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + "\"";
+}
 
 std::string to_csv(const Results& results) {
   std::string text =

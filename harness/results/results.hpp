@@ -139,6 +139,8 @@ std::string to_json(const Results& results);
 Results parse_results(std::string_view text, const std::string& source);
 Results read_results(const std::string& path);
 
+/// Text as a field of CSV, which a spreadsheet will keep as text.
+std::string csv_field(std::string text);
 /// The rows of `results`, without samples.
 std::string to_csv(const Results& results);
 

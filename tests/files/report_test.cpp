@@ -122,6 +122,15 @@ TEST_CASE("report: users' text stays text") {
   CHECK(mentions(results_markdown({&run, 1}), "| &lt;b x='\"'>&amp;amp;\\|\\[a\\](b)?? f32 8 |"));
 }
 
+TEST_CASE("report: a lesson's CSV keeps numbers as numbers, and text as text") {
+  const lessons::Findings lesson{.tables = {{"a, b", {"case", "CUDA"}, {{{"-x"}, {"-1.23", -1.2345}}, {{"y"}, {"-"}}}}},
+                                 .name = "banks"};
+  CHECK(lesson_csv({&lesson, 1}) ==
+        "lesson,status,table,row,column,value\n"
+        "banks,pass,\"a, b\",1,case,'-x\nbanks,pass,\"a, b\",1,CUDA,-1.2345\n"
+        "banks,pass,\"a, b\",2,case,y\nbanks,pass,\"a, b\",2,CUDA,\n");
+}
+
 TEST_CASE("report: the command writes what is asked, and never over its input") {
   const ScratchFolder folder;
   const std::string json = folder / "run.json";
