@@ -49,7 +49,7 @@ std::string printable(std::string_view text) {
             .at(length - 1);
     const bool surrogate = code >> 11 == 0x1b;
     shown += taken == length && code >= least && code <= most && !surrogate ? text.substr(0, length)
-             : lead == '\t'                                                 ? " "
+             : lead == '\t' || lead == '\n'                                 ? " "
                                                                             : "?";
     text.remove_prefix(taken);
   }

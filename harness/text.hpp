@@ -15,7 +15,7 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 /// "1 buffer", "2 buffers"
 std::string counted(uint64_t count, std::string_view noun);
-/// Someone's text as one line of sound UTF-8: a tab becomes a space, and other controls and stray bytes become '?'.
+/// Someone's text as one line of sound UTF-8: tabs and line feeds become spaces; other controls and stray bytes, '?'.
 std::string printable(std::string_view text);
 
 }  // namespace twinbench

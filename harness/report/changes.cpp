@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <tuple>
 
 namespace twinbench {
 namespace {
@@ -13,12 +15,8 @@ namespace {
 constexpr double least_share = 0.01;
 constexpr double least_us = 0.2;
 
-const Result* counterpart(const Result& row, const Results& others) {
-  const auto found = std::ranges::find_if(others.results, [&](const Result& other) {
-    return other.route == row.route && other.variant == row.variant && other.subject == row.subject;
-  });
-  return found != others.results.end() ? &*found : nullptr;
-}
+using Key = std::tuple<const Subject&, const std::string&, const std::string&>;
+Key key_of(const Result& row) { return {row.subject, row.route, row.variant}; }
 
 void compare_rows(const Result& before, const Result& after, double threshold, Changes& changes) {
   if (before.status != after.status) {
@@ -47,18 +45,23 @@ void compare_rows(const Result& before, const Result& after, double threshold, C
 }  // namespace
 
 Changes find_changes(const Results& before, const Results& after, double threshold) {
-  Changes changes;
+  // `check` can run one case on several seeds. The first such row pairs with the first, and so on.
+  std::map<Key, std::deque<const Result*>> waiting;
   for (const Result& row : before.results) {
-    if (row.route == "cpu") continue;
-    if (const Result* now = counterpart(row, after)) {
-      compare_rows(row, *now, threshold, changes);
-    } else {
-      changes.dropped.push_back(&row);
-    }
+    if (row.route != "cpu") waiting[key_of(row)].push_back(&row);
   }
+  Changes changes;
   for (const Result& row : after.results) {
-    if (row.route != "cpu" && counterpart(row, before) == nullptr) changes.added.push_back(&row);
+    if (row.route == "cpu") continue;
+    auto& earlier = waiting[key_of(row)];
+    if (earlier.empty()) {
+      changes.added.push_back(&row);
+      continue;
+    }
+    compare_rows(*earlier.front(), row, threshold, changes);
+    earlier.pop_front();
   }
+  for (const auto& [key, rows] : waiting) changes.dropped.insert(changes.dropped.end(), rows.begin(), rows.end());
   std::ranges::stable_sort(changes.changed, std::greater(), [](const Change& change) {
     return change.ratio ? change.ratio->value : change.regression ? INFINITY : 0.0;
   });

@@ -91,6 +91,8 @@ std::string slug(std::string_view text) {
   return name.ends_with('-') ? name.substr(0, name.size() - 1) : name;
 }
 
+std::string class_of(Style style) { return std::array{"", "bold", "dim", "good", "warning", "bad"}.at(size_t(style)); }
+
 std::string Grid::html() const {
   const std::vector<size_t> filled = filled_columns(*this);
   std::string text = "<table><thead><tr>";
@@ -102,7 +104,7 @@ std::string Grid::html() const {
     for (const size_t i : filled) {
       constexpr size_t prose_above = 32;  // Characters; shorter cells never wrap.
       std::string classes = columns[i].numeric ? " figure" : row[i].text.size() > prose_above ? " prose" : "";
-      classes += std::array{"", " bold", " dim", " good", " warning", " bad"}.at(size_t(row[i].style));
+      if (row[i].style != Style::plain) classes += " " + class_of(row[i].style);
       text += fmt::format("<td{}>{}</td>", classes.empty() ? "" : " class=\"" + classes.substr(1) + "\"",
                           escape(row[i].text));
     }

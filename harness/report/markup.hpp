@@ -14,6 +14,8 @@ std::string escape(std::string_view text);
 std::string escape_markdown(std::string_view text);
 /// Letters, digits and dashes only.
 std::string slug(std::string_view text);
+/// In the page's style sheet.
+std::string class_of(Style style);
 
 /// A column with nothing in it is left out.
 struct Grid {

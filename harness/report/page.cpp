@@ -61,8 +61,6 @@ pre { margin: 0; padding: .4rem .7rem; font: .78rem/1.45 ui-monospace, Menlo, Co
   td { white-space: normal } .prose { min-width: 0 } }
 )";
 
-std::string class_of(Style style) { return std::array{"", "bold", "dim", "good", "warning", "bad"}.at(size_t(style)); }
-
 /// A link that holds the file that it saves, so that the page needs no script.
 std::string save_link(std::string_view text, const std::string& name, std::string_view media,
                       std::string_view content) {
@@ -119,7 +117,9 @@ void Page::figures(const std::vector<Figure>& list) {
   body_ += "</div>\n";
 }
 
-void Page::command(const std::string& line) { body_ += "<pre class=\"command\">" + escape(line) + "</pre>\n"; }
+void Page::command(const std::string& lines) {
+  for (const std::string& line : split(lines, '\n')) body_ += "<pre class=\"command\">" + escape(line) + "</pre>\n";
+}
 
 void Page::sources(const SourceSet& set) {
   std::vector<std::string_view> texts(set.size());

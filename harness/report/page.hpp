@@ -27,7 +27,8 @@ class Page {
   void table(const Grid& grid);
   /// Side by side where they fit, each with a link that saves it.
   void figures(const std::vector<Figure>& list);
-  void command(const std::string& line);
+  /// One command to a line.
+  void command(const std::string& lines);
   void sources(const SourceSet& set);
   /// The twins of a built-in kernel, folded away.
   void twins(const std::string& kernel, const std::string& remark = "");

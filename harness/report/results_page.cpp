@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
 
 #include "harness/check/compare.hpp"
 #include "harness/machine/build_info.hpp"
@@ -18,8 +17,7 @@ using namespace report;
 
 constexpr const char* ratio_key =
     "Times are medians on the device. A ratio is one time over another, and ~ marks one that is not clearly other than "
-    "1. "
-    "The baseline is NVIDIA's library where it has the operation, and else a copy of as many bytes, in the API that "
+    "1. The baseline is NVIDIA's library where it has the operation, and else a copy of as many bytes, in the API that "
     "copies faster.";
 constexpr const char* software_warning = "This device is software on a CPU: its times say nothing about a GPU.";
 
@@ -244,8 +242,9 @@ std::string results_markdown(std::span<const Results> runs) {
     if (const Grid faults = faults_table(platform); !faults.rows.empty()) text += faults.markdown() + "\n";
     for (const Results* run : platform.runs) {
       if (!run->complete) text += "This run was cut short:\n\n";
-      std::istringstream commands(run->machine.command);
-      for (std::string line; std::getline(commands, line);) text += "    " + printable(line) + "\n";
+      for (const std::string& line : split(run->machine.command, '\n')) {
+        if (!line.empty()) text += "    " + printable(line) + "\n";
+      }
       text += "\n";
     }
   }

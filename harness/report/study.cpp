@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/results/terminal.hpp"
+#include "twinbench/algorithm.hpp"
 
 namespace twinbench::report {
 namespace {
@@ -18,27 +19,35 @@ std::string conditions_of(const MachineInfo& machine) {
   return text;
 }
 
+/// A file that several commands filled has its rungs in the order of those commands.
+void sort_as_ladder(Measured& measured) {
+  const auto algorithm = std::ranges::find(algorithms(), measured.subject.algorithm, &Algorithm::name);
+  if (algorithm == algorithms().end()) return;
+  std::ranges::stable_sort(measured.variants, {}, [&](const std::string& variant) {
+    return std::ranges::find(algorithm->variants, variant, &Variant::name);
+  });
+}
+
 std::vector<Measured> split_by_subject(const Results& run) {
   std::vector<Measured> all;
-  // Rows of one subject lie together, so the search starts from the end.
-  const auto find = [&](const Subject& subject) {
-    return std::find_if(all.rbegin(), all.rend(), [&](const Measured& other) { return other.subject == subject; });
-  };
+  std::map<Subject, size_t> places;
   for (const Result& row : run.results) {
-    if (find(row.subject) == all.rend()) all.push_back({&run.machine, row.subject, conditions_of(run.machine)});
-    Measured& measured = *find(row.subject);
+    const auto [place, is_new] = places.try_emplace(row.subject, all.size());
+    if (is_new) all.push_back({&run.machine, row.subject, conditions_of(run.machine)});
+    Measured& measured = all[place->second];
     measured.rows.push_back(&row);
     if (is_twin(row.route) && std::ranges::count(measured.variants, row.variant) == 0)
       measured.variants.push_back(row.variant);
   }
   for (const RatioResult& ratio : run.ratios) {
-    if (const auto found = find(ratio.subject); found != all.rend()) found->ratios.push_back(&ratio);
+    if (places.contains(ratio.subject)) all[places.at(ratio.subject)].ratios.push_back(&ratio);
   }
   for (const TwinResult& twin : run.twins) {
-    if (const auto found = find(twin.subject); found != all.rend()) found->twins.push_back(&twin);
+    if (places.contains(twin.subject)) all[places.at(twin.subject)].twins.push_back(&twin);
   }
   for (Measured& measured : all) {
     if (measured.variants.empty()) measured.variants = {measured.rows.front()->variant};
+    sort_as_ladder(measured);
   }
   return all;
 }

@@ -1,6 +1,7 @@
 // What a run measured, and its stored forms. docs/results.md describes every field.
 #pragma once
 
+#include <compare>
 #include <map>
 #include <optional>
 #include <string_view>
@@ -32,7 +33,7 @@ struct Subject {
   std::string input;  ///< The generated data's distribution.
   Options options;
 
-  bool operator==(const Subject&) const = default;
+  auto operator<=>(const Subject&) const = default;
   /// "scan u32 2^24, op max, exclusive, sorted input". Options at their usual values are left out.
   [[nodiscard]] std::string label() const;
 };

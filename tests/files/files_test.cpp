@@ -100,7 +100,7 @@ TEST_CASE("files: .npy of every version, order and width") {
           {npy_of("<i4", "(3,)", "12345678"), ", byte 68: 3 i32 elements take 12 bytes, but only 8 follow"},
           {npy_of("<i4", "(1,)", "12345678"), ", byte 68: 1 i32 elements take 4 bytes, but 8 follow"},
           {npy_of("<i4", "(4294967296, 4294967296)", ""), ", byte 88: 4294967296x4294967296 i32 elements take"},
-          {npy_of("<i4", "(-1,)", ""), ", byte 61: the shape has '-1,), }?' where an extent belongs"},
+          {npy_of("<i4", "(-1,)", ""), ", byte 61: the shape has '-1,), } ' where an extent belongs"},
           {npy_of("<c8", "(1,)", "12345678"), ", byte 25: the elements are '<c8' (complex)"},
           {npy("{}", "", 4), ", byte 6: this is version 4"},
           {"1 2 3", ", byte 0: this is not a .npy file"},

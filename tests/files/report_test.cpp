@@ -5,6 +5,7 @@
 
 #include "harness/results/whole_file.hpp"
 #include "tests/support/command_line.hpp"
+#include "twinbench/algorithm.hpp"
 
 namespace twinbench {
 namespace {
@@ -102,6 +103,18 @@ TEST_CASE("report: files merge by GPU and driver, and no run hides another") {
   CHECK(mentions(results_page(runs), "Across GPUs"));
 }
 
+TEST_CASE("report: a file that several commands filled keeps its ladder and its commands in order") {
+  Results run = sample_run();
+  run.machine.command = "twinbench compare\ntwinbench compare scan";
+  run.results.push_back(run.results[0]);
+  run.results.back().variant = find_algorithm("scan").variants[0].name;
+  run.results.back().timing = timing(900);
+  const std::string page = results_page({&run, 1});
+  CHECK(mentions(page, ">90.00 µs, 111%<"));
+  CHECK(mentions(page, ">10.0×<"));
+  CHECK(mentions(page, ">twinbench compare scan<"));
+}
+
 TEST_CASE("report: users' text stays text") {
   const std::string hostile = "<b x='\"'>&amp;|[a](b)\x1b\xff";
   Results run = sample_run(hostile);
@@ -162,6 +175,14 @@ TEST_CASE("diff: only changes beyond the noise count") {
   CHECK(diff_with(timing(99), " --threshold 11").code == exit_ok);
   CHECK(diff_with(timing(90), " --threshold 1000", Status::fail).code == exit_mismatch);
   CHECK(mentions(diff_with(summarise({200})).out, "Too few samples to tell: 1."));
+
+  // `check` runs a case on several seeds, and any one of them may come to fail.
+  Results twice = sample_run();
+  twice.results.push_back(twice.results[0]);
+  write_whole_file(folder / "old.json", to_json(twice));
+  twice.results.back().status = Status::fail;
+  write_whole_file(folder / "new.json", to_json(twice));
+  CHECK(run_line("diff " + folder / "old.json " + folder / "new.json").code == exit_mismatch);
 
   write_whole_file(folder / "new.json", to_json({}));
   CHECK(run_line("diff " + folder / "old.json " + folder / "new.json").code == exit_usage);
