@@ -1,8 +1,10 @@
 #include "harness/files/rows.hpp"
 
 #include <fmt/core.h>
+#include <iconv.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "harness/files/numerals.hpp"
 
@@ -33,22 +35,22 @@ std::optional<Stored> wide_unit(std::string_view bytes) {
 }
 
 std::string to_utf8(const Source& source, Stored unit) {
-  const std::string_view bytes = source.bytes;
-  if (bytes.size() % unit.size != 0) {
-    source.refuse(fmt::format("byte {}", bytes.size()),
-                  fmt::format("this UTF-{} text ends inside a character", unit.size * 8));
+  const std::string encoding = fmt::format("UTF-{}{}", unit.size * 8, unit.big_endian ? "BE" : "LE");
+  auto* const converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<intptr_t>(converter) == -1) source.refuse("this system cannot convert " + encoding);
+  const std::unique_ptr<void, decltype(&iconv_close)> owner(converter, iconv_close);
+
+  std::string text(source.bytes.size() / 2 * 3, '\0');  // Two bytes become three at most.
+  char* from = const_cast<char*>(source.bytes.data());
+  char* to = text.data();
+  size_t unread = source.bytes.size();
+  size_t room = text.size();
+  iconv(converter, &from, &unread, &to, &room);
+  if (unread != 0) {
+    source.refuse(fmt::format("byte {}", source.bytes.size() - unread),
+                  fmt::format("this {} character is damaged or cut short", encoding));
   }
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += unit.size) {
-    uint64_t code = unit.load(&bytes[at]);
-    if (unit.size == 2 && code >> 10 == 0x36 && at + 2 < bytes.size() && unit.load(&bytes[at + 2]) >> 10 == 0x37) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ff) << 10 | (unit.load(&bytes[at]) & 0x3ff));
-    }
-    const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    text += static_cast<char>(std::array{0U, 0xc0U, 0xe0U, 0xf0U}.at(trailing) | code >> 6 * trailing);
-    for (int i = trailing; i-- > 0;) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3f));
-  }
+  text.resize(text.size() - room);
   return text;
 }
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "harness/files/files.hpp"
 #include "harness/results/results.hpp"
 #include "harness/results/whole_file.hpp"
 #include "names.hpp"
@@ -251,9 +252,6 @@ class Reader {
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 Results parse_document(std::string_view text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw Error(Failure::usage, "it is UTF-16, and JSON is UTF-8");
-  }
   const Json document = Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
     if (depth > 32) throw Error(Failure::usage, "it is nested too deeply to be a result file");
     return true;
@@ -301,6 +299,6 @@ Results parse_results(std::string_view text, const std::string& source) {
   }
 }
 
-Results read_results(const std::string& path) { return parse_results(read_whole_file(path), path); }
+Results read_results(const std::string& path) { return parse_results(decode_text(read_whole_file(path), path), path); }
 
 }  // namespace twinbench

@@ -70,6 +70,15 @@ TEST_CASE("results read back as they were written") {
   CHECK(std::isinf(read.ratios.at(0).ratio.high));
 }
 
+TEST_CASE("results that were saved again as UTF-16 read the same") {
+  const ScratchFolder folder;
+  const std::string text = to_json(sample_results());
+  std::string wide = "\xff\xfe";
+  for (const char c : text) wide += {c, '\0'};
+  write_whole_file(folder / "r.json", wide);
+  CHECK(to_json(read_results(folder / "r.json")) == text);
+}
+
 TEST_CASE("the first schema's names are kept") {
   const Results read = parse_results(
       "\xef\xbb\xbf"

@@ -243,7 +243,7 @@ TEST_CASE("files: damaged text is refused where it is damaged") {
           {"1\n\0\1\2"s, ", line 2: these bytes are not text"},
           {"\xff\xfe"
            "1\0\n"s,
-           ", byte 5: this UTF-16 text ends inside a character"},
+           ", byte 4: this UTF-16LE character is damaged or cut short"},
       });
 }
 
