@@ -100,6 +100,17 @@ Array as_asked(Array array, const Source& source) {
   return array;
 }
 
+/// For the formats that hold a bare array. A list has no columns, and may be given beside a table that has.
+Array with_columns(Array array, const Source& source) {
+  const std::vector<std::string>& wanted = source.options.columns;
+  if (wanted.empty()) return array;
+  if (array.shape().size() > 1) {
+    return files::take_columns(array, files::find_columns(source, wanted, {}, array.shape().back()));
+  }
+  source.note("it has no columns to choose from, so all of it is read");
+  return array;
+}
+
 }  // namespace
 
 Format parse_format(std::string_view text) {
@@ -114,7 +125,9 @@ Array read_array(const std::string& path, const ReadOptions& options) {
 Array decode_array(std::string_view bytes, const std::string& path, const ReadOptions& options) {
   const Source source{bytes, path, options};
   const Format format = options.format ? *options.format : detect_format(source);
-  return as_asked(std::ranges::find(formats, format, &FormatRow::format)->read(source), source);
+  Array array = std::ranges::find(formats, format, &FormatRow::format)->read(source);
+  if (format != Format::npy && format != Format::raw) return as_asked(std::move(array), source);
+  return with_columns(as_asked(std::move(array), source), source);
 }
 
 Array read_typed_values(std::string_view text, const ReadOptions& options) {

@@ -32,7 +32,7 @@ struct ReadOptions {
   std::optional<Format> format;
   /// What a raw file stores, if not `type`: "u8", "f16", "i32be".
   std::string raw_type;
-  /// Columns of text, properties of PLY or channels of an image: names, or numbers from 1.
+  /// Columns of text or of a matrix, properties of PLY or channels of an image: names, or numbers from 1.
   std::vector<std::string> columns;
   std::optional<char> delimiter;  ///< Of text; a space stands for any run of white space.
   std::optional<char> decimal;    ///< Of text: '.' or ','.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
+#include <utility>
 
 #include "twinbench/error.hpp"
 
@@ -82,6 +84,19 @@ std::vector<size_t> find_columns(const Source& source, const std::vector<std::st
     columns.push_back(*found);
   }
   return columns;
+}
+
+Array take_columns(const Array& array, const std::vector<size_t>& columns) {
+  Shape shape = array.shape();
+  const uint64_t width = std::exchange(shape.back(), columns.size());
+  if (columns.size() == 1) shape.pop_back();
+  Array taken(array.type(), shape);
+  const uint32_t size = size_of(array.type());
+  for (uint64_t i = 0; i < taken.size(); ++i) {
+    const uint64_t from = i / columns.size() * width + columns[i % columns.size()];
+    std::memcpy(&taken.bytes()[i * size], &array.bytes()[from * size], size);
+  }
+  return taken;
 }
 
 }  // namespace twinbench::files

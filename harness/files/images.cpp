@@ -78,12 +78,7 @@ Array choose_channels(Array image, const Source& source) {
     if (count > 1) source.note("every pixel is grey, so it is read as one channel");
     channels = {0};
   }
-  Array chosen(Type::u32, {shape[0], shape[1], channels.size()});
-  for (uint64_t i = 0; i < chosen.size(); ++i) {
-    chosen.as<uint32_t>()[i] = samples[i / channels.size() * count + channels[i % channels.size()]];
-  }
-  if (channels.size() == 1) chosen.reshape({shape[0], shape[1]});
-  return chosen;
+  return take_columns(image, channels);
 }
 
 /// The next number of a PGM file, after any comments.

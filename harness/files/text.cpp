@@ -220,7 +220,10 @@ Array read_list(const Source& source) {
   Rows(text).next(first);
   layout.least_fields = layout.most_fields = first.fields.size();
   for (size_t column = 0; column < first.fields.size(); ++column) layout.columns.push_back(column);
-  return as_list_or_matrix(TableReader(source, std::move(layout)).read(), source);
+  ReadOptions options = source.options;
+  options.decimal = '.';  // Commas separate here, whatever they do in a file beside it.
+  const Source list{text, source.path, options};
+  return as_list_or_matrix(TableReader(list, std::move(layout)).read(), source);
 }
 
 Array read_text(const Source& source) {

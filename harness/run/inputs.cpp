@@ -141,6 +141,8 @@ Arrays read_inputs(const Algorithm& algorithm, const Problem& problem, const Inp
       const Operand operand = marked_operands(algorithm, arrays[0].shape()).at(i);
       mark = operand.type;
       options.matrix = operand.shape.size() == 2;
+      // A matrix beside a matrix is a filter, which has no channels to choose from.
+      if (options.matrix && !takes_a_list(algorithm)) options.columns.clear();
       // Only an algorithm that takes any shape has inputs that must be alike.
       if (request.shapes.size() == 1 && request.shapes[0].size() > 1 && takes_a_list(algorithm))
         options.shape = operand.shape;

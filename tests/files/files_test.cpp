@@ -97,6 +97,9 @@ TEST_CASE("files: .npy of every version, order and width") {
            "u32 [2x3] 1 2 3 4 5 6"},
           {npy("{'descr':'|u1','fortran_order':True,'shape':(2,2,2)}", "\1\5\3\7\2\6\4\10", 3),
            "u32 [2x2x2] 1 2 3 4 5 6 7 8"},
+          {npy_of("|u1", "(2, 3)", "\1\2\3\4\5\6"), "u32 [2] 2 5", {.columns = {"2"}}},
+          {npy_of("|u1", "(2, 3)", "\1\2\3\4\5\6"), "u32 [2x2] 3 1 6 4", {.columns = {"3", "1"}}},
+          {npy_of("|u1", "(2, 1)", "\1\2"), ": there is no column 'price'", {.columns = {"price"}}},
           {npy_of("<i4", "(3,)", "12345678"), ", byte 68: 3 i32 elements take 12 bytes, but only 8 follow"},
           {npy_of("<i4", "(1,)", "12345678"), ", byte 68: 1 i32 elements take 4 bytes, but 8 follow"},
           {npy_of("<i4", "(4294967296, 4294967296)", ""), ", byte 88: 4294967296x4294967296 i32 elements take"},
@@ -250,6 +253,8 @@ TEST_CASE("files: damaged text is refused where it is damaged") {
 TEST_CASE("files: typed values") {
   CHECK(spell(read_typed_values("1,5")) == "i64 [2] 1 5");
   CHECK(spell(read_typed_values("1 2; 3, 4.5")) == "f64 [2x2] 1.0 2.0 3.0 4.5");
+  CHECK(spell(read_typed_values("2 5.000")) == "f64 [2] 2.0 5.0");
+  CHECK(spell(read_typed_values("0.25,2", {.decimal = ','})) == "f64 [2] 0.25 2.0");
   CHECK(spell(read_typed_values("[]")) == "f64 [0]");
   CHECK_THROWS_AS(read_typed_values("1,,2"), Error);
   CHECK_THROWS_AS(read_typed_values("[[[1]]]"), Error);

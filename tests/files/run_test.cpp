@@ -62,6 +62,10 @@ TEST_CASE("run: files in and out") {
   CHECK(keys.type() == Type::f32);
   CHECK(keys.as<float>()[0] == -1);
 
+  write_array(folder / "photo.png", Array::of<uint32_t>({1, 2, 3, 4, 5, 6}, {1, 2, 3}));
+  write_whole_file(folder / "filter.txt", "1 1 1");
+  CHECK(result_of("convolve " + folder / "photo.png " + folder / "filter.txt --column 2") == "9.0 12.0\n");
+
   std::filesystem::create_symlink("k.npy", folder / "link");
   for (const std::string& refused :
        {"--output " + folder / "missing/a.npy", "--output " + folder / "a.xlsx", "--output " + folder / "a.png",
@@ -71,7 +75,7 @@ TEST_CASE("run: files in and out") {
     CHECK_MESSAGE(ran.code == exit_usage, refused);
     CHECK(ran.out.empty());
   }
-  CHECK(folder.entries() == 5);
+  CHECK(folder.entries() == 7);
 
   CHECK(run_line("run scan " + folder / "values.csv --csv " + folder / "values.csv").code == exit_usage);
   CHECK(read_whole_file(folder / "values.csv") == "value\r\n10\r\n20\r\n30\r\n");
