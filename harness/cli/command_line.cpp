@@ -15,6 +15,11 @@ constexpr const char* default_command = "compare";
 
 bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h" || word == "help"; }
 
+/// "--sise" or "-o", but not "-", "-1" or "-inf".
+bool looks_like_option(const std::string& word) {
+  return word.starts_with("--") || (word.size() == 2 && word[0] == '-' && std::isalpha(uint8_t(word[1])) != 0);
+}
+
 const Command& find_command(const std::string& wanted) {
   return find_named(commands(), wanted, "command", [](const Command& command) { return command.name; });
 }
@@ -71,7 +76,7 @@ bool parse(const Command& command, const std::vector<std::string>& words, Argume
   }
   arguments.positionals = app.remaining();
   const auto& given = arguments.positionals;
-  const auto unknown = std::find_if(given.begin(), given.end(), [](auto& word) { return word.starts_with("--"); });
+  const auto unknown = std::find_if(given.begin(), given.end(), looks_like_option);
   if (unknown != given.end()) throw Error(Failure::usage, command.name + " has no option " + *unknown + see_help);
   if (end_of_flags != words.end()) arguments.positionals.insert(given.end(), end_of_flags + 1, words.end());
   if (given.size() < positionals.least) {

@@ -36,6 +36,7 @@ TEST_CASE("run: typed values take the type and rank that the algorithm needs") {
   CHECK(result_of("add 1,2,3,4 [1, 1, 1, 1] --shape 2x2") == "2 3\n4 5\n");
   CHECK(result_of("transpose 1,2") == "1\n2\n");
   CHECK(result_of("stencil 1 2 3 4 5 --weights 0,1 --boundary periodic") == "7.0\n4.0\n6.0\n8.0\n5.0\n");
+  CHECK(result_of("sort 3 1 2 -o sorted.npy").find("run has no option -o") != std::string::npos);
   CHECK(result_of("add 1,2 1,2,3").find("input 2 of add") != std::string::npos);
   CHECK(result_of("add 9007199254740993 0.5").find("choose one with --type") != std::string::npos);
 }
