@@ -68,8 +68,8 @@ std::vector<double> deviations(const Timing& timing) {
 }  // namespace
 
 std::string proper_name(const std::string& name) {
-  static const std::map<std::string, std::string> names{
-      {"cuda", "CUDA"}, {"vulkan", "Vulkan"}, {"cub", "CUB"}, {"cublas", "cuBLAS"}, {"cpu", "CPU"}};
+  static const std::map<std::string, std::string> names{{"cuda", "CUDA"},     {"vulkan", "Vulkan"}, {"cub", "CUB"},
+                                                        {"cublas", "cuBLAS"}, {"thrust", "Thrust"}, {"cpu", "CPU"}};
   return names.contains(name) ? names.at(name) : name;
 }
 

@@ -81,6 +81,12 @@ void add(Platform& platform, Measured measured) {
   }
 }
 
+/// Of shapes with as many elements the squarest comes last, so that it is the one to stand for its family.
+std::pair<double, uint64_t> size_order(const Measured& measured) {
+  const Shape& shape = measured.subject.shape;
+  return {measured.elements(), shape.empty() ? 0 : std::ranges::min(shape)};
+}
+
 bool belongs(const MachineInfo& machine, const Platform& platform) {
   return machine.gpu == platform.gpu && machine.software_device == platform.software &&
          std::ranges::all_of(machine.apis, [&](const ApiInfo& api) {
@@ -156,7 +162,7 @@ std::vector<Platform> arrange(std::span<const Results> runs) {
     for (Measured& measured : split_by_subject(run)) add(*platform, std::move(measured));
   }
   for (Platform& platform : platforms) {
-    for (Family& family : platform.families) std::ranges::stable_sort(family.sizes, {}, &Measured::elements);
+    for (Family& family : platform.families) std::ranges::stable_sort(family.sizes, {}, size_order);
   }
   return platforms;
 }

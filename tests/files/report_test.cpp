@@ -91,6 +91,13 @@ TEST_CASE("report: the headline is the largest size, and pictures have names of 
   for (const char* part : {">90.00 µs, 111%<", ">120.0 µs, 83%<", ">100.0 µs, 80%<", "Test GPU"})
     CHECK(mentions(pictures[0].svg, part));
   CHECK(!mentions(pictures[0].svg, "2^20"));
+
+  Results matrices;
+  for (const Shape& shape : {Shape{8, 8}, Shape{32, 2}}) {
+    matrices.results.push_back(sample_run().results[0]);
+    matrices.results.back().subject.shape = shape;
+  }
+  CHECK(mentions(results_pictures({&matrices, 1})[0].svg, "8x8"));
 }
 
 TEST_CASE("report: files merge by GPU and driver, and no run hides another") {
