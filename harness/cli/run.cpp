@@ -273,6 +273,10 @@ int run(const Arguments& arguments) {
   Instance instance = adopt_inputs(problem, options.front(), read_inputs(algorithm, problem, request));
   const std::vector<Operand> results = results_among(algorithm.operands(instance.task));
   destinations.assign(algorithm, results);
+  if (const Shape& shape = instance.task.shape;
+      shape.size() > 1 && shape.back() > 1 && results[0].shape == Shape{element_count(shape)}) {
+    message(fmt::format("{} takes the {} values as one list, row after row", algorithm.name, to_string(shape)));
+  }
   uint64_t host_room = available_host_bytes();
   for (const Array& input : instance.inputs) host_room += input.bytes().size();  // They are in it already.
   require_host_room(host_room, algorithm, instance.task);

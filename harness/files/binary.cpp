@@ -78,6 +78,12 @@ Array unpack(const Source& source, uint64_t offset, Stored stored, const Shape& 
                               static_cast<double>(claimed), short_file ? "only " : "", data.size(),
                               short_file ? "; is the file cut short?" : ""));
   }
+  if (const uint64_t needed = data.size() / stored.size * size_of(stored.widened()); needed > source.options.room) {
+    source.refuse(fmt::format("it needs {} bytes of host memory, and {} are free", needed, source.options.room));
+  }
+  if (stored.kind == Stored::boolean && source.options.indices) {
+    source.refuse("these are bool, not indices; for a mask, save numpy.flatnonzero of it");
+  }
   note_widening(source, stored);
   if (stored.size >= 4 && !stored.big_endian) {
     return Array::copy_of(stored.widened(), shape, std::as_bytes(std::span(data)));

@@ -38,6 +38,8 @@ struct ReadOptions {
   std::optional<char> decimal;    ///< Of text: '.' or ','.
   uint64_t skip_lines = 0;        ///< At the top of text.
   bool matrix = false;            ///< Two dimensions are needed, so a single row or column of text keeps both.
+  bool indices = false;           ///< Refuses bool, which NumPy would take for a mask.
+  uint64_t room = ~uint64_t{0};   ///< The most bytes that the array of a binary file may take.
   OnNote on_note;
 };
 

@@ -158,6 +158,7 @@ std::string_view Rows::take_unquoted() {
 
 bool Rows::next(Row& row) {
   row.comment = {};
+  row.empty_quotes = 0;
   while (!rest_.empty()) {
     if (rest_.starts_with(utf8_mark)) rest_.remove_prefix(utf8_mark.size());  // Files that were joined.
     const auto* const start = rest_.begin();
@@ -182,6 +183,7 @@ bool Rows::next(Row& row) {
     row.count = row.fields.size();
     while (!row.fields.empty() && row.fields.back().empty()) row.fields.pop_back();
     if (!row.fields.empty()) return true;
+    if (row.text == R"("")") row.empty_quotes = row.line;
   }
   return false;
 }

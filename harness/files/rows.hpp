@@ -12,9 +12,10 @@ struct Row {
   uint64_t line = 0;
   /// Without their quotes and the spaces around them. Empty ones at the end are dropped.
   std::vector<std::string_view> fields;
-  size_t count = 0;          ///< Of the fields, with those that were dropped.
-  std::string_view text;     ///< The whole row.
-  std::string_view comment;  ///< The last comment line above it, without its marker.
+  size_t count = 0;           ///< Of the fields, with those that were dropped.
+  std::string_view text;      ///< The whole row.
+  std::string_view comment;   ///< The last comment line above it, without its marker.
+  uint64_t empty_quotes = 0;  ///< The last line above it that has only "", or 0.
 
   [[nodiscard]] std::string_view field(size_t column) const { return column < fields.size() ? fields[column] : ""; }
   [[nodiscard]] std::string place() const { return "line " + std::to_string(line); }

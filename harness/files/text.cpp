@@ -11,6 +11,8 @@ namespace twinbench {
 namespace files {
 namespace {
 
+constexpr const char* missing_value = "the value is missing; write nan if that is meant";
+
 struct Example {
   std::string place;
   std::string_view text;
@@ -61,6 +63,12 @@ class TableReader {
                                row.fields.size() == 1 ? "" : "s", layout_.least_fields));
   }
 
+  /// In a single column, pandas writes "" for a missing value, so that it cannot pass for an empty row.
+  void check_gap(const Row& row) const {
+    if (row.empty_quotes == 0 || layout_.most_fields != 1) return;
+    source_.refuse(fmt::format("line {}", row.empty_quotes), missing_value);
+  }
+
   void survey() {
     // A column that was empty in the rows that decided the layout must stay so.
     std::vector<size_t> blank;
@@ -73,6 +81,7 @@ class TableReader {
       }
     }
     for (Rows rows = layout_.data; rows.next(row); ++height_) {
+      check_gap(row);
       check_width(row);
       for (size_t i = 0; i < layout_.columns.size(); ++i) survey_field(row, layout_.columns[i], habits_[i]);
       if (row.fields.size() > layout_.columns.size()) last = row;
@@ -81,6 +90,7 @@ class TableReader {
         source_.refuse(row.place(column), in_quotes(row.field(column)) + " is in a column that is empty above it");
       }
     }
+    check_gap(row);
     for (const std::string_view field : last.fields) {
       const std::string label = lower_case(field.substr(0, field.find(':')));
       if (label != "total" && label != "totals" && label != "grand total" && label != "sum") continue;
@@ -94,7 +104,7 @@ class TableReader {
 
   void survey_field(const Row& row, size_t column, Habits& habits) {
     const std::string_view field = row.field(column);
-    if (field.empty()) source_.refuse(row.place(column), "the value is missing; write nan if that is meant");
+    if (field.empty()) source_.refuse(row.place(column), missing_value);
     bool understood = false;
     for (Reading& reading : readings_) {
       if (reading.against) continue;

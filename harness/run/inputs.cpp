@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "harness/files/convert.hpp"
+#include "harness/machine/fit.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
@@ -148,6 +149,8 @@ Arrays read_inputs(const Algorithm& algorithm, const Problem& problem, const Inp
         options.shape = operand.shape;
     }
     if (mark != task_mark) options.type = mark == value_mark ? request.value_type : request.index_type;
+    options.indices = mark == index_mark;
+    options.room = available_host_bytes();
     arrays[i] = given[i].typed ? read_typed_values(given[i].text, options) : read_array(given[i].text, options);
     if (mark == task_mark) of_task_type.push_back(&arrays[i]);
   }

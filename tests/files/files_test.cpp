@@ -228,6 +228,8 @@ TEST_CASE("files: damaged text is refused where it is damaged") {
           {"1,2\n3,4,5\n6,7,8", ", line 1: '1,2' has 2 values, but other rows have 3"},
           {"1,2,3\r\n4,5,6,7\r\n8,9,10", ", line 2: '4,5,6,7' has 4 values"},
           {"1,2,3\n4,,6\n7,8,9", ", line 2, column 2: the value is missing"},
+          {"v\n1.5\n\"\"\n3\n", ", line 3: the value is missing"},
+          {"v\n1.5\n\"\"\n", ", line 3: the value is missing"},
           {"1,2,x\n4,5,6\n7,8,9", ", line 1: '1,2,x' is neither a header nor a row of numbers"},
           {"1O\n2\n3", ", line 1, column 1: '1O' is not a number"},
           {"value\nNA\n2\n3", ", line 2, column 1: 'NA' is not a number"},

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "harness/files/files.hpp"
+#include "harness/machine/fit.hpp"
 #include "harness/results/results.hpp"
 #include "harness/results/whole_file.hpp"
 #include "tests/support/command_line.hpp"
@@ -82,15 +83,29 @@ TEST_CASE("run: files in and out") {
   CHECK(read_whole_file(folder / "values.csv") == "value\r\n10\r\n20\r\n30\r\n");
 }
 
+TEST_CASE("run: what NumPy would read another way is refused or noted") {
+  const ScratchFolder folder;
+  write_whole_file(folder / "mask.bin", std::string_view("\1\0", 2));
+  CHECK(test::mentions(result_of("gather 5,6 " + folder / "mask.bin --raw-type bool"), "bool, not indices"));
+  CHECK(test::mentions(run_line("run sort 4,3;2,1 --route cpu").err, "takes the 2x2 values as one list"));
+}
+
+TEST_CASE("run: a file that would outgrow the host's memory is refused before it is read") {
+  const ScratchFolder folder;
+  write_whole_file(folder / "huge.bin", "");
+  std::filesystem::resize_file(folder / "huge.bin", available_host_bytes());  // A hole takes no room.
+  CHECK(test::mentions(result_of("reduce " + folder / "huge.bin --raw-type u8"), "bytes of host memory"));
+}
+
 TEST_CASE("run and check record the conditions that they ran under") {
   const ScratchFolder folder;
-  const std::string flags = " --route vulkan --limit groups=7 --set add.threads=64 --json " + folder / "a.json";
+  const std::string flags = " --route vulkan --limit groups=7 --set add.threads=512 --json " + folder / "a.json";
   for (const std::string command : {"run add 1,2 3,4", "check add --variant tuned --type u32 --size 2"}) {
     REQUIRE(run_line(command + flags).code == exit_ok);
     const Results results = read_results(folder / "a.json");
     CHECK(results.machine.limits == "groups=7");
-    CHECK(results.machine.settings == "add.threads=64");
-    CHECK(results.results.at(0).settings.at("add.threads") == 64);
+    CHECK(results.machine.settings == "add.threads=512");
+    CHECK(results.results.at(0).settings.at("add.threads") == 512);
   }
   CHECK(test::mentions(run_line("run add 1,2 3,4 --set add.thraeds=64").err, "add.thraeds had no effect"));
 }
