@@ -1,11 +1,21 @@
 #include "harness/check/trial.hpp"
 
 #include <algorithm>
-#include <chrono>
+#include <cmath>
 
+#include "harness/problems/toolkit.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
+namespace {
+
+bool has_special_floats(const Array& array) {
+  const auto special = [](auto x) { return std::isnan(x) || std::fpclassify(x) == FP_SUBNORMAL || (x == 0 && std::signbit(x)); };
+  return is_float(array.type()) &&
+         with_float_type(array.type(), [&]<class T>(T) { return std::ranges::any_of(array.as<T>(), special); });
+}
+
+}  // namespace
 
 bool Verdict::passed() const { return damage.empty() && std::ranges::all_of(outputs, &Comparison::passed); }
 
@@ -59,13 +69,6 @@ uint64_t Trial::useful_bytes() const {
   return total;
 }
 
-double Trial::time_reference() {
-  expected_.clear();
-  const auto start = std::chrono::steady_clock::now();
-  expected_ = problem_->reference(instance_);
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
-}
-
 Verdict Trial::judge(Arrays& outputs, bool may_flush) const {
   if (outputs.size() != expected_.size()) {
     throw Error(Failure::usage, problem_->name + " has " + std::to_string(expected_.size()) + " outputs, not " +
@@ -87,12 +90,23 @@ Outcome Trial::inspect(const Workspace& workspace) const {
   return outcome;
 }
 
+void Trial::excuse_library(const Device& device, const Plan& plan, const Verdict& verdict) const {
+  if (verdict.passed() || !verdict.damage.empty() || device.capabilities().api != Api::cuda) return;
+  const auto is_native = [](const Step& step) { return std::holds_alternative<Native>(step.work); };
+  if (std::ranges::none_of(plan.steps, is_native) || std::ranges::none_of(inputs(), has_special_floats)) return;
+  throw Error(Failure::unsupported,
+              "the library has its own rules for NaNs, -0 and subnormals, and gave another answer (" +
+                  verdict.summary() + ")");
+}
+
 Outcome Trial::run(Workspace& workspace, const Plan& plan) const {
   workspace.arrange(operands_, plan.scratch_bytes);
   workspace.upload(inputs());
   Device& device = workspace.device();
   (device.capabilities().software ? workspace.prepare_exposed(plan) : device.prepare(plan, workspace.memory()))->run();
-  return inspect(workspace);
+  Outcome outcome = inspect(workspace);
+  excuse_library(device, plan, outcome.verdict);
+  return outcome;
 }
 
 Outcome Trial::run(Device& device, const Plan& plan) const {

@@ -41,14 +41,15 @@ class Trial {
   [[nodiscard]] const Arrays& inputs() const { return instance_.inputs; }
   [[nodiscard]] const std::vector<Expected>& expected() const { return expected_; }
   [[nodiscard]] uint64_t useful_bytes() const;
-  /// Works out the reference afresh, and returns the microseconds that it took: one sample of the `cpu` route.
-  double time_reference();
 
   /// Settles `outputs` and compares them with the reference.
   [[nodiscard]] Verdict judge(Arrays& outputs, bool may_flush) const;
   /// Downloads and judges what the last run left in `workspace`, and looks for damage.
   [[nodiscard]] Outcome inspect(const Workspace& workspace) const;
-  /// Arranges `workspace`, uploads, runs `plan` once, and inspects.
+  /// CUB and cuBLAS have rules of their own for NaNs, -0 and subnormals. If `plan` calls one on such inputs, a mismatch
+  /// is no fault, and this throws `unsupported` in place of `verdict`.
+  void excuse_library(const Device& device, const Plan& plan, const Verdict& verdict) const;
+  /// Arranges `workspace`, uploads, runs `plan` once, inspects, and excuses a library.
   [[nodiscard]] Outcome run(Workspace& workspace, const Plan& plan) const;
   [[nodiscard]] Outcome run(Device& device, const Plan& plan) const;
 

@@ -192,6 +192,7 @@ class Bench::Run {
     for_each_running([&](Entry& entry) {
       entry.run_fresh();
       const Verdict verdict = trial_->inspect(*entry.workspace).verdict;
+      trial_->excuse_library(entry.device(), entry.plan, verdict);
       if (!verdict.passed()) convict(entry, verdict);
       if (!verdict.damage.empty()) fill(*entry.workspace);
     });
@@ -246,6 +247,7 @@ class Bench::Run {
       const double download_us = wall_us([&] { outputs = entry.workspace->download(); });
       if (entry.row.breakdown) entry.row.breakdown->download_us = download_us;
       const Verdict verdict = trial_->judge(outputs, api_of(entry.contender.route) == Api::vulkan);
+      trial_->excuse_library(entry.device(), entry.plan, verdict);
       if (!verdict.passed()) return convict(entry, verdict);
       if (verdict.flushed() != 0) {
         entry.row.notes.push_back(fmt::format("{} elements show subnormals flushed to zero", verdict.flushed()));

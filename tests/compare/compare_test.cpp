@@ -137,6 +137,25 @@ TEST_CASE_FIXTURE(FakeRun, "a plan that harms the input that it shares is the on
   CHECK(row("cuda").status == Status::pass);
 }
 
+// The fake GPU adds floats as if they were integers, so each of these answers is wrong.
+TEST_CASE_FIXTURE(FakeRun, "only a library is excused a mismatch, and only on NaNs, -0 and subnormals") {
+  const std::vector<std::pair<std::string, bool>> excused{
+      {"run add 1,nan 2,3 --route vendor", true},
+      {"run add 1,2 -0.0,3 --route vendor", true},
+      {"run add 1,1e-40 2,3 --route vendor", true},
+      {"compare add --size 1000 --input special --route vendor", true},
+      {"run add 1,inf 2,0 --route vendor", false},
+      {"run add 1,nan 2,3 --route cuda", false},
+      {"compare add --size 1000 --route vendor", false},
+      {"compare add --size 1000 --input special --route cuda", false}};
+  for (const auto& row : excused) {
+    INFO(row.first);
+    said = run_line(row.first + " --type f32", gpu.backends);
+    CHECK(said.code == (row.second ? exit_usage : exit_mismatch));
+    CHECK(mentions(said.out, "its own rules") == row.second);
+  }
+}
+
 TEST_CASE_FIXTURE(FakeRun, "a size that cannot fit is refused before any allocation, naming the largest that does") {
   for (const char* size : {"4294967297", "65536x65537", "2^56"}) {
     CHECK(compare_add(std::string("--route cuda --size ") + size) == exit_usage);

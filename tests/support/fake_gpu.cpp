@@ -25,11 +25,18 @@ class FakePlan final : public Prepared {
 
   double execute(bool timed) const {  // NOLINT(modernize-use-nodiscard): an untimed run has no use for its time
     double microseconds = 0;
-    for (const Step& step : plan_.steps) microseconds += execute(std::get<Dispatch>(step.work), timed);
+    for (const Step& step : plan_.steps)
+      microseconds += std::visit([&](auto& work) { return execute(work, timed); }, step.work);
     return microseconds;
   }
 
  private:
+  [[nodiscard]] double execute(const Native& call, bool timed) const {
+    Dispatch dispatch{{call.name}};
+    for (const View& view : call.views) dispatch.arguments.push_back(address(view));
+    return execute(dispatch, timed);
+  }
+
   [[nodiscard]] double execute(const Dispatch& dispatch, bool timed) const {
     if (!gpu_.lasting_fault.empty()) throw Error(Failure::device, gpu_.lasting_fault);
     FakeLaunch launch{api_, dispatch.kernel.name, {}, timed};
@@ -123,9 +130,8 @@ Backend fake_backend(FakeGpu& gpu, const Survey& survey) {
 
 const Variant* fake_vendor(std::string_view algorithm) {
   static const Variant add{
-      "library", "A library's add", {Type::u32}, [](PlanBuilder& plan, const Task&, Views views) {
-        plan.launch({"vendor/add"}, 1, 1,
-                    {address(views[0]), address(views[1]), address(views[2]), address(plan.scratch(1000))});
+      "library", "A library's add", {Type::u32, Type::f32}, [](PlanBuilder& plan, const Task&, Views views) {
+        plan.native({"vendor/add", {views[0], views[1], views[2], plan.scratch(1000)}});
       }};
   return algorithm == "add" ? &add : nullptr;
 }
