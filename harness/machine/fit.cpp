@@ -1,11 +1,8 @@
 #include "harness/machine/fit.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "harness/check/trial.hpp"
 #include "harness/results/terminal.hpp"
@@ -13,26 +10,6 @@
 
 namespace twinbench {
 namespace {
-
-/// The number after `key` in one of the kernel's files; with no key, its first number.
-std::optional<uint64_t> kernel_figure(const std::string& path, const std::string& key = "") {
-  std::ifstream file(path);
-  for (std::string word; !key.empty() && file >> word && word != key;) {
-  }
-  uint64_t number = 0;
-  return file >> number ? std::optional(number) : std::nullopt;
-}
-
-uint64_t left_of(uint64_t limit, uint64_t used) { return limit - std::min(limit, used); }
-
-/// What a control group may still take. Its cache of files counts as free.
-uint64_t left_in_group(const std::string& folder, const char* limit_file, const char* usage_file) {
-  const auto limit = kernel_figure(folder + limit_file);
-  if (!limit) return UINT64_MAX;
-  const uint64_t cache = kernel_figure(folder + "memory.stat", "inactive_file").value_or(0) +
-                         kernel_figure(folder + "memory.stat", "active_file").value_or(0);
-  return left_of(*limit, left_of(kernel_figure(folder + usage_file).value_or(0), cache));
-}
 
 /// The largest n below `too_large` that `fits`, or 0.
 uint64_t bisect(uint64_t too_large, const std::function<bool(uint64_t)>& fits) {
@@ -73,19 +50,6 @@ void naming_largest(const Task& task, const std::function<void(const Task&)>& at
 }
 
 }  // namespace
-
-uint64_t available_host_bytes() {
-  const auto kibibytes = kernel_figure("/proc/meminfo", "MemAvailable:");
-  uint64_t bytes = kibibytes ? *kibibytes * 1024 : uint64_t(sysconf(_SC_PHYS_PAGES)) * uint64_t(sysconf(_SC_PAGESIZE));
-  bytes = std::min({bytes, left_in_group("/sys/fs/cgroup/", "memory.max", "memory.current"),
-                    left_in_group("/sys/fs/cgroup/memory/", "memory.limit_in_bytes", "memory.usage_in_bytes")});
-  rlimit address_space{};
-  if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY) {
-    const uint64_t mapped = kernel_figure("/proc/self/status", "VmSize:").value_or(0) * 1024;
-    bytes = std::min(bytes, left_of(address_space.rlim_cur, mapped));
-  }
-  return bytes;
-}
 
 std::optional<Shape> largest_fitting(const Shape& shape, const std::function<bool(const Shape&)>& fits) {
   if (shape.empty()) return std::nullopt;

@@ -1,6 +1,7 @@
 // Deciding, before anything is allocated, whether a task fits; and if not, the largest size that does.
 #pragma once
 
+#include "harness/machine/host_memory.hpp"
 #include "twinbench/algorithm.hpp"
 
 namespace twinbench {
@@ -10,9 +11,6 @@ struct Room {
   uint64_t device_bytes = 0;
   uint64_t host_bytes = 0;
 };
-
-/// What the host can give without swapping, within any limit on its container or address space.
-uint64_t available_host_bytes();
 
 /// `make_plan`, which also refuses, as `unsupported`, a task whose operands and scratch do not fit in `room`.
 /// Any refusal that a smaller size would avoid names the largest size that fits.

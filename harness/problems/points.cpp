@@ -1,11 +1,10 @@
 // The problems of bbox and neighbors.
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "harness/data/parallel.hpp"
+#include "harness/machine/host_memory.hpp"
 #include "harness/problems/catalogue.hpp"
 #include "harness/problems/neighbor_lists.hpp"
 #include "harness/problems/toolkit.hpp"
@@ -115,9 +114,11 @@ void generate_neighbors(Instance& instance, Input input) {
 }
 
 std::vector<Expected> neighbors_reference(Instance& instance) {
-  // The host holds the reference and two routes' results.
-  const uint64_t most_bytes = uint64_t(sysconf(_SC_PHYS_PAGES)) * uint64_t(sysconf(_SC_PAGESIZE)) / 4;
-  Arrays lists = neighbor_lists(instance.inputs[0], instance.task.radius, most_bytes);
+  const Array& points = instance.inputs[0];
+  const uint64_t room = available_host_bytes();
+  require_at_most(2 * points.bytes().size(), room, "bytes of host memory for the reference's tree");
+  // The host holds the reference, two routes' results, and on a software device the device's own.
+  Arrays lists = neighbor_lists(points, instance.task.radius, room / 4);
   instance.task.length = lists[1].size();
   std::vector<Expected> outputs = only_output(std::move(lists[0]));
   outputs.push_back({std::move(lists[1]), {}});

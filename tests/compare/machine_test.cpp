@@ -7,6 +7,7 @@
 
 #include "harness/machine/fit.hpp"
 #include "harness/machine/machine.hpp"
+#include "harness/results/whole_file.hpp"
 #include "harness/timing/timer.hpp"
 #include "tests/support/command_line.hpp"
 #include "tests/support/fake_gpu.hpp"
@@ -68,6 +69,32 @@ TEST_CASE("the largest shape that fits is exact") {
   CHECK(largest_fitting({1000000, 3}, within(100)) == Shape{33, 3});
   CHECK(largest_fitting({5000, 6000}, within(100)) == Shape{10, 10});
   CHECK(!largest_fitting({1000}, within(0)));
+}
+
+TEST_CASE("the host's free memory is the least that the machine and each of the process's control groups have left") {
+  const ScratchFolder root;
+  const auto put = [&](const std::string& path, const std::string& text) {
+    std::filesystem::create_directories(std::filesystem::path(root / path).parent_path());
+    write_whole_file(root / path, text);
+  };
+  put("proc/meminfo", "MemTotal: 900 kB\nMemAvailable: 100 kB\n");
+  CHECK(available_host_bytes(root / "") == 102400);
+
+  put("proc/self/cgroup", "4:memory:/old\n0::/job/step\n");
+  put("sys/fs/cgroup/memory.max", "90000\n");
+  put("sys/fs/cgroup/job/step/memory.max", "max\n");
+  put("sys/fs/cgroup/other/memory.max", "1\n");
+  CHECK(available_host_bytes(root / "") == 90000);
+
+  put("sys/fs/cgroup/job/memory.max", "50000\n");
+  put("sys/fs/cgroup/job/memory.current", "9000\n");
+  put("sys/fs/cgroup/job/memory.stat", "anon 6000\ninactive_file 1000\nactive_file 2000\n");
+  CHECK(available_host_bytes(root / "") == 44000);
+
+  put("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "30000\n");
+  put("sys/fs/cgroup/memory/old/memory.usage_in_bytes", "5000\n");
+  put("sys/fs/cgroup/memory/old/memory.stat", "active_file 1\ntotal_active_file 3000\n");
+  CHECK(available_host_bytes(root / "") == 28000);
 }
 
 /// Times one plan in each API, and leaves in the log only what the timing itself ran.
