@@ -17,10 +17,34 @@ namespace {
 
 /// Small probes are generated together, one to a core. A larger one is a batch by itself, and has all the cores.
 constexpr uint64_t small_elements = uint64_t{1} << 20;
-/// Above this, no device memory is kept from one run to the next: two APIs share one GPU's.
-constexpr uint64_t huge_elements = uint64_t{1} << 25;
+constexpr uint64_t small_bytes = uint64_t{32} << 20;
+/// The most host memory for a batch. After a probe that needs more, no device memory is kept: two APIs share one GPU's.
+constexpr uint64_t batch_bytes = uint64_t{256} << 20;
 constexpr size_t batch_probes = 64;
 constexpr uint64_t most_errors = 3;
+
+/// Options count as much as the shape: ten values may be scattered into a billion sums.
+uint64_t host_bytes_of(const Algorithm& algorithm, const Probe& probe) {
+  try {
+    return Trial::host_bytes_needed(algorithm.operands(probe.task));
+  } catch (const Error&) {
+    return UINT64_MAX;  // planning it fails in the same way, and says why
+  }
+}
+
+bool is_small(const Algorithm& algorithm, const Probe& probe) {
+  return host_bytes_of(algorithm, probe) <= small_bytes && element_count(probe.task.shape) <= small_elements;
+}
+
+/// How many of the first probes make the next batch.
+size_t batch_length(const Algorithm& algorithm, std::span<const Probe> probes) {
+  size_t count = 0;
+  for (uint64_t bytes = 0; count < std::min(probes.size(), batch_probes) && is_small(algorithm, probes[count]); ++count) {
+    bytes += host_bytes_of(algorithm, probes[count]);
+    if (bytes > batch_bytes) break;
+  }
+  return std::max<size_t>(count, 1);
+}
 
 bool takes(const Contender& contender, const Probe& probe) {
   const bool special_floats = is_float(probe.task.type) && probe.input.distribution == Distribution::special;
@@ -47,7 +71,7 @@ class Sweep {
     for_each_attempt([&](size_t c, size_t p) {
       attempt(c, p).open = takes(suite_.contenders[c], probes[p]) && scores_[c].errors < most_errors;
     });
-    if (element_count(probes[0].task.shape) > small_elements) refuse_what_cannot_fit();
+    if (!is_small(algorithm_, probes[0])) refuse_what_cannot_fit();
     make_trials();
     make_plans();
     // Each twin runs straight after CUDA, whose outputs can then go.
@@ -111,15 +135,18 @@ class Sweep {
     return suite_.tuning ? suite_.tuning(who, task) : Tuning{};
   }
 
+  void release_if_huge() {
+    if (host_bytes_of(algorithm_, probes_[0]) > batch_bytes) workspaces_.clear();
+  }
+
   void refuse_what_cannot_fit() {
-    if (element_count(probes_[0].task.shape) > huge_elements) workspaces_.clear();
+    release_if_huge();
     trials_.clear();
-    const uint64_t host_bytes = available_host_bytes();
     for_each_attempt([&](size_t c, size_t p) {
       advance(c, p, [&] {
         const Contender& who = suite_.contenders[c];
         const Task& task = probes_[p].task;
-        plan_within({who.device->free_bytes(), host_bytes}, algorithm_, *who.variant, task, who.device->capabilities(),
+        plan_within({who.device->free_bytes(), host_bytes_}, algorithm_, *who.variant, task, who.device->capabilities(),
                     tuning_for(who, task));
       });
     });
@@ -181,11 +208,13 @@ class Sweep {
         conclude(p, finding);
       });
     }
-    if (element_count(probes_[0].task.shape) > huge_elements) workspaces_.clear();
+    release_if_huge();
   }
 
   const Conformance& suite_;
   const Algorithm& algorithm_;
+  /// Read once, since the memory that is kept from one probe for the next would count as taken.
+  const uint64_t host_bytes_ = available_host_bytes();
   std::vector<Score> scores_;
   std::map<Device*, Workspace> workspaces_;
   std::span<const Probe> probes_;
@@ -225,11 +254,9 @@ void Score::add(const Finding& finding) {
 }
 
 std::vector<Score> Conformance::run(std::span<const Probe> probes) const {
-  const auto small = [](const Probe& probe) { return element_count(probe.task.shape) <= small_elements; };
   Sweep sweep(*this);
   while (!probes.empty()) {
-    const auto most = probes.first(std::min(probes.size(), batch_probes));
-    const auto count = std::max<size_t>(std::ranges::find_if_not(most, small) - most.begin(), 1);
+    const size_t count = batch_length(find_algorithm(problem->name), probes);
     sweep.run_batch(probes.first(count));
     probes = probes.subspan(count);
   }

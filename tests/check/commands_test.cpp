@@ -1,15 +1,14 @@
 // `check` and `tune` as a user runs them, the search, the tuning file, and the kernels that default plans use.
 #include <doctest/doctest.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "harness/results/terminal.hpp"
 #include "harness/results/whole_file.hpp"
 #include "harness/tuning/saved.hpp"
 #include "harness/tuning/search.hpp"
+#include "tests/support/command_line.hpp"
 #include "tests/support/contenders.hpp"
 #ifdef TWINBENCH_HAS_CUDA
 #include "cuda/kernel_table.hpp"
@@ -19,33 +18,26 @@ namespace twinbench {
 namespace {
 
 struct Run {
-  explicit Run(std::vector<std::string> words) {
-    words.insert(words.end(), {"--route", "vulkan"});
-    const CapturedOutput output;
-    status = run_command_line(words);
-    text = output.out + output.err;
+  explicit Run(const std::string& line) {
+    const test::Transcript said = test::run_line(line + " --route vulkan");
+    status = said.code;
+    text = said.out + said.err;
   }
-  [[nodiscard]] bool says(const std::string& part) const { return text.find(part) != std::string::npos; }
+  [[nodiscard]] bool says(const std::string& part) const { return test::mentions(text, part); }
 
   int status;
   std::string text;
 };
 
-/// A path that is free at the start of a test, and again after it.
-struct TemporaryPath {
-  ~TemporaryPath() { std::filesystem::remove(path); }
-  std::string path = std::filesystem::temp_directory_path() / ("twinbench-check-" + std::to_string(getpid()) + ".json");
-};
-
 TEST_CASE("check runs the table, chosen sizes or a soak, and says how many passed") {
-  CHECK(Run({"check", "add", "--variant", "tuned", "--type", "u32"}).status == exit_ok);
-  CHECK(Run({"check", "add", "--repeat", "70", "--size", "2^14"}).says("70 passed, 0 failed"));
+  CHECK(Run("check add --variant tuned --type u32").status == exit_ok);
+  CHECK(Run("check add --repeat 70 --size 2^14").says("70 passed, 0 failed"));
 
-  const TemporaryPath json;
-  const Run run({"check", "transpose", "--variant", "tuned", "--type", "f32", "--size", "64,3x5", "--input",
-                 "sorted,special", "--json", json.path});
+  const test::ScratchFolder folder;
+  const std::string json = folder / "r.json";
+  const Run run("check transpose --variant tuned --type f32 --size 64,3x5 --input sorted,special --json " + json);
   CHECK(run.says("4 passed, 0 failed"));
-  const Results results = read_results(json.path);
+  const Results results = read_results(json);
   REQUIRE(results.results.size() == 4);
   CHECK(results.results[1].subject == Subject{"transpose", "f32", {8, 8}, "special"});
   CHECK(!results.results[1].timing);
@@ -53,14 +45,23 @@ TEST_CASE("check runs the table, chosen sizes or a soak, and says how many passe
 
 TEST_CASE("check never passes what it did not run") {
   for (const char* size : {"4294967297", "65536x65537"}) {
-    const Run run({"check", "add", "--type", "u32", "--size", size, "--limit", "allocation=2^20"});
+    const Run run("check add --type u32 --size " + std::string(size) + " --limit allocation=2^20");
     CHECK(run.status == exit_usage);
     CHECK(run.says("0 passed"));
     CHECK(run.says("the largest size that fits is"));
   }
-  CHECK(Run({"check", "add", "--type", "u32", "--size", "9", "--set", "add.treads=128"}).status == exit_usage);
-  CHECK(Run({"check", "stencil", "--type", "u32"}).status == exit_usage);
-  CHECK(Run({"check", "reduce", "--size", "0", "--op", "min"}).says("an empty array has no min"));
+  CHECK(Run("check add --type u32 --size 9 --set add.treads=128").status == exit_usage);
+  CHECK(Run("check stencil --type u32").status == exit_usage);
+  CHECK(Run("check reduce --size 0 --op min").says("an empty array has no min"));
+}
+
+TEST_CASE("check refuses a small input whose options make it too large, before it makes any data") {
+  for (const std::string algorithm : {"gather", "scatter"}) {
+    const Run run("check " + algorithm + " --variant tuned --type f32 --size 10 --length 2^45");
+    CHECK(run.status == exit_usage);
+    CHECK(run.says("the limit is"));
+    CHECK(!run.says("the host has no room"));
+  }
 }
 
 TEST_CASE("the search follows the fastest candidate, and keeps to its budget") {
@@ -97,19 +98,20 @@ TEST_CASE("tuning never chooses a candidate that is fast but wrong") {
 }
 
 TEST_CASE("tune saves a file that later runs use and name, on that GPU, in that API and near that size") {
-  const TemporaryPath file;
+  const test::ScratchFolder folder;
+  const std::string file = folder / "tuning.json";
   REQUIRE(
-      Run({"tune", "add", "--size", "4096", "--candidates", "2", "--max-time", "0", "--tuning", file.path}).status ==
+      Run("tune add --size 4096 --candidates 2 --max-time 0 --tuning " + file).status ==
       exit_ok);
-  std::vector<TuningEntry> entries = parse_tuning(read_whole_file(file.path), file.path);
+  std::vector<TuningEntry> entries = parse_tuning(read_whole_file(file), file);
   REQUIRE(entries.size() == 1);
   CHECK(entries[0].tuned_us > 0);
   entries[0].settings = {{"add.vectors", 4}};
-  write_whole_file(file.path, tuning_to_json(entries));
-  CHECK(Run({"check", "add", "--type", "f32", "--size", "5000", "--tuning", file.path}).says("come from " + file.path));
+  write_whole_file(file, tuning_to_json(entries));
+  CHECK(Run("check add --type f32 --size 5000 --tuning " + file).says("come from " + file));
 
   const CapturedOutput quiet;
-  SavedTuning saved(Arguments{.flags = {{"--tuning", {file.path}}}});
+  SavedTuning saved(Arguments{.flags = {{"--tuning", {file}}}});
   const Algorithm& add = find_algorithm("add");
   const auto settings = [&](const Capabilities& device, const Task& task, const Tuning& overrides = {}) {
     return format_settings(saved.settings(device, add, add.variant("tuned"), task, overrides));
@@ -126,21 +128,22 @@ TEST_CASE("tune saves a file that later runs use and name, on that GPU, in that 
   CHECK(saved.path_in_use().empty());
   CHECK(settings(device, {Type::f32, {30000}}) == "add.vectors=4");
   CHECK(settings(device, {Type::f32, {4096}}, {{"add.vectors", 2}}) == "add.vectors=2");
-  CHECK(saved.path_in_use() == file.path);
+  CHECK(saved.path_in_use() == file);
 }
 
 TEST_CASE("a newer or damaged tuning file is refused by name, and left as it was") {
-  const TemporaryPath file;
+  const test::ScratchFolder folder;
+  const std::string file = folder / "tuning.json";
   for (const auto& [text, cause] :
        {std::pair{R"({"schema": 2})", " is from a newer twinbench"},
         std::pair{R"({"schema": 1, "tuning": [{"gpu": 7}]})", ": entry 1: 'gpu' must be text"},
         std::pair{R"({"schema": 1, "results": []})", ": not a tuning file"},
         std::pair{R"({"schema": 1, "tun)", ": not a tuning file"}}) {
-    write_whole_file(file.path, text);
-    const Run run({"tune", "add", "--tuning", file.path});
+    write_whole_file(file, text);
+    const Run run("tune add --tuning " + file);
     CHECK(run.status == exit_usage);
-    CHECK(run.says(file.path + cause));
-    CHECK(read_whole_file(file.path) == text);
+    CHECK(run.says(file + cause));
+    CHECK(read_whole_file(file) == text);
   }
 }
 
