@@ -75,25 +75,31 @@ struct Tally {
 };
 
 template <class T>
+double own_bound(const Tolerance& tolerance, uint64_t index) {
+  if (tolerance.each) return double(tolerance.each->as<T>()[index]);
+  const auto found = std::ranges::lower_bound(tolerance.some, index, {}, &std::pair<uint64_t, double>::first);
+  return found != tolerance.some.end() && found->first == index ? found->second : 0;
+}
+
+template <class T>
 Tally tally_chunk(const T* actual, const T* expected, const Tolerance& tolerance, bool may_flush, uint64_t begin,
                   uint64_t end) {
   Tally tally;
   if (std::memcmp(actual + begin, expected + begin, (end - begin) * sizeof(T)) == 0) return tally;
-  const T* each = tolerance.each ? tolerance.each->as<T>().data() : nullptr;
   for (uint64_t i = begin; i < end; ++i) {
     const T got = actual[i];
     const T wanted = expected[i];
+    if (to_bits(got) == to_bits(wanted)) continue;
     const double error = error_between(got, wanted);
     double allowed = 0;
     if (!tolerance.exact && error < infinite) {
-      allowed = tolerance.absolute + tolerance.relative * std::abs(double(wanted)) + (each ? double(each[i]) : 0);
+      allowed = tolerance.absolute + tolerance.relative * std::abs(double(wanted)) + own_bound<T>(tolerance, i);
       if (error <= allowed || ulps_between(got, wanted) <= tolerance.ulps) continue;
       if (std::is_floating_point_v<T> && may_flush && error <= allowed + tolerance.flush) {
         ++tally.flushed;
         continue;
       }
     }
-    if (to_bits(got) == to_bits(wanted)) continue;
     if (!tolerance.exact && std::isnan(got) && std::isnan(wanted) && !is_poison(got)) continue;
     const Discrepancy element{i, to_bits(got), to_bits(wanted), error, allowed};
     tally.add({1, is_poison(got) ? 1U : 0U, 0, element, element});

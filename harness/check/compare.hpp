@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "harness/data/array.hpp"
@@ -24,6 +25,8 @@ struct Tolerance {
   double relative = 0;
   std::optional<Array> each;  ///< A bound for each element, of the result's own type.
   double flush = 0;           ///< The further error that flushing subnormals to zero could cause.
+  /// In place of `each`, where few elements have a bound: their indices, ascending, and their bounds.
+  std::vector<std::pair<uint64_t, double>> some;
 };
 
 /// The right answer for one output. Computed floats are worked out in higher precision, and rounded once.

@@ -10,7 +10,9 @@ namespace twinbench {
 namespace {
 
 bool has_special_floats(const Array& array) {
-  const auto special = [](auto x) { return std::isnan(x) || std::fpclassify(x) == FP_SUBNORMAL || (x == 0 && std::signbit(x)); };
+  const auto special = [](auto x) {
+    return std::isnan(x) || std::fpclassify(x) == FP_SUBNORMAL || (x == 0 && std::signbit(x));
+  };
   return is_float(array.type()) &&
          with_float_type(array.type(), [&]<class T>(T) { return std::ranges::any_of(array.as<T>(), special); });
 }
@@ -55,10 +57,11 @@ Trial::Trial(const Problem& problem, Task task, Input input)
     : Trial(problem, generate_inputs(problem, std::move(task), input)) {}
 
 uint64_t Trial::host_bytes_needed(const std::vector<Operand>& operands) {
-  // Of each output: the reference, a bound for each element, and two results.
-  uint64_t total = 0;
-  for (const Operand& operand : operands) total += operand.bytes() * (operand.output ? 4 : 1);
-  return total;
+  uint64_t inputs = 0;
+  uint64_t outputs = 0;
+  for (const Operand& operand : operands) (operand.output ? outputs : inputs) += operand.bytes();
+  // The reference and two results. Then the bounds: one for each element, or `Tolerance::some` for a long result.
+  return inputs + 3 * outputs + std::min(outputs, 2 * inputs);
 }
 
 uint64_t Trial::useful_bytes() const {
@@ -94,9 +97,9 @@ void Trial::excuse_library(const Device& device, const Plan& plan, const Verdict
   if (verdict.passed() || !verdict.damage.empty() || device.capabilities().api != Api::cuda) return;
   const auto is_native = [](const Step& step) { return std::holds_alternative<Native>(step.work); };
   if (std::ranges::none_of(plan.steps, is_native) || std::ranges::none_of(inputs(), has_special_floats)) return;
-  throw Error(Failure::unsupported,
-              "the library has its own rules for NaNs, -0 and subnormals, and gave another answer (" +
-                  verdict.summary() + ")");
+  throw Error(
+      Failure::unsupported,
+      "the library has its own rules for NaNs, -0 and subnormals, and gave another answer (" + verdict.summary() + ")");
 }
 
 Outcome Trial::run(Workspace& workspace, const Plan& plan) const {

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
+#include <mutex>
 
 #include "algorithms/applications.hpp"
 #include "harness/data/parallel.hpp"
@@ -29,11 +29,41 @@ class Indices {
   const std::byte* data_;
 };
 
-Array zeros(Type type, Shape shape) {
-  Array array(type, std::move(shape));
-  const std::span<uint32_t> words = array.as<uint32_t>();
-  parallel_for(words.size(), [=](uint64_t begin, uint64_t end) { std::fill_n(&words[begin], end - begin, 0); });
-  return array;
+/// Adds `term(i)` to the `Sum` that index `i` names, if `result` has it, and calls `store(index, sum)` for each of
+/// those. The sums in hand take no more than twice the result, or else a constant.
+template <class Sum, class Term, class Store>
+void sum_by_index(const Array& index_array, const Array& result, const Term& term, const Store& store) {
+  const Indices indices(index_array);
+  const uint64_t count = index_array.size();
+  const uint64_t length = result.size();
+  const auto sums_of = [&](uint64_t first_term, uint64_t last_term, uint64_t begin, uint64_t end) {
+    std::vector<Sum> sums(end - begin);
+    for (uint64_t i = first_term; i < last_term; ++i) {
+      if (const uint64_t at = indices[i] - begin; at < end - begin) sums[at] += term(i);
+    }
+    return sums;
+  };
+
+  // Each core takes a range of a long result. Of a short one it takes a copy, and a share of the terms.
+  const uint64_t cores = host_threads();
+  constexpr uint64_t most_copied_bytes = uint64_t{64} << 20;
+  if (length > default_grain && (count / cores < length || cores * length * sizeof(Sum) > most_copied_bytes)) {
+    const uint64_t ranges = cores * ceil_div(sizeof(Sum), uint64_t{2} * size_of(result.type()));
+    const auto sum_range = [&](uint64_t begin, uint64_t end) {
+      const std::vector<Sum> sums = sums_of(0, count, begin, end);
+      for (uint64_t index = begin; index < end; ++index) store(index, sums[index - begin]);
+    };
+    return parallel_for(length, sum_range, std::max(ceil_div(length, ranges), default_grain));
+  }
+  const auto sum_share = [&](uint64_t first, uint64_t last) { return sums_of(first, last, 0, length); };
+  const auto copies = parallel_map(count, sum_share, std::max(ceil_div(count, cores), default_grain));
+  parallel_for(length, [&](uint64_t begin, uint64_t end) {
+    for (uint64_t index = begin; index < end; ++index) {
+      Sum total{};
+      for (const std::vector<Sum>& copy : copies) total += copy[index];
+      store(index, total);
+    }
+  });
 }
 
 void require_integers(Type type) {
@@ -57,21 +87,11 @@ void generate_histogram(Instance& instance, Input input) {
 }
 
 std::vector<Expected> histogram_reference(Instance& instance) {
-  const Indices values(instance.inputs[0]);
-  const uint64_t count = instance.inputs[0].size();
-  const uint32_t bins = instance.task.bins;
-  Array counts = zeros(Type::u32, {bins});
+  Array counts(Type::u32, {instance.task.bins});
   uint32_t* totals = counts.as<uint32_t>().data();
-  const auto count_chunk = [=](uint64_t begin, uint64_t end) {
-    std::vector<uint32_t> own(bins);
-    for (uint64_t i = begin; i < end; ++i) {
-      if (values[i] < bins) ++own[values[i]];
-    }
-    for (uint32_t bin = 0; bin < bins; ++bin) {
-      if (own[bin] != 0) std::atomic_ref(totals[bin]).fetch_add(own[bin], std::memory_order_relaxed);
-    }
-  };
-  parallel_for(count, count_chunk, std::max(default_grain, uint64_t{16} * bins));
+  sum_by_index<uint32_t>(
+      instance.inputs[0], counts, [](uint64_t) { return 1U; },
+      [=](uint64_t bin, uint32_t total) { totals[bin] = total; });
   return only_output(std::move(counts));
 }
 
@@ -125,7 +145,7 @@ uint64_t check_indices(const Array& array, uint64_t length) {
 
 std::vector<Expected> with_nothing_refused(Array result, Tolerance tolerance = {}) {
   std::vector<Expected> outputs = only_output(std::move(result), std::move(tolerance));
-  outputs.push_back({zeros(Type::u32, {}), {}});
+  outputs.push_back({Array::of<uint32_t>({0}, {}), {}});
   return outputs;
 }
 
@@ -198,56 +218,57 @@ void adopt_scatter(Instance& instance) {
   task.length = task.length.value_or(needed);
 }
 
-/// Gives each core a range of the result. `add(sum, i)` adds value `i` to a `Sum`, and `store(index, sum)` keeps one.
-template <class Sum, class Add, class Store>
-void scatter_by_range(const Array& index_array, uint64_t length, const Add& add, const Store& store) {
-  const Indices indices(index_array);
-  const uint64_t count = index_array.size();
-  const auto sum_range = [&](uint64_t begin, uint64_t end) {
-    std::vector<Sum> sums(end - begin);
-    for (uint64_t i = 0; i < count; ++i) {
-      if (indices[i] - begin < end - begin) add(sums[indices[i] - begin], i);
-    }
-    for (uint64_t index = begin; index < end; ++index) store(index, sums[index - begin]);
-  };
-  parallel_for(length, sum_range, std::clamp(ceil_div(length, host_threads()), default_grain, uint64_t{1} << 24));
-}
-
 template <class T>
 std::vector<Expected> scatter_integers(const Instance& instance, Array result) {
   const T* values = instance.inputs[0].as<T>().data();
   T* sums = result.as<T>().data();
-  scatter_by_range<T>(
-      instance.inputs[1], result.size(), [=](T& sum, uint64_t i) { sum += values[i]; },
+  sum_by_index<T>(
+      instance.inputs[1], result, [=](uint64_t i) { return values[i]; },
       [=](uint64_t index, T sum) { sums[index] = sum; });
   return with_nothing_refused(std::move(result));
 }
 
 template <class T>
+struct FloatSum {
+  Wide<T> total = 0;
+  Wide<T> magnitude = 0;
+  uint64_t terms = 0;
+
+  void operator+=(const FloatSum& more) {
+    total += more.total;
+    magnitude += more.magnitude;
+    terms += more.terms;
+  }
+};
+
+template <class T>
 std::vector<Expected> scatter_floats(const Instance& instance, Array result) {
-  struct Sum {
-    Wide<T> total = 0;
-    Wide<T> magnitude = 0;
-    uint64_t terms = 0;
-  };
   const Type type = result.type();
-  const T* values = instance.inputs[0].as<T>().data();
-  Tolerance tolerance = underflow_tolerance(type, instance.inputs[0].size(), 0);
-  T* bounds = tolerance.each.emplace(type, result.shape()).as<T>().data();
-  T* sums = result.as<T>().data();
+  const std::span<const T> values = instance.inputs[0].as<T>();
+  Tolerance tolerance = underflow_tolerance(type, values.size(), 0);
+  // Only a sum of several terms has a bound, so a result that is far longer than its inputs has few.
+  const bool sparse = result.bytes().size() > 2 * (values.size_bytes() + instance.inputs[1].bytes().size());
+  T* bounds = sparse ? nullptr : tolerance.each.emplace(type, result.shape()).as<T>().data();
+  if (sparse) tolerance.some.reserve(values.size() / 2);
+  std::mutex mutex;
+
   // Atomics may add all of an index's terms in a row. The bound follows them only so far, or it would pass anything.
-  const bool generated = instance.generated;
-  const uint64_t longest_chain = generated ? 1 << 20 : 1 << 14;
-  const auto add = [=](Sum& sum, uint64_t i) {
-    sum.total += values[i];
-    sum.magnitude += std::abs(values[i]);
-    ++sum.terms;
-  };
-  scatter_by_range<Sum>(instance.inputs[1], result.size(), add, [=](uint64_t index, const Sum& sum) {
+  const uint64_t longest_chain = instance.generated ? 1 << 20 : 1 << 14;
+  T* sums = result.as<T>().data();
+  const auto term = [=](uint64_t i) { return FloatSum<T>{values[i], std::abs(values[i]), 1}; };
+  const auto store = [&](uint64_t index, const FloatSum<T>& sum) {
     sums[index] = T(sum.total);
-    const double factor = serial_error_factor(type, std::min(sum.terms, longest_chain), generated);
-    bounds[index] = sum.terms > 1 ? T(factor * sum.magnitude) : 0;
-  });
+    const double factor = serial_error_factor(type, std::min(sum.terms, longest_chain), instance.generated);
+    const T bound = sum.terms > 1 ? T(factor * sum.magnitude) : 0;
+    if (!sparse) {
+      bounds[index] = bound;
+    } else if (bound > 0) {
+      const std::lock_guard lock(mutex);
+      tolerance.some.emplace_back(index, bound);
+    }
+  };
+  sum_by_index<FloatSum<T>>(instance.inputs[1], result, term, store);
+  std::ranges::sort(tolerance.some);
   return with_nothing_refused(std::move(result), std::move(tolerance));
 }
 

@@ -53,19 +53,28 @@ Array row_sums(const Array& matrix, const Array& vector, Term term, double facto
   const uint64_t columns = matrix.shape()[1];
   const T* factors = vector.as<T>().data();
   Array product(matrix.type(), {rows});
-  const auto multiply = [&](uint64_t begin, uint64_t end) {
-    for (uint64_t row = begin; row < end; ++row) {
-      const T* own = matrix.as<T>().data() + row * columns;
-      // In blocks, so that the reference's own chain of roundings stays short.
-      constexpr uint64_t block = 4096;
-      Wide<T> total = 0;
-      for (uint64_t first = 0; first < columns; first += block) {
-        Wide<T> sum = 0;
-        for (uint64_t c = first; c < std::min(columns, first + block); ++c) sum += term(Wide<T>(own[c]) * factors[c]);
-        total += sum;
-      }
-      product.as<T>()[row] = T(factor * total);
+  const auto sum_columns = [&](uint64_t row, uint64_t begin, uint64_t end) {
+    const T* own = matrix.as<T>().data() + row * columns;
+    // In blocks, so that the reference's own chain of roundings stays short.
+    constexpr uint64_t block = 4096;
+    Wide<T> total = 0;
+    for (uint64_t first = begin; first < end; first += block) {
+      Wide<T> sum = 0;
+      for (uint64_t c = first; c < std::min(end, first + block); ++c) sum += term(Wide<T>(own[c]) * factors[c]);
+      total += sum;
     }
+    return total;
+  };
+  if (rows < host_threads()) {  // too few to go round, so the cores share each
+    for (uint64_t row = 0; row < rows; ++row) {
+      const auto parts =
+          parallel_map(columns, [&](uint64_t begin, uint64_t end) { return sum_columns(row, begin, end); });
+      product.as<T>()[row] = T(factor * std::accumulate(parts.begin(), parts.end(), Wide<T>(0)));
+    }
+    return product;
+  }
+  const auto multiply = [&](uint64_t begin, uint64_t end) {
+    for (uint64_t row = begin; row < end; ++row) product.as<T>()[row] = T(factor * sum_columns(row, 0, columns));
   };
   parallel_for(rows, multiply, ceil_div(default_grain, std::max<uint64_t>(columns, 1)));
   return product;
@@ -130,29 +139,30 @@ Array window_sums(const Instance& instance, Term term, double factor) {
   if (result.size() == 0) return result;
 
   constexpr int64_t strip = 1024;  // columns at a time, which keeps the sums in the cache
-  const auto filter_rows = [&](uint64_t begin, uint64_t end) {
+  const uint64_t across = ceil_div(columns, strip);
+  const auto filter_strips = [&](uint64_t begin, uint64_t end) {
     std::vector<Wide<T>> line(std::min(strip, columns) + width - 1);
     std::vector<Wide<T>> sums;
-    for (auto row = int64_t(begin); row < int64_t(end); ++row) {
-      for (int64_t left = 0; left < columns; left += strip) {
-        const int64_t count = std::min(strip, columns - left);
-        sums.assign(count, 0);
-        for (int64_t fy = 0; fy < height; ++fy) {
-          const auto y = source_of(row + fy - height / 2, rows, task.boundary);
-          for (int64_t i = 0; i < count + width - 1; ++i) {
-            const auto x = source_of(left + i - width / 2, columns, task.boundary);
-            line[i] = y && x ? pixels[*y * columns + *x] : 0;
-          }
-          for (int64_t fx = 0; fx < width; ++fx) {
-            const Wide<T> weight = weights[fy * width + fx];
-            for (int64_t i = 0; i < count; ++i) sums[i] += term(weight * line[i + fx]);
-          }
+    for (uint64_t piece = begin; piece < end; ++piece) {
+      const auto row = int64_t(piece / across);
+      const int64_t left = int64_t(piece % across) * strip;
+      const int64_t count = std::min(strip, columns - left);
+      sums.assign(count, 0);
+      for (int64_t fy = 0; fy < height; ++fy) {
+        const auto y = source_of(row + fy - height / 2, rows, task.boundary);
+        for (int64_t i = 0; i < count + width - 1; ++i) {
+          const auto x = source_of(left + i - width / 2, columns, task.boundary);
+          line[i] = y && x ? pixels[*y * columns + *x] : 0;
         }
-        for (int64_t i = 0; i < count; ++i) result.as<T>()[row * columns + left + i] = T(factor * sums[i]);
+        for (int64_t fx = 0; fx < width; ++fx) {
+          const Wide<T> weight = weights[fy * width + fx];
+          for (int64_t i = 0; i < count; ++i) sums[i] += term(weight * line[i + fx]);
+        }
       }
+      for (int64_t i = 0; i < count; ++i) result.as<T>()[row * columns + left + i] = T(factor * sums[i]);
     }
   };
-  parallel_for(rows, filter_rows, ceil_div(default_grain, columns));
+  parallel_for(rows * across, filter_strips, ceil_div(default_grain, std::min(strip, columns)));
   return result;
 }
 

@@ -80,6 +80,30 @@ TEST_CASE("the bound of a sum follows the magnitudes, not the result") {
   }
 }
 
+TEST_CASE("a trial asks for room for what it holds, and for no more than three times its inputs and outputs") {
+  std::vector<std::pair<const Problem*, Task>> rows;
+  for (const Problem& problem : problems()) rows.push_back({&problem, {problem.default_type, problem.shape_for(1031)}});
+  for (const uint64_t length : {1, 3000, 3001, 100000}) {
+    rows.push_back({&find_problem("scatter"), {.type = Type::f64, .shape = {1000}, .length = length}});
+  }
+  for (const auto& row : rows) {
+    INFO(row.first->name, " ", task_flags(row.second));
+    const Trial trial(*row.first, row.second, {Distribution::special});  // negative terms need a bound for each sum
+    uint64_t operands = 0;
+    uint64_t held = 0;
+    for (const Operand& operand : trial.operands()) {
+      operands += operand.bytes();
+      held += operand.bytes() * (operand.output ? 2 : 1);
+    }
+    for (const auto& [values, tolerance] : trial.expected()) {
+      held += values.bytes().size() + (tolerance.each ? tolerance.each->bytes().size() : 0);
+      held += std::span(tolerance.some).size_bytes();
+    }
+    CHECK(held <= Trial::host_bytes_needed(trial.operands()));
+    CHECK(Trial::host_bytes_needed(trial.operands()) <= 3 * operands);
+  }
+}
+
 TEST_CASE("no tolerance lets a NaN or an infinity pass for a number") {
   const Tolerance anything{.exact = false, .ulps = ~uint64_t{0}, .absolute = inf, .relative = inf, .flush = inf};
   CHECK(compare_floats({nan, 1, inf, 1, inf, inf}, {1, nan, 1, inf, -inf, nan}, anything, true).wrong == 6);

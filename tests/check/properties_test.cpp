@@ -159,6 +159,32 @@ TEST_CASE("the reference of stencil agrees with its definition") {
   });
 }
 
+// Lengths either side of 2^16, which decides how the cores share the work.
+TEST_CASE("the references of scatter and histogram agree with one serial loop") {
+  for (const auto& [count, length] :
+       {std::pair<uint32_t, uint32_t>{0, 3}, {140001, 7}, {140001, 70001}, {30011, 140001}}) {
+    const Task task{.type = Type::f32, .shape = {count}, .bins = length, .length = length};
+    const Trial scatter(find_problem("scatter"), task, {});
+    const Array& indices = scatter.inputs()[1];
+    std::vector<float> sums(length);
+    std::vector<uint32_t> counts(length);
+    for (uint32_t i = 0; i < count; ++i) {
+      sums[indices.as<uint32_t>()[i]] += scatter.inputs()[0].as<float>()[i];
+      ++counts[indices.as<uint32_t>()[i]];
+    }
+    const Expected& expected = scatter.expected()[0];
+    CHECK(compare("sums", Array::of(sums), expected.values, expected.tolerance).summary() == "sums: right");
+    // One more rounding is within the bound of a sum, but a lone term, or none, must be exact.
+    for (float& sum : sums) sum = sum == 0 ? 1 : std::nextafter(sum, 0.F);
+    CHECK(compare("sums", Array::of(sums), expected.values, expected.tolerance).wrong ==
+          std::ranges::count_if(counts, [](uint32_t terms) { return terms < 2; }));
+
+    Instance instance{task};
+    instance.inputs.push_back(indices.clone());
+    CHECK(difference(find_problem("histogram").reference(instance)[0].values, Array::of(counts)).identical());
+  }
+}
+
 TEST_CASE("generated data is what its distribution says, and depends on the seed alone") {
   holds([] {
     const Type type = one_of(all_types);
