@@ -12,6 +12,7 @@ struct Instance {
   Task task;
   Arrays inputs;           ///< In operand order.
   bool generated = false;  ///< Rounding errors in generated data are unrelated, which allows tighter bounds.
+  bool shuffled = false;   ///< Terms in random order, for the built-in routes alone: `reduce`'s bound is tighter still.
 };
 
 /// A row of the conformance table.

@@ -75,7 +75,9 @@ std::vector<Expected> sum_reference(const Instance& instance, Partials wanted) {
   const Array& input = instance.inputs[0];
   if constexpr (std::is_floating_point_v<T>) {
     const Type type = input.type();
-    const double factor = sum_error_factor(type, input.size(), instance.generated);
+    const double factor = wanted == Partials::last && instance.shuffled
+                              ? reduction_error_factor(type, input.size())
+                              : sum_error_factor(type, input.size(), instance.generated);
     Tolerance tolerance{.exact = false, .flush = 2 * double(input.size()) * smallest_normal(type)};
     if (any_negative(input)) {
       const auto share = [=](T x) { return factor * Wide<T>(std::abs(x)); };
@@ -112,6 +114,8 @@ void generate_fold(Instance& instance, Input input) {
   const Task& task = instance.task;
   const Use use = task.op == Op::sum || input.distribution == Distribution::special ? Use::terms : Use::keys;
   instance.inputs.push_back(generate_array(task.type, task.shape, input, use));
+  const Distribution order = input.distribution;
+  instance.shuffled = order != Distribution::sorted && order != Distribution::reversed && order != Distribution::equal;
 }
 
 /// A minimum is hardest where every element lowers it, and a maximum where every element raises it.

@@ -23,6 +23,10 @@ double sum_error_factor(Type type, uint64_t terms, bool generated) {
   return (in_a_thread + in_trees + (generated ? std::sqrt(chain) : chain)) * unit_roundoff(type);
 }
 
+double reduction_error_factor(Type type, uint64_t terms) {
+  return std::min(24 * unit_roundoff(type), sum_error_factor(type, terms, true));
+}
+
 Tolerance same_value(Type type) { return {.exact = !is_float(type)}; }
 
 bool any_negative(const Array& floats) {

@@ -30,6 +30,8 @@ constexpr double smallest_normal(Type type) { return type == Type::f32 ? 0x1p-12
 /// A parallel sum of `terms` floats is right within this factor times the sum of their magnitudes.
 /// docs/checking.md has the derivation.
 double sum_error_factor(Type type, uint64_t terms, bool generated);
+/// The same for a built-in route's `reduce` of shuffled terms, which has no long chain of tile sums.
+double reduction_error_factor(Type type, uint64_t terms);
 
 /// Equal values, with no error: the zeros are equal, as are all NaNs. For integers, bit for bit.
 Tolerance same_value(Type type);

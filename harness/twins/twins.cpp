@@ -29,13 +29,6 @@ void add_kernels(std::vector<std::string>& names, const Plan& plan) {
   }
 }
 
-Capabilities typical_gpu() {
-  Capabilities gpu{.nvidia = true, .multiprocessors = 132, .l2_bytes = 50 << 20, .limits = Limits::none()};
-  gpu.limits.threads = 1024;
-  gpu.limits.shared_bytes = 48 << 10;
-  return gpu;
-}
-
 /// Over tasks of every rank and of both extremes, since planners choose kernels by shape.
 std::vector<Plan> sample_plans(const Algorithm& algorithm, const Variant& variant) {
   const std::vector<Shape> shapes{{1 << 26},    {4096, 4096}, {256, 256, 256}, {1 << 22, 3}, {3, 1 << 22},
@@ -59,6 +52,13 @@ std::vector<Plan> sample_plans(const Algorithm& algorithm, const Variant& varian
 
 }  // namespace
 
+Capabilities typical_gpu() {
+  Capabilities gpu{.nvidia = true, .multiprocessors = 132, .l2_bytes = 50 << 20, .limits = Limits::none()};
+  gpu.limits.threads = 1024;
+  gpu.limits.shared_bytes = 48 << 10;
+  return gpu;
+}
+
 const SourceFile& find_source(std::string_view path) {
   for (const SourceFile& file : kernel_sources()) {
     if (file.path == path) return file;
@@ -69,12 +69,6 @@ const SourceFile& find_source(std::string_view path) {
 Twins find_twins(std::string_view kernel) {
   const std::string name(kernel);
   return {find_source("cuda/kernels/" + name + ".cuh"), find_source("shaders/" + name + ".comp")};
-}
-
-std::vector<std::string> kernels_of(const Plan& plan) {
-  std::vector<std::string> names;
-  add_kernels(names, plan);
-  return names;
 }
 
 std::vector<std::string> kernels_of(const Algorithm& algorithm, const Variant& variant) {

@@ -10,6 +10,9 @@
 
 namespace twinbench {
 
+/// What a planner sees of an H100, for planning without a device.
+Capabilities typical_gpu();
+
 /// The built-in source at `path`, such as "shaders/fragment/add.frag". Throws a usage error if there is none.
 const SourceFile& find_source(std::string_view path);
 
@@ -21,9 +24,8 @@ struct Twins {
 /// Of a built-in kernel, such as "scan/blelloch". Throws a usage error if either twin is missing.
 Twins find_twins(std::string_view kernel);
 
-/// The built-in kernels that a plan launches, in the order of first use, without those in core/.
-std::vector<std::string> kernels_of(const Plan& plan);
-/// The same for a variant, over small and large tasks on an H100's capabilities. It needs no device.
+/// The built-in kernels that a variant launches over small and large tasks on `typical_gpu`, in the order of first use,
+/// without those in core/.
 std::vector<std::string> kernels_of(const Algorithm& algorithm, const Variant& variant);
 /// The paths of the shaders that `legacy`, the algorithm's variant on the fragment route, draws with.
 std::vector<std::string> fragment_shaders_of(const Algorithm& algorithm, const Variant& legacy);

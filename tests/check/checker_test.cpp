@@ -6,6 +6,9 @@
 #include <cstring>
 
 #include "harness/problems/toolkit.hpp"
+#include "harness/twins/twins.hpp"
+#include "params/gemv.h"
+#include "params/indexed.h"
 #include "tests/support/contenders.hpp"
 
 namespace twinbench {
@@ -63,11 +66,73 @@ TEST_CASE("a float sum that drops or doubles a tile fails") {
       CHECK(!passes_after(trial, [&](Array& sums) { sums.as<float>().back() += lost; }));
     }
   }
-  // Generated terms average 1, so at the largest sizes the bound, in terms, must stay below a tile.
-  const auto allowed_terms = [](Type type, uint64_t count) { return sum_error_factor(type, count, true) * count; };
-  CHECK(allowed_terms(Type::f32, 1 << 24) < 256);
-  CHECK(allowed_terms(Type::f32, 1 << 28) < 3000);
-  CHECK(allowed_terms(Type::f64, (uint64_t{1} << 31) + 1) < 0.5);
+}
+
+/// The tuned plan's first kernel of its own, on `device`.
+Dispatch tuned_dispatch(const std::string& algorithm, const Task& task, const Capabilities& device) {
+  const Algorithm& found = find_algorithm(algorithm);
+  const Plan plan = make_plan(found, found.variant("tuned"), task, device);
+  const auto is_own = [&](const Step& step) { return step.label().starts_with(algorithm); };
+  return std::get<Dispatch>(std::ranges::find_if(plan.steps, is_own)->work);
+}
+
+// Generated terms average 1. A quarter of a tile is left for the error that a right sum has.
+TEST_CASE("up to the largest sizes, the bound of a sum is less than a tile of the tuned kernels") {
+  const Capabilities h100 = typical_gpu();
+  Capabilities other_gpu = h100;
+  other_gpu.nvidia = false;
+  Capabilities software = other_gpu;
+  software.software = true;
+  for (const auto& row : {std::pair{h100, 31}, std::pair{other_gpu, 28}, std::pair{software, 26}}) {
+    for (int bits = 10; bits <= row.second; ++bits) {
+      for (const Type type : {Type::f32, Type::f64}) {
+        const uint64_t count = (uint64_t{1} << bits) + 1;
+        INFO(name(type), " ", count, " on a device that takes 2^", row.second);
+        const auto tile = [&](const char* algorithm) {
+          const std::vector<uint32_t> constants =
+              tuned_dispatch(algorithm, {type, {count}}, row.first).kernel.constants;
+          return double(constants.at(1) * constants.at(2)) * 16 / size_of(type);  // threads, and 16-byte vectors
+        };
+        CHECK(reduction_error_factor(type, count) * double(count) < 0.76 * tile("reduce"));
+        CHECK(sum_error_factor(type, count, true) * double(count) < 0.76 * tile("scan"));
+      }
+    }
+  }
+  const auto relative = [](const char* algorithm, const Shape& shape) {
+    return Trial(find_problem(algorithm), {Type::f32, shape}, {}).expected()[0].tolerance.relative;
+  };
+  CHECK(relative("reduce", {1031}) == reduction_error_factor(Type::f32, 1031));
+  CHECK(Trial(find_problem("reduce"), {Type::f32, {1031}}, {Distribution::sorted}).expected()[0].tolerance.relative ==
+        sum_error_factor(Type::f32, 1031, true));
+  CHECK(relative("scan", {1031}) == sum_error_factor(Type::f32, 1031, true));
+
+  // The relative bound of gemv grows no further than this, and a workgroup's tile is a chunk of a row.
+  const double longest_chain = relative("gemv", {1, 20000});
+  CHECK(longest_chain == relative("gemv", {1, 40000}));
+  for (int bits = 10; bits <= 31; ++bits) {
+    const uint64_t columns = uint64_t{1} << bits;
+    const Dispatch gemv = tuned_dispatch("gemv", {Type::f32, {(uint64_t{1} << 31) / columns, columns}}, h100);
+    GemvParams params{};
+    std::memcpy(&params, std::get<ValueArgument>(gemv.arguments.back()).bytes.data(), sizeof params);
+    CHECK(longest_chain * double(columns) < 0.76 * params.chunk);
+  }
+}
+
+TEST_CASE("a doubled last tile fails in every float algorithm, and a dropped tile of terms in scatter") {
+  for (const Problem& problem : problems()) {
+    if (problem.name == "histogram" || problem.name == "neighbors") continue;  // their results are integers
+    INFO(problem.name);
+    const Trial trial(problem, {Type::f32, problem.shape_for(4099)}, {});
+    CHECK(!passes_after(trial, [](Array& array) {
+      for (float& x : array.as<float>().last(std::min<uint64_t>(array.size(), 256))) x *= 2;
+    }));
+  }
+  const Trial scatter(find_problem("scatter"), {Type::f32, {70001}}, {Distribution::skewed});
+  CHECK(!passes_after(scatter, [&](Array& sums) {
+    const Arrays& inputs = scatter.inputs();
+    for (uint64_t i = 0; i < INDEXED_THREADS; ++i)
+      sums.as<float>()[inputs[1].as<uint32_t>()[i]] -= inputs[0].as<float>()[i];
+  }));
 }
 
 TEST_CASE("the bound of a sum follows the magnitudes, not the result") {

@@ -8,6 +8,7 @@
 #include "harness/results/whole_file.hpp"
 #include "harness/tuning/saved.hpp"
 #include "harness/tuning/search.hpp"
+#include "harness/twins/twins.hpp"
 #include "tests/support/command_line.hpp"
 #include "tests/support/contenders.hpp"
 #ifdef TWINBENCH_HAS_CUDA
@@ -149,11 +150,9 @@ TEST_CASE("a newer or damaged tuning file is refused by name, and left as it was
 
 #ifdef TWINBENCH_HAS_CUDA
 TEST_CASE("every default CUDA plan uses only kernels that were built ahead") {
-  Capabilities h100{.api = Api::cuda, .nvidia = true, .multiprocessors = 132, .l2_bytes = 50 << 20};
-  h100.limits = Limits::none();
+  Capabilities h100 = typical_gpu();
+  h100.api = Api::cuda;
   h100.limits.groups = {INT32_MAX, 65535, 65535};
-  h100.limits.threads = 1024;
-  h100.limits.shared_bytes = 48 << 10;
   std::set<std::string> missing;
   size_t found = 0;
   const auto look_up = [&](const Algorithm& algorithm, const Variant& variant, const Task& task) {
