@@ -14,7 +14,8 @@
 namespace twinbench {
 namespace {
 
-using Json = nlohmann::ordered_json;
+// Not the ordered kind, which copies its members as it grows, and so overflows the stack on a deeply nested file.
+using Json = nlohmann::json;
 
 /// Settings serve sizes within this factor of the one that they were tuned at, along every axis and in all.
 constexpr double reach = 8;
@@ -103,7 +104,7 @@ TuningEntry TuningEntry::about(const Capabilities& device, const Algorithm& algo
 }
 
 std::string tuning_to_json(const std::vector<TuningEntry>& entries) {
-  Json file{{"schema", tuning_schema}, {"tuning", Json::array()}};
+  nlohmann::ordered_json file{{"schema", tuning_schema}, {"tuning", nlohmann::ordered_json::array()}};
   for (const TuningEntry& entry : entries) {
     file["tuning"].push_back({{"gpu", entry.gpu},
                               {"api", entry.api},
@@ -172,12 +173,21 @@ Tuning SavedTuning::settings(const Capabilities& device, const Algorithm& algori
   }
   if (nearest == nullptr || nearest->settings.empty()) return overrides;
 
+  const auto refusal = [&](const Tuning& tuning) -> std::optional<std::string> {
+    try {
+      make_plan(algorithm, variant, task, device, tuning);
+      return std::nullopt;
+    } catch (const Error& error) {
+      return error.what();
+    }
+  };
   Tuning merged = overrides;
   merged.insert(nearest->settings.begin(), nearest->settings.end());
-  try {
-    make_plan(algorithm, variant, task, device, merged);
-  } catch (const Error& error) {
-    message(fmt::format("{}: the {} settings of {} are not used: {}", path_, wanted.api, algorithm.name, error.what()));
+  if (const auto reason = refusal(merged)) {
+    // A task that fails without the file too is the caller's to report.
+    if (!refusal(overrides) && left_out_.insert(size_t(nearest - entries_.data())).second) {
+      message(fmt::format("{}: the {} settings of {} are not used: {}", path_, wanted.api, algorithm.name, *reason));
+    }
     return overrides;
   }
   if (!std::exchange(used_, true)) message("Launch settings come from " + path_ + "; --tuning none ignores it.");
@@ -186,6 +196,9 @@ Tuning SavedTuning::settings(const Capabilities& device, const Algorithm& algori
 
 void SavedTuning::save(TuningEntry entry) {
   if (path_.empty()) return;
+  // Another run, such as one on a second GPU, may have saved since this one read the file.
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(path_, ignored)) entries_ = parse_tuning(read_whole_file(path_), path_);
   std::erase_if(entries_,
                 [&](const TuningEntry& old) { return same_but_for_size(old, entry) && old.shape == entry.shape; });
   entries_.push_back(std::move(entry));

@@ -1,6 +1,8 @@
 // The file in which `twinbench tune` keeps its winners, and their use by later runs. docs/tuning.md describes it.
 #pragma once
 
+#include <set>
+
 #include "harness/cli/command.hpp"
 #include "harness/results/results.hpp"
 #include "twinbench/algorithm.hpp"
@@ -57,6 +59,7 @@ class SavedTuning {
  private:
   std::string path_;
   std::vector<TuningEntry> entries_;
+  std::set<size_t> left_out_;  ///< The entries that a message has said are not used.
   bool used_ = false;
 };
 

@@ -163,7 +163,7 @@ Tuned tune_variant(Device& device, Timer& timer, const Trial& trial, const Varia
   };
   const auto measure = [&](std::span<Candidate> candidates) {
     progress(fmt::format("tuning {} in {}: {} of at most {} candidates", algorithm.name,
-                         device.capabilities().api == Api::cuda ? "CUDA" : "Vulkan", done, budget));
+                         title(device.capabilities().api), done, budget));
     bench.measure(candidates);
     done += candidates.size();
   };

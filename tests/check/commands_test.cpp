@@ -132,6 +132,30 @@ TEST_CASE("tune saves a file that later runs use and name, on that GPU, in that 
   CHECK(saved.path_in_use() == file);
 }
 
+TEST_CASE("runs that tune side by side keep each other's entries, and one that no longer fits is named once") {
+  const test::ScratchFolder folder;
+  const std::string file = folder / "tuning.json";
+  const Arguments arguments{.flags = {{"--tuning", {file}}}};
+  SavedTuning first(arguments, true);
+  SavedTuning second(arguments, true);
+  TuningEntry entry = TuningEntry::about(test::vulkan_device().capabilities(), find_algorithm("add"), {Type::f32, {99}});
+  entry.settings = {{"add.vectors", 3}};
+  first.save(entry);
+  entry.gpu = "Another GPU";
+  second.save(entry);
+  CHECK(parse_tuning(read_whole_file(file), file).size() == 2);
+
+  const Run run("check add --variant tuned --type f32 --size 98,99,100 --tuning " + file);
+  CHECK(run.status == exit_ok);
+  REQUIRE(run.says("are not used"));
+  CHECK(run.text.find("are not used") == run.text.rfind("are not used"));
+}
+
+TEST_CASE("a deeply nested tuning file is refused") {
+  const std::string deep = std::string(200000, '[') + std::string(200000, ']');
+  CHECK_THROWS_WITH(parse_tuning(R"({"tuning": )" + deep + R"(, "schema": 1})", "t.json"), "t.json: entry 1: 'gpu' must be text");
+}
+
 TEST_CASE("a newer or damaged tuning file is refused by name, and left as it was") {
   const test::ScratchFolder folder;
   const std::string file = folder / "tuning.json";
