@@ -48,9 +48,9 @@ struct Findings {
   // `run_lesson` fills these in.
   std::string name;
   std::string summary;
-  std::vector<std::string> devices;  ///< "cuda: NVIDIA H100", one for each API that ran.
+  std::vector<std::string> devices;  ///< "CUDA: NVIDIA H100", one for each API that ran.
   bool software = false;             ///< The times are a CPU's, and say nothing about a GPU.
-  std::vector<std::string> kernels;  ///< The twins that it ran, named as in a plan: "lessons/strided_copy".
+  std::vector<std::string> kernels;  ///< The twins that it ran, named as in a plan: "lessons/strided_read".
   size_t checks = 0;                 ///< The outputs that were compared with the host's answer.
   std::vector<std::string> mismatches;
 };

@@ -223,7 +223,7 @@ void measure(Lab& lab) {
   Bench* cuda = lab.find(Api::cuda);
   if (vulkan == nullptr) throw Error(Failure::unavailable, "the interop lesson needs Vulkan, which owns the memory");
   if (cuda == nullptr) {
-    vulkan->record("obstacle", "there is no CUDA device");
+    vulkan->record("obstacle", "CUDA is not available, or --route left it out");
     return measure_pipeline({vulkan}, {});
   }
   std::optional<Interop> interop;
@@ -292,12 +292,14 @@ Findings explain(Sheets sheets) {
          "For 4 KiB, sharing was no faster: the time of copying, multiplied by {}. A hand-over has a fixed price "
          "however little passes, so move neighbouring stages together.",
          "Even for 4 KiB, sharing was faster: the time of copying, multiplied by {}."});
-  judge(findings, ratio(key(0b010) + " shared", key(0) + " shared"),
-        {1.25, "×",
-         "Running only the neighbour search in CUDA multiplied the pipeline's time by {}. Two hand-overs are a visible "
-         "price at this size: a half-ported program is a step on the way, not the place to stop.",
-         "Running only the neighbour search in CUDA multiplied the pipeline's time by {}: at this size a stage can "
-         "stay in either API."});
+  judge(
+      findings, ratio(key(0b010) + " shared", key(0) + " shared"),
+      {1.25, "×",
+       "Running only the neighbour search in CUDA multiplied the pipeline's time by {}. That is two hand-overs, "
+       "and any gap between the APIs' own speeds, which the first and last rows show: a half-ported program is a step "
+       "on the way, not the place to stop.",
+       "Running only the neighbour search in CUDA multiplied the pipeline's time by {}: at this size, two "
+       "hand-overs are no reason to keep a stage out of either API."});
   return findings;
 }
 

@@ -133,15 +133,15 @@ Findings explain(Sheets sheets) {
         {2, "×", "A host clock that did not wait made the long kernel look faster than it is by {}: it timed the call.",
          "A host clock that did not wait was out by only {}: here the call itself waits, as under a debugger or with "
          "CUDA_LAUNCH_BLOCKING."});
-  judge(
-      findings, gpu_ratio(sheets, "synchronised short", "device short"),
-      {1.5, "×", "Waiting mends that, but adds the trip there and back, which inflated the short kernel's time by {}.",
-       "After waiting, the host's clock was close to the device's even for the short kernel: {}."});
+  judge(findings, gpu_ratio(sheets, "synchronised short", "device short"),
+        {1.5, "×",
+         "A host clock that waits also counts the trip there and back, which inflated the short kernel's time by {}.",
+         "After waiting, the host's clock was close to the device's even for the short kernel: {}."});
   judge(findings, gpu_ratio(sheets, "one by one done", "recorded done"),
         {1.25, "×",
          "Recording the 100 kernels once and submitting them together was faster by {}. A command buffer's twin is "
          "therefore a graph: to set it against a stream compares two ways of submitting, not two APIs.",
-         "Recording the 100 kernels gained only {}: the host kept ahead of the device either way."});
+         "Recording the 100 kernels gained only {}, so submitting them one by one was not what held them up."});
   remark(findings, vulkan_over_cuda(sheets, "recorded done"), "×",
          "Like for like, the command buffer took {} as long as the graph.");
   findings.explanation.emplace_back(

@@ -1,6 +1,6 @@
 #include "harness/lessons/lesson.hpp"
 
-#include "twinbench/error.hpp"
+#include "names.hpp"
 
 namespace twinbench::lessons {
 
@@ -9,16 +9,16 @@ const std::vector<Lesson>& all_lessons() {
       // clang-format off
       three_routes_lesson(),
       indexing_lesson(),
-      divergence_lesson(),
       barriers_lesson(),
+      divergence_lesson(),
       atomics_lesson(),
       memory_lesson(),
       coalescing_lesson(),
       banks_lesson(),
       occupancy_lesson(),
-      transfers_lesson(),
-      launch_lesson(),
       floats_lesson(),
+      launch_lesson(),
+      transfers_lesson(),
       interop_lesson(),
       // clang-format on
   };
@@ -26,12 +26,7 @@ const std::vector<Lesson>& all_lessons() {
 }
 
 const Lesson& find_lesson(std::string_view wanted) {
-  std::string names;
-  for (const Lesson& lesson : all_lessons()) {
-    if (lesson.name == wanted) return lesson;
-    names += (names.empty() ? "" : ", ") + lesson.name;
-  }
-  throw Error(Failure::usage, "there is no lesson '" + std::string(wanted) + "'; the lessons are " + names);
+  return find_named(all_lessons(), wanted, "lesson", [](const Lesson& lesson) { return lesson.name; });
 }
 
 Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed, const Backends& backends) {

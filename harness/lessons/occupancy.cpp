@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "harness/lessons/lesson.hpp"
+#include "harness/text.hpp"
 #include "params/lessons.h"
 
 namespace twinbench::lessons {
@@ -70,6 +71,7 @@ void measure_crowd(Bench& bench, const Crowd& crowd, View array, View sums, View
   });
   const Census counted = bench.fetch<Census>(census).front();
   bench.expect(counted.running == 0 && counted.peak != 0, key + ": the count of running workgroups does not add up");
+  bench.record(key + " running", double(counted.peak) * crowd.threads);
   const uint32_t multiprocessors = bench.capabilities().multiprocessors;
   if (multiprocessors == 0) {
     bench.record(key + " groups", counted.peak);
@@ -111,19 +113,25 @@ Findings explain(Sheets sheets) {
   const auto speed_up = [&](const Crowd& fast, const Crowd& slow) {
     return gpu_ratio(sheets, fast.key() + " gbps", slow.key() + " gbps");
   };
-  judge(findings, speed_up(plain, {.threads = 32}),
-        {1.15, "×",
-         "Blocks of 32 threads were slower than blocks of 128 by {}: an SM has only so many slots for blocks, and such "
-         "small ones leave it part empty.",
-         "Blocks of 32 threads cost little or nothing against blocks of 128, {}: enough warps fit either way."});
-  judge(findings, speed_up(plain, {.kept = 200}),
-        {1.15, "×",
-         "Keeping 200 values in each thread slowed the same loads by {}. The values are never touched: they only leave "
-         "registers for fewer threads.",
-         "Keeping 200 values in each thread cost little or nothing, {}: the threads that still fit are enough."});
-  judge(findings, speed_up(plain, cramped),
-        {1.15, "×", "Holding 48 KiB of shared memory a block slowed them by {}, by crowding other blocks out.",
-         "Holding 48 KiB of shared memory a block cost little or nothing, {}."});
+  // The time says whether a crowd was slower, and the kernel's own count whether crowding can be the cause.
+  const auto judge_crowd = [&](const Crowd& crowd, const char* slower, const char* no_slower,
+                               const std::string& cause) {
+    Findings parts;
+    judge(parts, speed_up(plain, crowd), {1.15, "×", slower, no_slower});
+    judge(parts, gpu_ratio(sheets, plain.key() + " running", crowd.key() + " running"),
+          {1.15, "×", "The threads that ran at once fell by {}: " + cause,
+           "The threads that ran at once hardly fell{where}, so occupancy explains no difference there."});
+    if (!parts.explanation.empty()) findings.explanation.push_back(join(parts.explanation, " "));
+  };
+  judge_crowd({.threads = 32}, "Blocks of 32 threads were slower than blocks of 128 by {}.",
+              "Blocks of 32 threads cost little or nothing against blocks of 128, {}.",
+              "an SM has only so many slots for blocks, and such small ones leave it part empty.");
+  judge_crowd({.kept = 200}, "Keeping 200 values in each thread slowed the same loads by {}.",
+              "Keeping 200 values in each thread cost little or nothing, {}.",
+              "the values are never touched, but they leave registers for fewer threads.");
+  judge_crowd(cramped, "Holding 48 KiB of shared memory a block slowed the same loads by {}.",
+              "Holding 48 KiB of shared memory a block cost little or nothing, {}.",
+              "each block's share crowds other blocks out.");
   judge(findings, vulkan_over_cuda(sheets, cramped.key() + " resident"),
         {0.9, "×", "With 48 KiB a block, Vulkan fitted {} as many threads as CUDA.",
          "With 48 KiB a block, Vulkan fitted only {} as many threads as CUDA. Shared memory and L1 are one store, and "
@@ -131,9 +139,11 @@ Findings explain(Sheets sheets) {
          "its twin."});
   judge(findings, speed_up({.loads = 16, .shared_kib = 48}, cramped),
         {1.5, "×",
-         "At that same occupancy, 16 loads in flight in each thread raised the bandwidth by {}. What hides latency is "
+         "With the same 48 KiB a block, 16 loads in flight in each thread raised the bandwidth by {}. What hides "
+         "latency is "
          "loads in flight, and more threads are only one way to get them.",
-         "At that same occupancy, 16 loads in flight in each thread changed the bandwidth by only {}, so latency was "
+         "With the same 48 KiB a block, 16 loads in flight in each thread changed the bandwidth by only {}, so latency "
+         "was "
          "not the limit."});
   remark(findings, readings(sheets, plain.key() + " groups"), "",
          "This driver does not say how many multiprocessors there are, so the tables give the blocks that ran at once "

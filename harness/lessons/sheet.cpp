@@ -6,10 +6,12 @@
 #include <cmath>
 #include <limits>
 
+#include "harness/machine/machine.hpp"
+
 namespace twinbench::lessons {
 namespace {
 
-std::string api_name(const Sheet& sheet) { return sheet.device.api == Api::cuda ? "CUDA" : "Vulkan"; }
+std::string api_name(const Sheet& sheet) { return std::string(title(sheet.device.api)); }
 
 template <class Figure>
 Readings collect(Sheets sheets, Figure figure) {

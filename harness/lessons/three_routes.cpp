@@ -104,12 +104,13 @@ Findings explain(Sheets sheets) {
         {1.25, "×", "The fragment shader's sum took {} as long as the compute shader's, even without its packing.",
          "The fragment shader's sum kept up with the compute shader's, taking {} as long: this teaching kernel is far "
          "from the fastest, as `twinbench compare reduce --variant all` shows."});
-  judge(findings, gpu_ratio(vulkan, "add fragment us", "add kernel us"),
-        {2, "×",
-         "Passes are not the only cause: adding two arrays takes one everywhere, and still took {} as long. A GPU for "
-         "data centres has very little graphics hardware, so this says nothing about one for games.",
-         "Adding two arrays takes one pass everywhere, and there the fragment shader took only {} as long. So this GPU "
-         "draws about as fast as it computes, and what costs is the passes."});
+  judge(
+      findings, gpu_ratio(vulkan, "add fragment us", "add kernel us"),
+      {1.25, "×",
+       "Adding two arrays takes one pass everywhere, and there the fragment shader still took {} as long: drawing has "
+       "a price of its own. That depends on the GPU, as one for data centres has very little graphics hardware.",
+       "Adding two arrays takes one pass everywhere, and there the fragment shader took only {} as long. So on this "
+       "GPU a draw is hardly slower than a dispatch."});
   const Readings ratio = vulkan_over_cuda(sheets, "reduce kernel us");
   if (!ratio.empty()) {
     const bool alike = ratio[0].value < 1.25 && ratio[0].value > 1 / 1.25;

@@ -159,19 +159,22 @@ Findings explain(Sheets sheets) {
         {1.2, "×", "Uploads from pinned memory were faster than from pageable by {}: that is the hidden copy.",
          "Pinning changed the upload's speed by only {}: this host stages as fast as the bus carries."});
   judge(findings, gpu_ratio(sheets, "write-combined upload", "pinned upload"),
-        {1.15, "× as fast", "Write-combined memory uploaded {}, since the host's caches need not be consulted.",
-         "Write-combined memory uploaded only {}, although older textbooks promise a gain."});
-  judge(findings, gpu_ratio(sheets, "pinned read", "write-combined read"),
-        {3, "×",
-         "The host read write-combined memory more slowly than cached memory by {}. Never read results back through "
-         "it: in Vulkan, ask for HOST_CACHED.",
-         "The host read write-combined memory about as fast as cached memory{where}: on this system it is cached after "
-         "all, as it can be in a virtual machine."});
-  judge(findings, gpu_ratio(sheets, "pinned read", "on the device read"),
-        {3, "×",
-         "Memory on the device is quick for copies and kernels only because the host's own accesses cross the bus "
-         "instead. Its reads were slower than from cached memory by {}: write to it, and never read it.",
-         "The host read the device's memory about as fast as its own{where}, so the two probably share it."});
+        {1.15, "× as fast",
+         "Against pinned memory, write-combined memory uploaded {}, since the host's caches need not be consulted.",
+         "Against pinned memory, write-combined memory uploaded only {}, although older textbooks promise a gain."});
+  judge(
+      findings, gpu_ratio(sheets, "pinned read", "write-combined read"),
+      {3, "×",
+       "The host read write-combined memory more slowly than cached memory by {}. Never read results back through "
+       "it: in Vulkan, ask for HOST_CACHED.",
+       "Against cached memory, the host's reads of write-combined memory took only {} as long, far less than uncached "
+       "reads do. On this system it is probably cached after all, as it can be in a virtual machine."});
+  judge(
+      findings, gpu_ratio(sheets, "pinned read", "on the device read"),
+      {3, "×",
+       "Memory on the device is quick for copies and kernels only because the host's own accesses cross the bus "
+       "instead. Its reads were slower than from cached memory by {}: write to it, and never read it.",
+       "Against its own memory, the host's reads of the device's took only {} as long, so the two probably share it."});
   judge(findings, gpu_ratio(sheets, "pinned kernel", "pinned upload"),
         {0.7, "× as fast",
          "Against a copy, a kernel read pinned memory in place {}. So zero-copy suits data that is read once, in "

@@ -31,9 +31,13 @@ TEST_CASE("each exercise fails as it is handed out, and is correct with its solu
   }
 }
 
-TEST_CASE("the course has every lesson and every exercise") {
+TEST_CASE("the course has every lesson, in order, and every exercise") {
   const std::string text = read_whole_file(course() / "../../docs/course.md");
-  for (const lessons::Lesson& lesson : lessons::all_lessons()) check_says(text, {"lesson " + lesson.name + "`"});
+  size_t place = 0;
+  for (const lessons::Lesson& lesson : lessons::all_lessons()) {
+    place = text.find("lesson " + lesson.name + "`", place);
+    REQUIRE_MESSAGE(place != std::string::npos, lesson.name);
+  }
   for (const std::string& exercise : exercises()) check_says(text, {"examples/course/" + exercise});
 }
 

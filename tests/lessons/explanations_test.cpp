@@ -5,18 +5,18 @@
 
 #include "harness/lessons/lesson.hpp"
 #include "harness/lessons/print.hpp"
-#include "harness/results/terminal.hpp"
+#include "tests/support/command_line.hpp"
 
 namespace twinbench::lessons {
 namespace {
+
+using test::mentions;
 
 Sheet gpu(Api api, std::map<std::string, double> numbers) { return {{.api = api}, std::move(numbers)}; }
 
 std::string explanation(const std::string& lesson, const std::vector<Sheet>& sheets) {
   return join(find_lesson(lesson).explain(sheets).explanation, "\n");
 }
-
-bool says(const std::string& text, const std::string& phrase) { return text.find(phrase) != std::string::npos; }
 
 /// A lesson says `above` when `figure` over `base` reaches the threshold, and `below` when it does not.
 struct Turn {
@@ -34,11 +34,12 @@ struct Turn {
 };
 
 constexpr const char* roomy = "threads=128 loads=1 shared=0 kept=1 gbps";
+constexpr const char* running = "threads=128 loads=1 shared=0 kept=1 running";
 constexpr const char* cramped = "threads=128 loads=1 shared=48 kept=1 gbps";
 
 const std::vector<Turn> turns{
     {"three-routes", "reduce fragment us", "reduce kernel us", 1.25, "even without its packing", "kept up"},
-    {"three-routes", "add fragment us", "add kernel us", 2, "little graphics hardware", "draws about as fast"},
+    {"three-routes", "add fragment us", "add kernel us", 1.25, "a price of its own", "hardly slower"},
     {"indexing", "elsewhere", nullptr, 1, "ask gl_SubgroupID", "cut from the flat index"},
     {"indexing", "furthest", nullptr, 1, "did not start in the order", "habit"},
     {"indexing", "orders", nullptr, 2, "different orders", "the same order"},
@@ -63,9 +64,12 @@ const std::vector<Turn> turns{
     {"banks", "stride 32 us", "stride 1 us", 2, "whole warp in one bank", "does not show the conflicts"},
     {"banks", "stride 33 us", "stride 1 us", 1.3, "no cure", "[32][33]"},
     {"banks", "stride 0 us", "stride 1 us", 1.3, "does not broadcast", "which is broadcast"},
-    {"occupancy", roomy, "threads=32 loads=1 shared=0 kept=1 gbps", 1.15, "part empty", "either way"},
-    {"occupancy", roomy, "threads=128 loads=1 shared=0 kept=200 gbps", 1.15, "fewer threads", "are enough"},
-    {"occupancy", roomy, cramped, 1.15, "crowding", "a block cost little"},
+    {"occupancy", roomy, "threads=32 loads=1 shared=0 kept=1 gbps", 1.15, "threads were slower", "threads cost little"},
+    {"occupancy", roomy, "threads=128 loads=1 shared=0 kept=200 gbps", 1.15, "thread slowed", "thread cost little"},
+    {"occupancy", roomy, cramped, 1.15, "a block slowed", "a block cost little"},
+    {"occupancy", running, "threads=32 loads=1 shared=0 kept=1 running", 1.15, "part empty", "hardly fell"},
+    {"occupancy", running, "threads=128 loads=1 shared=0 kept=200 running", 1.15, "fewer threads", "hardly fell"},
+    {"occupancy", running, "threads=128 loads=1 shared=48 kept=1 running", 1.15, "crowds other blocks", "hardly fell"},
     {"occupancy", "threads=128 loads=16 shared=48 kept=1 gbps", cramped, 1.5, "only one way", "not the limit"},
     {"transfers", "pinned upload", "pageable upload", 1.2, "hidden copy", "stages as fast"},
     {"transfers", "write-combined upload", "pinned upload", 1.15, "need not be consulted", "promise a gain"},
@@ -75,36 +79,36 @@ const std::vector<Turn> turns{
     {"transfers", "in order us", "apart us", 1.25, "copy engines", "did not overlap"},
     {"launch", "device long", "unsynchronised long", 2, "it timed the call", "the call itself waits"},
     {"launch", "synchronised short", "device short", 1.5, "there and back", "close to the device's"},
-    {"launch", "one by one done", "recorded done", 1.25, "therefore a graph", "kept ahead"},
+    {"launch", "one by one done", "recorded done", 1.25, "therefore a graph", "not what held them up"},
     {"launch", "driver next ms", "driver again ms", 2, "never time a first run", "cache is off"},
     {"floats", "divide inexact", nullptr, 1, "missed the nearest", "always gave the nearest"},
     {"floats", "sin ulp", nullptr, 16, "only its absolute error", "stayed within"},
     {"floats", "sin us", "sin fast us", 1.3, "what the accuracy costs", "for little"},
     {"interop", "65536 KiB host us", "65536 KiB shared us", 2, "moves no data", "saves little"},
     {"interop", "4 KiB shared us", "4 KiB host us", 1, "no faster", "Even for 4 KiB"},
-    {"interop", "Vulkan, CUDA, Vulkan shared us", "Vulkan, Vulkan, Vulkan shared us", 1.25, "a visible price",
-     "stay in either API"},
+    {"interop", "Vulkan, CUDA, Vulkan shared us", "Vulkan, Vulkan, Vulkan shared us", 1.25, "half-ported",
+     "no reason to keep"},
 };
 
 TEST_CASE("a lesson's sentences follow its measurements") {
   for (const Turn& turn : turns) {
     INFO(std::string(turn.lesson), ": ", std::string(turn.figure));
     const std::string high = explanation(turn.lesson, {turn.sheet(Api::cuda, turn.threshold)});
-    CHECK(says(high, turn.above));
-    CHECK_FALSE(says(high, turn.below));
+    CHECK(mentions(high, turn.above));
+    CHECK_FALSE(mentions(high, turn.below));
     const std::string low = explanation(turn.lesson, {turn.sheet(Api::cuda, turn.just_below())});
-    CHECK(says(low, turn.below));
-    CHECK_FALSE(says(low, turn.above));
+    CHECK(mentions(low, turn.below));
+    CHECK_FALSE(mentions(low, turn.above));
 
     const std::string split =
         explanation(turn.lesson, {turn.sheet(Api::cuda, turn.threshold), turn.sheet(Api::vulkan, turn.just_below())});
-    CHECK(says(split, turn.above) == (std::string(turn.lesson) != "three-routes"));  // only Vulkan can draw
-    CHECK(says(split, turn.below));
-    CHECK_FALSE(says(split, "{"));
+    CHECK(mentions(split, turn.above) == (std::string(turn.lesson) != "three-routes"));  // only Vulkan can draw
+    CHECK(mentions(split, turn.below));
+    CHECK_FALSE(mentions(split, "{"));
 
     const std::string unmeasured = explanation(turn.lesson, {gpu(Api::cuda, {})});
-    CHECK_FALSE(says(unmeasured, turn.above));
-    CHECK_FALSE(says(unmeasured, turn.below));
+    CHECK_FALSE(mentions(unmeasured, turn.above));
+    CHECK_FALSE(mentions(unmeasured, turn.below));
   }
 }
 
@@ -114,66 +118,67 @@ TEST_CASE("a lesson concludes nothing from a software device's times, but does f
     Sheet sheet = turn.sheet(Api::vulkan, turn.threshold);
     sheet.device.software = true;
     const std::string text = explanation(turn.lesson, {sheet});
-    CHECK(says(text, turn.above) == (turn.base == nullptr));
-    CHECK_FALSE(says(text, turn.below));
+    CHECK(mentions(text, turn.above) == (turn.base == nullptr));
+    CHECK_FALSE(mentions(text, turn.below));
   }
 }
 
 TEST_CASE("a lesson's sentence quotes the figures that chose it") {
   const auto parity = [](Api api, double time) { return gpu(api, {{"run 1 us", time}, {"run 256 us", 100}}); };
-  CHECK(says(explanation("divergence", {parity(Api::cuda, 197), parity(Api::vulkan, 205)}),
-             "by 1.97× in CUDA and 2.05× in Vulkan."));
-  CHECK(says(explanation("divergence", {parity(Api::cuda, 197), parity(Api::vulkan, 197)}), "by 1.97× in both APIs."));
+  CHECK(mentions(explanation("divergence", {parity(Api::cuda, 197), parity(Api::vulkan, 205)}),
+                 "by 1.97× in CUDA and 2.05× in Vulkan."));
+  CHECK(mentions(explanation("divergence", {parity(Api::cuda, 197), parity(Api::vulkan, 197)}),
+                 "by 1.97× in both APIs."));
   const std::string split = explanation("divergence", {parity(Api::cuda, 197), parity(Api::vulkan, 101)});
-  CHECK(says(split, "by 1.97× in CUDA."));
-  CHECK(says(split, "by only 1.01× in Vulkan,"));
-  CHECK(says(explanation("divergence", {parity(Api::cuda, 197)}), "by 1.97×. Each"));
-  CHECK(says(explanation("barriers", {gpu(Api::cuda, {{"most wrong", 7}}), gpu(Api::vulkan, {{"most wrong", 0}})}),
-             "no sum went wrong in Vulkan."));
+  CHECK(mentions(split, "by 1.97× in CUDA."));
+  CHECK(mentions(split, "by only 1.01× in Vulkan,"));
+  CHECK(mentions(explanation("divergence", {parity(Api::cuda, 197)}), "by 1.97×. Each"));
+  CHECK(mentions(explanation("barriers", {gpu(Api::cuda, {{"most wrong", 7}}), gpu(Api::vulkan, {{"most wrong", 0}})}),
+                 "no sum went wrong in Vulkan."));
 }
 
 TEST_CASE("the three-routes lesson compares the APIs only if it has both") {
   const auto sum = [](Api api, double time) { return gpu(api, {{"reduce kernel us", time}}); };
-  CHECK(says(explanation("three-routes", {sum(Api::cuda, 100), sum(Api::vulkan, 120)}), "must spell out"));
-  CHECK(says(explanation("three-routes", {sum(Api::cuda, 100), sum(Api::vulkan, 130)}), "1.30× the CUDA"));
-  CHECK(says(explanation("three-routes", {sum(Api::cuda, 100), sum(Api::vulkan, 130)}), "the gap lies"));
-  CHECK(says(explanation("three-routes", {sum(Api::cuda, 100), sum(Api::vulkan, 70)}), "the gap lies"));
-  CHECK_FALSE(says(explanation("three-routes", {sum(Api::vulkan, 120)}), "the CUDA kernel's time"));
+  CHECK(mentions(explanation("three-routes", {sum(Api::cuda, 100), sum(Api::vulkan, 120)}), "must spell out"));
+  CHECK(mentions(explanation("three-routes", {sum(Api::cuda, 100), sum(Api::vulkan, 130)}), "1.30× the CUDA"));
+  CHECK(mentions(explanation("three-routes", {sum(Api::cuda, 100), sum(Api::vulkan, 130)}), "the gap lies"));
+  CHECK(mentions(explanation("three-routes", {sum(Api::cuda, 100), sum(Api::vulkan, 70)}), "the gap lies"));
+  CHECK_FALSE(mentions(explanation("three-routes", {sum(Api::vulkan, 120)}), "the CUDA kernel's time"));
 }
 
 TEST_CASE("the occupancy lesson says when Vulkan has less shared memory to give") {
   const auto fits = [](Api api, double threads) {
     return gpu(api, {{"threads=128 loads=1 shared=48 kept=1 resident", threads}});
   };
-  CHECK(says(explanation("occupancy", {fits(Api::cuda, 512), fits(Api::vulkan, 128)}), "only 0.250× as many"));
-  CHECK(says(explanation("occupancy", {fits(Api::cuda, 512), fits(Api::vulkan, 512)}), "fitted 1× as many"));
-  CHECK_FALSE(says(explanation("occupancy", {fits(Api::vulkan, 128)}), "as many"));
+  CHECK(mentions(explanation("occupancy", {fits(Api::cuda, 512), fits(Api::vulkan, 128)}), "only 0.250× as many"));
+  CHECK(mentions(explanation("occupancy", {fits(Api::cuda, 512), fits(Api::vulkan, 512)}), "fitted 1× as many"));
+  CHECK_FALSE(mentions(explanation("occupancy", {fits(Api::vulkan, 128)}), "as many"));
 }
 
 TEST_CASE("the floats lesson explains only the expressions that differed") {
   const std::string text = explanation("floats", {gpu(Api::cuda, {{"product differs", 1}, {"power differs", 0}}),
                                                   gpu(Api::vulkan, {{"product differs", 1}, {"power differs", 1}})});
-  CHECK(says(text, "In CUDA and Vulkan, the compiler fused"));
-  CHECK(says(text, "In Vulkan, pow(-2, 2)"));
-  CHECK_FALSE(says(text, "flushed"));
-  CHECK_FALSE(says(text, "Every expression"));
-  CHECK(says(explanation("floats", {gpu(Api::vulkan, {{"power differs", 0}})}), "Every expression"));
+  CHECK(mentions(text, "In CUDA and Vulkan, the compiler fused"));
+  CHECK(mentions(text, "In Vulkan, pow(-2, 2)"));
+  CHECK_FALSE(mentions(text, "flushed"));
+  CHECK_FALSE(mentions(text, "Every expression"));
+  CHECK(mentions(explanation("floats", {gpu(Api::vulkan, {{"power differs", 0}})}), "Every expression"));
 }
 
 TEST_CASE("the floats lesson notices when Vulkan errs as CUDA's fast functions do") {
   std::vector<Sheet> sheets{gpu(Api::cuda, {}), gpu(Api::vulkan, {})};
-  CHECK_FALSE(says(explanation("floats", sheets), "same instructions"));
+  CHECK_FALSE(mentions(explanation("floats", sheets), "same instructions"));
   for (const std::string function : {"divide", "sqrt", "exp", "sin"}) {
     sheets[0].numbers[function + " fast inexact"] = sheets[1].numbers[function + " inexact"] = 30;
   }
-  CHECK(says(explanation("floats", sheets), "same instructions"));
+  CHECK(mentions(explanation("floats", sheets), "same instructions"));
   sheets[1].numbers["exp inexact"] = 29;
-  CHECK_FALSE(says(explanation("floats", sheets), "same instructions"));
+  CHECK_FALSE(mentions(explanation("floats", sheets), "same instructions"));
 }
 
 TEST_CASE("the transfers lesson says when there is no queue to overlap with") {
-  CHECK(says(explanation("transfers", {gpu(Api::vulkan, {{"in order us", 9}})}), "no queue that only copies"));
-  CHECK_FALSE(says(explanation("transfers", {gpu(Api::vulkan, {{"apart us", 9}})}), "no queue that only copies"));
+  CHECK(mentions(explanation("transfers", {gpu(Api::vulkan, {{"in order us", 9}})}), "no queue that only copies"));
+  CHECK_FALSE(mentions(explanation("transfers", {gpu(Api::vulkan, {{"apart us", 9}})}), "no queue that only copies"));
 }
 
 TEST_CASE("a lesson's table has a column for each API that measured, and marks software") {
@@ -192,9 +197,9 @@ TEST_CASE("a lesson's table has a column for each API that measured, and marks s
 
   const Findings findings{.tables = {table}, .explanation = {"one two three"}, .checks = 3, .mismatches = {"word 7"}};
   const std::string text = to_text(findings, 8);
-  CHECK(says(text, "one two\nthree\n"));
-  CHECK(says(text, "word 7\n2 of 3 checks passed"));
-  CHECK(says(to_json({&findings, 1}, ""), "\"status\": \"fail\""));
+  CHECK(mentions(text, "one two\nthree\n"));
+  CHECK(mentions(text, "word 7\n2 of 3 checks passed"));
+  CHECK(mentions(to_json({&findings, 1}, ""), "\"status\": \"fail\""));
 }
 
 }  // namespace

@@ -137,7 +137,7 @@ TEST_CASE("lesson refuses what it could not do, before it runs anything") {
     const auto ran = run_line(line);
     return ran.code == exit_usage && ran.out.empty() && mentions(ran.err, reason);
   };
-  CHECK(refused("lesson banks bank", "no lesson 'bank'; the lessons are three-routes, indexing"));
+  CHECK(refused("lesson banks bank", "unknown lesson 'bank'; choose from three-routes, indexing"));
   CHECK(refused("lesson banks --json /no/such/folder/lesson.json", "/no/such/folder"));
   CHECK(refused("lesson banks --route cpu", "not cpu"));
   CHECK(refused("lesson --source", "name a lesson"));
