@@ -39,7 +39,8 @@ bool is_small(const Algorithm& algorithm, const Probe& probe) {
 /// How many of the first probes make the next batch.
 size_t batch_length(const Algorithm& algorithm, std::span<const Probe> probes) {
   size_t count = 0;
-  for (uint64_t bytes = 0; count < std::min(probes.size(), batch_probes) && is_small(algorithm, probes[count]); ++count) {
+  for (uint64_t bytes = 0; count < std::min(probes.size(), batch_probes) && is_small(algorithm, probes[count]);
+       ++count) {
     bytes += host_bytes_of(algorithm, probes[count]);
     if (bytes > batch_bytes) break;
   }
@@ -239,7 +240,8 @@ Probe soak_probe(const Problem& problem, Task base, uint64_t most, uint64_t seed
   // Most runs are small, and spread evenly over the powers of two; one in 256 is drawn from the whole range.
   const uint64_t bits = random_bits(seed, run);
   const double place = unit_interval(bits);
-  const double count = run % 256 == 255 ? place * double(most) : std::pow(double(most) / 32, std::sqrt(place));
+  const double most_small = std::max(double(most) / 32, std::min(double(most), 32.0));
+  const double count = run % 256 == 255 ? place * double(most) : std::pow(most_small, std::sqrt(place));
   base.shape = problem.shape_for(std::max<uint64_t>(uint64_t(count), 1));
   return {std::move(base), {all_distributions.at(bits % all_distributions.size()), seed + run}};
 }

@@ -33,6 +33,8 @@ struct Run {
 TEST_CASE("check runs the table, chosen sizes or a soak, and says how many passed") {
   CHECK(Run("check add --variant tuned --type u32").status == exit_ok);
   CHECK(Run("check add --repeat 70 --size 2^14").says("70 passed, 0 failed"));
+  CHECK(soak_probe(find_problem("add"), {}, 20, 1, 0).task.shape !=
+        soak_probe(find_problem("add"), {}, 20, 1, 1).task.shape);
 
   const test::ScratchFolder folder;
   const std::string json = folder / "r.json";
@@ -101,9 +103,7 @@ TEST_CASE("tuning never chooses a candidate that is fast but wrong") {
 TEST_CASE("tune saves a file that later runs use and name, on that GPU, in that API and near that size") {
   const test::ScratchFolder folder;
   const std::string file = folder / "tuning.json";
-  REQUIRE(
-      Run("tune add --size 4096 --candidates 2 --max-time 0 --tuning " + file).status ==
-      exit_ok);
+  REQUIRE(Run("tune add --size 4096 --candidates 2 --max-time 0 --tuning " + file).status == exit_ok);
   std::vector<TuningEntry> entries = parse_tuning(read_whole_file(file), file);
   REQUIRE(entries.size() == 1);
   CHECK(entries[0].tuned_us > 0);
@@ -138,7 +138,8 @@ TEST_CASE("runs that tune side by side keep each other's entries, and one that n
   const Arguments arguments{.flags = {{"--tuning", {file}}}};
   SavedTuning first(arguments, true);
   SavedTuning second(arguments, true);
-  TuningEntry entry = TuningEntry::about(test::vulkan_device().capabilities(), find_algorithm("add"), {Type::f32, {99}});
+  TuningEntry entry =
+      TuningEntry::about(test::vulkan_device().capabilities(), find_algorithm("add"), {Type::f32, {99}});
   entry.settings = {{"add.vectors", 3}};
   first.save(entry);
   entry.gpu = "Another GPU";
@@ -153,7 +154,8 @@ TEST_CASE("runs that tune side by side keep each other's entries, and one that n
 
 TEST_CASE("a deeply nested tuning file is refused") {
   const std::string deep = std::string(200000, '[') + std::string(200000, ']');
-  CHECK_THROWS_WITH(parse_tuning(R"({"tuning": )" + deep + R"(, "schema": 1})", "t.json"), "t.json: entry 1: 'gpu' must be text");
+  CHECK_THROWS_WITH(parse_tuning(R"({"tuning": )" + deep + R"(, "schema": 1})", "t.json"),
+                    "t.json: entry 1: 'gpu' must be text");
 }
 
 TEST_CASE("a newer or damaged tuning file is refused by name, and left as it was") {
