@@ -121,6 +121,11 @@ class Bench::Run {
       for (const Setting& setting : entry.plan.settings) entry.row.settings[setting.name] = setting.value;
       if (options_.breakdown) entry.row.breakdown = {bench_.machine_.startup_us(api_of(entry.contender.route))};
     });
+    // A plan errs only on bad usage, such as a setting's value. Then the routes that ignore it are not run either.
+    const auto misused =
+        std::ranges::find(entries_, Status::error, [](const Entry& entry) { return entry.row.status; });
+    if (misused == entries_.end()) return;
+    for (Entry* entry : running()) entry->retire(Status::error, misused->row.reason);
   }
 
   void compile() {
