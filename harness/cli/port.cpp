@@ -55,6 +55,27 @@ void add_sources(const std::vector<port::StepSpec>& steps, std::set<port::Names>
   }
 }
 
+void add_kernel_files(const std::vector<port::StepSpec>& steps, port::Names& paths) {
+  for (const port::StepSpec& step : steps) {
+    add_kernel_files(step.steps, paths);
+    for (const auto& side : step.sides) {
+      if (side) paths.push_back(side->file);
+    }
+  }
+}
+
+/// The pair file, and the kernels and arrays that it names.
+port::Names files_of(const port::Pair& pair) {
+  port::Names paths{pair.path};
+  add_kernel_files(pair.steps, paths);
+  for (const port::BufferSpec& buffer : pair.buffers) {
+    for (const auto& origin : {buffer.fill, buffer.expect}) {
+      if (origin && origin->kind == port::Origin::file) paths.push_back(origin->path);
+    }
+  }
+  return paths;
+}
+
 /// `fault` is the reason for the rows that the child left unfinished; without one, they are dropped.
 void save(const port::Watchdog& watchdog, const port::Pair& pair, const ResultFiles& files, const std::string& fault) {
   const std::string json = watchdog.bequest();
@@ -82,7 +103,7 @@ int run_port(const Arguments& arguments) {
   const double timeout = arguments.real("--timeout").value_or(10);
   if (timeout <= 0) port::refuse("--timeout", "it must be more than 0");
   const port::Pair pair = port::parse_pair(port::read_text(path), path);
-  const ResultFiles files(arguments);
+  const ResultFiles files(arguments, files_of(pair));
   if (const auto folder = arguments.text("--dump")) {
     std::error_code error;
     std::filesystem::create_directories(*folder, error);

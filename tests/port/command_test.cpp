@@ -104,6 +104,20 @@ TEST_CASE("port: the command's exit code follows its verdict") {
             {"exists"});
 }
 
+TEST_CASE("port: no result file replaces the pair, a kernel or an array") {
+  Folder folder;
+  for (const char* file : {"saxpy.cu", "saxpy.comp"}) fs::copy(example("saxpy/") + file, folder / file);
+  folder.write("x.csv", "1\n2\n");
+  const std::string pair =
+      folder.write("pair.toml", replaced(read_text(example("saxpy/saxpy.toml")), "[buffers.x]",
+                                         "[buffers.extra]\ntype = \"f32\"\nfile = \"x.csv\"\n[buffers.x]"));
+  for (const char* file : {"pair.toml", "saxpy.comp", "x.csv"}) {
+    const std::string before = read_text(folder / file);
+    check_run(in_quotes(pair) + " --size n=2 --no-time --csv " + in_quotes(folder / file), 2, {file});
+    CHECK(read_text(folder / file) == before);
+  }
+}
+
 TEST_CASE("port: a size that is refused loses none of the finished ones") {
   Folder folder;
   check_run(in_quotes(example("saxpy/saxpy.toml")) + " --size n=100,1.5 --route vulkan --no-time --json " +
