@@ -25,7 +25,7 @@ std::string time_or_nothing(double microseconds) { return microseconds > 0 ? for
 Cell time_cell(const Result* row) {
   if (row == nullptr) return {};
   if (row->timing) return format_time(row->timing->median_us);
-  return {std::string(name(row->status)), row->status == Status::unsupported ? Style::warning : Style::bad};
+  return status_cell(row->status);
 }
 
 std::string rate(const Result* row) { return row != nullptr && row->timing ? figure(row->gbps()) : ""; }

@@ -140,11 +140,9 @@ Findings explain(Sheets sheets) {
   judge(findings, speed_up({.loads = 16, .shared_kib = 48}, cramped),
         {1.5, "×",
          "With the same 48 KiB a block, 16 loads in flight in each thread raised the bandwidth by {}. What hides "
-         "latency is "
-         "loads in flight, and more threads are only one way to get them.",
+         "latency is loads in flight, and more threads are only one way to get them.",
          "With the same 48 KiB a block, 16 loads in flight in each thread changed the bandwidth by only {}, so latency "
-         "was "
-         "not the limit."});
+         "was not the limit."});
   remark(findings, readings(sheets, plain.key() + " groups"), "",
          "This driver does not say how many multiprocessors there are, so the tables give the blocks that ran at once "
          "on the whole device.");

@@ -11,11 +11,6 @@
 namespace twinbench::port {
 namespace {
 
-std::string lowered(std::string text) {
-  for (char& letter : text) letter = char(std::tolower(uint8_t(letter)));
-  return text;
-}
-
 std::string toml_string(const std::string& text) {
   std::string result = "\"";
   for (const char c : text) result += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
@@ -112,14 +107,14 @@ class Drafter {
 
   void match_by_name() {
     for (Slot& slot : slots_) {
-      const std::string word = lowered(slot.name);
+      const std::string word = lower_case(slot.name);
       std::erase_if(blocks_, [&](const Block* block) {
-        if (slot.buffer && slot.block == nullptr && lowered(block->name) == word) slot.block = block;
+        if (slot.buffer && slot.block == nullptr && lower_case(block->name) == word) slot.block = block;
         return slot.block == block;
       });
       std::erase_if(members_, [&](const Member* member) {
-        const bool same =
-            slot.buffer == member->address && lowered(member->name.substr(0, member->name.find_first_of(".["))) == word;
+        const bool same = slot.buffer == member->address &&
+                          lower_case(member->name.substr(0, member->name.find_first_of(".["))) == word;
         if (same) slot.members.push_back(member);
         return same;
       });
@@ -169,7 +164,7 @@ class Drafter {
     const uint64_t extent = std::array{100003, 250, 50}.at(rank - 1);
     for (size_t axis = 0; axis < rank; ++axis) {
       auto found = std::ranges::find_if(
-          spare, [&](auto& word) { return std::ranges::count(usual.at(axis), lowered(word)) != 0; });
+          spare, [&](auto& word) { return std::ranges::count(usual.at(axis), lower_case(word)) != 0; });
       if (found == spare.end()) found = spare.begin();
       std::string word = spare.empty() ? usual.at(axis)[0] : *found;
       while (spare.empty() && std::ranges::count(slots_, word, &Slot::name) != 0) word += "_";

@@ -53,10 +53,6 @@ std::string unknown(std::string_view kind, std::string_view word, const Names& v
   return valid.size() == 1 ? text : text + " (choose from " + listed(valid) + ")";
 }
 
-std::string counted(uint64_t count, std::string_view noun) {
-  return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
-}
-
 bool is_word_character(char c) { return std::isalnum(uint8_t(c)) != 0 || c == '_'; }
 
 bool is_identifier(std::string_view text) {

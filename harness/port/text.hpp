@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "harness/results/terminal.hpp"
+#include "harness/text.hpp"
 
 namespace twinbench::port {
 
@@ -18,8 +19,6 @@ using Names = std::vector<std::string>;
 std::string unknown(std::string_view kind, std::string_view word, const Names& valid);
 
 inline std::string listed(const Names& pieces) { return join(pieces, ", "); }
-/// "1 buffer", "2 buffers"
-std::string counted(uint64_t count, std::string_view noun);
 
 bool is_word_character(char c);
 bool is_identifier(std::string_view text);

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/cli/flags.hpp"
+#include "harness/files/files.hpp"
 #include "harness/results/terminal.hpp"
 #include "harness/results/whole_file.hpp"
 
@@ -155,7 +156,7 @@ SavedTuning::SavedTuning(const Arguments& arguments, bool to_update)
   if (path_.empty()) return;
   std::error_code ignored;  // reading or writing the file says what is wrong
   if ((named && !to_update) || std::filesystem::exists(path_, ignored)) {
-    entries_ = parse_tuning(read_whole_file(path_), path_);
+    entries_ = parse_tuning(decode_text(read_whole_file(path_), path_), path_);
   }
   if (!to_update) return;
   if (!named) std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), ignored);
@@ -198,7 +199,8 @@ void SavedTuning::save(TuningEntry entry) {
   if (path_.empty()) return;
   // Another run, such as one on a second GPU, may have saved since this one read the file.
   std::error_code ignored;
-  if (std::filesystem::is_regular_file(path_, ignored)) entries_ = parse_tuning(read_whole_file(path_), path_);
+  if (std::filesystem::is_regular_file(path_, ignored))
+    entries_ = parse_tuning(decode_text(read_whole_file(path_), path_), path_);
   std::erase_if(entries_,
                 [&](const TuningEntry& old) { return same_but_for_size(old, entry) && old.shape == entry.shape; });
   entries_.push_back(std::move(entry));
