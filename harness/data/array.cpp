@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <mutex>
+#include <utility>
 
 #include "twinbench/error.hpp"
 
@@ -27,8 +28,7 @@ class LargeBlocks {
       spare_.erase(found);
       return block;
     }
-    for (void* block : spare_) std::free(block);
-    spare_.clear();
+    free_all();
     void* block = std::aligned_alloc(huge_page, bytes);
     if (block != nullptr) madvise(block, bytes, MADV_HUGEPAGE);  // makes the first touch several times faster
     return block;
@@ -39,7 +39,17 @@ class LargeBlocks {
     spare_.push_back(block);
   }
 
+  size_t release() {
+    const std::lock_guard lock(mutex_);
+    return free_all();
+  }
+
  private:
+  size_t free_all() {
+    for (void* block : spare_) std::free(block);
+    return std::exchange(spare_, {}).size();
+  }
+
   std::mutex mutex_;
   std::vector<void*> spare_;
 };
@@ -50,6 +60,8 @@ LargeBlocks& large_blocks() {
 }
 
 }  // namespace
+
+size_t release_spare_arrays() { return large_blocks().release(); }
 
 Array::Array(Type type, Shape shape) : type_(type), shape_(std::move(shape)), size_(element_count(shape_)) {
   const uint64_t needed = std::max<uint64_t>(size_ * size_of(type), 1);

@@ -57,4 +57,7 @@ class Array {
   std::unique_ptr<std::byte, Free> data_;
 };
 
+/// The memory of a large array is kept for the next one. This gives it back to the system, and counts the blocks.
+size_t release_spare_arrays();
+
 }  // namespace twinbench

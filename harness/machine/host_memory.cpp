@@ -7,6 +7,8 @@
 #include <fstream>
 #include <optional>
 
+#include "harness/data/array.hpp"
+
 namespace twinbench {
 namespace {
 
@@ -64,6 +66,7 @@ uint64_t left_in_groups(const std::string& root, const Hierarchy& names) {
 }  // namespace
 
 uint64_t available_host_bytes(const std::string& root) {
+  release_spare_arrays();  // or they would count as taken
   const auto kibibytes = kernel_figure(root + "/proc/meminfo", "MemAvailable:");
   uint64_t bytes = kibibytes ? *kibibytes * 1024 : uint64_t(sysconf(_SC_PHYS_PAGES)) * uint64_t(sysconf(_SC_PAGESIZE));
   bytes = std::min({bytes, left_in_groups(root, version_1), left_in_groups(root, version_2)});

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <random>
 
+#include "harness/data/array.hpp"
 #include "harness/machine/fit.hpp"
 #include "harness/machine/machine.hpp"
 #include "harness/results/whole_file.hpp"
@@ -95,6 +96,15 @@ TEST_CASE("the host's free memory is the least that the machine and each of the 
   put("sys/fs/cgroup/memory/old/memory.usage_in_bytes", "5000\n");
   put("sys/fs/cgroup/memory/old/memory.stat", "active_file 1\ntotal_active_file 3000\n");
   CHECK(available_host_bytes(root / "") == 28000);
+}
+
+TEST_CASE("the memory of freed arrays is given back before the host's is measured") {
+  const auto make_and_free = [] { const Array large(Type::u32, {1 << 22}); };
+  make_and_free();
+  CHECK(release_spare_arrays() != 0);
+  make_and_free();
+  CHECK(available_host_bytes() != 0);
+  CHECK(release_spare_arrays() == 0);
 }
 
 /// Times one plan in each API, and leaves in the log only what the timing itself ran.
