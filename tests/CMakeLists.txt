@@ -11,4 +11,6 @@ target_compile_definitions(twinbench_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASS
 add_test(NAME compute_tests COMMAND twinbench_tests --test-suite=compute)
 add_test(NAME other_tests COMMAND twinbench_tests --test-suite-exclude=compute)
 set_tests_properties(compute_tests other_tests PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME misspelt_filter COMMAND twinbench_tests --variant=tuend --test-case=none)
+set_tests_properties(misspelt_filter PROPERTIES PASS_REGULAR_EXPRESSION "variant 'tuend'")
 add_dependencies(twinbench_tests twinbench)  # some tests run it as a user would

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <set>
 #include <sstream>
 #include <string_view>
 
+#include "harness/machine/machine.hpp"
+#include "names.hpp"
 #include "tests/support/devices.hpp"
 
 namespace {
@@ -25,6 +28,20 @@ void read_list(std::string_view argument, std::string_view flag, std::vector<std
   if (!argument.starts_with(flag)) return;
   std::istringstream items{std::string(argument.substr(flag.size()))};
   for (std::string item; std::getline(items, item, ',');) list.push_back(item);
+}
+
+/// A misspelt name would select nothing, and nothing would fail.
+void require_known_names(const twinbench::test::Flags& flags) {
+  using namespace twinbench;
+  for (const std::string& type : flags.types) parse_type(type);
+  for (const std::string& route : flags.routes) parse_route(route);
+  std::set<std::string> variants{"legacy", "cub", "cublas", "thrust"};
+  for (const Algorithm& algorithm : algorithms()) {
+    for (const Variant& variant : algorithm.variants) variants.insert(variant.name);
+  }
+  for (const std::string& variant : flags.variants) {
+    find_named(variants, variant, "variant", [](const std::string& known) { return known; });
+  }
 }
 
 }  // namespace
@@ -45,6 +62,7 @@ int main(int argc, char** argv) {
   setenv("TWINBENCH_TUNING", "none", 1);  // whatever this user has tuned, the tests are of the defaults
   int status = 1;
   try {
+    require_known_names(flags);
     if (flags.require_gpu) test::devices();
     doctest::Context context(argc, argv);
     // With nothing to run on, these count as skipped, not as passed.
