@@ -269,7 +269,8 @@ constexpr const char* how_to_divide = "'/' keeps fractions, so use //, ceil() or
 
 std::string misfit(Scalar type, Number value) {
   const bool fraction = !type.is_float() && std::isfinite(value) && value != std::floor(value);
-  return spell(value) + " does not fit " + type.name() + (fraction ? std::string("; ") + how_to_divide : "");
+  return fmt::format("{} does not fit {}{}{}", spell(value), type.name(), fraction ? "; " : "",
+                     fraction ? how_to_divide : "");
 }
 
 void collect_names(const Node& node, Names& names) {
