@@ -22,12 +22,6 @@ std::string figure(double value) {
 
 std::string time_or_nothing(double microseconds) { return microseconds > 0 ? format_time(microseconds) : ""; }
 
-Cell time_cell(const Result* row) {
-  if (row == nullptr) return {};
-  if (row->timing) return format_time(row->timing->median_us);
-  return status_cell(row->status);
-}
-
 std::string rate(const Result* row) { return row != nullptr && row->timing ? figure(row->gbps()) : ""; }
 
 std::string over_copy(const Result* row) {

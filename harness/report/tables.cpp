@@ -10,11 +10,6 @@
 namespace twinbench::report {
 namespace {
 
-Cell time_cell(const Result* row) {
-  if (row == nullptr) return {};
-  return row->timing ? format_time(row->timing->median_us) : status_cell(row->status);
-}
-
 std::string figure(double value) { return fmt::format("{:.{}f}", value, value >= 100 ? 0 : value >= 10 ? 1 : 2); }
 
 /// A tilde marks a ratio that is not clearly other than 1.

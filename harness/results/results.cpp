@@ -25,6 +25,11 @@ Cell status_cell(Status status) {
           std::array{Style::good, Style::bad, Style::warning, Style::bad}.at(size_t(status))};
 }
 
+Cell time_cell(const Result* row) {
+  if (row == nullptr) return {};
+  return row->timing ? format_time(row->timing->median_us) : status_cell(row->status);
+}
+
 std::string Subject::label() const {
   static const Options usual{{"op", "sum"}, {"boundary", "clamp"}, {"steps", "1"}, {"index-type", "u32"}};
   std::string text = fmt::format("{} {} {}", algorithm, type, format_shape(shape));

@@ -140,6 +140,9 @@ std::string to_json(const Results& results);
 Results parse_results(std::string_view text, const std::string& source);
 Results read_results(const std::string& path);
 
+/// Its median time, or else its status. Empty for no row.
+Cell time_cell(const Result* row);
+
 /// Text as a field of CSV, which a spreadsheet will keep as text.
 std::string csv_field(std::string text);
 /// The rows of `results`, without samples.
