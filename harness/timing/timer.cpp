@@ -17,6 +17,7 @@ constexpr uint32_t largest_block = 8;
 constexpr size_t fewest_blocks = 3;     // even for a plan that is slower than the cap
 constexpr size_t blocks_to_settle = 6;  // before a figure may count as steady
 constexpr double blocks_in_cap = 12;
+constexpr double short_plan_us = 10'000;
 constexpr double clock_warm_up_us = 50'000;
 
 View whole(uint32_t slot, const Buffer& buffer) { return {slot, 0, buffer.bytes()}; }
@@ -49,17 +50,21 @@ class Sampler {
   Sampler(const Timed& timed, const Prepared* untimed, double cap_us) : cap_us_(cap_us) {
     stopwatch_ = timed.device->stopwatch(untimed, *timed.plan, 1);
     take_block();
-    if (spent_us_ > cap_us) return;  // so slow that warmth makes no difference, and that the sample is worth keeping
-    const double cost_us = wall_us([&] { stopwatch_->measure(); });
+    // So slow that warmth makes no difference, and that the sample is worth keeping.
+    if (spent_us_ > cap_us && timing_.samples_us.at(0) >= short_plan_us) return;
+    // The first run of a Vulkan submission takes about a microsecond more for each of its kernels; a graph's does not.
+    const double cost_us = wall_us([&] { lead_in_ = stopwatch_->measure().at(0) < short_plan_us ? 1 : 0; });
     timing_ = {.block = uint32_t(std::clamp(cap_us / blocks_in_cap / cost_us, 1.0, double{largest_block}))};
     spent_us_ = 0;
-    if (timing_.block > 1) stopwatch_ = timed.device->stopwatch(untimed, *timed.plan, timing_.block);
+    const uint32_t runs = lead_in_ + timing_.block;
+    if (runs > 1) stopwatch_ = timed.device->stopwatch(untimed, *timed.plan, runs);
   }
 
   void take_block() {
     throw_if_interrupted();
     spent_us_ += wall_us([&] {
-      for (const double sample : stopwatch_->measure()) timing_.samples_us.push_back(std::round(sample * 1000) / 1000);
+      const std::vector<double> times = stopwatch_->measure();
+      for (size_t i = lead_in_; i < times.size(); ++i) timing_.samples_us.push_back(std::round(times[i] * 1000) / 1000);
     });
   }
 
@@ -74,6 +79,7 @@ class Sampler {
 
   double cap_us_;
   double spent_us_ = 0;
+  uint32_t lead_in_ = 0;  ///< Runs at the head of each block that are not samples.
   std::unique_ptr<Stopwatch> stopwatch_;
   Timing timing_;
 };

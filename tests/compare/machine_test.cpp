@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <utility>
 
 #include "harness/data/array.hpp"
 #include "harness/machine/fit.hpp"
@@ -142,6 +143,18 @@ TEST_CASE_FIXTURE(FakeGpu, "each sample follows a flush, and the routes take tur
     if (i > 0 && log[i] != log[i - 2]) ++turns;
   }
   CHECK(turns >= 6);
+}
+
+TEST_CASE_FIXTURE(FakeGpu, "what an API pays for taking over the GPU is in no sample, however short the blocks") {
+  Api last = Api::cuda;
+  before_kernel = [&](FakeLaunch& launch) {
+    launch.microseconds = std::exchange(last, launch.api) == launch.api ? 7 : 9;
+  };
+  for (const double cap : {0.0, 60.0}) {
+    for (const Timing& timing : time_both(*this, {.max_seconds = cap})) {
+      CHECK(timing.samples_us == std::vector<double>(cap == 0 ? 3 : 48, 7));
+    }
+  }
 }
 
 TEST_CASE_FIXTURE(FakeGpu, "sampling goes on while a figure is unsteady, but not past the cap") {
