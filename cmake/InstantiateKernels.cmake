@@ -2,6 +2,7 @@
 #
 # A kernel's "// Instances: <u32|f32, 256, 0|1>" lines name the template arguments to build ahead of time, as the
 # product of the alternatives. NVRTC compiles any other instance when a plan first asks for it.
+# A line "// Uniform: NAME" names the `__constant__` array NAME<T> that takes the place of its uniform argument.
 cmake_policy(VERSION 3.25)
 file(GLOB files RELATIVE ${ROOT}/cuda/kernels ${ROOT}/cuda/kernels/${GROUP}/*.cuh)
 set(includes "")
@@ -11,6 +12,8 @@ foreach(file IN LISTS files)
   string(REGEX REPLACE "\\.cuh$" "" name ${file})
   string(REPLACE "/" "::" symbol ${name})
   file(STRINGS ${ROOT}/cuda/kernels/${file} lines REGEX "^// Instances:")
+  file(STRINGS ${ROOT}/cuda/kernels/${file} uniform REGEX "^// Uniform:")
+  string(REPLACE "// Uniform: " "" uniform "${uniform}")
   foreach(line IN LISTS lines)
     string(REGEX REPLACE "^[^<]*<(.*)>[^>]*$" "\\1" arguments "${line}")
     string(REPLACE "," ";" arguments "${arguments}")
@@ -28,8 +31,12 @@ foreach(file IN LISTS files)
     foreach(instance IN LISTS instances)
       string(REGEX REPLACE "^,(.*),$" "\\1" instance "${instance}")
       string(REGEX MATCH "^([^,]*),?(.*)$" _ "${instance}")
+      set(array nullptr)
+      if(uniform)
+        set(array "&kernels::${GROUP}::${uniform}<${CMAKE_MATCH_1}>")
+      endif()
       string(APPEND rows "{\"${name}\", Type::${CMAKE_MATCH_1}, {${CMAKE_MATCH_2}}, "
-                         "reinterpret_cast<const void*>(&kernels::${symbol}<${instance}>)},\n")
+                         "reinterpret_cast<const void*>(&kernels::${symbol}<${instance}>), ${array}},\n")
     endforeach()
   endforeach()
 endforeach()

@@ -15,6 +15,10 @@ class BoundDispatch {
         shared_bytes_(dispatch.dynamic_shared_bytes) {
     for (const Argument& argument : dispatch.arguments) {
       const auto* buffer = std::get_if<BufferArgument>(&argument);
+      if (buffer != nullptr && buffer->access == Access::uniform && function.uniform_array != nullptr) {
+        uniform_ = memory.resolve(buffer->view);
+        continue;
+      }
       values_.push_back(
           std::get<ValueArgument>(buffer != nullptr ? value(handle_for(*buffer, memory)) : argument).bytes);
     }
@@ -24,6 +28,11 @@ class BoundDispatch {
   BoundDispatch(BoundDispatch&&) = delete;
 
   void enqueue(cudaStream_t stream) {
+    if (uniform_) {
+      check(cudaMemcpyToSymbolAsync(function_.uniform_array, pointer_to(*uniform_), uniform_->bytes, 0,
+                                    cudaMemcpyDeviceToDevice, stream),
+            "copying to constant memory");
+    }
     const cudaError_t result =
         cudaLaunchKernel(function_.handle, grid_, block_, parameters_.data(), shared_bytes_, stream);
     if (result != cudaSuccess) check(result, "launching " + function_.resources.kernel);
@@ -66,6 +75,7 @@ class BoundDispatch {
   dim3 grid_;
   dim3 block_;
   uint32_t shared_bytes_;
+  std::optional<Region> uniform_;
   std::vector<std::vector<std::byte>> values_;
   std::vector<void*> parameters_;
   std::vector<std::unique_ptr<Texture>> textures_;

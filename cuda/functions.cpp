@@ -20,8 +20,8 @@ Function load(const KernelCode& code) {
 
 Function find(const Kernel& kernel, const std::string& architecture) {
   if (kernel.code) return load(*kernel.code);
-  const void* built = find_built_kernel(kernel.name, kernel.type, kernel.constants);
-  if (built != nullptr) return {nullptr, built};
+  const BuiltKernel* built = find_built_kernel(kernel.name, kernel.type, kernel.constants);
+  if (built != nullptr) return {nullptr, built->function, built->uniform_array};
   return load(compile_with_nvrtc(built_in_job(kernel, architecture)).code);
 }
 

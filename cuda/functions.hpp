@@ -12,6 +12,7 @@ namespace twinbench::cuda {
 struct Function {
   Owned<cudaLibrary_t, cudaLibraryUnload> library;  ///< Null for an instance that nvcc compiled.
   const void* handle = nullptr;
+  const void* uniform_array = nullptr;  ///< As in `BuiltKernel`.
   KernelResources resources;
 };
 

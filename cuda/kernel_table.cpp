@@ -7,7 +7,7 @@ namespace twinbench::cuda {
 #include <kernel_groups.inc>
 #undef KERNEL_GROUP
 
-const void* find_built_kernel(std::string_view name, Type type, const std::vector<uint32_t>& constants) {
+const BuiltKernel* find_built_kernel(std::string_view name, Type type, const std::vector<uint32_t>& constants) {
   static const std::vector<BuiltKernel> built = [] {
     std::vector<BuiltKernel> table;
 #define KERNEL_GROUP(group) list_##group##_kernels(table);
@@ -16,7 +16,7 @@ const void* find_built_kernel(std::string_view name, Type type, const std::vecto
     return table;
   }();
   for (const BuiltKernel& kernel : built) {
-    if (kernel.name == name && kernel.type == type && kernel.constants == constants) return kernel.function;
+    if (kernel.name == name && kernel.type == type && kernel.constants == constants) return &kernel;
   }
   return nullptr;
 }

@@ -13,9 +13,10 @@ struct BuiltKernel {
   Type type;
   std::vector<uint32_t> constants;
   const void* function;
+  const void* uniform_array;  ///< The `__constant__` symbol that stands for its uniform argument, if any.
 };
 
 /// The kernel to launch, or null if that instance is left to NVRTC.
-const void* find_built_kernel(std::string_view name, Type type, const std::vector<uint32_t>& constants);
+const BuiltKernel* find_built_kernel(std::string_view name, Type type, const std::vector<uint32_t>& constants);
 
 }  // namespace twinbench::cuda

@@ -35,16 +35,16 @@ const Nvrtc& nvrtc() {
   return loaded;
 }
 
-void check(nvrtcResult result) {
+void check_nvrtc(nvrtcResult result) {
   if (result != NVRTC_SUCCESS)
     throw Error(Failure::usage, std::string("NVRTC failed: ") + nvrtc().GetErrorString(result));
 }
 
 std::string fetch(nvrtcProgram program, decltype(&nvrtcGetPTXSize) get_size, decltype(&nvrtcGetPTX) get) {
   size_t size = 0;
-  check(get_size(program, &size));
+  check_nvrtc(get_size(program, &size));
   std::string bytes(size, '\0');
-  check(get(program, bytes.data()));
+  check_nvrtc(get(program, bytes.data()));
   return bytes;
 }
 
@@ -80,10 +80,10 @@ NvrtcOutput compile_with_nvrtc(const NvrtcJob& job) {
     header_names.push_back(header.path.data());
   }
   nvrtcProgram program = nullptr;
-  check(api.CreateProgram(&program, job.source.c_str(), job.path.c_str(), int(job.headers.size()), header_texts.data(),
-                          header_names.data()));
+  check_nvrtc(api.CreateProgram(&program, job.source.c_str(), job.path.c_str(), int(job.headers.size()),
+                                header_texts.data(), header_names.data()));
   const std::unique_ptr<nvrtcProgram, decltype(api.DestroyProgram)> owner(&program, api.DestroyProgram);
-  check(api.AddNameExpression(program, job.kernel.c_str()));
+  check_nvrtc(api.AddNameExpression(program, job.kernel.c_str()));
 
   std::vector<std::string> words = job.toolkit_headers ? toolkit_include_options() : std::vector<std::string>{};
   words.insert(words.end(), {"--gpu-architecture=" + job.architecture, "--std=c++20"});
@@ -97,7 +97,7 @@ NvrtcOutput compile_with_nvrtc(const NvrtcJob& job) {
   }
 
   const char* mangled = nullptr;
-  check(api.GetLoweredName(program, job.kernel.c_str(), &mangled));
+  check_nvrtc(api.GetLoweredName(program, job.kernel.c_str(), &mangled));
   const std::string cubin = fetch(program, api.GetCUBINSize, api.GetCUBIN);
   const auto bytes = std::as_bytes(std::span(cubin));
   return {{{bytes.begin(), bytes.end()}, mangled}, up_to_zero(fetch(program, api.GetPTXSize, api.GetPTX))};
@@ -108,6 +108,9 @@ NvrtcJob built_in_job(const Kernel& kernel, const std::string& architecture) {
   instance.replace(instance.find('/'), 1, "::");
   NvrtcJob job{"#include \"" + kernel.name + ".cuh\"\n", kernel.label(), instance, architecture};
   for (const SourceFile& file : kernel_sources()) {
+    if (file.path == "cuda/kernels/" + kernel.name + ".cuh" && file.text.find("\n// Uniform:") != std::string::npos) {
+      throw Error(Failure::unsupported, kernel.label() + " has a __constant__ array, so its Instances must list it");
+    }
     for (const std::string_view root : {"cuda/kernels/", "shared/"}) {
       if (file.path.starts_with(root)) job.headers.push_back({file.path.substr(root.size()), file.text});
     }

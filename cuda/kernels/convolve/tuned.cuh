@@ -21,8 +21,8 @@ __device__ Vector<T> fetch_anywhere(uint shifted_row, uint shifted_column, const
   return x;
 }
 
-// Differs: `__constant__` memory is one global that all launches share, so the weights come through the read-only
-// cache, and stay in registers.
+// Differs: library calls on several streams would share one `__constant__` array, so the weights come through the
+// read-only cache, and stay in registers.
 template <class T, uint THREADS, uint ROWS, uint SIDE>
 __global__ void __launch_bounds__(THREADS) tuned(const Vector<T>* __restrict__ weights, const T* __restrict__ pixels,
                                                  T* __restrict__ result, ConvolveParams p) {

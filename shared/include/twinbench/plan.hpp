@@ -23,7 +23,8 @@ struct View {
   [[nodiscard]] View slice(uint64_t from, uint64_t length) const { return {slot, offset + from, length}; }
 };
 
-/// How a view reaches a shader. CUDA gets a pointer for each, but a texture object for `texture`.
+/// How a view reaches a shader. CUDA gets a pointer for each, but a texture object for `texture`, and for `uniform` a
+/// copy in constant memory if the kernel has an array for it there.
 enum class Access {
   storage,  ///< A `buffer` block at a binding.
   uniform,  ///< A `uniform` block at a binding.
