@@ -79,6 +79,9 @@ TEST_CASE("every variant's kernels can be found without a device") {
   }
   const Algorithm& scan = find_algorithm("scan");
   CHECK(kernels_of(scan, scan.variant("blelloch")) == Strings{"scan/blelloch", "scan/add_carries"});
+  const Algorithm& bbox = find_algorithm("bbox");
+  CHECK(kernels_of(bbox, bbox.variant("tuned")) == Strings{"bbox/tuned", "common/fold"});
+  CHECK(find_twins("common/fold").glsl.path == "shaders/common/fold.glsl");
 }
 
 TEST_CASE("only a numbered comment on its own line starts a phase") {

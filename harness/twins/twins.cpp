@@ -21,11 +21,25 @@ void add_once(std::vector<std::string>& names, const std::string& name) {
   if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
 }
 
+/// The helpers that a kernel includes and that have phases of their own: it cannot be followed without them.
+void add_helpers(std::vector<std::string>& names, const std::string& kernel) {
+  const std::string_view text = find_twins(kernel).glsl.text;
+  constexpr std::string_view root = "shaders/";
+  constexpr std::string_view ending = ".glsl";
+  for (const SourceFile& file : kernel_sources()) {
+    if (!file.path.starts_with(root) || !file.path.ends_with(ending)) continue;
+    const std::string_view included = file.path.substr(root.size());
+    if (text.find(included) == std::string_view::npos || split_phases(file.text).size() == 1) continue;
+    add_once(names, std::string(included.substr(0, included.size() - ending.size())));
+  }
+}
+
 void add_kernels(std::vector<std::string>& names, const Plan& plan) {
   for (const Step& step : plan.steps) {
     const auto* dispatch = std::get_if<Dispatch>(&step.work);
     if (dispatch == nullptr || dispatch->kernel.code || dispatch->kernel.name.starts_with("core/")) continue;
     add_once(names, dispatch->kernel.name);
+    add_helpers(names, dispatch->kernel.name);
   }
 }
 
@@ -68,7 +82,9 @@ const SourceFile& find_source(std::string_view path) {
 
 Twins find_twins(std::string_view kernel) {
   const std::string name(kernel);
-  return {find_source("cuda/kernels/" + name + ".cuh"), find_source("shaders/" + name + ".comp")};
+  const SourceFile& cuda = find_source("cuda/kernels/" + name + ".cuh");
+  const bool is_helper = cuda.text.find("__global__") == std::string_view::npos;
+  return {cuda, find_source("shaders/" + name + (is_helper ? ".glsl" : ".comp"))};
 }
 
 std::vector<std::string> kernels_of(const Algorithm& algorithm, const Variant& variant) {

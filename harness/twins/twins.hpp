@@ -21,11 +21,11 @@ struct Twins {
   SourceFile glsl;
 };
 
-/// Of a built-in kernel, such as "scan/blelloch". Throws a usage error if either twin is missing.
+/// Of a built-in kernel or helper, such as "scan/blelloch". Throws a usage error if either twin is missing.
 Twins find_twins(std::string_view kernel);
 
 /// The built-in kernels that a variant launches over small and large tasks on `typical_gpu`, in the order of first use,
-/// without those in core/.
+/// without those in core/. Each is followed by those of its helpers that have phases.
 std::vector<std::string> kernels_of(const Algorithm& algorithm, const Variant& variant);
 /// The paths of the shaders that `legacy`, the algorithm's variant on the fragment route, draws with.
 std::vector<std::string> fragment_shaders_of(const Algorithm& algorithm, const Variant& legacy);

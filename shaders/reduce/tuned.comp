@@ -1,51 +1,74 @@
 // Each workgroup folds a fixed share of the tiles in registers; a second launch of one workgroup folds their totals.
-// Removes: nearly all shared memory and barriers. No atomics, so floats give the same bits on every run.
-// Remains: memory bandwidth.
+// With GATHERS, the first workgroup collects the totals instead, a slot to a thread, and there is no second launch.
+// Either way the order is fixed, so floats give the same bits on every run.
+// Removes: nearly all shared memory and barriers. Remains: memory bandwidth.
 // Types: i32 u32 i64 u64 f32 f64
 #version 460
-#include "common/pointers.glsl"
+#include "common/mailbox.glsl"
 #include "params/reduce.h"
 
 layout(constant_id = 0) const uint OP = OP_SUM;
 layout(constant_id = 1) const uint THREADS = 256;
 layout(constant_id = 2) const uint VECTORS = 4;
+layout(constant_id = 3) const uint GATHERS = 0;
 layout(local_size_x_id = 1) in;
-layout(push_constant) uniform Arguments { Pointer source, totals; ReduceParams p; };
+layout(push_constant) uniform Arguments { Pointer source, totals, slots; ReduceParams p; };
 
 #include "common/collectives.glsl"
 
-const uint ROW = THREADS * VECTOR_SIZE;
-const uint TILE = ROW * VECTORS;
+#define Total T
+const uint WIDTH = 1;
+T neutral() { return identity(OP); }
+T merge(T a, T b) { return combine(OP, a, b); }
+T total_of(T numbers[WIDTH]) { return numbers[0]; }
+
+#include "common/fold.glsl"
+
+shared uint missing;
+
+T share_of(uint group) { return workgroup_reduce(OP, fold_share(source, p.count, group, p.groups)); }
 
 void main() {
+  const uint thread = gl_LocalInvocationID.x;
   const uint group = group_index();
   if (group >= p.groups) return;
-  const uint whole_tiles = uint(p.count / TILE);
 
-  // 1. Fold whole tiles, with all of a tile's loads in flight at once.
-  T total = identity(OP);
-  for (uint tile = group; tile < whole_tiles; tile += p.groups) {
-    const Pointer from = advance(source, uint64_t(tile) * TILE + gl_LocalInvocationID.x * VECTOR_SIZE);
-    Vector x[VECTORS];
-    [[unroll]] for (uint v = 0; v < VECTORS; ++v) x[v] = load_vector(from, v * ROW);
-    T part = identity(OP);
-    [[unroll]] for (uint v = 0; v < VECTORS; ++v) part = combine(OP, part, vector_reduce(OP, x[v]));
-    total = combine(OP, total, part);
+  // 1. No launch has cleared the slots, so each reader empties its own. What it finds there later is of this launch.
+  if (GATHERS != 0 && group == 0) {
+    if (thread < p.groups) empty_slot(slots, thread);
+    if (thread == 0) missing = 0;
   }
 
-  // 2. The workgroup whose turn is next takes the ragged end.
-  const uint64_t first = uint64_t(whole_tiles) * TILE;
-  const uint valid = valid_in_tile(p.count, first, TILE);
-  if (valid != 0 && group == whole_tiles % p.groups) {
-    T x[VECTORS * VECTOR_SIZE];
-    [[unroll]] for (uint i = 0; i < VECTORS * VECTOR_SIZE; ++i) {
-      const uint index = i * THREADS + gl_LocalInvocationID.x;
-      x[i] = index < valid ? load(advance(source, first), index) : identity(OP);
+  // 2. Fold this workgroup's share, and hand it on.
+  const T own = share_of(group);
+  if (GATHERS == 0) {
+    if (thread == 0) store(totals, group, own);
+    return;
+  }
+  if (group != 0) {
+    if (thread == 0 && (p.mute_every == 0 || group % p.mute_every != 0)) publish(slots, group, own);
+    return;
+  }
+
+  // 3. Gather. A total may have come before its slot was emptied, or its workgroup may not run while this one waits,
+  // so when patience runs out, this one works the total out itself.
+  T x = thread == 0 ? own : identity(OP);
+  bool ready = thread == 0 || thread >= p.groups;
+  for (uint patience = p.patience;; patience = 1) {
+    for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, thread, x);
+    if (!ready) atomicMax(missing, thread);
+    const T total = workgroup_reduce(OP, x);
+    const uint gap = missing;
+    if (gap == 0) {
+      if (thread == 0) store(totals, 0, total);
+      return;
     }
-    [[unroll]] for (uint i = 0; i < VECTORS * VECTOR_SIZE; ++i) total = combine(OP, total, x[i]);
+    barrier();
+    if (thread == 0) missing = 0;
+    const T share = share_of(gap);
+    if (thread == gap) {
+      x = share;
+      ready = true;
+    }
   }
-
-  // 3. Fold the threads.
-  total = workgroup_reduce(OP, total);
-  if (gl_LocalInvocationID.x == 0) store(totals, group, total);
 }

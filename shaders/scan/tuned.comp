@@ -5,9 +5,9 @@
 // Removes: the second read of the input, and the chain of a classic look-back. Remains: waiting for the slowest load.
 // Types: i32 u32 i64 u64 f32 f64
 #version 460
+#include "common/mailbox.glsl"
 #include "common/pointers.glsl"
 #include "params/scan.h"
-#include "scan/mailbox.glsl"
 
 layout(constant_id = 0) const uint OP = OP_SUM;
 layout(constant_id = 1) const uint THREADS = 256;

@@ -5,9 +5,9 @@
 
 const uint BBOX_PLAIN_THREADS = 128;
 
-// Tuned on an H100. The threads are a multiple of three.
-const uint BBOX_THREADS = 384;
-const uint BBOX_VECTORS = 4;
+// Tuned on an H100.
+const uint BBOX_THREADS = 256;
+const uint BBOX_VECTORS = 2;  // threes of vectors
 
 struct BboxParams {
   uint64_t count;  // of points

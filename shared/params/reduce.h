@@ -6,12 +6,12 @@
 // Tuned on an H100.
 const uint REDUCE_THREADS = 256;
 const uint REDUCE_VECTORS = 4;
-const uint REDUCE_SOLO_THREADS = 1024;
-const uint REDUCE_SOLO_VECTORS = 8;
 
 struct ReduceParams {
   uint64_t count;
   uint groups;
+  uint patience;    // reads of an empty slot before the gathering workgroup stops waiting for it
+  uint mute_every;  // for tests: every so many workgroups publish nothing, as if they were never scheduled
 };
 
 #endif

@@ -3,7 +3,8 @@
 
 #include "params/common.h"
 
-// Tuned on an H100, for large arrays.
+// Tuned on an H100. All but the first are for large arrays.
+const uint SCAN_SMALL_THREADS = 256;
 const uint SCAN_THREADS = 512;
 const uint SCAN_VECTORS = 20;
 const uint SCAN_WIDE_VECTORS = 16;  // for 64-bit elements

@@ -1,55 +1,77 @@
 // Each workgroup folds a fixed share of the tiles in registers; a second launch of one workgroup folds their totals.
-// Removes: nearly all shared memory and barriers. No atomics, so floats give the same bits on every run.
-// Remains: memory bandwidth.
-// Instances: <u32|u64|f32|f64, OP_SUM, REDUCE_THREADS, REDUCE_VECTORS>
-// Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, REDUCE_THREADS, REDUCE_VECTORS>
-// Instances: <u32|u64|f32|f64, OP_SUM, REDUCE_SOLO_THREADS, REDUCE_SOLO_VECTORS>
-// Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, REDUCE_SOLO_THREADS, REDUCE_SOLO_VECTORS>
+// With GATHERS, the first workgroup collects the totals instead, a slot to a thread, and there is no second launch.
+// Either way the order is fixed, so floats give the same bits on every run.
+// Removes: nearly all shared memory and barriers. Remains: memory bandwidth.
+// Instances: <u32|u64|f32|f64, OP_SUM, REDUCE_THREADS, REDUCE_VECTORS, 0|1>
+// Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, REDUCE_THREADS, REDUCE_VECTORS, 0|1>
 #include "common/collectives.cuh"
-#include "common/pointers.cuh"
+#include "common/fold.cuh"
+#include "common/mailbox.cuh"
 #include "params/reduce.h"
 
 namespace kernels::reduce {
 
-template <class T, uint OP, uint THREADS, uint VECTORS>
-__global__ void __launch_bounds__(THREADS) tuned(const T* __restrict__ source, T* __restrict__ totals, ReduceParams p) {
-  constexpr uint ROW = THREADS * VECTOR_SIZE<T>;
-  constexpr uint TILE = ROW * VECTORS;
+template <class T, uint OP>
+struct Numbers {
+  using Total = T;
+  static constexpr uint WIDTH = 1;
+  static __device__ T neutral() { return identity<T, OP>(); }
+  static __device__ T merge(T a, T b) { return combine<OP>(a, b); }
+  static __device__ T total_of(const T (&numbers)[WIDTH]) { return numbers[0]; }
+};
 
+template <class T, uint OP, uint THREADS, uint VECTORS, uint GATHERS>
+__global__ void __launch_bounds__(THREADS)
+    tuned(const T* __restrict__ source, T* __restrict__ totals, uint64_t* slots, ReduceParams p) {
+  __shared__ uint missing;
+
+  const auto share_of = [&](uint group) -> T {
+    return workgroup_reduce<OP, THREADS>(
+        fold_share<Numbers<T, OP>, THREADS, VECTORS>(source, p.count, group, p.groups));
+  };
+
+  const uint thread = threadIdx.x;
   const uint group = group_index();
   if (group >= p.groups) return;
-  const uint whole_tiles = uint(p.count / TILE);
 
-  // 1. Fold whole tiles, with all of a tile's loads in flight at once.
-  T total = identity<T, OP>();
-  for (uint tile = group; tile < whole_tiles; tile += p.groups) {
-    const T* from = source + (uint64_t(tile) * TILE + threadIdx.x * VECTOR_SIZE<T>);
-    Vector<T> x[VECTORS];
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) x[v] = load_vector(from, v * ROW);
-    T part = identity<T, OP>();
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) part = combine<OP>(part, vector_reduce<OP>(x[v]));
-    total = combine<OP>(total, part);
+  // 1. No launch has cleared the slots, so each reader empties its own. What it finds there later is of this launch.
+  if (GATHERS != 0 && group == 0) {
+    if (thread < p.groups) empty_slot<T>(slots, thread);
+    if (thread == 0) missing = 0;
   }
 
-  // 2. The workgroup whose turn is next takes the ragged end.
-  const uint64_t first = uint64_t(whole_tiles) * TILE;
-  const uint valid = valid_in_tile(p.count, first, TILE);
-  if (valid != 0 && group == whole_tiles % p.groups) {
-    T x[VECTORS * VECTOR_SIZE<T>];
-#pragma unroll
-    for (uint i = 0; i < VECTORS * VECTOR_SIZE<T>; ++i) {
-      const uint index = i * THREADS + threadIdx.x;
-      x[i] = index < valid ? source[first + index] : identity<T, OP>();
+  // 2. Fold this workgroup's share, and hand it on.
+  const T own = share_of(group);
+  if (GATHERS == 0) {
+    if (thread == 0) totals[group] = own;
+    return;
+  }
+  if (group != 0) {
+    if (thread == 0 && (p.mute_every == 0 || group % p.mute_every != 0)) publish(slots, group, own);
+    return;
+  }
+
+  // 3. Gather. A total may have come before its slot was emptied, or its workgroup may not run while this one waits,
+  // so when patience runs out, this one works the total out itself.
+  T x = thread == 0 ? own : identity<T, OP>();
+  bool ready = thread == 0 || thread >= p.groups;
+  for (uint patience = p.patience;; patience = 1) {
+    for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, thread, x);
+    if (!ready) atomicMax(&missing, thread);
+    const T total = workgroup_reduce<OP, THREADS>(x);
+    const uint gap = missing;
+    if (gap == 0) {
+      if (thread == 0) totals[0] = total;
+      return;
     }
-#pragma unroll
-    for (uint i = 0; i < VECTORS * VECTOR_SIZE<T>; ++i) total = combine<OP>(total, x[i]);
+    __syncthreads();
+    if (thread == 0) missing = 0;
+    const T share = share_of(gap);
+    if (thread == gap) {
+      x = share;
+      ready = true;
+    }
   }
-
-  // 3. Fold the threads.
-  total = workgroup_reduce<OP, THREADS>(total);
-  if (threadIdx.x == 0) totals[group] = total;
 }
 
 }  // namespace kernels::reduce

@@ -31,15 +31,15 @@ void plan_tree(PlanBuilder& plan, const Task& task, Views views) {
 }  // namespace
 
 void plan_tuned_bbox(PlanBuilder& plan, const Task& task, Views views) {
-  const uint32_t usual = plan.device().limits.threads >= BBOX_THREADS ? BBOX_THREADS : 3 * plan.device().subgroup_width;
-  const uint32_t threads = plan.setting("bbox.threads", usual, {192, 384, 768});
-  const uint32_t vectors = plan.setting("bbox.vectors", BBOX_VECTORS, {2, 4, 8});
+  const uint32_t usual = plan.device().software ? 64 : BBOX_THREADS;
+  const uint32_t threads = plan.setting("bbox.threads", usual, {128, 256, 512});
+  const uint32_t vectors = plan.setting("bbox.vectors", unrolling(plan, BBOX_VECTORS), {1, 2, 4});
   const uint32_t waves = plan.setting("bbox.groups", 32, {4, 5, 8, 16, 32, 64});
   const auto fold = [&](View points, View corners, BboxParams p) {
     plan.launch({"bbox/tuned", task.type, {threads, vectors}}, p.groups, threads,
                 {address(points), address(corners), value(p)});
   };
-  const uint64_t tiles = ceil_div(views[0].bytes, uint64_t{threads} * vectors * 16);
+  const uint64_t tiles = ceil_div(views[0].bytes, uint64_t{threads} * vectors * 3 * 16);
   const auto groups = uint32_t(striding_groups(plan, tiles, waves));
   const View corners = room_for_boxes(plan, views[1], groups);
   fold(views[0], corners, {task.shape[0], groups});
@@ -52,8 +52,7 @@ Algorithm bbox_algorithm() {
           bbox_operands,
           {
               {"tree", "A thread a point, and a tree of boxes in shared memory", float_types(), plan_tree},
-              {"tuned", "16-byte loads across the points, each element staying on one axis", float_types(),
-               plan_tuned_bbox},
+              {"tuned", "The generic reduction, with a box for its total", float_types(), plan_tuned_bbox},
           }};
 }
 

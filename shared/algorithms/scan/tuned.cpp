@@ -14,9 +14,10 @@ TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) 
   const Capabilities& device = plan.device();
   const bool large = is_large(plan, "scan", bytes, 27);
   TileShape tile{SCAN_THREADS, element_size == 4 ? SCAN_VECTORS : SCAN_WIDE_VECTORS};
-  if (!large) tile.vectors = bytes < uint64_t{1} << 24 ? 4 : 8;
-  if (bytes < uint64_t{1} << 21) tile = {SCAN_THREADS / 2, 2};
-  if (!device.nvidia) tile = {device.software ? 64 : SCAN_THREADS / 2, 4};
+  if (!large) tile = {SCAN_SMALL_THREADS, bytes < 3 << 19 ? 2U : bytes < 4 << 20 ? 4U : 8U};
+  // One workgroup gets through this much sooner than a launch could clear the slots for several.
+  if (!large && bytes > 8 << 10 && bytes <= 32 << 10) tile.vectors = bytes <= 16 << 10 ? 4 : 8;
+  if (!device.nvidia) tile = {device.software ? 64 : SCAN_SMALL_THREADS, 4};
   const std::string prefix = !large ? "scan.small_" : element_size == 4 ? "scan." : "scan.wide_";
   return {plan.setting(prefix + "threads", tile.threads, {64, 128, 256, 512, 1024}),
           plan.setting(prefix + "vectors", tile.vectors, {2, 4, 8, 12, 16, 20, 24})};

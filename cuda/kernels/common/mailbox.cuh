@@ -1,22 +1,32 @@
-// Write-once slots through which the workgroups of one launch pass values. They must start zeroed.
+// Slots through which the workgroups of one launch pass values. Each must be zeroed, or emptied by its reader, first.
 // Each 64-bit word carries 32 bits of the value and a flag, so one relaxed atomic moves both and no fence is needed.
-#ifndef TWINBENCH_SCAN_MAILBOX_CUH
-#define TWINBENCH_SCAN_MAILBOX_CUH
+#ifndef TWINBENCH_COMMON_MAILBOX_CUH
+#define TWINBENCH_COMMON_MAILBOX_CUH
 
 #include "common/pointers.cuh"
 
-namespace kernels::scan {
+namespace kernels {
 
 template <class T>
 constexpr uint SLOT_WORDS = sizeof(T) / 4;
 
 template <class T>
-__device__ void publish(uint64_t* slots, uint slot, T value) {
+__device__ void write_slot(uint64_t* slots, uint slot, uint64_t flag, Bits<T> bits) {
 #pragma unroll
   for (uint w = 0; w < SLOT_WORDS<T>; ++w) {
-    const uint64_t word = (1ul << 32) | uint(to_bits(value) >> (32 * w));
+    const uint64_t word = (flag << 32) | uint(bits >> (32 * w));
     asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(slots + slot * SLOT_WORDS<T> + w), "l"(word) : "memory");
   }
+}
+
+template <class T>
+__device__ void publish(uint64_t* slots, uint slot, T value) {
+  write_slot<T>(slots, slot, 1, to_bits(value));
+}
+
+template <class T>
+__device__ void empty_slot(uint64_t* slots, uint slot) {
+  write_slot<T>(slots, slot, 0, 0);
 }
 
 template <class T>
@@ -34,6 +44,6 @@ __device__ bool try_read(const uint64_t* slots, uint slot, T& value) {
   return flags != 0;
 }
 
-}  // namespace kernels::scan
+}  // namespace kernels
 
 #endif
