@@ -6,8 +6,9 @@
 #include <cstring>
 
 #include "harness/check/trial.hpp"
+#include "params/reduce.h"
 #include "params/scan.h"
-#include "params/sort.h"
+#include "params/unique.h"
 #include "tests/support/devices.hpp"
 
 namespace twinbench {
@@ -89,6 +90,27 @@ TEST_CASE("tuned scan gives the same bits when the tiles that it waits for never
   }
 }
 
+TEST_CASE("tuned reduce gives the same bits when the totals that it gathers never come") {
+  const Tuning gathering{{"reduce.gather_below", 25}, {"reduce.threads", 128}, {"reduce.vectors", 1}};
+  // Three workgroups; and one for every thread, some with two tiles.
+  for (const uint64_t bytes : {5000, 300008}) {
+    for (const Task& task :
+         {Task{.type = Type::f32}, Task{.type = Type::f64}, Task{.type = Type::i64, .op = Op::min}}) {
+      Task sized = task;
+      sized.shape = {bytes / size_of(task.type)};
+      const Trial trial = trial_of("reduce", sized);
+      const auto usual = check_tuned(trial, gathering);
+      for (const uint32_t mute_every : {1, 2}) {
+        const auto muted = check_tuned(trial, gathering, editing<ReduceParams>("reduce/tuned", [=](ReduceParams& p) {
+                                         REQUIRE(p.patience != 0);
+                                         p.mute_every = mute_every;
+                                       }));
+        for (size_t i = 0; i < usual.size(); ++i) CHECK(difference(usual[i], muted[i]).identical());
+      }
+    }
+  }
+}
+
 TEST_CASE("tuned scan is right with tickets and without") {
   for (const uint32_t tickets : {0, 1}) {
     const Tuning tuning{{"scan.tickets", tickets}};
@@ -109,11 +131,8 @@ TEST_CASE("tuned reduce and scan of floats give the same bits on every run") {
 
 TEST_CASE("tuned sort stays stable when atomics are served out of lane order") {
   const Tamper scramble = editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; });
-  for (const uint32_t sum_up_to : {0, 128}) {
-    const Tuning tuning{{"sort.sum_up_to", sum_up_to}};
-    check_tuned(trial_of("sort", {Type::i32, {40009}}), tuning, scramble);
-    check_tuned(trial_of("sort", {.type = Type::u32, .shape = {40009}, .value_type = Type::u32}), tuning, scramble);
-  }
+  check_tuned(trial_of("sort", {Type::i32, {40009}}), {}, scramble);
+  check_tuned(trial_of("sort", {.type = Type::u32, .shape = {40009}, .value_type = Type::u32}), {}, scramble);
 }
 
 TEST_CASE("tuned sort keeps the bits and the order of zeros and NaNs") {
@@ -122,15 +141,17 @@ TEST_CASE("tuned sort keeps the bits and the order of zeros and NaNs") {
   for (const size_t kinds : {size_t{2}, bits.size()}) {
     std::vector<float> keys(70001);
     for (size_t i = 0; i < keys.size(); ++i) keys[i] = std::bit_cast<float>(bits.at(random_bits(1, i) % kinds));
-    for (const uint32_t sum_up_to : {0, 256})
-      check_tuned(trial_with("sort", Array::of(keys)), {{"sort.sum_up_to", sum_up_to}});
+    check_tuned(trial_with("sort", Array::of(keys)), {});
   }
 }
 
 TEST_CASE("tuned sort is right when it holds keys back from tile to tile, and leaves passes out") {
   for (const uint32_t crowd : {0, 256}) {
-    const Tuning holding{{"sort.large_from", 0},         {"sort.crowd", crowd}, {"sort.sum_up_to", 0},
-                         {"sort.runs_per_processor", 2}, {"sort.grain", 4},     {"sort.pair_grain", 4}};
+    const Tuning holding{{"sort.large_from", 0},
+                         {"sort.crowd", crowd},
+                         {"sort.runs_per_processor", 2},
+                         {"sort.grain", 4},
+                         {"sort.pair_grain", 4}};
     // Several tiles to each run.
     const uint64_t count = test::vulkan_device().capabilities().software ? 70001 : 9000011;
     check_tuned(trial_of("sort", {Type::f32, {count}}, Distribution::special), holding);
@@ -139,6 +160,18 @@ TEST_CASE("tuned sort is right when it holds keys back from tile to tile, and le
     check_tuned(trial_of("sort", {.type = Type::i32, .shape = {count}, .value_type = Type::f64}, Distribution::narrow),
                 holding);
   }
+}
+
+TEST_CASE("tuned sort is right when some passes count from notes, and others from the keys") {
+  // Digits 0, 4 and 5 have few values, so their scatters leave notes. Digits 1 and 6 never vary, and are left out.
+  std::vector<uint64_t> keys(70001);
+  for (size_t i = 0; i < keys.size(); ++i) keys[i] = random_bits(1, i) & 0xff00'0103'ffff'0081;
+  const Trial trial = trial_with("sort", Array::of(keys));
+  const Tuning noting{{"sort.wide_notes", 1}, {"sort.large_from", 0}, {"sort.wide_grain", 4}};
+  check_tuned(trial, noting);
+  check_tuned(trial, noting, editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; }));
+  check_tuned(trial_of("sort", {.type = Type::f64, .shape = {70001}, .value_type = Type::u32}, Distribution::skewed),
+              noting);
 }
 
 TEST_CASE("tuned sort is right when more keys are left over than it has room to hold back") {
@@ -168,6 +201,14 @@ TEST_CASE("tuned unique is right through the bitmap, on either side of each span
   check_tuned(trial_with("unique", Array::of(uneven)), eager);
   // Nearly all keys lie in one bucket and a few far beyond it, so that some miss their tile's window.
   check_tuned(trial_with("unique", generate_below(Type::u32, {300007}, {Distribution::skewed}, 1 << 23)), eager);
+}
+
+TEST_CASE("tuned unique is right whether it sums or scans the counts of its chunks") {
+  // More chunks than a workgroup sums in one round.
+  const uint64_t chunk = uint64_t{CHUNK_ROWS} * test::vulkan_device().capabilities().subgroup_width;
+  const Trial trial =
+      trial_of("unique", {Type::u32, {chunk * (CHUNK_ROWS * UNIQUE_THREADS + 33) + 1}}, Distribution::narrow);
+  for (const uint32_t sum_up_to : {0, 4096}) check_tuned(trial, {{"unique.sum_up_to", sum_up_to}});
 }
 
 TEST_CASE("tuned transpose is right in the large tiles") {

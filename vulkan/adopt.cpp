@@ -14,6 +14,7 @@ std::vector<std::pair<const char*, VkBool32*>> required_features(VkPhysicalDevic
       {"bufferDeviceAddress", &v12.bufferDeviceAddress},
       {"shaderBufferInt64Atomics", &v12.shaderBufferInt64Atomics},
       {"shaderSubgroupExtendedTypes", &v12.shaderSubgroupExtendedTypes},
+      {"storageBuffer8BitAccess", &v12.storageBuffer8BitAccess},
       {"timelineSemaphore", &v12.timelineSemaphore},
       {"subgroupSizeControl", &v13.subgroupSizeControl},
       {"computeFullSubgroups", &v13.computeFullSubgroups},

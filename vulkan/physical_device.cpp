@@ -34,6 +34,7 @@ std::string missing_requirement(const Features& features, const VkPhysicalDevice
       {"shaderInt64", features.v10.features.shaderInt64},
       {"shaderBufferInt64Atomics", features.v12.shaderBufferInt64Atomics},
       {"shaderSubgroupExtendedTypes", features.v12.shaderSubgroupExtendedTypes},
+      {"storageBuffer8BitAccess", features.v12.storageBuffer8BitAccess},
       {"shaderSignedZeroInfNanPreserveFloat32", v12.shaderSignedZeroInfNanPreserveFloat32},
       {"subgroup votes, arithmetic, ballots and shuffles",
        (v11.subgroupSupportedOperations & operations) == operations},

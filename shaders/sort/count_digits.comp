@@ -34,20 +34,9 @@ void tally(T given_key) {
   plain_zeros += uint(given_key == 0);
 }
 
-void main() {
-  const uint thread = gl_LocalInvocationID.x;
-  const uint run = group_index();
-  const uint passes = p.passes != 0 ? p.passes : load_word(state, STATE_PASSES);
-  if (run >= p.runs || (passes >> p.pass) % 2 == 0) return;
-  const Pointer source = pass_source(passes, p.pass, given, sorted, spare);
-  model = sort_order(FLOATS != 0, load(source, 0));
-  for (uint digit = thread; digit < RADIX; digit += THREADS) counters[digit] = 0;
-  if (thread < SURVEY_WORDS) survey[thread] = 0;
-  barrier();
-
-  // 1. Count the run's whole vectors, then the few keys that are left.
-  const uint end = min(first_tile(p, run + 1) * p.tile, p.count);
-  for (uint at = first_tile(p, run) * p.tile + thread * VECTOR_SIZE; at < end; at += VECTORS * THREADS * VECTOR_SIZE) {
+// Whole vectors, then the few keys that are left.
+void count_keys(Pointer source, uint first, uint end) {
+  for (uint at = first + gl_LocalInvocationID.x * VECTOR_SIZE; at < end; at += VECTORS * THREADS * VECTOR_SIZE) {
     Vector keys[VECTORS];
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
       const uint index = at + v * THREADS * VECTOR_SIZE;
@@ -59,9 +48,44 @@ void main() {
       }
     }
   }
-  if (thread < end % VECTOR_SIZE) tally(load(source, end - 1 - thread));
+  if (gl_LocalInvocationID.x < end % VECTOR_SIZE) tally(load(source, end - 1 - gl_LocalInvocationID.x));
+}
 
-  // 2. Write the counts, and the survey.
+void count_notes(Pointer notes, uint first, uint end) {
+  for (uint at = first + gl_LocalInvocationID.x * 16; at < end; at += 2 * THREADS * 16) {
+    Vector digits[2];
+    [[unroll]] for (uint v = 0; v < 2; ++v) {
+      digits[v] = load_vector(notes + min(at + v * THREADS * 16, (end - 1) / 16 * 16), 0);
+    }
+    [[unroll]] for (uint v = 0; v < 2; ++v) {
+      [[unroll]] for (uint b = 0; b < 16; ++b) {
+        if (at + v * THREADS * 16 + b < end) atomicAdd(counters[digit_of(digits[v][b / SIZEOF_T], b % SIZEOF_T)], 1u);
+      }
+    }
+  }
+}
+
+void main() {
+  const uint thread = gl_LocalInvocationID.x;
+  const uint run = group_index();
+  const uint passes = p.survey != 0 ? 1u << p.pass : load_word(state, STATE_PASSES);
+  if (run >= p.runs || (passes >> p.pass) % 2 == 0) return;
+  const Pointer source = pass_source(passes, p.pass, given, sorted, spare);
+  model = sort_order(FLOATS != 0, load(source, 0));
+  for (uint digit = thread; digit < RADIX; digit += THREADS) counters[digit] = 0;
+  if (thread < SURVEY_WORDS) survey[thread] = 0;
+  barrier();
+
+  // 1. Count the run's keys, or the notes of them that the last scatter left.
+  const uint first = first_tile(p, run) * p.tile;
+  const uint end = min(first_tile(p, run + 1) * p.tile, p.count);
+  if (SIZEOF_T == 8 && p.survey == 0 && load_word(state, STATE_NOTED) != 0) {
+    count_notes(notes_after(p, counts), first, end);
+  } else {
+    count_keys(source, first, end);
+  }
+
+  // 2. Write the counts. The first launch adds its survey; the later ones add to their band's totals.
   if (p.survey != 0) {
     atomicOr(survey[SURVEY_VARYING], uint(differences));
     atomicOr(survey[SURVEY_VARYING + 1], uint(uint64_t(differences) >> 32));
@@ -73,6 +97,10 @@ void main() {
     atomicAdd(survey[SURVEY_ALTERED], zeros - plain_zeros + nans);
   }
   barrier();
-  for (uint digit = thread; digit < RADIX; digit += THREADS) store_word(counts, run * RADIX + digit, counters[digit]);
+  const Pointer totals = advance_words(counts, (first_band_row(p, p.pass) + run / p.band) * RADIX);
+  for (uint digit = thread; digit < RADIX; digit += THREADS) {
+    store_word(counts, run * RADIX + digit, counters[digit]);
+    if (p.survey == 0) atomicAdd(Words(totals).at[digit], counters[digit]);
+  }
   if (p.survey != 0 && thread < SURVEY_WORDS) store_word(surveys, run * SURVEY_WORDS + thread, survey[thread]);
 }

@@ -12,6 +12,14 @@ struct Stream {
 
 uint first_tile(SortParams p, uint run) { return run * p.tiles_per_run + min(run, p.longer_runs); }
 
+// The counts have a row for each run, and then for each pass a row for each band of runs, with their totals.
+uint first_band_row(SortParams p, uint pass) { return p.runs + pass * p.bands; }
+
+// After the counts comes room for notes: a byte for each key, in which a scatter may leave its next digit.
+Pointer notes_after(SortParams p, Pointer counts) {
+  return advance_words(counts, first_band_row(p, MOST_PASSES) * RADIX);
+}
+
 uint digit_of(Bits key, uint pass) { return uint(key >> (8 * pass)) % RADIX; }
 
 Bits sort_order(bool is_float, Bits key) { return is_float ? ordered_float(key) : key; }

@@ -27,25 +27,28 @@ void main() {
     own[k] = order_of(load(given, min(first + k, p.count - 1)));
     counts[k] = 0;
   }
+  const T mine = order_of(load(given, min(first + thread, p.count - 1)));
   if (thread < RANK_KEYS) ranks[thread] = 0;
   barrier();
 
   // 2. Compare them with a share of all the keys. Past the end come the greatest keys, which precede nothing.
+  // Keys before the workgroup's own win ties, so they count as one less. The least would wrap, and is counted apart.
+  uint least = 0;
   for (uint start = thread; start < p.count; start += BATCH * THREADS) {
     T others[BATCH];
     [[unroll]] for (uint b = 0; b < BATCH; ++b) others[b] = load(given, min(start + b * THREADS, p.count - 1));
     [[unroll]] for (uint b = 0; b < BATCH; ++b) {
       const uint index = start + b * THREADS;
       const T other = index < p.count ? order_of(others[b]) : ~T(0);
-      [[unroll]] for (uint k = 0; k < RANK_KEYS; ++k) {
-        counts[k] += uint(other < own[k]) | (uint(other == own[k]) & uint(index < first + k));
-      }
+      least += uint(index < first && other == 0);
+      const T rival = other - T(index < first);
+      [[unroll]] for (uint k = 0; k < RANK_KEYS; ++k) counts[k] += uint(rival < own[k]);
     }
   }
 
-  // 3. Sum the shares, and move each key and its value.
+  // 3. Sum the shares, with the ties among the own keys, and move each key and its value.
   [[unroll]] for (uint k = 0; k < RANK_KEYS; ++k) {
-    const uint count = subgroup_sum(counts[k]);
+    const uint count = subgroup_sum(counts[k] + least + uint(thread < k && own[k] == mine));
     if (lane_index() == 0) atomicAdd(ranks[k], count);
   }
   barrier();

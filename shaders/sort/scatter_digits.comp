@@ -4,10 +4,13 @@
 // order, which no API promises, so the order is checked, and a run that fails is done again with ballots.
 // A sector that is written in two halves costs a read from DRAM, so keys past a stream's last multiple of GRAIN are
 // held back for the next tile.
+// Where most 64-bit keys go to a few streams, it also notes their next digits, and the next count reads only those.
+// Over many streams, the half-written sectors of those bytes would cost more than that saves.
 // Differs: GLSL's helpers are functions over globals; CUDA's are lambdas, which see the template arguments.
 // Removes: eight ballots a key, and half-written sectors. Remains: bank conflicts between random digits.
 // Types: u32 u64
 #version 460
+#extension GL_EXT_shader_8bit_storage : require
 #include "sort/passes.glsl"
 
 layout(constant_id = 0) const uint THREADS = 256;
@@ -26,7 +29,7 @@ layout(push_constant) uniform Arguments {
 const uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
 const uint TILE = THREADS * ITEMS;
 const uint OWN_DIGITS = (RADIX + THREADS - 1) / THREADS;
-const uint SUM_BATCH = OWN_DIGITS == 1 ? 32 : 1;
+const uint SUM_BATCH = OWN_DIGITS == 1 ? 16 : 1;
 // Room for held keys, a little more than random keys need.
 const uint ROWS = ITEMS + (GRAIN / 2 * RADIX + THREADS - 1) / THREADS;
 
@@ -36,6 +39,9 @@ shared uint counters[SUBGROUPS / 2 * RADIX];
 shared Stream streams[RADIX];
 shared uint filled;
 shared uint disordered;
+shared uint in_wide_streams;
+
+uint noted_pass = 0;  // whose digits are noted, if any are
 
 // Each thread minds the streams of its own digits.
 uint next[OWN_DIGITS];         // where the first unwritten key goes
@@ -73,19 +79,24 @@ void clear_counters() {
   [[unroll]] for (uint i = 0; i < RADIX / 2 / SUBGROUP_WIDTH; ++i) counters[i * THREADS + gl_LocalInvocationID.x] = 0;
 }
 
-// A stream starts after all lower digits, and after the earlier runs. With few tiles, there is no launch to scan them.
-void open_streams(uint run) {
+// A stream starts after all lower digits, the earlier bands, and the earlier runs of its own band.
+void open_streams(uint run, uint passes) {
+  const bool may_note = SIZEOF_T == 8 && p.may_note != 0;
+  if (may_note && gl_LocalInvocationID.x == 0) in_wide_streams = 0;
   uint totals[OWN_DIGITS];
   uint own_total = 0;
+  const uint band = run / p.band;
   [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
     const Pointer column = advance_words(counts, own_digit(d) % RADIX);
-    next[d] = p.scanned != 0 ? load_word(column, run * RADIX) : 0;
-    totals[d] = p.scanned != 0 ? load_word(column, p.runs * RADIX) : 0;
-    for (uint first = 0; p.scanned == 0 && owns_digits() && first < p.runs; first += SUM_BATCH) {
+    next[d] = 0;
+    totals[d] = 0;
+    for (uint first = 0; owns_digits() && first < p.band; first += SUM_BATCH) {
       [[unroll]] for (uint i = 0; i < SUM_BATCH; ++i) {
-        const uint count = load_word(column, min(first + i, p.runs - 1) * RADIX);
-        next[d] += first + i < run ? count : 0;
-        totals[d] += first + i < p.runs ? count : 0;
+        const uint k = first + i;
+        const uint of_band = load_word(column, (first_band_row(p, p.pass) + min(k, p.bands - 1)) * RADIX);
+        const uint of_run = load_word(column, min(band * p.band + k, run) * RADIX);
+        next[d] += (k < band ? of_band : 0) + (band * p.band + k < run ? of_run : 0);
+        totals[d] += k < p.bands ? of_band : 0;
       }
     }
     own_total += totals[d];
@@ -93,7 +104,15 @@ void open_streams(uint run) {
   }
   uint lower = workgroup_exclusive_sum(own_total);
   if (own_digit(0) == RADIX / 2) filled = lower;
+  [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
+    if (may_note && totals[d] > p.count / 16) atomicAdd(in_wide_streams, totals[d]);
+  }
   barrier();
+  if (may_note) {
+    const uint later = passes >> (p.pass + 1);
+    noted_pass = later != 0 && in_wide_streams > p.count / 2 ? p.pass + 1 + findLSB(later) : 0;
+    if (run == 0 && gl_LocalInvocationID.x == 0) store_word(state, STATE_NOTED, uint(noted_pass != 0));
+  }
   // In the top digit of a signed integer, the upper half comes first.
   if (p.flip != 0) lower += own_digit(0) < RADIX / 2 ? p.count - filled : 0 - filled;
   [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
@@ -162,6 +181,16 @@ uint take_in_order(uint digit) {
   return subgroupShuffle(taken, last_lane(peers)) + count_lower_lanes(peers);
 }
 
+// Differs: storing a byte needs a device feature, which only the module for 64-bit keys asks for.
+#ifdef TYPE_u64
+layout(buffer_reference, std430, buffer_reference_align = 1) buffer Note { uint8_t digit; };
+void note(uint destination, T key) {
+  Note(notes_after(p, counts) + destination).digit = uint8_t(digit_of(key, noted_pass));
+}
+#else
+void note(uint destination, T key) {}
+#endif
+
 // The careful way, for the ragged tile and for runs that failed the check: ballots, and stores straight from the lanes.
 void scatter_carefully(uint tile, uint passes) {
   const uint valid = min(p.count - tile * TILE, TILE);
@@ -190,6 +219,7 @@ void scatter_carefully(uint tile, uint passes) {
     const uint digit = digit_of(staged[at], p.pass);
     const uint destination = take_in_order(digit) + streams[digit].shift;
     if (at < valid) store(target, destination, TO_FLOATS != 0 ? from_sort_order(staged[at]) : staged[at]);
+    if (noted_pass != 0 && at < valid) note(destination, staged[at]);
     staged[at] = T(destination);
   }
   const Pointer values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
@@ -231,6 +261,10 @@ void write_keys(uint passes) {
     if (VALUE_WORDS == 0) descents |= descends(row, keys[row] & sorted_bits, previous);
   }
   if (VALUE_WORDS == 0 && descents != 0) atomicAdd(disordered, 1u);
+  if (noted_pass == 0) return;
+  [[unroll]] for (uint row = 0; row < ROWS; ++row) {
+    if (destinations[row] != ~0u) note(destinations[row], keys[row]);
+  }
 }
 
 // The quick way, for whole tiles. Returns whether they all passed the check.
@@ -333,7 +367,7 @@ bool scatter_quickly(uint first, uint end, uint passes) {
 }
 
 void main() {
-  const uint passes = p.passes != 0 ? p.passes : load_word(state, STATE_PASSES);
+  const uint passes = load_word(state, STATE_PASSES);
   if (group_index() >= p.runs || (passes >> p.pass) % 2 == 0) return;
   // The last run ends in the ragged tile and takes longest, so it goes first.
   const uint run = p.runs - 1 - group_index();
@@ -341,11 +375,11 @@ void main() {
   const uint end = first_tile(p, run + 1);
   const uint whole_end = min(end, p.count / TILE);
   if (gl_LocalInvocationID.x == 0) disordered = 0;
-  open_streams(run);
+  open_streams(run, passes);
   uint tile = whole_end;
   if (first < whole_end && !scatter_quickly(first, whole_end, passes)) {
     memoryBarrierBuffer();  // other threads are about to write the same destinations again
-    open_streams(run);
+    open_streams(run, passes);
     tile = first;
   }
   [[dont_unroll]] for (; tile < end; ++tile) scatter_carefully(tile, passes);

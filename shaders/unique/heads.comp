@@ -12,9 +12,15 @@ layout(constant_id = 1) const uint WRITE = 0;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments { Pointer sorted, state, counts, values, total; UniqueParams p; };
 
+const uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
+
+shared uint parts[SUBGROUPS];
+
 void main() {
-  const uint chunk = group_index() * (THREADS / SUBGROUP_WIDTH) + subgroup_index();
-  if (chunk >= p.chunks || (p.has_bitmap != 0 && load_word(state, STATE_SPAN) != 0)) return;
+  // The second launch goes backwards, and so starts with the keys that are still in L2.
+  const uint first_chunk = (WRITE != 0 ? group_count() - 1 - group_index() : group_index()) * SUBGROUPS;
+  const uint chunk = first_chunk + subgroup_index();
+  if (first_chunk >= p.chunks || (p.has_bitmap != 0 && load_word(state, STATE_SPAN) != 0)) return;
   const uint first = chunk * CHUNK_ROWS * SUBGROUP_WIDTH;
 
   // 1. Load the chunk and the key before it. Past the end, the last key repeats, and so is no head.
@@ -22,17 +28,29 @@ void main() {
   [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) {
     keys[r] = load(sorted, min(first + r * SUBGROUP_WIDTH + lane_index(), p.count - 1));
   }
-  T previous_row = sort_order(p.floats != 0, load(sorted, max(first, 1u) - 1));
-  uint place = WRITE != 0 && p.scanned != 0 && chunk != 0 ? load_word(counts, chunk - 1) : 0;
+  T previous_row = sort_order(p.floats != 0, load(sorted, min(max(first, 1u), p.count) - 1));
+
+  // 2. Find the chunk's place: look it up, or sum the counts before it, the earlier workgroups' all together.
+  uint place = WRITE != 0 && p.scanned != 0 && chunk != 0 ? load_word(counts, min(chunk, p.chunks) - 1) : 0;
   if (WRITE != 0 && p.scanned == 0) {
-    [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) {
-      const uint earlier = r * SUBGROUP_WIDTH + lane_index();
-      place += earlier < chunk ? load_word(counts, earlier) : 0;
+    uint part = 0;
+    for (uint batch = 0; batch < first_chunk; batch += CHUNK_ROWS * THREADS) {
+      [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) {
+        const uint earlier = batch + r * THREADS + gl_LocalInvocationID.x;
+        const uint count = load_word(counts, min(earlier, first_chunk));
+        part += earlier < first_chunk ? count : 0;
+      }
     }
-    place = subgroup_sum(place);
+    part = subgroup_sum(part);
+    if (lane_index() == 0) parts[subgroup_index()] = part;
+    barrier();
+    [[unroll]] for (uint s = 0; s < SUBGROUPS; ++s) {
+      const uint count = load_word(counts, min(first_chunk + s, p.chunks - 1));
+      place += parts[s] + (s < subgroup_index() ? count : 0);
+    }
   }
 
-  // 2. Compare each key with the lane before; the first lane looks at the last lane of the row before.
+  // 3. Compare each key with the lane before; the first lane looks at the last lane of the row before.
   [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) {
     const T key = sort_order(p.floats != 0, keys[r]);
     const T offered = lane_index() == SUBGROUP_WIDTH - 1 ? previous_row : key;
@@ -45,7 +63,7 @@ void main() {
     previous_row = key;
   }
 
-  // 3. Report the count.
-  if (WRITE == 0 && lane_index() == 0) store_word(counts, chunk, place);
+  // 4. Report the count.
+  if (WRITE == 0 && lane_index() == 0 && chunk < p.chunks) store_word(counts, chunk, place);
   if (WRITE != 0 && lane_index() == 0 && chunk == p.chunks - 1) store_word(total, 0, place);
 }

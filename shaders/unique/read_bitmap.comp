@@ -17,6 +17,39 @@ const uint ROOM = SUBGROUP_WIDTH * 8;
 
 shared uint gathered[WRITE != 0 ? THREADS * 8 : 1];
 
+// Each lane lists its word's bits, which end at `end`, and then all store the list.
+void list_and_store(uint own_word, uint end, uint count, uint base, uint place, T common_bits) {
+  const uint room = subgroup_index() * ROOM;
+  [[dont_unroll]] for (uint word = own_word; word != 0;) {
+    const uint bit = findMSB(word);
+    word ^= 1u << bit;
+    --end;
+    gathered[room + end] = base + bit;
+  }
+  subgroup_barrier();
+  [[dont_unroll]] for (uint i = lane_index(); i < count; i += SUBGROUP_WIDTH) {
+    store(values, place + i, common_bits | T(gathered[room + i]));
+  }
+  subgroup_barrier();
+}
+
+// Stores the keys of a row of words from `place` on, and returns their number. Each lane's keys start at its `base`.
+// A sparse row is listed; in a dense one, the lanes take a bit each.
+uint write_row(uint word, uint base, uint place, T common_bits) {
+  const uint end = subgroup_inclusive_sum(uint(bitCount(word)));
+  const uint count = subgroupShuffle(end, SUBGROUP_WIDTH - 1);
+  const bool sparse = count <= ROOM;
+  list_and_store(sparse ? word : 0, end, sparse ? count : 0, base, place, common_bits);
+  if (!sparse) {
+    [[dont_unroll]] for (uint bit = lane_index(); bit < 32 * SUBGROUP_WIDTH; bit += SUBGROUP_WIDTH) {
+      const uint from_here = subgroupShuffle(word, bit / 32) >> (bit % 32);
+      const uint at = subgroupShuffle(end, bit / 32) - bitCount(from_here);
+      if (from_here % 2 != 0) store(values, place + at, common_bits | T(base - lane_index() * 32 + bit));
+    }
+  }
+  return count;
+}
+
 void main() {
   const uint chunk = group_index() * (THREADS / SUBGROUP_WIDTH) + subgroup_index();
   const uint span = load_word(state, STATE_SPAN);
@@ -28,53 +61,28 @@ void main() {
     return;
   }
 
-  // 1. Load the chunk.
-  uint words[CHUNK_ROWS];
-  [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) {
-    words[r] = load_word(advance_words(bitmap, first), r * SUBGROUP_WIDTH);
-  }
-
-  // 2. The first launch only counts.
+  // 1. The first launch only counts.
   if (WRITE == 0) {
     uint count = 0;
-    [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) count += bitCount(words[r]);
+    [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) {
+      count += bitCount(load_word(advance_words(bitmap, first), r * SUBGROUP_WIDTH));
+    }
     count = subgroup_sum(count);
     if (lane_index() == 0) store_word(counts, chunk, count);
     return;
   }
 
-  // Above the span, every key has the same bits.
+  // 2. The second writes two rows while it loads the next two. Unrolling further is slower in Vulkan.
   const uint mask = ~0u >> (32 - span);
-  const T common_bits = load(given, 0) & ~T(mask);
-  const uint room = subgroup_index() * ROOM;
+  const T common_bits = load(given, 0) & ~T(mask);  // above the span, every key has the same bits
   uint place = chunk != 0 ? load_word(counts, chunk - 1) : 0;
-  [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) {
-    uint end = subgroup_inclusive_sum(uint(bitCount(words[r])));
-    const uint count = subgroupShuffle(end, SUBGROUP_WIDTH - 1);
-    const uint base = (((first + r * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask;
-    const bool sparse = count <= ROOM;
-
-    // 3. In a sparse row, each lane lists its word's bits, and then all store the list.
-    [[dont_unroll]] for (uint word = sparse ? words[r] : 0; word != 0;) {
-      const uint bit = findMSB(word);
-      word ^= 1u << bit;
-      --end;
-      gathered[room + end] = base + bit;
-    }
-    subgroup_barrier();
-    [[dont_unroll]] for (uint i = lane_index(); i < (sparse ? count : 0); i += SUBGROUP_WIDTH) {
-      store(values, place + i, common_bits | T(gathered[room + i]));
-    }
-    subgroup_barrier();
-
-    // 4. In a dense row, the lanes take a bit each.
-    if (!sparse) {
-      [[dont_unroll]] for (uint bit = lane_index(); bit < 32 * SUBGROUP_WIDTH; bit += SUBGROUP_WIDTH) {
-        const uint from_here = subgroupShuffle(words[r], bit / 32) >> (bit % 32);
-        const uint at = subgroupShuffle(end, bit / 32) - bitCount(from_here);
-        if (from_here % 2 != 0) store(values, place + at, common_bits | T(base - lane_index() * 32 + bit));
-      }
-    }
-    place += count;
+  uint next_even = load_word_early(bitmap, first);
+  uint next_odd = load_word_early(bitmap, first + SUBGROUP_WIDTH);
+  [[dont_unroll]] for (uint r = 0; r < CHUNK_ROWS; r += 2) {
+    const uint even = next_even, odd = next_odd;
+    next_even = load_word_early(bitmap, first + min(r + 2, CHUNK_ROWS - 2) * SUBGROUP_WIDTH);
+    next_odd = load_word_early(bitmap, first + min(r + 2, CHUNK_ROWS - 2) * SUBGROUP_WIDTH + SUBGROUP_WIDTH);
+    place += write_row(even, (((first + r * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask, place, common_bits);
+    place += write_row(odd, (((first + (r + 1) * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask, place, common_bits);
   }
 }

@@ -7,7 +7,7 @@ namespace twinbench {
 
 /// Whether an array fills the GPU with large tiles. The setting is the power of two, in bytes, from which one does.
 inline bool is_large(PlanBuilder& plan, const std::string& algorithm, uint64_t bytes, uint32_t log_from) {
-  return bytes >> plan.setting(algorithm + ".large_from", log_from, {0, 20, 22, 24, 26, 28}) != 0;
+  return bytes >> plan.setting(algorithm + ".large_from", log_from, {0, 20, 21, 22, 24, 26, 27, 28}) != 0;
 }
 
 void plan_tuned_add(PlanBuilder& plan, const Task& task, Views views);

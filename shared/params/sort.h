@@ -3,19 +3,20 @@
 
 #include "params/common.h"
 
-// Tuned on an H100. A thread holds so many words of keys. Small arrays take the smaller tile.
+// Tuned on an H100. A thread holds so many words of keys. Smaller arrays take fewer threads, then fewer words.
 const uint SORT_THREADS = 512;
 const uint SORT_WORDS = 16;
 const uint SORT_PAIR_WORDS = 12;
 const uint SORT_SMALL_THREADS = 256;
 const uint SORT_SMALL_WORDS = 8;
 const uint COUNT_THREADS = 1024;  // halved for floats, which need more registers
-const uint OFFSETS_THREADS = 256;
+const uint SURVEY_THREADS = 256;
 const uint RESTORE_THREADS = 512;
 const uint RANK_THREADS = 256;
 const uint RANK_KEYS = 8;  // keys that one workgroup of `rank_all` places
 
 const uint RADIX = 256;
+const uint MOST_PASSES = 8;
 
 // The words of a survey, which the first pass makes of each run of keys. All but the first two concern floats.
 const uint SURVEY_VARYING = 0;  // and 1: the bits in which a key differs from the array's first
@@ -28,7 +29,8 @@ const uint SURVEY_WORDS = 6;
 // The words of the state, which the device decides once it has seen the keys.
 const uint STATE_PASSES = 0;  // a bit for each pass that runs
 const uint STATE_SPAN = 1;    // the low key bits that unique's bitmap covers, or 0 if the keys are sorted in full
-const uint STATE_WORDS = 2;
+const uint STATE_NOTED = 2;   // 1 if the latest scatter left notes
+const uint STATE_WORDS = 3;
 
 // Unique's bitmap is marked through a window of WINDOW_BUCKETS buckets, so keys need no sorting within a bucket,
 // nor by a top digit that takes no more than that many values.
@@ -41,16 +43,17 @@ struct SortParams {
   uint runs;
   uint tiles_per_run;  // and one more in each of the first `longer_runs`
   uint longer_runs;
+  uint band;   // runs in a band
+  uint bands;  // no more than that
   uint pass;
-  uint passes;       // a bit for each pass that runs, or 0 to read that from the state
   uint survey;       // 1 in the first pass
-  uint scanned;      // 1 if `offsets` runs between the count and the scatter
   uint bitmap_bits;  // the widest span that unique has a bitmap for, or 0
   uint required;     // a bit for each pass that runs even if its digit never varies
   uint floats;
   uint flip;      // nonzero in the top digit of a signed integer
   uint crowd;     // lanes that share a digit with their neighbour, from which on one should go for the others
   uint scramble;  // for tests: swaps lanes, as if their atomics were served out of order
+  uint may_note;  // 1 if there is room for notes
 };
 
 struct RankParams {

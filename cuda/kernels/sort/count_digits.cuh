@@ -1,8 +1,8 @@
 // The start of a radix pass: each workgroup counts the digits of a run of tiles, with shared atomics.
 // The first launch also surveys the keys, so that passes over digits that never vary can be left out.
 // Removes: all waiting between workgroups in the scatter. Remains: one more read of the keys, at full bandwidth.
-// Instances: <u32|u64, 0, COUNT_THREADS>
-// Instances: <u32|u64, 1, COUNT_THREADS/2>
+// Instances: <u32|u64, 0, COUNT_THREADS|COUNT_THREADS/2>
+// Instances: <u32|u64, 1, COUNT_THREADS/2|COUNT_THREADS/4>
 #include "sort/passes.cuh"
 
 namespace kernels::sort {
@@ -35,9 +35,47 @@ __global__ void __launch_bounds__(THREADS)
     plain_zeros += uint(given_key == 0);
   };
 
+  // Whole vectors, then the few keys that are left.
+  const auto count_keys = [&](const T* source, uint first, uint end) {
+    for (uint at = first + threadIdx.x * VECTOR_SIZE<T>; at < end; at += VECTORS * THREADS * VECTOR_SIZE<T>) {
+      Vector<T> keys[VECTORS];
+#pragma unroll
+      for (uint v = 0; v < VECTORS; ++v) {
+        const uint index = at + v * THREADS * VECTOR_SIZE<T>;
+        keys[v] = load_vector(source, index + VECTOR_SIZE<T> <= end ? index : 0);
+      }
+#pragma unroll
+      for (uint v = 0; v < VECTORS; ++v) {
+        if (at + (v * THREADS + 1) * VECTOR_SIZE<T> <= end) {
+#pragma unroll
+          for (uint e = 0; e < VECTOR_SIZE<T>; ++e) tally(keys[v][e]);
+        }
+      }
+    }
+    if (threadIdx.x < end % VECTOR_SIZE<T>) tally(source[end - 1 - threadIdx.x]);
+  };
+
+  const auto count_notes = [&](const unsigned char* notes, uint first, uint end) {
+    for (uint at = first + threadIdx.x * 16; at < end; at += 2 * THREADS * 16) {
+      Vector<T> digits[2];
+#pragma unroll
+      for (uint v = 0; v < 2; ++v) {
+        digits[v] = load_vector(reinterpret_cast<const T*>(notes + min(at + v * THREADS * 16, (end - 1) / 16 * 16)), 0);
+      }
+#pragma unroll
+      for (uint v = 0; v < 2; ++v) {
+#pragma unroll
+        for (uint b = 0; b < 16; ++b) {
+          if (at + v * THREADS * 16 + b < end)
+            atomicAdd(&counters[digit_of(digits[v][b / sizeof(T)], b % sizeof(T))], 1u);
+        }
+      }
+    }
+  };
+
   const uint thread = threadIdx.x;
   const uint run = group_index();
-  const uint passes = p.passes != 0 ? p.passes : state[STATE_PASSES];
+  const uint passes = p.survey != 0 ? 1u << p.pass : state[STATE_PASSES];
   if (run >= p.runs || (passes >> p.pass) % 2 == 0) return;
   const T* source = pass_source(passes, p.pass, given, sorted, spare);
   model = sort_order(FLOATS != 0, source[0]);
@@ -45,27 +83,16 @@ __global__ void __launch_bounds__(THREADS)
   if (thread < SURVEY_WORDS) survey[thread] = 0;
   __syncthreads();
 
-  // 1. Count the run's whole vectors, then the few keys that are left.
+  // 1. Count the run's keys, or the notes of them that the last scatter left.
+  const uint first = first_tile(p, run) * p.tile;
   const uint end = min(first_tile(p, run + 1) * p.tile, p.count);
-  for (uint at = first_tile(p, run) * p.tile + thread * VECTOR_SIZE<T>; at < end;
-       at += VECTORS * THREADS * VECTOR_SIZE<T>) {
-    Vector<T> keys[VECTORS];
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) {
-      const uint index = at + v * THREADS * VECTOR_SIZE<T>;
-      keys[v] = load_vector(source, index + VECTOR_SIZE<T> <= end ? index : 0);
-    }
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) {
-      if (at + (v * THREADS + 1) * VECTOR_SIZE<T> <= end) {
-#pragma unroll
-        for (uint e = 0; e < VECTOR_SIZE<T>; ++e) tally(keys[v][e]);
-      }
-    }
+  if (sizeof(T) == 8 && p.survey == 0 && state[STATE_NOTED] != 0) {
+    count_notes(notes_after(p, counts), first, end);
+  } else {
+    count_keys(source, first, end);
   }
-  if (thread < end % VECTOR_SIZE<T>) tally(source[end - 1 - thread]);
 
-  // 2. Write the counts, and the survey.
+  // 2. Write the counts. The first launch adds its survey; the later ones add to their band's totals.
   if (p.survey != 0) {
     atomicOr(&survey[SURVEY_VARYING], uint(differences));
     atomicOr(&survey[SURVEY_VARYING + 1], uint(uint64_t(differences) >> 32));
@@ -77,7 +104,11 @@ __global__ void __launch_bounds__(THREADS)
     atomicAdd(&survey[SURVEY_ALTERED], zeros - plain_zeros + nans);
   }
   __syncthreads();
-  for (uint digit = thread; digit < RADIX; digit += THREADS) counts[run * RADIX + digit] = counters[digit];
+  uint* totals = counts + (first_band_row(p, p.pass) + run / p.band) * RADIX;
+  for (uint digit = thread; digit < RADIX; digit += THREADS) {
+    counts[run * RADIX + digit] = counters[digit];
+    if (p.survey == 0) atomicAdd(&totals[digit], counters[digit]);
+  }
   if (p.survey != 0 && thread < SURVEY_WORDS) surveys[run * SURVEY_WORDS + thread] = survey[thread];
 }
 

@@ -17,6 +17,14 @@ struct alignas(8) Stream {
 
 __device__ inline uint first_tile(SortParams p, uint run) { return run * p.tiles_per_run + min(run, p.longer_runs); }
 
+// The counts have a row for each run, and then for each pass a row for each band of runs, with their totals.
+__device__ inline uint first_band_row(SortParams p, uint pass) { return p.runs + pass * p.bands; }
+
+// After the counts comes room for notes: a byte for each key, in which a scatter may leave its next digit.
+__device__ inline unsigned char* notes_after(SortParams p, uint* counts) {
+  return reinterpret_cast<unsigned char*>(counts + first_band_row(p, MOST_PASSES) * RADIX);
+}
+
 template <class B>
 __device__ uint digit_of(B key, uint pass) {
   return uint(key >> (8 * pass)) % RADIX;

@@ -4,13 +4,16 @@
 // order, which no API promises, so the order is checked, and a run that fails is done again with ballots.
 // A sector that is written in two halves costs a read from DRAM, so keys past a stream's last multiple of GRAIN are
 // held back for the next tile.
+// Where most 64-bit keys go to a few streams, it also notes their next digits, and the next count reads only those.
+// Over many streams, the half-written sectors of those bytes would cost more than that saves.
 // Differs: GLSL's helpers are functions over globals; CUDA's are lambdas, which see the template arguments.
 // Removes: eight ballots a key, and half-written sectors. Remains: bank conflicts between random digits.
 // Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0|1>
 // Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 1|2, 8, 0|1>
 // Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0|1>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS, 0|1|2, 1, 0|1>
-// Instances: <u64, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2, 0|1|2, 1, 0|1>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_SMALL_WORDS|SORT_WORDS, 0, 1, 0|1>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_SMALL_WORDS|SORT_PAIR_WORDS, 1|2, 1, 0|1>
+// Instances: <u64, SORT_SMALL_THREADS, SORT_SMALL_WORDS/4|SORT_SMALL_WORDS/2|SORT_WORDS/2, 0|1|2, 1, 0|1>
 #include "common/collectives.cuh"
 #include "sort/passes.cuh"
 
@@ -19,11 +22,11 @@ namespace kernels::sort {
 template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint TO_FLOATS>
 __global__ void __launch_bounds__(THREADS)
     scatter_digits(const T* given, T* sorted, T* spare, const uint* given_values, uint* sorted_values,
-                   uint* spare_values, const uint* __restrict__ state, const uint* __restrict__ counts, SortParams p) {
+                   uint* spare_values, uint* __restrict__ state, uint* counts, SortParams p) {
   constexpr uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
   constexpr uint TILE = THREADS * ITEMS;
   constexpr uint OWN_DIGITS = (RADIX + THREADS - 1) / THREADS;
-  constexpr uint SUM_BATCH = OWN_DIGITS == 1 ? 32 : 1;
+  constexpr uint SUM_BATCH = OWN_DIGITS == 1 ? 16 : 1;
   // Room for held keys, a little more than random keys need.
   constexpr uint ROWS = ITEMS + (GRAIN / 2 * RADIX + THREADS - 1) / THREADS;
 
@@ -33,6 +36,9 @@ __global__ void __launch_bounds__(THREADS)
   __shared__ Stream streams[RADIX];
   __shared__ uint filled;
   __shared__ uint disordered;
+  __shared__ uint in_wide_streams;
+
+  uint noted_pass = 0;  // whose digits are noted, if any are
 
   // Each thread minds the streams of its own digits.
   uint next[OWN_DIGITS] = {};         // where the first unwritten key goes
@@ -73,22 +79,26 @@ __global__ void __launch_bounds__(THREADS)
     for (uint i = 0; i < RADIX / 2 / SUBGROUP_WIDTH; ++i) counters[i * THREADS + threadIdx.x] = 0;
   };
 
-  // A stream starts after all lower digits, and after the earlier runs. With few tiles, there is no launch to scan
-  // them.
-  const auto open_streams = [&](uint run) {
+  // A stream starts after all lower digits, the earlier bands, and the earlier runs of its own band.
+  const auto open_streams = [&](uint run, uint passes) {
+    const bool may_note = sizeof(T) == 8 && p.may_note != 0;
+    if (may_note && threadIdx.x == 0) in_wide_streams = 0;
     uint totals[OWN_DIGITS];
     uint own_total = 0;
+    const uint band = run / p.band;
 #pragma unroll
     for (uint d = 0; d < OWN_DIGITS; ++d) {
       const uint* column = counts + own_digit(d) % RADIX;
-      next[d] = p.scanned != 0 ? column[run * RADIX] : 0;
-      totals[d] = p.scanned != 0 ? column[p.runs * RADIX] : 0;
-      for (uint first = 0; p.scanned == 0 && owns_digits() && first < p.runs; first += SUM_BATCH) {
+      next[d] = 0;
+      totals[d] = 0;
+      for (uint first = 0; owns_digits() && first < p.band; first += SUM_BATCH) {
 #pragma unroll
         for (uint i = 0; i < SUM_BATCH; ++i) {
-          const uint count = column[min(first + i, p.runs - 1) * RADIX];
-          next[d] += first + i < run ? count : 0;
-          totals[d] += first + i < p.runs ? count : 0;
+          const uint k = first + i;
+          const uint of_band = column[(first_band_row(p, p.pass) + min(k, p.bands - 1)) * RADIX];
+          const uint of_run = column[min(band * p.band + k, run) * RADIX];
+          next[d] += (k < band ? of_band : 0) + (band * p.band + k < run ? of_run : 0);
+          totals[d] += k < p.bands ? of_band : 0;
         }
       }
       own_total += totals[d];
@@ -96,7 +106,16 @@ __global__ void __launch_bounds__(THREADS)
     }
     uint lower = workgroup_exclusive_sum<THREADS>(own_total);
     if (own_digit(0) == RADIX / 2) filled = lower;
+#pragma unroll
+    for (uint d = 0; d < OWN_DIGITS; ++d) {
+      if (may_note && totals[d] > p.count / 16) atomicAdd(&in_wide_streams, totals[d]);
+    }
     __syncthreads();
+    if (may_note) {
+      const uint later = passes >> (p.pass + 1);
+      noted_pass = later != 0 && in_wide_streams > p.count / 2 ? p.pass + __ffs(later) : 0;
+      if (run == 0 && threadIdx.x == 0) state[STATE_NOTED] = uint(noted_pass != 0);
+    }
     // In the top digit of a signed integer, the upper half comes first.
     if (p.flip != 0) lower += own_digit(0) < RADIX / 2 ? p.count - filled : 0 - filled;
 #pragma unroll
@@ -171,6 +190,8 @@ __global__ void __launch_bounds__(THREADS)
     return __shfl_sync(ALL_LANES, taken, last_lane(peers)) + count_lower_lanes(peers);
   };
 
+  const auto note = [&](uint destination, T key) { notes_after(p, counts)[destination] = digit_of(key, noted_pass); };
+
   // The careful way, for the ragged tile and for runs that failed the check: ballots, and stores straight from the
   // lanes.
   const auto scatter_carefully = [&](uint tile, uint passes) {
@@ -202,6 +223,7 @@ __global__ void __launch_bounds__(THREADS)
       const uint digit = digit_of(staged[at], p.pass);
       const uint destination = take_in_order(digit) + streams[digit].shift;
       if (at < valid) target[destination] = TO_FLOATS != 0 ? from_sort_order(staged[at]) : staged[at];
+      if (noted_pass != 0 && at < valid) note(destination, staged[at]);
       staged[at] = T(destination);
     }
     const uint* values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
@@ -248,6 +270,11 @@ __global__ void __launch_bounds__(THREADS)
       if (VALUE_WORDS == 0) descents |= descends(row, keys[row] & sorted_bits, previous);
     }
     if (VALUE_WORDS == 0 && descents != 0) atomicAdd(&disordered, 1u);
+    if (noted_pass == 0) return;
+#pragma unroll
+    for (uint row = 0; row < ROWS; ++row) {
+      if (destinations[row] != ~0u) note(destinations[row], keys[row]);
+    }
   };
 
   // The quick way, for whole tiles. Returns whether they all passed the check.
@@ -370,7 +397,7 @@ __global__ void __launch_bounds__(THREADS)
     return disordered == 0;
   };
 
-  const uint passes = p.passes != 0 ? p.passes : state[STATE_PASSES];
+  const uint passes = state[STATE_PASSES];
   if (group_index() >= p.runs || (passes >> p.pass) % 2 == 0) return;
   // The last run ends in the ragged tile and takes longest, so it goes first.
   const uint run = p.runs - 1 - group_index();
@@ -378,11 +405,11 @@ __global__ void __launch_bounds__(THREADS)
   const uint end = first_tile(p, run + 1);
   const uint whole_end = min(end, p.count / TILE);
   if (threadIdx.x == 0) disordered = 0;
-  open_streams(run);
+  open_streams(run, passes);
   uint tile = whole_end;
   if (first < whole_end && !scatter_quickly(first, whole_end, passes)) {
     __threadfence_block();  // other threads are about to write the same destinations again
-    open_streams(run);
+    open_streams(run, passes);
     tile = first;
   }
 #pragma unroll 1

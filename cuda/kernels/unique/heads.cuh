@@ -12,8 +12,14 @@ template <class T, uint THREADS, uint WRITE>
 __global__ void __launch_bounds__(THREADS)
     heads(const T* __restrict__ sorted, const uint* __restrict__ state, uint* __restrict__ counts,
           T* __restrict__ values, uint* __restrict__ total, UniqueParams p) {
-  const uint chunk = group_index() * (THREADS / SUBGROUP_WIDTH) + subgroup_index();
-  if (chunk >= p.chunks || (p.has_bitmap != 0 && state[STATE_SPAN] != 0)) return;
+  constexpr uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
+
+  __shared__ uint parts[SUBGROUPS];
+
+  // The second launch goes backwards, and so starts with the keys that are still in L2.
+  const uint first_chunk = (WRITE != 0 ? group_count() - 1 - group_index() : group_index()) * SUBGROUPS;
+  const uint chunk = first_chunk + subgroup_index();
+  if (first_chunk >= p.chunks || (p.has_bitmap != 0 && state[STATE_SPAN] != 0)) return;
   const uint first = chunk * CHUNK_ROWS * SUBGROUP_WIDTH;
 
   // 1. Load the chunk and the key before it. Past the end, the last key repeats, and so is no head.
@@ -22,18 +28,31 @@ __global__ void __launch_bounds__(THREADS)
   for (uint r = 0; r < CHUNK_ROWS; ++r) {
     keys[r] = sorted[min(first + r * SUBGROUP_WIDTH + lane_index(), p.count - 1)];
   }
-  T previous_row = sort_order(p.floats != 0, sorted[max(first, 1u) - 1]);
-  uint place = WRITE != 0 && p.scanned != 0 && chunk != 0 ? counts[chunk - 1] : 0;
+  T previous_row = sort_order(p.floats != 0, sorted[min(max(first, 1u), p.count) - 1]);
+
+  // 2. Find the chunk's place: look it up, or sum the counts before it, the earlier workgroups' all together.
+  uint place = WRITE != 0 && p.scanned != 0 && chunk != 0 ? counts[min(chunk, p.chunks) - 1] : 0;
   if (WRITE != 0 && p.scanned == 0) {
+    uint part = 0;
+    for (uint batch = 0; batch < first_chunk; batch += CHUNK_ROWS * THREADS) {
 #pragma unroll
-    for (uint r = 0; r < CHUNK_ROWS; ++r) {
-      const uint earlier = r * SUBGROUP_WIDTH + lane_index();
-      place += earlier < chunk ? counts[earlier] : 0;
+      for (uint r = 0; r < CHUNK_ROWS; ++r) {
+        const uint earlier = batch + r * THREADS + threadIdx.x;
+        const uint count = counts[min(earlier, first_chunk)];
+        part += earlier < first_chunk ? count : 0;
+      }
     }
-    place = subgroup_sum(place);
+    part = subgroup_sum(part);
+    if (lane_index() == 0) parts[subgroup_index()] = part;
+    __syncthreads();
+#pragma unroll
+    for (uint s = 0; s < SUBGROUPS; ++s) {
+      const uint count = counts[min(first_chunk + s, p.chunks - 1)];
+      place += parts[s] + (s < subgroup_index() ? count : 0);
+    }
   }
 
-  // 2. Compare each key with the lane before; the first lane looks at the last lane of the row before.
+  // 3. Compare each key with the lane before; the first lane looks at the last lane of the row before.
 #pragma unroll
   for (uint r = 0; r < CHUNK_ROWS; ++r) {
     const T key = sort_order(p.floats != 0, keys[r]);
@@ -47,8 +66,8 @@ __global__ void __launch_bounds__(THREADS)
     previous_row = key;
   }
 
-  // 3. Report the count.
-  if (WRITE == 0 && lane_index() == 0) counts[chunk] = place;
+  // 4. Report the count.
+  if (WRITE == 0 && lane_index() == 0 && chunk < p.chunks) counts[chunk] = place;
   if (WRITE != 0 && lane_index() == 0 && chunk == p.chunks - 1) total[0] = place;
 }
 

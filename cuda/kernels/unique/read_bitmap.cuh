@@ -17,6 +17,42 @@ __global__ void __launch_bounds__(THREADS)
 
   __shared__ uint gathered[WRITE != 0 ? THREADS * 8 : 1];
 
+  // Each lane lists its word's bits, which end at `end`, and then all store the list.
+  const auto list_and_store = [&](uint own_word, uint end, uint count, uint base, uint place, T common_bits) {
+    const uint room = subgroup_index() * ROOM;
+#pragma unroll 1
+    for (uint word = own_word; word != 0;) {
+      const uint bit = 31 - __clz(word);
+      word ^= 1u << bit;
+      --end;
+      gathered[room + end] = base + bit;
+    }
+    subgroup_barrier();
+#pragma unroll 1
+    for (uint i = lane_index(); i < count; i += SUBGROUP_WIDTH) {
+      values[place + i] = common_bits | T(gathered[room + i]);
+    }
+    subgroup_barrier();
+  };
+
+  // Stores the keys of a row of words from `place` on, and returns their number. Each lane's keys start at its `base`.
+  // A sparse row is listed; in a dense one, the lanes take a bit each.
+  const auto write_row = [&](uint word, uint base, uint place, T common_bits) -> uint {
+    const uint end = subgroup_inclusive_sum(uint(__popc(word)));
+    const uint count = __shfl_sync(ALL_LANES, end, SUBGROUP_WIDTH - 1);
+    const bool sparse = count <= ROOM;
+    list_and_store(sparse ? word : 0, end, sparse ? count : 0, base, place, common_bits);
+    if (!sparse) {
+#pragma unroll 1
+      for (uint bit = lane_index(); bit < 32 * SUBGROUP_WIDTH; bit += SUBGROUP_WIDTH) {
+        const uint from_here = __shfl_sync(ALL_LANES, word, bit / 32) >> (bit % 32);
+        const uint at = __shfl_sync(ALL_LANES, end, bit / 32) - __popc(from_here);
+        if (from_here % 2 != 0) values[place + at] = common_bits | T(base - lane_index() * 32 + bit);
+      }
+    }
+    return count;
+  };
+
   const uint chunk = group_index() * (THREADS / SUBGROUP_WIDTH) + subgroup_index();
   const uint span = state[STATE_SPAN];
   if (chunk >= p.chunks || span == 0) return;
@@ -27,60 +63,29 @@ __global__ void __launch_bounds__(THREADS)
     return;
   }
 
-  // 1. Load the chunk.
-  uint words[CHUNK_ROWS];
-#pragma unroll
-  for (uint r = 0; r < CHUNK_ROWS; ++r) {
-    words[r] = bitmap[first + r * SUBGROUP_WIDTH];
-  }
-
-  // 2. The first launch only counts.
+  // 1. The first launch only counts.
   if (WRITE == 0) {
     uint count = 0;
 #pragma unroll
-    for (uint r = 0; r < CHUNK_ROWS; ++r) count += __popc(words[r]);
+    for (uint r = 0; r < CHUNK_ROWS; ++r) count += __popc(bitmap[first + r * SUBGROUP_WIDTH]);
     count = subgroup_sum(count);
     if (lane_index() == 0) counts[chunk] = count;
     return;
   }
 
-  // Above the span, every key has the same bits.
+  // 2. The second writes two rows while it loads the next two. Unrolling further is slower in Vulkan.
   const uint mask = ~0u >> (32 - span);
-  const T common_bits = given[0] & ~T(mask);
-  const uint room = subgroup_index() * ROOM;
+  const T common_bits = given[0] & ~T(mask);  // above the span, every key has the same bits
   uint place = chunk != 0 ? counts[chunk - 1] : 0;
-#pragma unroll
-  for (uint r = 0; r < CHUNK_ROWS; ++r) {
-    uint end = subgroup_inclusive_sum(uint(__popc(words[r])));
-    const uint count = __shfl_sync(ALL_LANES, end, SUBGROUP_WIDTH - 1);
-    const uint base = (((first + r * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask;
-    const bool sparse = count <= ROOM;
-
-    // 3. In a sparse row, each lane lists its word's bits, and then all store the list.
+  uint next_even = bitmap[first];
+  uint next_odd = bitmap[first + SUBGROUP_WIDTH];
 #pragma unroll 1
-    for (uint word = sparse ? words[r] : 0; word != 0;) {
-      const uint bit = 31 - __clz(word);
-      word ^= 1u << bit;
-      --end;
-      gathered[room + end] = base + bit;
-    }
-    subgroup_barrier();
-#pragma unroll 1
-    for (uint i = lane_index(); i < (sparse ? count : 0); i += SUBGROUP_WIDTH) {
-      values[place + i] = common_bits | T(gathered[room + i]);
-    }
-    subgroup_barrier();
-
-    // 4. In a dense row, the lanes take a bit each.
-    if (!sparse) {
-#pragma unroll 1
-      for (uint bit = lane_index(); bit < 32 * SUBGROUP_WIDTH; bit += SUBGROUP_WIDTH) {
-        const uint from_here = __shfl_sync(ALL_LANES, words[r], bit / 32) >> (bit % 32);
-        const uint at = __shfl_sync(ALL_LANES, end, bit / 32) - __popc(from_here);
-        if (from_here % 2 != 0) values[place + at] = common_bits | T(base - lane_index() * 32 + bit);
-      }
-    }
-    place += count;
+  for (uint r = 0; r < CHUNK_ROWS; r += 2) {
+    const uint even = next_even, odd = next_odd;
+    next_even = bitmap[first + min(r + 2, CHUNK_ROWS - 2) * SUBGROUP_WIDTH];
+    next_odd = bitmap[first + min(r + 2, CHUNK_ROWS - 2) * SUBGROUP_WIDTH + SUBGROUP_WIDTH];
+    place += write_row(even, (((first + r * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask, place, common_bits);
+    place += write_row(odd, (((first + (r + 1) * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask, place, common_bits);
   }
 }
 

@@ -12,7 +12,7 @@ uint32_t value_words(const Task& task) { return task.value_type ? size_of(*task.
 struct TileShape {
   uint32_t threads;
   uint32_t items;
-  uint32_t grain;  ///< Keys that fill whole sectors; 1 where a run is a single tile, and nothing can be held back.
+  uint32_t grain;  ///< Keys that fill whole sectors; 1 where nothing is held back.
 };
 
 uint64_t shared_bytes(const Capabilities& device, const TileShape& tile, Type type) {
@@ -28,9 +28,14 @@ TileShape choose_tile(PlanBuilder& plan, const Task& task) {
   // Software drivers take seconds to compile long unrolled loops, and gain nothing from them.
   TileShape tile{std::min(SORT_SMALL_THREADS, 8 * device.subgroup_width),
                  device.software ? 4 : SORT_SMALL_WORDS / key_words, 1};
-  if (is_large(plan, "sort", element_count(task.shape) * size_of(task.type), 20)) {
-    const TileShape best{SORT_THREADS, (task.value_type && key_words == 1 ? SORT_PAIR_WORDS : SORT_WORDS) / key_words,
-                         8 / key_words};
+  const uint64_t bytes = element_count(task.shape) * size_of(task.type);
+  if (!device.software && bytes <= 512 << 10) tile.items /= 2;
+  if (is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
+    TileShape best{SORT_THREADS, (task.value_type && key_words == 1 ? SORT_PAIR_WORDS : SORT_WORDS) / key_words,
+                   8 / key_words};
+    // While the arrays stay in L2, half-written sectors cost nothing, and narrower tiles share the work out better.
+    if (bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20)
+      best = {SORT_SMALL_THREADS, best.items, 1};
     if (!device.software && shared_bytes(device, best, task.type) <= device.limits.shared_bytes) tile = best;
     const std::string prefix = std::string(task.value_type ? "sort.pair_" : "sort.") + (key_words == 2 ? "wide_" : "");
     tile = {plan.setting(prefix + "threads", tile.threads, {256, 384, 512}),
@@ -51,9 +56,13 @@ SortParams share_out(PlanBuilder& plan, const Task& task, const TileShape& tile)
   // that end all loops after 65,535 turns in total.
   const uint32_t processors = plan.device().multiprocessors != 0 ? plan.device().multiprocessors : 8;
   const uint32_t wanted = processors * plan.setting("sort.runs_per_processor", tile.grain == 1 ? 2 : 1, {1, 2, 3, 4});
-  p.runs = std::min(tiles, plan.device().multiprocessors != 0 ? wanted : std::max(wanted, tiles / 16));
+  const uint32_t short_runs = plan.device().software ? tiles / 16 : std::min(tiles / 16, 1024U);
+  p.runs = std::min(tiles, plan.device().multiprocessors != 0 ? wanted : std::max(wanted, short_runs));
   p.tiles_per_run = tiles / p.runs;
   p.longer_runs = tiles % p.runs;
+  // Each run reads the totals of all bands and the counts of its own band, which are fewest if they are equally many.
+  while (p.band * p.band < p.runs) ++p.band;
+  p.bands = uint32_t(ceil_div(p.runs, p.band));
   return p;
 }
 
@@ -73,46 +82,42 @@ View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& k
   SortParams p = share_out(plan, task, tile);
   p.crowd = plan.setting("sort.crowd", 6, {0, 4, 6, 10, 16, 256});
   p.bitmap_bits = bitmap_bits;
-  // With few tiles, a launch to scan their counts costs more than each workgroup summing them. It then runs every pass.
-  p.scanned = bitmap_bits != 0 || ceil_div(p.count, p.tile) > plan.setting("sort.sum_up_to", 128, {0, 32, 64, 128, 256})
-                  ? 1
-                  : 0;
 
   const View state = plan.scratch(uint64_t{STATE_WORDS} * 4);
-  const View counts = plan.scratch(uint64_t{p.runs} * RADIX * 4);
-  const View starts = p.scanned != 0 ? plan.scratch(uint64_t{p.runs + 1} * RADIX * 4) : counts;
+  // Notes save reads from DRAM, so they are for the arrays that L2 cannot hold.
+  if (size_of(task.type) == 8) p.may_note = plan.setting("sort.wide_notes", tile.grain != 1 ? 1 : 0, {0, 1});
+  const uint64_t count_bytes = uint64_t{p.runs + MOST_PASSES * p.bands} * RADIX * 4;
+  const View counts = plan.scratch(count_bytes + round_up(p.count, 16) * p.may_note);
   const View surveys = plan.scratch(uint64_t{p.runs} * SURVEY_WORDS * 4);
   const Type bits = bits_of(task.type);
   p.floats = is_float(task.type) ? 1 : 0;
   const bool software = plan.device().software;
-  const uint32_t count_threads = plan.setting(
-      "sort.count_threads", software ? 64 : std::min(COUNT_THREADS, plan.device().limits.threads), {256, 512, 1024});
-  const uint32_t offsets_threads = software ? plan.device().subgroup_width : OFFSETS_THREADS;
+  // Where two runs share a multiprocessor, each gets half of the threads.
+  const uint32_t usual_threads =
+      std::min(tile.grain == 1 ? COUNT_THREADS / 2 : COUNT_THREADS, plan.device().limits.threads);
+  const uint32_t count_threads = plan.setting("sort.count_threads", software ? 64 : usual_threads, {256, 512, 1024});
+  const uint32_t survey_threads = software ? plan.device().subgroup_width : SURVEY_THREADS;
   // A bitmap that has room for every key leaves no case in which the low digits need sorting.
   const uint32_t first_pass = bitmap_bits == 8 * size_of(task.type) ? BUCKET_BITS / 8 : 0;
-  const uint32_t every_pass = (1U << size_of(task.type)) - 1;
   const uint32_t last_pass = size_of(task.type) - 1;
   p.required = p.floats | p.floats << last_pass;  // they convert
   for (p.pass = first_pass; p.pass <= last_pass; ++p.pass) {
     p.survey = p.pass == first_pass ? 1 : 0;
-    p.passes = p.scanned != 0 ? 0 : every_pass;
     p.flip = uint32_t(sign_flip(task.type) >> (8 * p.pass)) % RADIX;
-    SortParams counting = p;
-    if (p.survey != 0) counting.passes = 1U << p.pass;  // there is no state yet
     const uint32_t converts = p.floats & p.survey;
     plan.launch({"sort/count_digits", bits, {converts, count_threads >> converts}}, p.runs, count_threads >> converts,
                 {address(keys.given), address(keys.sorted), address(keys.spare), address(state), address(counts),
-                 address(surveys), value(counting)});
-    if (p.scanned != 0) {
-      plan.launch({"sort/offsets", Type::u32, {offsets_threads}}, RADIX + p.survey, offsets_threads,
-                  {address(state), address(counts), address(surveys), address(starts), value(p)});
+                 address(surveys), value(p)});
+    if (p.survey != 0) {
+      plan.launch({"sort/survey", Type::u32, {survey_threads}}, p.bands + 1, survey_threads,
+                  {address(state), address(counts), address(surveys), value(p)});
     }
     plan.launch({"sort/scatter_digits",
                  bits,
                  {tile.threads, tile.items, value_words(task), tile.grain, p.pass == last_pass ? p.floats : 0}},
                 p.runs, tile.threads,
                 {address(keys.given), address(keys.sorted), address(keys.spare), address(values.given),
-                 address(values.sorted), address(values.spare), address(state), address(starts), value(p)});
+                 address(values.sorted), address(values.spare), address(state), address(counts), value(p)});
   }
   if (p.floats != 0) {
     const uint32_t threads = software ? 64 : RESTORE_THREADS;

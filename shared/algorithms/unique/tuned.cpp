@@ -47,7 +47,7 @@ void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
   const uint64_t chunk = uint64_t{CHUNK_ROWS} * lanes;
   UniqueParams p{count, uint32_t(ceil_div(has_heads ? count : words, chunk)), is_float(task.type),
                  uint32_t(sign_flip(task.type)), has_bitmap};
-  p.scanned = has_bitmap || p.chunks > chunk ? 1 : 0;
+  p.scanned = has_bitmap || p.chunks > plan.setting("unique.sum_up_to", 4096, {0, 2048, 4096, 8192}) ? 1 : 0;
   const View bitmap = plan.scratch(words * 4);
   if (has_bitmap) {
     const bool software = plan.device().software;

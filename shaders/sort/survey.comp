@@ -1,0 +1,63 @@
+// Follows the first count. One workgroup reads the surveys and decides which passes are needed. The others each total
+// a band's counts, and zero its totals for the later passes, whose counts add to them by themselves.
+// Removes: a launch to scan the counts in every pass. Remains: the latency of this one.
+// Types: u32
+#version 460
+#include "sort/passes.glsl"
+
+layout(constant_id = 0) const uint THREADS = 256;
+layout(local_size_x_id = 0) in;
+layout(push_constant) uniform Arguments { Pointer state, counts, surveys; SortParams p; };
+
+const uint BATCH = SUBGROUP_WIDTH / 2;
+
+shared uint differences[2];  // the bits that vary
+
+void decide_passes() {
+  const uint thread = gl_LocalInvocationID.x;
+  if (thread < 2) differences[thread] = 0;
+  barrier();
+  for (uint i = thread; i < 2 * p.runs; i += THREADS) {
+    atomicOr(differences[i % 2], load_word(surveys, i / 2 * SURVEY_WORDS + SURVEY_VARYING + i % 2));
+  }
+  barrier();
+  if (thread != 0) return;
+
+  uint passes = p.required;
+  [[unroll]] for (uint pass = 0; pass < MOST_PASSES; ++pass) {
+    passes |= uint((differences[pass / 4] >> (pass % 4 * 8)) % RADIX != 0) << pass;
+  }
+  const uint span = differences[1] != 0 ? 33 + findMSB(differences[1]) : 1 + findMSB(differences[0]);
+  const bool dense = p.bitmap_bits != 0 && span <= p.bitmap_bits;
+  if (dense) {
+    passes &= ~0u << (BUCKET_BITS / 8);
+    if (differences[0] >> (BUCKET_BITS + 8) < WINDOW_BUCKETS) passes &= 1u << (BUCKET_BITS / 8);
+    if (differences[0] >> BUCKET_BITS < WINDOW_BUCKETS) passes = 0;
+  }
+  // A sort needs one pass even for equal keys, to copy them.
+  store_word(state, STATE_PASSES, dense ? passes : max(passes, 1u));
+  store_word(state, STATE_NOTED, 0);
+  store_word(state, STATE_SPAN, dense ? max(span, BUCKET_BITS) : 0);
+}
+
+void main() {
+  // 1. The last workgroup decides.
+  const uint band = group_index();
+  if (band == p.bands) decide_passes();
+  if (band >= p.bands) return;
+
+  // 2. The others total a band each.
+  const uint end = min((band + 1) * p.band, p.runs);
+  for (uint digit = gl_LocalInvocationID.x; digit < RADIX; digit += THREADS) {
+    uint sum = 0;
+    for (uint run = band * p.band; run < end; run += BATCH) {
+      [[unroll]] for (uint b = 0; b < BATCH; ++b) {
+        const uint count = load_word_early(counts, min(run + b, end - 1) * RADIX + digit);
+        sum += run + b < end ? count : 0;
+      }
+    }
+    [[unroll]] for (uint pass = 0; pass < MOST_PASSES; ++pass) {
+      store_word(counts, (first_band_row(p, pass) + band) * RADIX + digit, pass == p.pass ? sum : 0);
+    }
+  }
+}
