@@ -17,7 +17,7 @@ namespace {
 
 constexpr size_t reading_width = 100;
 
-std::string overview() {
+std::string list_of_lessons() {
   Table table({{"lesson"}, {"shows"}});
   for (const lessons::Lesson& lesson : lessons::all_lessons()) table.add({{lesson.name, Style::bold}, lesson.summary});
   return table.render() + "\n`twinbench lesson NAME` runs one, and docs/course.md makes a course of them.\n";
@@ -74,6 +74,7 @@ void write_files(const Arguments& arguments, const std::vector<lessons::Findings
 
 int run_lessons(const Arguments& arguments, const std::vector<const lessons::Lesson*>& chosen) {
   const uint64_t seed = read_seed(arguments);
+  const auto sizes = arguments.has("--small") ? lessons::Sizes::small : lessons::Sizes::usual;
   require_own_paths(output_paths(arguments));
   const Machine machine(read_lesson_machine(arguments), *arguments.backends);
   for (const std::string& note : machine.notes()) message(note);
@@ -83,7 +84,7 @@ int run_lessons(const Arguments& arguments, const std::vector<const lessons::Les
   for (const lessons::Lesson* lesson : chosen) {
     progress("lesson " + lesson->name);
     try {
-      all.push_back(lessons::run_lesson(*lesson, machine, seed, *arguments.backends));
+      all.push_back(lessons::run_lesson(*lesson, machine, seed, *arguments.backends, sizes));
     } catch (const Error& error) {
       // One lesson that cannot run costs neither the others nor the files.
       message("lesson " + lesson->name + ": " + error.what());
@@ -116,7 +117,7 @@ int lesson(const Arguments& arguments) {
     throw Error(Failure::usage, "--source runs nothing, so it has nothing to write to --json, --csv or --html");
   }
   if (chosen.empty()) {
-    print(overview());
+    print(list_of_lessons());
   } else if (arguments.has("--source")) {
     print_sources(chosen);
   } else {
@@ -133,7 +134,8 @@ Command lesson_command() {
           {"twinbench lesson", "twinbench lesson banks", "twinbench lesson banks --source",
            "twinbench lesson all --html lessons.html"},
           {"NAME...", "The lessons to run, or `all`", 0, Positionals::many},
-          Flags{{"--source", "", "Show the lesson's twin kernels side by side, instead of running it"}} +
+          Flags{{"--source", "", "Show the lesson's twin kernels side by side, instead of running it"},
+                {"--small", "", "Only check the kernels, at sizes that suit a sanitizer or a debugger"}} +
               machine_flags() +
               Flags{{"--seed", "N", "For the generated data (default 1)"},
                     {"--json", "FILE", "Write the tables and the explanation"},

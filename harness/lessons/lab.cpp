@@ -21,7 +21,9 @@ std::unique_ptr<Probes> Bench::probes() const {
   return (capabilities().api == Api::cuda ? lab_.backends().cuda : lab_.backends().vulkan).probes(device_);
 }
 
-uint32_t Bench::size(uint32_t gpu, uint32_t software) const { return capabilities().software ? software : gpu; }
+uint32_t Bench::size(uint32_t gpu, uint32_t software) const {
+  return capabilities().software || lab_.sizes() == Sizes::small ? software : gpu;
+}
 
 uint32_t Bench::large_array() const {
   const Limits& limits = capabilities().limits;
@@ -63,8 +65,9 @@ std::unique_ptr<Prepared> Bench::prepare(const Steps& steps) {
 }
 
 double Bench::time_us(const Prepared& prepared, Cache cache) {
-  lab_.timer(Cache::cold).floor_us(device_);  // the first call raises an idle GPU's clocks
   const Timed timed{&device_, &prepared};
+  if (lab_.sizes() == Sizes::small) return lab_.timer(cache).sample(timed);
+  lab_.timer(Cache::cold).floor_us(device_);  // the first call raises an idle GPU's clocks
   return lab_.timer(cache).time({&timed, 1}).front().median_us;
 }
 
@@ -92,10 +95,11 @@ void Bench::expect(bool holds, const std::string& complaint) {
   if (!holds) lab_.mismatches.push_back(sheet_.label() + ", " + complaint);
 }
 
-Lab::Lab(const Machine& machine, const Backends& backends, uint64_t seed)
+Lab::Lab(const Machine& machine, const Backends& backends, uint64_t seed, Sizes sizes)
     : machine_(machine),
       backends_(backends),
       seed_(seed),
+      sizes_(sizes),
       hot_(brief(Cache::hot), machine.l2_bytes()),
       cold_(brief(Cache::cold), machine.l2_bytes()) {
   for (Device* device : machine.devices()) benches_.emplace_back(*this, *device);

@@ -18,6 +18,11 @@ enum class Cache {
   cold,  ///< Flushed before each sample.
 };
 
+enum class Sizes {
+  usual,  ///< Large enough to show the effect, unless the device is software.
+  small,  ///< A software device's on every device, for tools that slow kernels down.
+};
+
 /// A kernel's output, and the word that belongs at each index.
 struct Answer {
   View output;
@@ -93,12 +98,13 @@ class Bench {
 class Lab {
  public:
   /// `backends` are the ones that opened the machine. Throws `unavailable` if it has no device.
-  Lab(const Machine& machine, const Backends& backends, uint64_t seed);
+  Lab(const Machine& machine, const Backends& backends, uint64_t seed, Sizes sizes);
   Lab(Lab&&) = delete;
 
   [[nodiscard]] const Machine& machine() const { return machine_; }
   [[nodiscard]] const Backends& backends() const { return backends_; }
   [[nodiscard]] uint64_t seed() const { return seed_; }
+  [[nodiscard]] Sizes sizes() const { return sizes_; }
   /// CUDA's first.
   [[nodiscard]] std::deque<Bench>& benches() { return benches_; }
   /// Null if that API is not there.
@@ -112,6 +118,7 @@ class Lab {
   const Machine& machine_;
   const Backends& backends_;
   uint64_t seed_;
+  Sizes sizes_;
   Timer hot_;
   Timer cold_;
   std::deque<Bench> benches_;

@@ -29,8 +29,9 @@ const Lesson& find_lesson(std::string_view wanted) {
   return find_named(all_lessons(), wanted, "lesson", [](const Lesson& lesson) { return lesson.name; });
 }
 
-Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed, const Backends& backends) {
-  Lab lab(machine, backends, seed);
+Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed, const Backends& backends,
+                    Sizes sizes) {
+  Lab lab(machine, backends, seed, sizes);
   lesson.measure(lab);
   std::vector<Sheet> sheets;
   for (const Bench& bench : lab.benches()) sheets.push_back(bench.sheet());
@@ -47,6 +48,8 @@ Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed,
   }
   if (!findings.mismatches.empty()) {
     findings.explanation = {"A kernel gave a wrong answer, so nothing can be concluded from these figures."};
+  } else if (sizes == Sizes::small) {
+    findings.explanation = {"The kernels are right, but at these small sizes the figures say nothing about a GPU."};
   } else if (findings.software) {
     findings.explanation.emplace_back(
         "This device is software: the kernels ran on the CPU. Their answers are real, but any time above is the CPU's "

@@ -24,7 +24,7 @@ const Lesson& find_lesson(std::string_view wanted);
 
 /// After a mismatch the findings keep their tables, but conclude nothing from them.
 Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed,
-                    const Backends& backends = built_backends());
+                    const Backends& backends = built_backends(), Sizes sizes = Sizes::usual);
 
 Lesson three_routes_lesson();
 Lesson indexing_lesson();

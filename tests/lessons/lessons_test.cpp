@@ -132,6 +132,12 @@ TEST_CASE("lesson prints and writes its findings") {
   CHECK(mentions(read_whole_file(folder / "a.html"), "BRANCH_LEFT"));
 }
 
+TEST_CASE("lesson --small checks the kernels, and concludes nothing") {
+  const auto ran = run_line("lesson divergence --small");
+  CHECK(ran.code == exit_ok);
+  CHECK(mentions(ran.out, "at these small sizes the figures say nothing"));
+}
+
 TEST_CASE("lesson refuses what it could not do, before it runs anything") {
   const auto refused = [](const std::string& line, const std::string& reason) {
     const auto ran = run_line(line);
