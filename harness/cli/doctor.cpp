@@ -38,7 +38,7 @@ Facts facts_of(const Survey& survey, std::optional<uint32_t> index) {
           {"device timer", caps.has_timer ? "yes" : "no"}};
 }
 
-std::string side_by_side(const Facts& cuda, const Facts& vulkan) {
+std::string facts_table(const Facts& cuda, const Facts& vulkan) {
   Table table({{""}, {"CUDA"}, {"Vulkan"}});
   const Facts& either = cuda.empty() ? vulkan : cuda;
   for (size_t i = 0; i < either.size(); ++i) {
@@ -80,7 +80,7 @@ int doctor(const Arguments& arguments) {
     const bool is_chosen = gpu.cuda == chosen.cuda && gpu.vulkan == chosen.vulkan;
     print(fmt::format("\n{}  {}{}\n", styled(fmt::format("Device {}: {}", i, gpu.name), Style::bold), gpu.uuid,
                       is_chosen ? "  (chosen)" : "") +
-          side_by_side(facts_of(inventory.cuda, gpu.cuda), facts_of(inventory.vulkan, gpu.vulkan)));
+          facts_table(facts_of(inventory.cuda, gpu.cuda), facts_of(inventory.vulkan, gpu.vulkan)));
   }
   const std::vector<std::string>& layers = inventory.vulkan.layers;
   print(fmt::format("\nVulkan layers: {}\n\n", layers.empty() ? "none" : join(layers, ", ")));

@@ -13,7 +13,7 @@ std::string other_variant(const Backend& backend, const Algorithm& algorithm) {
   return variant != nullptr ? variant->name : "";
 }
 
-std::string overview() {
+std::string list_of_algorithms() {
   Table table({{"algorithm"}, {"result"}, {"variants"}, {"fragment"}, {"vendor"}});
   for (const Algorithm& algorithm : algorithms()) {
     std::vector<std::string> variants;
@@ -61,7 +61,7 @@ std::string details(const Algorithm& algorithm) {
 int list(const Arguments& arguments) {
   std::vector<std::string> sections;
   for (const Algorithm* algorithm : read_algorithms(arguments)) sections.push_back(details(*algorithm));
-  print(sections.empty() ? overview() : join(sections, "\n"));
+  print(sections.empty() ? list_of_algorithms() : join(sections, "\n"));
   return exit_ok;
 }
 

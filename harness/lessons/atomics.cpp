@@ -11,6 +11,7 @@
 
 namespace twinbench::lessons {
 namespace {
+namespace atomics {
 
 constexpr CounterParams increments{1'000'000, 100};
 constexpr CounterParams additions{25'600, 100};
@@ -115,14 +116,15 @@ Findings explain(Sheets sheets) {
   return findings;
 }
 
+}  // namespace atomics
 }  // namespace
 
 Lesson atomics_lesson() {
   return {"atomics",
           "A million plain and atomic increments; float atomics that vary between runs",
           {"lessons/increment", "lessons/float_atomics"},
-          on_each_bench<measure>,
-          explain};
+          on_each_bench<atomics::measure>,
+          atomics::explain};
 }
 
 }  // namespace twinbench::lessons

@@ -6,6 +6,7 @@
 
 namespace twinbench::lessons {
 namespace {
+namespace banks {
 
 constexpr uint32_t last_stride = WARP + 1;
 
@@ -52,14 +53,15 @@ Findings explain(Sheets sheets) {
   return findings;
 }
 
+}  // namespace banks
 }  // namespace
 
 Lesson banks_lesson() {
   return {"banks",
           "Shared-memory strides from 1 to 33, and broadcast",
           {"lessons/shared_stride"},
-          on_each_bench<measure>,
-          explain};
+          on_each_bench<banks::measure>,
+          banks::explain};
 }
 
 }  // namespace twinbench::lessons

@@ -7,6 +7,7 @@
 
 namespace twinbench::lessons {
 namespace {
+namespace barriers {
 
 constexpr std::array<uint32_t, 3> shifts{1, 8, WARP};
 constexpr uint32_t runs = 5;
@@ -107,14 +108,15 @@ Findings explain(Sheets sheets) {
   return findings;
 }
 
+}  // namespace barriers
 }  // namespace
 
 Lesson barriers_lesson() {
   return {"barriers",
           "Shift-and-sum with and without its barrier, counting the wrong elements",
           {"lessons/shift_sum"},
-          on_each_bench<measure>,
-          explain};
+          on_each_bench<barriers::measure>,
+          barriers::explain};
 }
 
 }  // namespace twinbench::lessons

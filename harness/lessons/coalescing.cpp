@@ -6,6 +6,7 @@
 
 namespace twinbench::lessons {
 namespace {
+namespace coalescing {
 
 constexpr std::array<uint32_t, 6> strides{1, 2, 4, 8, 16, 32};
 constexpr std::array<uint32_t, 4> offsets{0, 1, 8, 16};
@@ -105,14 +106,15 @@ Findings explain(Sheets sheets) {
   return findings;
 }
 
+}  // namespace coalescing
 }  // namespace
 
 Lesson coalescing_lesson() {
   return {"coalescing",
           "Stride and alignment; arrays of structs against structs of arrays",
           {"lessons/strided_read"},
-          on_each_bench<measure>,
-          explain};
+          on_each_bench<coalescing::measure>,
+          coalescing::explain};
 }
 
 }  // namespace twinbench::lessons

@@ -4,6 +4,7 @@
 
 namespace twinbench::lessons {
 namespace {
+namespace divergence {
 
 std::string key(uint32_t run) { return "run " + std::to_string(run); }
 
@@ -47,14 +48,15 @@ Findings explain(Sheets sheets) {
   return findings;
 }
 
+}  // namespace divergence
 }  // namespace
 
 Lesson divergence_lesson() {
   return {"divergence",
           "Branching on the thread's parity against the warp's",
           {"lessons/branch"},
-          on_each_bench<measure>,
-          explain};
+          on_each_bench<divergence::measure>,
+          divergence::explain};
 }
 
 }  // namespace twinbench::lessons

@@ -11,6 +11,7 @@
 
 namespace twinbench::lessons {
 namespace {
+namespace floats {
 
 constexpr float big = 0x1p24F;
 constexpr float near_one = 1 + 0x1p-12F;  // its square is 1 + 2^-11 + 2^-24, which is one bit too long
@@ -252,14 +253,15 @@ Findings explain(Sheets sheets) {
   return findings;
 }
 
+}  // namespace floats
 }  // namespace
 
 Lesson floats_lesson() {
   return {"floats",
           "The same expression with different answers; fast against precise maths",
           {"lessons/expressions", "lessons/evaluate"},
-          on_each_bench<measure>,
-          explain};
+          on_each_bench<floats::measure>,
+          floats::explain};
 }
 
 }  // namespace twinbench::lessons

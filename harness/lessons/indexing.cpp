@@ -10,6 +10,7 @@
 
 namespace twinbench::lessons {
 namespace {
+namespace indexing {
 
 struct Layout {
   const char* name;
@@ -183,14 +184,15 @@ Findings explain(Sheets sheets) {
   return findings;
 }
 
+}  // namespace indexing
 }  // namespace
 
 Lesson indexing_lesson() {
   return {"indexing",
           "Grids, blocks, warps and threads beside GLSL's names; the order in which blocks really ran",
           {"lessons/whereami", "lessons/take_ticket"},
-          on_each_bench<measure>,
-          explain};
+          on_each_bench<indexing::measure>,
+          indexing::explain};
 }
 
 }  // namespace twinbench::lessons

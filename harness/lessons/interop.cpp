@@ -11,6 +11,7 @@
 
 namespace twinbench::lessons {
 namespace {
+namespace interop {
 
 // One particle lies in each cell of a cubic lattice, at whole coordinates. So distances are exact, no neighbour is in
 // doubt, and the host need only look `reach` cells away.
@@ -303,14 +304,15 @@ Findings explain(Sheets sheets) {
   return findings;
 }
 
+}  // namespace interop
 }  // namespace
 
 Lesson interop_lesson() {
   return {"interop",
           "A particle pipeline with stages in either API: shared memory against copies through the host",
           {"lessons/density"},
-          measure,
-          explain};
+          interop::measure,
+          interop::explain};
 }
 
 }  // namespace twinbench::lessons

@@ -9,6 +9,7 @@
 
 namespace twinbench::lessons {
 namespace {
+namespace launch {
 
 constexpr uint32_t chain_length = 100;
 constexpr uint32_t batch_runs = 6;
@@ -154,14 +155,15 @@ Findings explain(Sheets sheets) {
   return findings;
 }
 
+}  // namespace launch
 }  // namespace
 
 Lesson launch_lesson() {
   return {"launch",
           "Host clocks against device timers; streams, graphs and command buffers; start-up and compilation",
           {"lessons/branch", "lessons/increment"},
-          on_each_bench<measure>,
-          explain};
+          on_each_bench<launch::measure>,
+          launch::explain};
 }
 
 }  // namespace twinbench::lessons

@@ -6,6 +6,7 @@
 
 namespace twinbench::lessons {
 namespace {
+namespace memory {
 
 constexpr uint32_t busy_chains = 4;
 
@@ -148,14 +149,15 @@ Findings explain(Sheets sheets) {
   return findings;
 }
 
+}  // namespace memory
 }  // namespace
 
 Lesson memory_lesson() {
   return {"memory",
           "Latency and bandwidth of registers, local, shared, constant, texture, L2 and global memory",
           {"lessons/chase", "lessons/ring"},
-          on_each_bench<measure>,
-          explain};
+          on_each_bench<memory::measure>,
+          memory::explain};
 }
 
 }  // namespace twinbench::lessons

@@ -7,6 +7,7 @@
 
 namespace twinbench::lessons {
 namespace {
+namespace occupancy {
 
 /// An instance of `crowded_read`.
 struct Crowd {
@@ -149,14 +150,15 @@ Findings explain(Sheets sheets) {
   return findings;
 }
 
+}  // namespace occupancy
 }  // namespace
 
 Lesson occupancy_lesson() {
   return {"occupancy",
           "Block size, register and shared-memory pressure, and latency hiding",
           {"lessons/crowded_read"},
-          on_each_bench<measure>,
-          explain};
+          on_each_bench<occupancy::measure>,
+          occupancy::explain};
 }
 
 }  // namespace twinbench::lessons

@@ -5,6 +5,7 @@
 
 namespace twinbench::lessons {
 namespace {
+namespace three_routes {
 
 /// `add` is the control: it takes one pass on every route, so it shows what the hardware alone does.
 struct Computation {
@@ -123,14 +124,15 @@ Findings explain(Sheets sheets) {
   return findings;
 }
 
+}  // namespace three_routes
 }  // namespace
 
 Lesson three_routes_lesson() {
   return {"three-routes",
           "One sum as a fragment shader, a compute shader and a CUDA kernel",
           {"reduce/sequential"},
-          measure,
-          explain};
+          three_routes::measure,
+          three_routes::explain};
 }
 
 }  // namespace twinbench::lessons

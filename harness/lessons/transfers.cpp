@@ -9,6 +9,7 @@
 
 namespace twinbench::lessons {
 namespace {
+namespace transfers {
 
 struct Kind {
   HostAccess access;
@@ -192,14 +193,15 @@ Findings explain(Sheets sheets) {
   return findings;
 }
 
+}  // namespace transfers
 }  // namespace
 
 Lesson transfers_lesson() {
   return {"transfers",
           "Pageable, pinned, write-combined and zero-copy memory; overlap with streams and queues",
           {"core/copy", "lessons/branch"},
-          on_each_bench<measure>,
-          explain};
+          on_each_bench<transfers::measure>,
+          transfers::explain};
 }
 
 }  // namespace twinbench::lessons

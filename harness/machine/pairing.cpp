@@ -103,7 +103,7 @@ std::optional<Diagnosis> Inventory::diagnose(const Gpu& gpu, Api api) const {
   for (const Survey::Entry& entry : survey.devices) others += (others.empty() ? "" : ", ") + entry.capabilities.name;
   return Diagnosis{
       fmt::format("no Vulkan device has the UUID of {} ({}); Vulkan sees only {}", gpu.name, gpu.uuid, others),
-      std::string(nvidia_vulkan_remedy) + " To run Vulkan alone on another device, name it with --device."};
+      fmt::format("{} To run Vulkan alone on another device, name it with --device.", nvidia_vulkan_remedy)};
 }
 
 }  // namespace twinbench

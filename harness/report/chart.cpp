@@ -43,7 +43,7 @@ struct Ink {
 constexpr Ink paper{"paper", "#ffffff", "#161b22"};
 constexpr Ink ink{"ink", "#1c2128", "#e6edf3"};
 constexpr Ink faint{"faint", "#59616b", "#9fa8b3"};
-constexpr Ink grid{"grid", "#dde1e6", "#333b45"};
+constexpr Ink grid_ink{"grid", "#dde1e6", "#333b45"};
 
 Ink ink_of(size_t look) {
   const size_t index = look % looks.size();
@@ -114,7 +114,7 @@ class Canvas {
   }
 
   [[nodiscard]] std::string finish() const {
-    std::vector<Ink> inks{paper, ink, faint, grid};
+    std::vector<Ink> inks{paper, ink, faint, grid_ink};
     for (size_t look = 0; look < looks.size(); ++look) inks.push_back(ink_of(look));
     std::string dark;
     for (const Ink& colour : inks)
@@ -295,7 +295,7 @@ std::string RowChart::svg(bool wide) const {
         top + row_height * double(std::max<size_t>(group.rows.size(), wide && !group.remark.empty() ? 2 : 1));
     std::string lines;
     for (const Scale::Tick& tick : scale.ticks) lines += vertical(scale(tick.value), top, bottom);
-    canvas.stroke(lines, grid, 1);
+    canvas.stroke(lines, grid_ink, 1);
     for (const Row& row : group.rows) {
       const double middle = canvas.y + row_height / 2;
       canvas.text(left - 8, middle + 4, shortened(row.name, names), ink, "end");
@@ -352,7 +352,7 @@ std::string LineChart::svg() const {
     lines += horizontal(up(tick.value), left, right);
     canvas.text(left - 7, up(tick.value) + 4, tick.text, faint, "end");
   }
-  canvas.stroke(lines, grid, 1);
+  canvas.stroke(lines, grid_ink, 1);
   canvas.text(0, 0, shortened(y.label, plot_height + 60), faint, "middle",
               fmt::format(" transform=\"translate(15 {}) rotate(-90)\"", (top + bottom) / 2));
   if (y.rule) canvas.stroke(horizontal(up(*y.rule), left, right), ink, 1.2, "4 2");

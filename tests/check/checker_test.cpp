@@ -9,13 +9,14 @@
 #include "harness/twins/twins.hpp"
 #include "params/gemv.h"
 #include "params/indexed.h"
+#include "tests/check/floats.hpp"
 #include "tests/support/contenders.hpp"
 
 namespace twinbench {
 namespace {
 
-constexpr float nan = std::numeric_limits<float>::quiet_NaN();
-constexpr float inf = std::numeric_limits<float>::infinity();
+using test::inf;
+using test::nan;
 
 Comparison compare_floats(const std::vector<float>& actual, const std::vector<float>& expected,
                           const Tolerance& tolerance, bool may_flush = false) {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "harness/machine/fit.hpp"
+#include "tests/check/floats.hpp"
 #include "tests/support/contenders.hpp"
 #include "twinbench/error.hpp"
 #include "twinbench/sources.hpp"
@@ -13,10 +14,10 @@
 namespace twinbench {
 namespace {
 
-TEST_SUITE_BEGIN("compute");
+using test::inf;
+using test::nan;
 
-constexpr float nan = std::numeric_limits<float>::quiet_NaN();
-constexpr float inf = std::numeric_limits<float>::infinity();
+TEST_SUITE_BEGIN("compute");
 
 template <class T>
 std::vector<T> counting(uint64_t count, T first = 0) {
