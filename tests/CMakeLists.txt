@@ -7,9 +7,10 @@ twinbench_own_target(twinbench_tests)
 target_link_libraries(twinbench_tests PRIVATE twinbench_harness twinbench_volk_headers doctest::doctest rapidcheck)
 target_compile_definitions(twinbench_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
+set(TWINBENCH_TEST_FLAGS "" CACHE STRING "Flags for the test binary when CTest runs it")
 # Two halves, which CTest can run side by side.
-add_test(NAME compute_tests COMMAND twinbench_tests --test-suite=compute)
-add_test(NAME other_tests COMMAND twinbench_tests --test-suite-exclude=compute)
+add_test(NAME compute_tests COMMAND twinbench_tests --test-suite=compute ${TWINBENCH_TEST_FLAGS})
+add_test(NAME other_tests COMMAND twinbench_tests --test-suite-exclude=compute ${TWINBENCH_TEST_FLAGS})
 set_tests_properties(compute_tests other_tests PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME misspelt_filter COMMAND twinbench_tests --variant=tuend --test-case=none)
 set_tests_properties(misspelt_filter PROPERTIES PASS_REGULAR_EXPRESSION "variant 'tuend'")

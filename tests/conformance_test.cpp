@@ -24,7 +24,7 @@ std::vector<Probe> all_probes(const Problem& problem, bool deep) {
   const bool named = !test::flags().types.empty();
   std::vector<Probe> probes;
   for (const Type type : all_types) {
-    if (!test::selects(test::flags().types, name(type))) continue;
+    if (!test::selects(test::flags().types, name(type)) || test::is_left_out(type)) continue;
     Depth depth = usual_depth(problem, type, true, named);
     if (deep) depth = depth == Depth::thorough || type == Type::f64 ? Depth::large : Depth::thorough;
     std::ranges::copy(table_probes(problem, type, depth, seed), std::back_inserter(probes));

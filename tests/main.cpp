@@ -22,6 +22,7 @@ twinbench's own flags:
  --variant=NAME,...    in the conformance suite, only these variants
  --route=NAME,...      ... only these routes
  --type=NAME,...       ... only these types
+ --without=NAME,...    leave these types out of that suite, the pitfalls and the random cases
 )";
 
 void read_list(std::string_view argument, std::string_view flag, std::vector<std::string>& list) {
@@ -34,6 +35,7 @@ void read_list(std::string_view argument, std::string_view flag, std::vector<std
 void require_known_names(const twinbench::test::Flags& flags) {
   using namespace twinbench;
   for (const std::string& type : flags.types) parse_type(type);
+  for (const std::string& type : flags.without) parse_type(type);
   for (const std::string& route : flags.routes) parse_route(route);
   std::set<std::string> variants{"legacy", "cub", "cublas", "thrust"};
   for (const Algorithm& algorithm : algorithms()) {
@@ -57,6 +59,7 @@ int main(int argc, char** argv) {
     read_list(argument, "--variant=", flags.variants);
     read_list(argument, "--route=", flags.routes);
     read_list(argument, "--type=", flags.types);
+    read_list(argument, "--without=", flags.without);
   }
 
   setenv("TWINBENCH_TUNING", "none", 1);  // whatever this user has tuned, the tests are of the defaults

@@ -38,6 +38,7 @@ Trial trial_of(const std::string& algorithm, const Task& options, const std::vec
 
 /// Runs every variant that takes the type, and requires that the judge passes each.
 void for_each_result(const Trial& trial, const std::function<void(const Outcome&)>& visit) {
+  if (test::is_left_out(trial.task().type)) return;
   const Algorithm& algorithm = find_algorithm(trial.problem().name);
   for (const Contender& who : test::contenders(algorithm)) {
     if (std::ranges::count(who.variant->types, trial.task().type) == 0) continue;

@@ -234,9 +234,9 @@ TEST_CASE("the tuned kernels are right on random shapes, types and values" * doc
       const Conformance suite{&find_problem(algorithm), tuned, [](const Finding& finding) {
                                 if (finding.status != Status::pass) RC_FAIL(finding.reason + "\n" + finding.report);
                               }};
-      for (const Score& score : suite.run(std::array{Probe{any_task(algorithm, 15), any_input()}})) {
-        CHECK(score.passed == 1);
-      }
+      const Probe probe{any_task(algorithm, 15), any_input()};
+      if (test::is_left_out(probe.task.type)) return;
+      for (const Score& score : suite.run(std::array{probe})) CHECK(score.passed == 1);
     });
   }
 }

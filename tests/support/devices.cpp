@@ -58,6 +58,8 @@ Flags& flags() {
   return parsed;
 }
 
+bool is_left_out(Type type) { return std::ranges::count(flags().without, name(type)) != 0; }
+
 bool selects(const std::vector<std::string>& list, std::string_view name) {
   return list.empty() || std::ranges::count(list, name) != 0;
 }

@@ -15,11 +15,14 @@ struct Flags {
   std::vector<std::string> variants;  ///< Empty means all.
   std::vector<std::string> routes;
   std::vector<std::string> types;
+  std::vector<std::string> without;  ///< Types whose kernels the broad tests need not compile.
 };
 
 Flags& flags();
 /// Whether one of the lists in `Flags` lets `name` run.
 bool selects(const std::vector<std::string>& list, std::string_view name);
+/// Whether `--without` names it.
+bool is_left_out(Type type);
 
 /// Opened on first use, and kept for the whole run.
 Device& vulkan_device();
