@@ -39,7 +39,6 @@ void add_kernels(std::vector<std::string>& names, const Plan& plan) {
     const auto* dispatch = std::get_if<Dispatch>(&step.work);
     if (dispatch == nullptr || dispatch->kernel.code || dispatch->kernel.name.starts_with("core/")) continue;
     add_once(names, dispatch->kernel.name);
-    add_helpers(names, dispatch->kernel.name);
   }
 }
 
@@ -88,8 +87,13 @@ Twins find_twins(std::string_view kernel) {
 }
 
 std::vector<std::string> kernels_of(const Algorithm& algorithm, const Variant& variant) {
+  std::vector<std::string> kernels;
+  for (const Plan& plan : sample_plans(algorithm, variant)) add_kernels(kernels, plan);
   std::vector<std::string> names;
-  for (const Plan& plan : sample_plans(algorithm, variant)) add_kernels(names, plan);
+  for (const std::string& kernel : kernels) {
+    names.push_back(kernel);
+    add_helpers(names, kernel);
+  }
   return names;
 }
 
