@@ -8,6 +8,7 @@
 #include "harness/check/trial.hpp"
 #include "params/reduce.h"
 #include "params/scan.h"
+#include "params/sort.h"
 #include "params/unique.h"
 #include "tests/support/devices.hpp"
 
