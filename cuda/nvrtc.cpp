@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
@@ -104,13 +105,14 @@ NvrtcOutput compile_with_nvrtc(const NvrtcJob& job) {
 }
 
 NvrtcJob built_in_job(const Kernel& kernel, const std::string& architecture) {
+  const auto source = std::ranges::find(kernel_sources(), "cuda/kernels/" + kernel.name + ".cuh", &SourceFile::path);
+  if (source != kernel_sources().end() && source->text.find("\n// Uniform:") != std::string::npos) {
+    throw Error(Failure::unsupported, kernel.label() + " has a __constant__ array, so its Instances must list it");
+  }
   std::string instance = "kernels::" + kernel.label();
   instance.replace(instance.find('/'), 1, "::");
   NvrtcJob job{"#include \"" + kernel.name + ".cuh\"\n", kernel.label(), instance, architecture};
   for (const SourceFile& file : kernel_sources()) {
-    if (file.path == "cuda/kernels/" + kernel.name + ".cuh" && file.text.find("\n// Uniform:") != std::string::npos) {
-      throw Error(Failure::unsupported, kernel.label() + " has a __constant__ array, so its Instances must list it");
-    }
     for (const std::string_view root : {"cuda/kernels/", "shared/"}) {
       if (file.path.starts_with(root)) job.headers.push_back({file.path.substr(root.size()), file.text});
     }

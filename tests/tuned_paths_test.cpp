@@ -1,64 +1,20 @@
-// The paths of the tuned kernels that ordinary sizes and well-behaved hardware never take.
+// The paths of the tuned kernels that ordinary sizes and well-behaved hardware never take. Sort has its own file.
 #include <doctest/doctest.h>
 
-#include <algorithm>
-#include <bit>
-#include <cstring>
-
-#include "harness/check/trial.hpp"
+#include "harness/twins/twins.hpp"
 #include "params/reduce.h"
 #include "params/scan.h"
-#include "params/sort.h"
 #include "params/unique.h"
 #include "tests/support/devices.hpp"
+#include "tests/support/tuned.hpp"
 
 namespace twinbench {
 namespace {
 
-using Tamper = std::function<void(Plan&)>;
-
-/// Edits the parameter struct, the last argument, of each launch of `kernel`.
-template <class Params, class Edit>
-Tamper editing(const std::string& kernel, Edit edit) {
-  return [=](Plan& plan) {
-    int edited = 0;
-    for (Step& step : plan.steps) {
-      auto& dispatch = std::get<Dispatch>(step.work);
-      if (dispatch.kernel.name != kernel) continue;
-      Params params;
-      std::memcpy(&params, std::get<ValueArgument>(dispatch.arguments.back()).bytes.data(), sizeof(params));
-      edit(params);
-      dispatch.arguments.back() = value(params);
-      ++edited;
-    }
-    REQUIRE(edited > 0);
-  };
-}
-
-/// Checks the tuned variant on every device, and returns what each made.
-std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const Tamper& tamper = {}) {
-  const Algorithm& algorithm = find_algorithm(trial.problem().name);
-  std::vector<Arrays> results;
-  for (Device* device : test::devices()) {
-    Plan plan = make_plan(algorithm, algorithm.variant("tuned"), trial.task(), device->capabilities(), tuning);
-    if (tamper) tamper(plan);
-    Outcome outcome = trial.run(*device, plan);
-    const std::string where = algorithm.name + " " + task_flags(trial.task()) + " on " + device->capabilities().driver;
-    CHECK_MESSAGE(outcome.verdict.passed(), where, "\n", outcome.verdict.report());
-    results.push_back(std::move(outcome.outputs));
-  }
-  return results;
-}
-
-Trial trial_of(const char* algorithm, const Task& task, Distribution distribution = Distribution::uniform) {
-  return {find_problem(algorithm), task, {distribution}};
-}
-
-Trial trial_with(const char* algorithm, Array input) {
-  Arrays inputs;
-  inputs.push_back(std::move(input));
-  return {find_problem(algorithm), adopt_inputs(find_problem(algorithm), {}, std::move(inputs))};
-}
+using test::check_tuned;
+using test::editing;
+using test::trial_of;
+using test::trial_with;
 
 /// Integers that differ only in their low `span` bits.
 Trial unique_within(Type type, uint64_t count, uint32_t span) {
@@ -71,6 +27,16 @@ Trial unique_within(Type type, uint64_t count, uint32_t span) {
     for (uint64_t& key : keys.as<uint64_t>()) key = (key & mask) | common;
   }
   return trial_with("unique", Array::copy_of(type, {count}, keys.bytes()));
+}
+
+TEST_CASE("tuned reduce and bbox are planned for a GPU with only 128 threads to a workgroup") {
+  Capabilities gpu = typical_gpu();
+  gpu.limits.threads = 128;
+  for (const char* name : {"reduce", "bbox"}) {
+    const Algorithm& algorithm = find_algorithm(name);
+    const Plan plan = make_plan(algorithm, algorithm.variant("tuned"), {Type::f32, {100003, 3}}, gpu);
+    CHECK(std::get<Dispatch>(plan.steps.at(0).work).block[0] == 128);
+  }
 }
 
 TEST_SUITE_BEGIN("compute");
@@ -128,65 +94,6 @@ TEST_CASE("tuned reduce and scan of floats give the same bits on every run") {
       for (size_t i = 0; i < first.size(); ++i) CHECK(difference(first[i], again[i]).identical());
     }
   }
-}
-
-TEST_CASE("tuned sort stays stable when atomics are served out of lane order") {
-  const Tamper scramble = editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; });
-  check_tuned(trial_of("sort", {Type::i32, {40009}}), {}, scramble);
-  check_tuned(trial_of("sort", {.type = Type::u32, .shape = {40009}, .value_type = Type::u32}), {}, scramble);
-}
-
-TEST_CASE("tuned sort keeps the bits and the order of zeros and NaNs") {
-  constexpr std::array<uint32_t, 6> bits{0, 0x8000'0000, 0x7fc0'0001, 0xffc0'0002, 0xbf80'0000, 0x7f80'0000};
-  // With the two zeros alone, no digit varies.
-  for (const size_t kinds : {size_t{2}, bits.size()}) {
-    std::vector<float> keys(70001);
-    for (size_t i = 0; i < keys.size(); ++i) keys[i] = std::bit_cast<float>(bits.at(random_bits(1, i) % kinds));
-    check_tuned(trial_with("sort", Array::of(keys)), {});
-  }
-}
-
-TEST_CASE("tuned sort is right when it holds keys back from tile to tile, and leaves passes out") {
-  for (const uint32_t crowd : {0, 256}) {
-    const Tuning holding{{"sort.large_from", 0},
-                         {"sort.crowd", crowd},
-                         {"sort.runs_per_processor", 2},
-                         {"sort.grain", 4},
-                         {"sort.pair_grain", 4}};
-    // Several tiles to each run.
-    const uint64_t count = test::vulkan_device().capabilities().software ? 70001 : 9000011;
-    check_tuned(trial_of("sort", {Type::f32, {count}}, Distribution::special), holding);
-    check_tuned(trial_of("sort", {Type::f32, {count}}, Distribution::skewed), holding);
-    check_tuned(trial_of("sort", {.type = Type::i32, .shape = {count}, .value_type = Type::f64}), holding);
-    check_tuned(trial_of("sort", {.type = Type::i32, .shape = {count}, .value_type = Type::f64}, Distribution::narrow),
-                holding);
-  }
-}
-
-TEST_CASE("tuned sort is right when some passes count from notes, and others from the keys") {
-  // Digits 0, 4 and 5 have few values, so their scatters leave notes. Digits 1 and 6 never vary, and are left out.
-  std::vector<uint64_t> keys(70001);
-  for (size_t i = 0; i < keys.size(); ++i) keys[i] = random_bits(1, i) & 0xff00'0103'ffff'0081;
-  const Trial trial = trial_with("sort", Array::of(keys));
-  const Tuning noting{{"sort.wide_notes", 1}, {"sort.large_from", 0}, {"sort.wide_grain", 4}};
-  check_tuned(trial, noting);
-  check_tuned(trial, noting, editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; }));
-  check_tuned(trial_of("sort", {.type = Type::f64, .shape = {70001}, .value_type = Type::u32}, Distribution::skewed),
-              noting);
-}
-
-TEST_CASE("tuned sort is right when more keys are left over than it has room to hold back") {
-  const Tuning holding{{"sort.large_from", 0}, {"sort.runs_per_processor", 2}, {"sort.grain", 4}};
-  // A tile has one key of each low digit, and zeros. So in some tiles, all but one stream end three past a sector.
-  const Capabilities& device = test::vulkan_device().capabilities();
-  const Algorithm& sort = find_algorithm("sort");
-  const Plan plan = make_plan(sort, sort.variant("tuned"), {Type::u32, {1 << 20}}, device, holding);
-  const auto& constants = std::get<Dispatch>(plan.steps.back().work).kernel.constants;
-  const size_t tile = size_t{constants.at(0)} * constants.at(1);
-  std::vector<uint32_t> keys(tile * 8 * 2 * std::max(device.multiprocessors, 8U));
-  for (size_t i = 0; i < keys.size(); ++i)
-    keys[i] = uint32_t(random_bits(1, i) << 8 | (i % tile < RADIX ? i % tile : 0));
-  check_tuned(trial_with("sort", Array::of(keys)), holding);
 }
 
 TEST_CASE("tuned unique is right through the bitmap, on either side of each span that changes its course") {

@@ -28,6 +28,16 @@ T workgroup_reduce(uint op, T x) {
   return workgroup_reduce(op, x, before);
 }
 
+// The sum of all threads' counts. Put a barrier between two calls.
+uint workgroup_sum(uint count) {
+  count = subgroup_sum(count);
+  if (lane_index() == 0) subgroup_counts[subgroup_index()] = count;
+  barrier();
+  uint sum = 0;
+  [[unroll]] for (uint s = 0; s < THREADS / SUBGROUP_WIDTH; ++s) sum += subgroup_counts[s];
+  return sum;
+}
+
 // The sum of the counts of the threads before this one. Put a barrier between two calls.
 uint workgroup_exclusive_sum(uint count) {
   const uint inclusive = subgroup_inclusive_sum(count);

@@ -25,6 +25,7 @@ uint load_word(Pointer pointer, uint index) { return ConstWords(advance_words(po
 // These stay where they are written. The compiler moves the others down to their first use, even past a barrier.
 // Differs: nvcc leaves a load where it is.
 T load_early(Pointer pointer, uint index) { return Elements(advance(pointer, index)).at[0]; }
+Vector load_vector_early(Pointer pointer, uint index) { return Vectors(advance(pointer, index)).at[0]; }
 uint load_word_early(Pointer pointer, uint index) { return Words(advance_words(pointer, index)).at[0]; }
 
 void store(Pointer pointer, uint index, T x) { Elements(advance(pointer, index)).at[0] = x; }

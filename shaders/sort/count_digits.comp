@@ -15,6 +15,7 @@ const uint VECTORS = FLOATS != 0 ? 8 : 4;
 shared uint counters[RADIX];
 shared uint survey[SURVEY_WORDS];
 
+uint pass;
 T model;
 T differences = 0;
 uint negatives = 0;
@@ -25,7 +26,7 @@ uint plain_zeros = 0;
 // FLOATS is for the first pass, which sees them as they were given.
 void tally(T given_key) {
   const T key = sort_order(FLOATS != 0, given_key);
-  atomicAdd(counters[digit_of(key, p.pass)], 1u);
+  atomicAdd(counters[digit_of(key, pass)], 1u);
   differences |= key ^ model;
   if (FLOATS == 0) return;
   negatives += uint(key < SIGN_BIT);
@@ -34,9 +35,11 @@ void tally(T given_key) {
   plain_zeros += uint(given_key == 0);
 }
 
-// Whole vectors, then the few keys that are left.
+// Whole vectors, then the few keys that are left. Going backwards leaves in L2 the keys that the scatter reads first.
 void count_keys(Pointer source, uint first, uint end) {
-  for (uint at = first + gl_LocalInvocationID.x * VECTOR_SIZE; at < end; at += VECTORS * THREADS * VECTOR_SIZE) {
+  const uint STEP = VECTORS * THREADS * VECTOR_SIZE;
+  for (uint steps = (end - first + STEP - 1) / STEP; steps != 0; --steps) {
+    const uint at = first + (steps - 1) * STEP + gl_LocalInvocationID.x * VECTOR_SIZE;
     Vector keys[VECTORS];
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
       const uint index = at + v * THREADS * VECTOR_SIZE;
@@ -68,9 +71,11 @@ void count_notes(Pointer notes, uint first, uint end) {
 void main() {
   const uint thread = gl_LocalInvocationID.x;
   const uint run = group_index();
-  const uint passes = p.survey != 0 ? 1u << p.pass : load_word(state, STATE_PASSES);
-  if (run >= p.runs || (passes >> p.pass) % 2 == 0) return;
-  const Pointer source = pass_source(passes, p.pass, given, sorted, spare);
+  pass = p.survey != 0 ? lowest_digit(p, state) : p.pass;
+  const uint passes = p.survey != 0 ? 1u << pass : load_word(state, STATE_PASSES);
+  const bool counted = p.survey == 0 && pass == load_word(state, STATE_CUT);
+  if (run >= p.runs || (passes >> pass) % 2 == 0 || counted) return;
+  const Pointer source = pass_source(passes, pass, given, sorted, spare);
   model = sort_order(FLOATS != 0, load(source, 0));
   for (uint digit = thread; digit < RADIX; digit += THREADS) counters[digit] = 0;
   if (thread < SURVEY_WORDS) survey[thread] = 0;
@@ -97,7 +102,7 @@ void main() {
     atomicAdd(survey[SURVEY_ALTERED], zeros - plain_zeros + nans);
   }
   barrier();
-  const Pointer totals = advance_words(counts, (first_band_row(p, p.pass) + run / p.band) * RADIX);
+  const Pointer totals = advance_words(counts, (first_band_row(p, pass) + run / p.band) * RADIX);
   for (uint digit = thread; digit < RADIX; digit += THREADS) {
     store_word(counts, run * RADIX + digit, counters[digit]);
     if (p.survey == 0) atomicAdd(Words(totals).at[digit], counters[digit]);

@@ -27,6 +27,16 @@ Bits sort_order(bool is_float, Bits key) { return is_float ? ordered_float(key) 
 // Every zero comes back as +0, and every NaN as the same one.
 Bits from_sort_order(Bits key) { return key >= SIGN_BIT ? key - SIGN_BIT : Bits(0) - key; }
 
+// The lowest digit to sort by: that above the deepest cut that leaves few ties, if keys were sampled.
+uint lowest_digit(SortParams p, Pointer state) {
+  if (p.tie_limit == 0) return p.pass;
+  uint digit = 0;
+  [[unroll]] for (uint cut = 1; cut <= SIZEOF_T - LEAST_KEPT; ++cut) {
+    if (load_word(state, STATE_TIES + cut) < p.tie_limit) digit = cut;
+  }
+  return digit;
+}
+
 // `passes` has a bit for each pass that runs. They alternate between two buffers so that the last writes `sorted`.
 bool is_first(uint passes, uint pass) { return passes % (1u << pass) == 0; }
 

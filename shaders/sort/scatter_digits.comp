@@ -109,7 +109,7 @@ void open_streams(uint run, uint passes) {
   }
   barrier();
   if (may_note) {
-    const uint later = passes >> (p.pass + 1);
+    const uint later = passes % (1u << MOST_PASSES) >> (p.pass + 1);
     noted_pass = later != 0 && in_wide_streams > p.count / 2 ? p.pass + 1 + findLSB(later) : 0;
     if (run == 0 && gl_LocalInvocationID.x == 0) store_word(state, STATE_NOTED, uint(noted_pass != 0));
   }

@@ -1,7 +1,7 @@
 // Follows the first count. One workgroup reads the surveys and decides which passes are needed. The others each total
 // a band's counts, and zero its totals for the later passes, whose counts add to them by themselves.
 // Removes: a launch to scan the counts in every pass. Remains: the latency of this one.
-// Types: u32
+// Types: u32 u64
 #version 460
 #include "sort/passes.glsl"
 
@@ -13,7 +13,7 @@ const uint BATCH = SUBGROUP_WIDTH / 2;
 
 shared uint differences[2];  // the bits that vary
 
-void decide_passes() {
+void decide_passes(uint lowest) {
   const uint thread = gl_LocalInvocationID.x;
   if (thread < 2) differences[thread] = 0;
   barrier();
@@ -23,19 +23,22 @@ void decide_passes() {
   barrier();
   if (thread != 0) return;
 
-  uint passes = p.required;
+  uint passes = p.floats << lowest | p.floats << (SIZEOF_T - 1);  // these convert
   [[unroll]] for (uint pass = 0; pass < MOST_PASSES; ++pass) {
     passes |= uint((differences[pass / 4] >> (pass % 4 * 8)) % RADIX != 0) << pass;
   }
   const uint span = differences[1] != 0 ? 33 + findMSB(differences[1]) : 1 + findMSB(differences[0]);
-  const bool dense = p.bitmap_bits != 0 && span <= p.bitmap_bits;
+  const bool dense = p.bitmap_bits != 0 && span <= p.bitmap_bits && lowest <= BUCKET_BITS / 8;
   if (dense) {
     passes &= ~0u << (BUCKET_BITS / 8);
     if (differences[0] >> (BUCKET_BITS + 8) < WINDOW_BUCKETS) passes &= 1u << (BUCKET_BITS / 8);
     if (differences[0] >> BUCKET_BITS < WINDOW_BUCKETS) passes = 0;
+  } else if (passes % (1u << lowest) != 0) {
+    passes = (passes >> lowest << lowest) | 1u << SIZEOF_T;
   }
   // A sort needs one pass even for equal keys, to copy them.
-  store_word(state, STATE_PASSES, dense ? passes : max(passes, 1u));
+  store_word(state, STATE_PASSES, dense ? passes : max(passes, 1u << lowest));
+  store_word(state, STATE_CUT, lowest);
   store_word(state, STATE_NOTED, 0);
   store_word(state, STATE_SPAN, dense ? max(span, BUCKET_BITS) : 0);
 }
@@ -43,7 +46,8 @@ void decide_passes() {
 void main() {
   // 1. The last workgroup decides.
   const uint band = group_index();
-  if (band == p.bands) decide_passes();
+  const uint lowest = lowest_digit(p, state);
+  if (band == p.bands) decide_passes(lowest);
   if (band >= p.bands) return;
 
   // 2. The others total a band each.
@@ -57,7 +61,7 @@ void main() {
       }
     }
     [[unroll]] for (uint pass = 0; pass < MOST_PASSES; ++pass) {
-      store_word(counts, (first_band_row(p, pass) + band) * RADIX + digit, pass == p.pass ? sum : 0);
+      store_word(counts, (first_band_row(p, pass) + band) * RADIX + digit, pass == lowest ? sum : 0);
     }
   }
 }

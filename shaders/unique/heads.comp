@@ -3,18 +3,17 @@
 // Removes: an array of flags and its scan, by ballots. Remains: two reads of the keys.
 // Types: u32 u64
 #version 460
-#include "common/subgroup.glsl"
-#include "params/unique.h"
 #include "sort/passes.glsl"
+#include "params/unique.h"
 
 layout(constant_id = 0) const uint THREADS = 256;
 layout(constant_id = 1) const uint WRITE = 0;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments { Pointer sorted, state, counts, values, total; UniqueParams p; };
 
-const uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
+#include "common/collectives.glsl"
 
-shared uint parts[SUBGROUPS];
+const uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
 
 void main() {
   // The second launch goes backwards, and so starts with the keys that are still in L2.
@@ -41,12 +40,10 @@ void main() {
         part += earlier < first_chunk ? count : 0;
       }
     }
-    part = subgroup_sum(part);
-    if (lane_index() == 0) parts[subgroup_index()] = part;
-    barrier();
+    place = workgroup_sum(part);
     [[unroll]] for (uint s = 0; s < SUBGROUPS; ++s) {
       const uint count = load_word(counts, min(first_chunk + s, p.chunks - 1));
-      place += parts[s] + (s < subgroup_index() ? count : 0);
+      place += s < subgroup_index() ? count : 0;
     }
   }
 

@@ -10,6 +10,12 @@ inline bool is_large(PlanBuilder& plan, const std::string& algorithm, uint64_t b
   return bytes >> plan.setting(algorithm + ".large_from", log_from, {0, 20, 21, 22, 24, 26, 27, 28}) != 0;
 }
 
+/// The workgroup for `common/fold`: `usual`, or else the 128 threads that every Vulkan device has.
+inline uint32_t fold_threads(const Capabilities& device, uint32_t usual) {
+  if (device.software) return 64;
+  return usual <= device.limits.threads ? usual : 128;
+}
+
 void plan_tuned_add(PlanBuilder& plan, const Task& task, Views views);
 void plan_tuned_reduce(PlanBuilder& plan, const Task& task, Views views);
 void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views);

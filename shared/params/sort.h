@@ -14,9 +14,17 @@ const uint SURVEY_THREADS = 256;
 const uint RESTORE_THREADS = 512;
 const uint RANK_THREADS = 256;
 const uint RANK_KEYS = 8;  // keys that one workgroup of `rank_all` places
+const uint SAMPLE_THREADS = 256;
+const uint TIE_THREADS = 256;
+const uint TIE_HALO = 16;  // vectors that `break_ties` stages on either side of its tile
 
 const uint RADIX = 256;
 const uint MOST_PASSES = 8;
+const uint LEAST_KEPT = 3;  // digits above any cut: two tell too few keys apart for the arrays that are sampled
+
+const uint MOST_DRAWS = 2048;  // of one workgroup of `sample_ties`
+const uint SAMPLE_SLOTS = 2 * MOST_DRAWS;
+const uint64_t GOLDEN_RATIO = 0x9e3779b97f4a7c15ul;  // its fraction, in 64 bits
 
 // The words of a survey, which the first pass makes of each run of keys. All but the first two concern floats.
 const uint SURVEY_VARYING = 0;  // and 1: the bits in which a key differs from the array's first
@@ -27,10 +35,12 @@ const uint SURVEY_ALTERED = 5;  // keys that are -0 or a NaN, whose bits the pas
 const uint SURVEY_WORDS = 6;
 
 // The words of the state, which the device decides once it has seen the keys.
-const uint STATE_PASSES = 0;  // a bit for each pass that runs
+const uint STATE_PASSES = 0;  // a bit for each pass that runs; the bit above them is for `break_ties`
 const uint STATE_SPAN = 1;    // the low key bits that unique's bitmap covers, or 0 if the keys are sorted in full
 const uint STATE_NOTED = 2;   // 1 if the latest scatter left notes
-const uint STATE_WORDS = 3;
+const uint STATE_CUT = 3;     // the low digits that no pass sorts by. The first launch has counted the next one
+const uint STATE_TIES = 4;    // and on: for each cut, the ties in the sample
+const uint STATE_WORDS = STATE_TIES + MOST_PASSES;
 
 // Unique's bitmap is marked through a window of WINDOW_BUCKETS buckets, so keys need no sorting within a bucket,
 // nor by a top digit that takes no more than that many values.
@@ -48,12 +58,27 @@ struct SortParams {
   uint pass;
   uint survey;       // 1 in the first pass
   uint bitmap_bits;  // the widest span that unique has a bitmap for, or 0
-  uint required;     // a bit for each pass that runs even if its digit never varies
+  uint tie_limit;    // a cut needs fewer ties than this in the sample; 0 if there is none
   uint floats;
   uint flip;      // nonzero in the top digit of a signed integer
   uint crowd;     // lanes that share a digit with their neighbour, from which on one should go for the others
   uint scramble;  // for tests: swaps lanes, as if their atomics were served out of order
   uint may_note;  // 1 if there is room for notes
+};
+
+struct SampleParams {
+  uint64_t seed;
+  uint count;
+  uint groups;
+  uint draws;  // by each workgroup
+  uint floats;
+};
+
+struct TieParams {
+  uint64_t flip;  // the sign bit of a signed integer
+  uint count;
+  uint groups;
+  uint floats;
 };
 
 struct RankParams {

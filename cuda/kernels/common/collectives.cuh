@@ -31,6 +31,19 @@ __device__ T workgroup_reduce(T x) {
   return workgroup_reduce<OP, THREADS>(x, before);
 }
 
+// The sum of all threads' counts. Put a barrier between two calls.
+template <uint THREADS>
+__device__ uint workgroup_sum(uint count) {
+  __shared__ uint subgroup_counts[THREADS / SUBGROUP_WIDTH];
+  count = subgroup_sum(count);
+  if (lane_index() == 0) subgroup_counts[subgroup_index()] = count;
+  __syncthreads();
+  uint sum = 0;
+#pragma unroll
+  for (uint s = 0; s < THREADS / SUBGROUP_WIDTH; ++s) sum += subgroup_counts[s];
+  return sum;
+}
+
 // The sum of the counts of the threads before this one. Put a barrier between two calls.
 template <uint THREADS>
 __device__ uint workgroup_exclusive_sum(uint count) {

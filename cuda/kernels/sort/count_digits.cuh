@@ -16,6 +16,7 @@ __global__ void __launch_bounds__(THREADS)
   __shared__ uint counters[RADIX];
   __shared__ uint survey[SURVEY_WORDS];
 
+  uint pass;
   T model;
   T differences = 0;
   uint negatives = 0;
@@ -26,7 +27,7 @@ __global__ void __launch_bounds__(THREADS)
   // FLOATS is for the first pass, which sees them as they were given.
   const auto tally = [&](T given_key) {
     const T key = sort_order(FLOATS != 0, given_key);
-    atomicAdd(&counters[digit_of(key, p.pass)], 1u);
+    atomicAdd(&counters[digit_of(key, pass)], 1u);
     differences |= key ^ model;
     if (FLOATS == 0) return;
     negatives += uint(key < SIGN_BIT<T>);
@@ -35,9 +36,11 @@ __global__ void __launch_bounds__(THREADS)
     plain_zeros += uint(given_key == 0);
   };
 
-  // Whole vectors, then the few keys that are left.
+  // Whole vectors, then the few keys that are left. Going backwards leaves in L2 the keys that the scatter reads first.
   const auto count_keys = [&](const T* source, uint first, uint end) {
-    for (uint at = first + threadIdx.x * VECTOR_SIZE<T>; at < end; at += VECTORS * THREADS * VECTOR_SIZE<T>) {
+    const uint STEP = VECTORS * THREADS * VECTOR_SIZE<T>;
+    for (uint steps = (end - first + STEP - 1) / STEP; steps != 0; --steps) {
+      const uint at = first + (steps - 1) * STEP + threadIdx.x * VECTOR_SIZE<T>;
       Vector<T> keys[VECTORS];
 #pragma unroll
       for (uint v = 0; v < VECTORS; ++v) {
@@ -75,9 +78,11 @@ __global__ void __launch_bounds__(THREADS)
 
   const uint thread = threadIdx.x;
   const uint run = group_index();
-  const uint passes = p.survey != 0 ? 1u << p.pass : state[STATE_PASSES];
-  if (run >= p.runs || (passes >> p.pass) % 2 == 0) return;
-  const T* source = pass_source(passes, p.pass, given, sorted, spare);
+  pass = p.survey != 0 ? lowest_digit<T>(p, state) : p.pass;
+  const uint passes = p.survey != 0 ? 1u << pass : state[STATE_PASSES];
+  const bool counted = p.survey == 0 && pass == state[STATE_CUT];
+  if (run >= p.runs || (passes >> pass) % 2 == 0 || counted) return;
+  const T* source = pass_source(passes, pass, given, sorted, spare);
   model = sort_order(FLOATS != 0, source[0]);
   for (uint digit = thread; digit < RADIX; digit += THREADS) counters[digit] = 0;
   if (thread < SURVEY_WORDS) survey[thread] = 0;
@@ -104,7 +109,7 @@ __global__ void __launch_bounds__(THREADS)
     atomicAdd(&survey[SURVEY_ALTERED], zeros - plain_zeros + nans);
   }
   __syncthreads();
-  uint* totals = counts + (first_band_row(p, p.pass) + run / p.band) * RADIX;
+  uint* totals = counts + (first_band_row(p, pass) + run / p.band) * RADIX;
   for (uint digit = thread; digit < RADIX; digit += THREADS) {
     counts[run * RADIX + digit] = counters[digit];
     if (p.survey == 0) atomicAdd(&totals[digit], counters[digit]);

@@ -41,6 +41,18 @@ __device__ B from_sort_order(B key) {
   return key >= SIGN_BIT<B> ? key - SIGN_BIT<B> : B(0) - key;
 }
 
+// The lowest digit to sort by: that above the deepest cut that leaves few ties, if keys were sampled.
+template <class T>
+__device__ uint lowest_digit(SortParams p, const uint* state) {
+  if (p.tie_limit == 0) return p.pass;
+  uint digit = 0;
+#pragma unroll
+  for (uint cut = 1; cut <= sizeof(T) - LEAST_KEPT; ++cut) {
+    if (state[STATE_TIES + cut] < p.tie_limit) digit = cut;
+  }
+  return digit;
+}
+
 // `passes` has a bit for each pass that runs. They alternate between two buffers so that the last writes `sorted`.
 __device__ inline bool is_first(uint passes, uint pass) { return passes % (1u << pass) == 0; }
 

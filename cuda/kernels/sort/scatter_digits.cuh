@@ -112,7 +112,7 @@ __global__ void __launch_bounds__(THREADS)
     }
     __syncthreads();
     if (may_note) {
-      const uint later = passes >> (p.pass + 1);
+      const uint later = passes % (1u << MOST_PASSES) >> (p.pass + 1);
       noted_pass = later != 0 && in_wide_streams > p.count / 2 ? p.pass + __ffs(later) : 0;
       if (run == 0 && threadIdx.x == 0) state[STATE_NOTED] = uint(noted_pass != 0);
     }

@@ -1,7 +1,7 @@
 // Follows the first count. One workgroup reads the surveys and decides which passes are needed. The others each total
 // a band's counts, and zero its totals for the later passes, whose counts add to them by themselves.
 // Removes: a launch to scan the counts in every pass. Remains: the latency of this one.
-// Instances: <u32, SURVEY_THREADS>
+// Instances: <u32|u64, SURVEY_THREADS>
 #include "sort/passes.cuh"
 
 namespace kernels::sort {
@@ -13,7 +13,7 @@ __global__ void __launch_bounds__(THREADS)
 
   __shared__ uint differences[2];  // the bits that vary
 
-  const auto decide_passes = [&]() {
+  const auto decide_passes = [&](uint lowest) {
     const uint thread = threadIdx.x;
     if (thread < 2) differences[thread] = 0;
     __syncthreads();
@@ -23,27 +23,31 @@ __global__ void __launch_bounds__(THREADS)
     __syncthreads();
     if (thread != 0) return;
 
-    uint passes = p.required;
+    uint passes = p.floats << lowest | p.floats << (sizeof(T) - 1);  // these convert
 #pragma unroll
     for (uint pass = 0; pass < MOST_PASSES; ++pass) {
       passes |= uint((differences[pass / 4] >> (pass % 4 * 8)) % RADIX != 0) << pass;
     }
     const uint span = differences[1] != 0 ? 33 + 31 - __clz(differences[1]) : 1 + 31 - __clz(differences[0]);
-    const bool dense = p.bitmap_bits != 0 && span <= p.bitmap_bits;
+    const bool dense = p.bitmap_bits != 0 && span <= p.bitmap_bits && lowest <= BUCKET_BITS / 8;
     if (dense) {
       passes &= ~0u << (BUCKET_BITS / 8);
       if (differences[0] >> (BUCKET_BITS + 8) < WINDOW_BUCKETS) passes &= 1u << (BUCKET_BITS / 8);
       if (differences[0] >> BUCKET_BITS < WINDOW_BUCKETS) passes = 0;
+    } else if (passes % (1u << lowest) != 0) {
+      passes = (passes >> lowest << lowest) | 1u << sizeof(T);
     }
     // A sort needs one pass even for equal keys, to copy them.
-    state[STATE_PASSES] = dense ? passes : max(passes, 1u);
+    state[STATE_PASSES] = dense ? passes : max(passes, 1u << lowest);
+    state[STATE_CUT] = lowest;
     state[STATE_NOTED] = 0;
     state[STATE_SPAN] = dense ? max(span, BUCKET_BITS) : 0;
   };
 
   // 1. The last workgroup decides.
   const uint band = group_index();
-  if (band == p.bands) decide_passes();
+  const uint lowest = lowest_digit<T>(p, state);
+  if (band == p.bands) decide_passes(lowest);
   if (band >= p.bands) return;
 
   // 2. The others total a band each.
@@ -59,7 +63,7 @@ __global__ void __launch_bounds__(THREADS)
     }
 #pragma unroll
     for (uint pass = 0; pass < MOST_PASSES; ++pass) {
-      counts[(first_band_row(p, pass) + band) * RADIX + digit] = pass == p.pass ? sum : 0;
+      counts[(first_band_row(p, pass) + band) * RADIX + digit] = pass == lowest ? sum : 0;
     }
   }
 }

@@ -2,7 +2,7 @@
 // its heads, and with WRITE to store them. A scan of the counts comes between, unless they are few enough to sum.
 // Removes: an array of flags and its scan, by ballots. Remains: two reads of the keys.
 // Instances: <u32|u64, UNIQUE_THREADS, 0|1>
-#include "common/subgroup.cuh"
+#include "common/collectives.cuh"
 #include "params/unique.h"
 #include "sort/passes.cuh"
 
@@ -13,8 +13,6 @@ __global__ void __launch_bounds__(THREADS)
     heads(const T* __restrict__ sorted, const uint* __restrict__ state, uint* __restrict__ counts,
           T* __restrict__ values, uint* __restrict__ total, UniqueParams p) {
   constexpr uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
-
-  __shared__ uint parts[SUBGROUPS];
 
   // The second launch goes backwards, and so starts with the keys that are still in L2.
   const uint first_chunk = (WRITE != 0 ? group_count() - 1 - group_index() : group_index()) * SUBGROUPS;
@@ -42,13 +40,11 @@ __global__ void __launch_bounds__(THREADS)
         part += earlier < first_chunk ? count : 0;
       }
     }
-    part = subgroup_sum(part);
-    if (lane_index() == 0) parts[subgroup_index()] = part;
-    __syncthreads();
+    place = workgroup_sum<THREADS>(part);
 #pragma unroll
     for (uint s = 0; s < SUBGROUPS; ++s) {
       const uint count = counts[min(first_chunk + s, p.chunks - 1)];
-      place += parts[s] + (s < subgroup_index() ? count : 0);
+      place += s < subgroup_index() ? count : 0;
     }
   }
 

@@ -2,6 +2,7 @@
 #include "params/bbox.h"
 #include "algorithms/applications.hpp"
 #include "algorithms/catalogue.hpp"
+#include "algorithms/tuned.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
@@ -31,8 +32,7 @@ void plan_tree(PlanBuilder& plan, const Task& task, Views views) {
 }  // namespace
 
 void plan_tuned_bbox(PlanBuilder& plan, const Task& task, Views views) {
-  const uint32_t usual = plan.device().software ? 64 : BBOX_THREADS;
-  const uint32_t threads = plan.setting("bbox.threads", usual, {128, 256, 512});
+  const uint32_t threads = plan.setting("bbox.threads", fold_threads(plan.device(), BBOX_THREADS), {128, 256, 512});
   const uint32_t vectors = plan.setting("bbox.vectors", unrolling(plan, BBOX_VECTORS), {1, 2, 4});
   const uint32_t waves = plan.setting("bbox.groups", 32, {4, 5, 8, 16, 32, 64});
   const auto fold = [&](View points, View corners, BboxParams p) {

@@ -7,7 +7,7 @@ namespace twinbench {
 
 void plan_tuned_reduce(PlanBuilder& plan, const Task& task, Views views) {
   const Capabilities& device = plan.device();
-  const uint32_t threads = plan.setting("reduce.threads", device.software ? 64 : REDUCE_THREADS, {128, 256, 512, 1024});
+  const uint32_t threads = plan.setting("reduce.threads", fold_threads(device, REDUCE_THREADS), {128, 256, 512, 1024});
   const uint32_t vectors = plan.setting("reduce.vectors", REDUCE_VECTORS, {1, 2, 4, 8});
   const auto fold = [&](View source, View totals, View slots, ReduceParams p) {
     const uint32_t gathers = slots.bytes != 0 ? 1 : 0;

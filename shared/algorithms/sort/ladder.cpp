@@ -1,5 +1,6 @@
 // sort: the planner of its teaching variant.
 #include "algorithms/ladders.hpp"
+#include "algorithms/sort/radix.hpp"
 #include "params/ladders.h"
 
 namespace twinbench {
@@ -13,7 +14,6 @@ struct Pairs {
 
 void radix_sort(PlanBuilder& plan, const Task& task, Pairs source, const Pairs& sorted, bool exhibited) {
   const uint32_t count = index32(element_count(task.shape));
-  const uint32_t value_words = task.value_type ? size_of(*task.value_type) / 4 : 0;
   const uint64_t tiles = ceil_div(count, LADDER_THREADS);
   const View counts = plan.scratch(tiles * LADDER_DIGITS * 4);
   const View offsets = plan.scratch(counts.bytes);
@@ -29,7 +29,7 @@ void radix_sort(PlanBuilder& plan, const Task& task, Pairs source, const Pairs& 
     if (exhibited) plan.exhibit("digit offsets", offsets, Type::u32);
     plan.launch({"sort/radix_scatter", task.type}, tiles, LADDER_THREADS,
                 {storage(source.keys), storage(source.values), storage(offsets), storage(target.keys),
-                 storage(target.values), value(count), value(shift), value(value_words)});
+                 storage(target.values), value(count), value(shift), value(value_words(task))});
     if (exhibited) {
       plan.exhibit("keys by their low " + std::to_string(shift + LADDER_DIGIT_BITS) + " bits", target.keys, task.type);
       if (task.value_type) plan.exhibit("values", target.values, *task.value_type);

@@ -1,4 +1,4 @@
-// The tuned sort, as unique needs it too.
+// What the planners of sort and unique share.
 #pragma once
 
 #include "twinbench/algorithm.hpp"
@@ -19,6 +19,16 @@ bool sorts_in_one_launch(PlanBuilder& plan, const Task& task);
 /// Keys that vary only in their low `bitmap_bits` bits are sorted just as far as unique's bitmap needs.
 View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
                        uint32_t bitmap_bits);
+
+/// Plans the sample from which the passes learn whether to leave low digits out, if the task is large enough for that
+/// to pay. Returns `SortParams::tie_limit`.
+uint32_t plan_tie_sample(PlanBuilder& plan, const Task& task, View keys, View state);
+
+/// Plans the launch that orders the keys by the digits left out, if any were.
+void plan_tie_break(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
+                    View state);
+
+inline uint32_t value_words(const Task& task) { return task.value_type ? size_of(*task.value_type) / 4 : 0; }
 
 /// The bit that puts a signed integer's bits in unsigned order; 0 for other types.
 constexpr uint64_t sign_flip(Type type) {

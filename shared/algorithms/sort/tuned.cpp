@@ -7,8 +7,6 @@
 namespace twinbench {
 namespace {
 
-uint32_t value_words(const Task& task) { return task.value_type ? size_of(*task.value_type) / 4 : 0; }
-
 struct TileShape {
   uint32_t threads;
   uint32_t items;
@@ -100,7 +98,7 @@ View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& k
   // A bitmap that has room for every key leaves no case in which the low digits need sorting.
   const uint32_t first_pass = bitmap_bits == 8 * size_of(task.type) ? BUCKET_BITS / 8 : 0;
   const uint32_t last_pass = size_of(task.type) - 1;
-  p.required = p.floats | p.floats << last_pass;  // they convert
+  if (first_pass == 0) p.tie_limit = plan_tie_sample(plan, task, keys.given, state);
   for (p.pass = first_pass; p.pass <= last_pass; ++p.pass) {
     p.survey = p.pass == first_pass ? 1 : 0;
     p.flip = uint32_t(sign_flip(task.type) >> (8 * p.pass)) % RADIX;
@@ -109,7 +107,7 @@ View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& k
                 {address(keys.given), address(keys.sorted), address(keys.spare), address(state), address(counts),
                  address(surveys), value(p)});
     if (p.survey != 0) {
-      plan.launch({"sort/survey", Type::u32, {survey_threads}}, p.bands + 1, survey_threads,
+      plan.launch({"sort/survey", bits, {survey_threads}}, p.bands + 1, survey_threads,
                   {address(state), address(counts), address(surveys), value(p)});
     }
     plan.launch({"sort/scatter_digits",
@@ -119,6 +117,7 @@ View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& k
                 {address(keys.given), address(keys.sorted), address(keys.spare), address(values.given),
                  address(values.sorted), address(values.spare), address(state), address(counts), value(p)});
   }
+  if (p.tie_limit != 0) plan_tie_break(plan, task, keys, values, state);
   if (p.floats != 0) {
     const uint32_t threads = software ? 64 : RESTORE_THREADS;
     plan.launch({"sort/restore_floats", bits, {threads}}, p.runs, threads,

@@ -1,0 +1,31 @@
+#include "tests/support/tuned.hpp"
+
+#include "tests/support/devices.hpp"
+
+namespace twinbench::test {
+
+std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const Tamper& tamper) {
+  const Algorithm& algorithm = find_algorithm(trial.problem().name);
+  std::vector<Arrays> results;
+  for (Device* device : devices()) {
+    Plan plan = make_plan(algorithm, algorithm.variant("tuned"), trial.task(), device->capabilities(), tuning);
+    if (tamper) tamper(plan);
+    Outcome outcome = trial.run(*device, plan);
+    const std::string where = algorithm.name + " " + task_flags(trial.task()) + " on " + device->capabilities().driver;
+    CHECK_MESSAGE(outcome.verdict.passed(), where, "\n", outcome.verdict.report());
+    results.push_back(std::move(outcome.outputs));
+  }
+  return results;
+}
+
+Trial trial_of(const char* algorithm, const Task& task, Distribution distribution) {
+  return {find_problem(algorithm), task, {distribution}};
+}
+
+Trial trial_with(const char* algorithm, Array input) {
+  Arrays inputs;
+  inputs.push_back(std::move(input));
+  return {find_problem(algorithm), adopt_inputs(find_problem(algorithm), {}, std::move(inputs))};
+}
+
+}  // namespace twinbench::test

@@ -1,0 +1,164 @@
+// The paths of the tuned sort that ordinary sizes and well-behaved hardware never take.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "params/sort.h"
+#include "tests/support/devices.hpp"
+#include "tests/support/tuned.hpp"
+
+namespace twinbench {
+namespace {
+
+using test::check_tuned;
+using test::editing;
+using test::trial_of;
+using test::trial_with;
+
+/// Checks the sort of 70,001 keys, and that the device chose `passes`: a bit for each digit, and one for `break_ties`.
+void check_passes(uint32_t passes, const std::function<uint64_t(uint64_t)>& key_at) {
+  std::vector<uint64_t> keys(70001);
+  for (size_t i = 0; i < keys.size(); ++i) keys[i] = key_at(i);
+  const Trial trial = trial_with("sort", Array::of(keys));
+  const Algorithm& sort = find_algorithm("sort");
+  for (Device* device : test::devices()) {
+    const Plan plan =
+        make_plan(sort, sort.variant("tuned"), trial.task(), device->capabilities(), {{"sort.mean_tie", 6}});
+    Workspace workspace(*device, trial.operands(), plan.scratch_bytes);
+    CHECK(trial.run(workspace, plan).verdict.passed());
+    const View state = std::get<BufferArgument>(std::get<Dispatch>(plan.steps.back().work).arguments.at(6)).view;
+    std::array<uint32_t, STATE_WORDS> words{};
+    device->download(words.data(), workspace.memory().resolve(state));
+    CHECK(words[STATE_PASSES] == passes);
+  }
+}
+
+/// Shuffled keys that tie in their top three digits, in ties of 1 to 1,500 keys. Some are equal, and the longest ties
+/// are the lowest and the highest keys of their type.
+Trial trial_of_ties(Type type, std::optional<Type> value_type) {
+  const uint32_t width = 8 * size_of(type);
+  const uint64_t sign = uint64_t{1} << 23;
+  std::vector<uint64_t> tops;
+  for (const uint64_t top : {uint64_t{0}, sign - 1, sign, 2 * sign - 1}) tops.insert(tops.end(), 1500, top);
+  for (uint64_t length = 1; length <= 150; ++length) tops.insert(tops.end(), length, random_bits(2, length) >> 40);
+  for (size_t i = 1; i < tops.size(); ++i) std::swap(tops[i], tops[random_bits(3, i) % (i + 1)]);
+
+  Array keys(type, {tops.size()});
+  for (size_t i = 0; i < tops.size(); ++i) {
+    const uint64_t low = i % 8 == 0 ? 0 : i % 8 == 1 ? ~uint64_t{0} : random_bits(4, i);
+    const uint64_t key = (tops[i] << 40 | low >> 24) >> (64 - width);
+    std::memcpy(&keys.bytes()[i * size_of(type)], &key, size_of(type));
+  }
+  Arrays inputs;
+  inputs.push_back(std::move(keys));
+  if (value_type) inputs.push_back(generate_array(*value_type, {tops.size()}, {}, Use::keys));
+  return {find_problem("sort"), adopt_inputs(find_problem("sort"), {}, std::move(inputs))};
+}
+
+TEST_SUITE_BEGIN("compute");
+
+TEST_CASE("tuned sort stays stable when atomics are served out of lane order") {
+  const test::Tamper scramble = editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; });
+  check_tuned(trial_of("sort", {Type::i32, {40009}}), {}, scramble);
+  check_tuned(trial_of("sort", {.type = Type::u32, .shape = {40009}, .value_type = Type::u32}), {}, scramble);
+}
+
+TEST_CASE("tuned sort keeps the bits and the order of zeros and NaNs") {
+  constexpr std::array<uint32_t, 6> bits{0, 0x8000'0000, 0x7fc0'0001, 0xffc0'0002, 0xbf80'0000, 0x7f80'0000};
+  // With the two zeros alone, no digit varies.
+  for (const size_t kinds : {size_t{2}, bits.size()}) {
+    std::vector<float> keys(70001);
+    for (size_t i = 0; i < keys.size(); ++i) keys[i] = std::bit_cast<float>(bits.at(random_bits(1, i) % kinds));
+    check_tuned(trial_with("sort", Array::of(keys)), {});
+  }
+}
+
+TEST_CASE("tuned sort is right when it holds keys back from tile to tile, and leaves passes out") {
+  for (const uint32_t crowd : {0, 256}) {
+    const Tuning holding{{"sort.large_from", 0},
+                         {"sort.crowd", crowd},
+                         {"sort.runs_per_processor", 2},
+                         {"sort.grain", 4},
+                         {"sort.pair_grain", 4}};
+    // Several tiles to each run.
+    const uint64_t count = test::vulkan_device().capabilities().software ? 70001 : 9000011;
+    check_tuned(trial_of("sort", {Type::f32, {count}}, Distribution::special), holding);
+    check_tuned(trial_of("sort", {Type::f32, {count}}, Distribution::skewed), holding);
+    check_tuned(trial_of("sort", {.type = Type::i32, .shape = {count}, .value_type = Type::f64}), holding);
+    check_tuned(trial_of("sort", {.type = Type::i32, .shape = {count}, .value_type = Type::f64}, Distribution::narrow),
+                holding);
+  }
+}
+
+TEST_CASE("tuned sort is right when some passes count from notes, and others from the keys") {
+  // Digits 0, 4 and 5 have few values, so their scatters leave notes. Digits 1 and 6 never vary, and are left out.
+  std::vector<uint64_t> keys(70001);
+  for (size_t i = 0; i < keys.size(); ++i) keys[i] = random_bits(1, i) & 0xff00'0103'ffff'0081;
+  const Trial trial = trial_with("sort", Array::of(keys));
+  const Tuning noting{{"sort.wide_notes", 1}, {"sort.large_from", 0}, {"sort.wide_grain", 4}};
+  check_tuned(trial, noting);
+  check_tuned(trial, noting, editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; }));
+  check_tuned(trial_of("sort", {.type = Type::f64, .shape = {70001}, .value_type = Type::u32}, Distribution::skewed),
+              noting);
+}
+
+TEST_CASE("tuned sort is right when more keys are left over than it has room to hold back") {
+  const Tuning holding{{"sort.large_from", 0}, {"sort.runs_per_processor", 2}, {"sort.grain", 4}};
+  // A tile has one key of each low digit, and zeros. So in some tiles, all but one stream end three past a sector.
+  const Capabilities& device = test::vulkan_device().capabilities();
+  const Algorithm& sort = find_algorithm("sort");
+  const Plan plan = make_plan(sort, sort.variant("tuned"), {Type::u32, {1 << 20}}, device, holding);
+  const auto& constants = std::get<Dispatch>(plan.steps.back().work).kernel.constants;
+  const size_t tile = size_t{constants.at(0)} * constants.at(1);
+  std::vector<uint32_t> keys(tile * 8 * 2 * std::max(device.multiprocessors, 8U));
+  for (size_t i = 0; i < keys.size(); ++i)
+    keys[i] = uint32_t(random_bits(1, i) << 8 | (i % tile < RADIX ? i % tile : 0));
+  check_tuned(trial_with("sort", Array::of(keys)), holding);
+}
+
+TEST_CASE("tuned sort leaves low digits out only if few keys tie above them") {
+  // The draws differ from process to process. Each mean is so far from 6 that chance cannot cross it.
+  const auto masked = [](uint64_t mask) { return [=](uint64_t i) { return random_bits(1, i) & mask; }; };
+  check_passes(0b1'1110'0000, masked(~uint64_t{0}));
+  check_passes(0b1'0001'1000, masked(0x00ff'ffff'ffff));
+  check_passes(0b1'1001'0000, masked(0xff00'00ff'ff00'ff00));
+  // No digit below the cut varies, so no ties are left to break.
+  check_passes(0b0'1110'0000, masked(0xffff'ff00'0000'0000));
+  // One long tie among short ones; a hundred keys to every tie; and one tie of all.
+  check_passes(0b0'1111'1111, [](uint64_t i) { return random_bits(1, i % 10 == 0 ? 0 : i); });
+  check_passes(0b0'1111'1111, [](uint64_t i) { return random_bits(1, i % 700) ^ i % 251; });
+  check_passes(0b0'0000'0001, masked(0));
+}
+
+TEST_CASE("tuned sort breaks ties that are longer than its tiles, if the sample misses them") {
+  const test::Tamper blind = [](Plan& plan) {
+    for (const char* kernel : {"sort/count_digits", "sort/survey"}) {
+      editing<SortParams>(kernel, [](SortParams& p) { p.tie_limit = ~0U; })(plan);
+    }
+  };
+  const Tuning sampling{{"sort.mean_tie", 6}, {"sort.tie_groups", 6}};
+  check_tuned(trial_of_ties(Type::u64, {}), sampling, blind);
+  check_tuned(trial_of_ties(Type::i64, Type::u32), sampling, blind);
+  check_tuned(trial_of_ties(Type::f64, Type::u64), sampling, blind);
+  check_tuned(trial_of_ties(Type::i32, Type::u32), sampling, blind);
+  check_tuned(trial_of_ties(Type::f32, {}), sampling, blind);
+}
+
+TEST_CASE("tuned unique leaves low digits out, unless its keys are dense enough for the bitmap") {
+  const Tuning both{{"sort.mean_tie", 6}, {"unique.bitmap_from", 1 << 15}};
+  for (const uint32_t span : {20, 24, 64}) {
+    std::vector<uint64_t> keys(40000);
+    for (size_t i = 0; i < keys.size(); ++i) keys[i] = random_bits(1, i % 30000) >> (64 - span);
+    const Trial trial = trial_with("unique", Array::of(keys));
+    check_tuned(trial, both);
+    // A sample that errs may ask for a cut above the digits that the bitmap needs sorted.
+    if (span == 20)
+      check_tuned(trial, both, editing<SampleParams>("sort/sample_ties", [](SampleParams& p) { p.draws = 0; }));
+  }
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace twinbench
