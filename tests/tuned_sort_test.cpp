@@ -137,7 +137,7 @@ TEST_CASE("tuned sort breaks ties that are longer than its tiles, if the sample 
       editing<SortParams>(kernel, [](SortParams& p) { p.tie_limit = ~0U; })(plan);
     }
   };
-  const Tuning sampling{{"sort.mean_tie", 6}, {"sort.tie_groups", 6}};
+  const Tuning sampling{{"sort.mean_tie", 6}, {"sort.tie_groups", 8}};
   check_tuned(trial_of_ties(Type::u64, {}), sampling, blind);
   check_tuned(trial_of_ties(Type::i64, Type::u32), sampling, blind);
   check_tuned(trial_of_ties(Type::f64, Type::u64), sampling, blind);

@@ -5,6 +5,7 @@
 // Removes: two reads and a write of the keys for each digit left out. Remains: comparing all pairs within a tie.
 // Types: u32 u64
 #version 460
+#include "common/subgroup.glsl"
 #include "sort/passes.glsl"
 
 layout(constant_id = 0) const uint THREADS = 256;
@@ -25,6 +26,7 @@ shared uint origins[TILE];  // of the key for each place, in `staged`; NONE if i
 Pointer source;
 Pointer source_values;
 T low_digits;
+uint tile_vector;
 uint own_vector;
 Vector own;
 uint places[VECTOR_SIZE];
@@ -48,29 +50,46 @@ Vector in_order(Vector keys, uint vector) {
   return keys;
 }
 
-// Moves this thread's keys past the others, and returns whether the tie may go on beyond those.
-bool overtake(bool onwards, Vector others) {
+// Moves this thread's keys past the others.
+void overtake(bool onwards, Vector others) {
   [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
     [[unroll]] for (uint o = 0; o < VECTOR_SIZE; ++o) {
       if (onwards && others[o] < own[e]) ++places[e];
       if (!onwards && others[o] > own[e]) --places[e];
     }
   }
+}
+
+bool tie_goes_on(bool onwards, Vector others) {
   const uint edge = onwards ? VECTOR_SIZE - 1 : 0;
   return (others[edge] ^ own[edge]) <= low_digits;
 }
 
-void rank_one_way(bool onwards) {
-  const uint room = onwards ? last_vector() - own_vector : own_vector;
+// Every lane must call it. Keys past the end of a tie move nothing, so looking too far does no harm.
+void rank_one_way(bool onwards, bool ranks) {
+  const uint room = !ranks ? 0 : onwards ? last_vector() - own_vector : own_vector;
   const uint stride = onwards ? 1 : ~0u;
   bool tied = true;
-  uint away = 1;
-  [[dont_unroll]] for (; tied && away <= min(room, TIE_HALO); ++away) {
-    tied = overtake(onwards, staged[TIE_HALO + gl_LocalInvocationID.x + away * stride]);
+  [[dont_unroll]] for (uint away = 1; tied && away <= min(room, TIE_HALO); ++away) {
+    const Vector others = staged[TIE_HALO + gl_LocalInvocationID.x + away * stride];
+    overtake(onwards, others);
+    tied = tie_goes_on(onwards, others);
   }
-  [[dont_unroll]] for (; tied && away <= room; ++away) {
-    const uint vector = own_vector + away * stride;
-    tied = overtake(onwards, in_order(fetch(vector), vector));
+
+  // Beyond the halo, the subgroup loads a vector to a lane, and all lanes look at each. Distances count from the
+  // lane that is rearmost in this direction.
+  const uint lead = onwards ? lane_index() : SUBGROUP_WIDTH - 1 - lane_index();
+  const uint rearmost = tile_vector + subgroup_index() * SUBGROUP_WIDTH + (onwards ? 0 : SUBGROUP_WIDTH - 1);
+  tied = tied && room > TIE_HALO;
+  [[dont_unroll]] for (uint row = TIE_HALO + 1; subgroupAny(tied); row += SUBGROUP_WIDTH) {
+    const uint vector = rearmost + (row + lane_index()) * stride;
+    const Vector loaded = in_order(fetch(vector), vector);
+    Vector others;
+    for (uint lane = 0; lane < SUBGROUP_WIDTH; ++lane) {
+      others = subgroupShuffle(loaded, lane);
+      if (row + lane > TIE_HALO + lead && row + lane <= room + lead) overtake(onwards, others);
+    }
+    tied = tied && tie_goes_on(onwards, others) && row + SUBGROUP_WIDTH <= room + lead;
   }
 }
 
@@ -95,20 +114,22 @@ void main() {
   Vector ahead = fetch(group_index() * RANKERS + slot - TIE_HALO);
   [[dont_unroll]] for (uint first = group_index() * TILE; first < p.count; first += p.groups * TILE) {
     // 1. Stage the tile and its halo, and start loading the next.
-    own_vector = first / VECTOR_SIZE + slot - TIE_HALO;
+    tile_vector = first / VECTOR_SIZE;
+    own_vector = tile_vector + slot - TIE_HALO;
     own = in_order(ahead, own_vector);
     staged[slot] = own;
     ahead = fetch(own_vector + p.groups * RANKERS);
     barrier();
 
     // 2. Find each key's place. The few that leave the tile are written at once.
-    if (thread < RANKERS && own_vector <= last_vector()) {
-      [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
-        places[e] = own_vector * VECTOR_SIZE;
-        [[unroll]] for (uint o = 0; o < VECTOR_SIZE; ++o) places[e] += uint(o < e ? own[o] <= own[e] : own[o] < own[e]);
-      }
-      rank_one_way(false);
-      rank_one_way(true);
+    const bool ranks = thread < RANKERS && own_vector <= last_vector();
+    [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
+      places[e] = own_vector * VECTOR_SIZE;
+      [[unroll]] for (uint o = 0; o < VECTOR_SIZE; ++o) places[e] += uint(o < e ? own[o] <= own[e] : own[o] < own[e]);
+    }
+    rank_one_way(false, ranks);
+    rank_one_way(true, ranks);
+    if (ranks) {
       [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
         if (places[e] - first < TILE) {
           origins[places[e] - first] = slot * VECTOR_SIZE + e;

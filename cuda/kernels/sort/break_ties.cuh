@@ -3,7 +3,8 @@
 // A thread ranks one vector of keys against its neighbours, outwards until the tie ends, however far that is.
 // Differs: GLSL's helpers are functions over globals; CUDA's are lambdas, which see the template arguments.
 // Removes: two reads and a write of the keys for each digit left out. Remains: comparing all pairs within a tie.
-// Instances: <u32|u64, TIE_THREADS, 0|1|2>
+// Instances: <u64, TIE_THREADS, 0|1|2>
+#include "common/subgroup.cuh"
 #include "sort/passes.cuh"
 
 namespace kernels::sort {
@@ -22,6 +23,7 @@ __global__ void __launch_bounds__(THREADS)
   const T* source;
   const uint* source_values;
   T low_digits;
+  uint tile_vector;
   uint own_vector;
   Vector<T> own;
   uint places[VECTOR_SIZE<T>];
@@ -47,8 +49,8 @@ __global__ void __launch_bounds__(THREADS)
     return keys;
   };
 
-  // Moves this thread's keys past the others, and returns whether the tie may go on beyond those.
-  const auto overtake = [&](bool onwards, Vector<T> others) -> bool {
+  // Moves this thread's keys past the others.
+  const auto overtake = [&](bool onwards, Vector<T> others) {
 #pragma unroll
     for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
 #pragma unroll
@@ -57,23 +59,42 @@ __global__ void __launch_bounds__(THREADS)
         if (!onwards && others[o] > own[e]) --places[e];
       }
     }
+  };
+
+  const auto tie_goes_on = [&](bool onwards, Vector<T> others) -> bool {
     const uint edge = onwards ? VECTOR_SIZE<T> - 1 : 0;
     return (others[edge] ^ own[edge]) <= low_digits;
   };
 
-  const auto rank_one_way = [&](bool onwards) {
-    const uint room = onwards ? last_vector() - own_vector : own_vector;
+  // Every lane must call it. Keys past the end of a tie move nothing, so looking too far does no harm.
+  const auto rank_one_way = [&](bool onwards, bool ranks) {
+    const uint room = !ranks ? 0 : onwards ? last_vector() - own_vector : own_vector;
     const uint stride = onwards ? 1 : ~0u;
     bool tied = true;
-    uint away = 1;
 #pragma unroll 1
-    for (; tied && away <= min(room, TIE_HALO); ++away) {
-      tied = overtake(onwards, staged[TIE_HALO + threadIdx.x + away * stride]);
+    for (uint away = 1; tied && away <= min(room, TIE_HALO); ++away) {
+      const Vector<T> others = staged[TIE_HALO + threadIdx.x + away * stride];
+      overtake(onwards, others);
+      tied = tie_goes_on(onwards, others);
     }
+
+    // Beyond the halo, the subgroup loads a vector to a lane, and all lanes look at each. Distances count from the
+    // lane that is rearmost in this direction.
+    const uint lead = onwards ? lane_index() : SUBGROUP_WIDTH - 1 - lane_index();
+    const uint rearmost = tile_vector + subgroup_index() * SUBGROUP_WIDTH + (onwards ? 0 : SUBGROUP_WIDTH - 1);
+    tied = tied && room > TIE_HALO;
 #pragma unroll 1
-    for (; tied && away <= room; ++away) {
-      const uint vector = own_vector + away * stride;
-      tied = overtake(onwards, in_order(fetch(vector), vector));
+    for (uint row = TIE_HALO + 1; __any_sync(ALL_LANES, tied); row += SUBGROUP_WIDTH) {
+      const uint vector = rearmost + (row + lane_index()) * stride;
+      const Vector<T> loaded = in_order(fetch(vector), vector);
+      Vector<T> others;
+#pragma unroll 4
+      for (uint lane = 0; lane < SUBGROUP_WIDTH; ++lane) {
+#pragma unroll
+        for (uint o = 0; o < VECTOR_SIZE<T>; ++o) others[o] = __shfl_sync(ALL_LANES, loaded[o], lane);
+        if (row + lane > TIE_HALO + lead && row + lane <= room + lead) overtake(onwards, others);
+      }
+      tied = tied && tie_goes_on(onwards, others) && row + SUBGROUP_WIDTH <= room + lead;
     }
   };
 
@@ -98,22 +119,24 @@ __global__ void __launch_bounds__(THREADS)
 #pragma unroll 1
   for (uint first = group_index() * TILE; first < p.count; first += p.groups * TILE) {
     // 1. Stage the tile and its halo, and start loading the next.
-    own_vector = first / VECTOR_SIZE<T> + slot - TIE_HALO;
+    tile_vector = first / VECTOR_SIZE<T>;
+    own_vector = tile_vector + slot - TIE_HALO;
     own = in_order(ahead, own_vector);
     staged[slot] = own;
     ahead = fetch(own_vector + p.groups * RANKERS);
     __syncthreads();
 
     // 2. Find each key's place. The few that leave the tile are written at once.
-    if (thread < RANKERS && own_vector <= last_vector()) {
+    const bool ranks = thread < RANKERS && own_vector <= last_vector();
 #pragma unroll
-      for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
-        places[e] = own_vector * VECTOR_SIZE<T>;
+    for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
+      places[e] = own_vector * VECTOR_SIZE<T>;
 #pragma unroll
-        for (uint o = 0; o < VECTOR_SIZE<T>; ++o) places[e] += uint(o < e ? own[o] <= own[e] : own[o] < own[e]);
-      }
-      rank_one_way(false);
-      rank_one_way(true);
+      for (uint o = 0; o < VECTOR_SIZE<T>; ++o) places[e] += uint(o < e ? own[o] <= own[e] : own[o] < own[e]);
+    }
+    rank_one_way(false, ranks);
+    rank_one_way(true, ranks);
+    if (ranks) {
 #pragma unroll
       for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
         if (places[e] - first < TILE) {

@@ -2,7 +2,7 @@
 // order sooner than passes over those digits would. Its work is the number of pairs that tie, so this estimates that
 // number for every cut: each workgroup draws keys at random, and counts those that meet their like in a hash table.
 // Removes: passes over digits that decide almost nothing. Remains: the latency of this launch, on any keys.
-// Instances: <u32|u64, SAMPLE_THREADS>
+// Instances: <u64, SAMPLE_THREADS>
 #include "common/subgroup.cuh"
 #include "sort/passes.cuh"
 

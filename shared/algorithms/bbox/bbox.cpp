@@ -34,7 +34,8 @@ void plan_tree(PlanBuilder& plan, const Task& task, Views views) {
 void plan_tuned_bbox(PlanBuilder& plan, const Task& task, Views views) {
   const uint32_t threads = plan.setting("bbox.threads", fold_threads(plan.device(), BBOX_THREADS), {128, 256, 512});
   const uint32_t vectors = plan.setting("bbox.vectors", unrolling(plan, BBOX_VECTORS), {1, 2, 4});
-  const uint32_t waves = plan.setting("bbox.groups", 32, {4, 5, 8, 16, 32, 64});
+  // Each workgroup ends in six reductions, so there are only as many as it takes to keep memory busy.
+  const uint32_t waves = plan.setting("bbox.groups", 4, {4, 5, 8, 16, 32, 64});
   const auto fold = [&](View points, View corners, BboxParams p) {
     plan.launch({"bbox/tuned", task.type, {threads, vectors}}, p.groups, threads,
                 {address(points), address(corners), value(p)});

@@ -27,7 +27,8 @@ uint32_t plan_tie_sample(PlanBuilder& plan, const Task& task, View keys, View st
   const uint32_t count = index32(element_count(task.shape));
   const bool fits = device.limits.threads >= std::max(SAMPLE_THREADS, TIE_THREADS) &&
                     device.limits.shared_bytes >= uint64_t{SAMPLE_SLOTS} * 4;
-  const bool pays = !device.software && size_of(task.type) == 8 && count >= 1 << 20;
+  // Keys that allow no cut lose three launches, which is too much of a smaller sort. 32-bit keys save one pass at most.
+  const bool pays = !device.software && size_of(task.type) == 8 && count >= 1 << 22;
   // How many keys a key may tie with on average, itself included.
   const uint32_t mean_tie = plan.setting("sort.mean_tie", fits && pays ? 6 : 0, {0, 3, 6, 12, 24});
   if (mean_tie == 0) return 0;
@@ -50,7 +51,7 @@ void plan_tie_break(PlanBuilder& plan, const Task& task, const SortBuffers& keys
                     View state) {
   const uint64_t tiles = ceil_div(keys.given.bytes, uint64_t{TIE_THREADS - 2 * TIE_HALO} * 16);
   const auto groups =
-      uint32_t(striding_groups(plan, tiles, plan.setting("sort.tie_groups", 32, {6, 7, 8, 16, 32, 64})));
+      uint32_t(striding_groups(plan, tiles, plan.setting("sort.tie_groups", 32, {8, 16, 32, 64})));
   plan.launch(
       {"sort/break_ties", bits_of(task.type), {TIE_THREADS, value_words(task)}}, groups, TIE_THREADS,
       {address(keys.given), address(keys.sorted), address(keys.spare), address(values.given), address(values.sorted),
