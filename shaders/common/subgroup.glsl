@@ -42,9 +42,13 @@ T subgroup_inclusive_scan(uint op, T x) {
 }
 
 // The same for counts, whatever `T` is.
-uint subgroup_sum(uint x) { return subgroupAdd(x); }
+// Differs: GLSL has `subgroupAdd` and `subgroupInclusiveAdd`, but NVIDIA's driver 580 compiles them to slow calls, and
+// in some shaders `subgroupAdd` to one that tests the wrong predicate and returns no sum.
+uint subgroup_sum(uint x) {
+  [[unroll]] for (uint stride = 1; stride < SUBGROUP_WIDTH; stride *= 2) x += subgroupShuffleXor(x, stride);
+  return x;
+}
 
-// Differs: GLSL has `subgroupInclusiveAdd`, but NVIDIA's driver compiles it to a call that is many times slower.
 uint subgroup_inclusive_sum(uint x) {
   [[unroll]] for (uint stride = 1; stride < SUBGROUP_WIDTH; stride *= 2) {
     const uint lower = subgroupShuffleUp(x, stride);

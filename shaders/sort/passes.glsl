@@ -5,10 +5,10 @@
 #include "params/sort.h"
 
 // Where one digit's keys go from a tile: places below `end` are written, each `shift` further on.
-struct Stream {
-  uint shift;
-  uint end;
-};
+// Differs: a struct in shared memory would be read a word at a time.
+#define Stream uvec2
+uint shift_of(Stream stream) { return stream.x; }
+uint end_of(Stream stream) { return stream.y; }
 
 uint first_tile(SortParams p, uint run) { return run * p.tiles_per_run + min(run, p.longer_runs); }
 

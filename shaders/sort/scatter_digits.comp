@@ -46,6 +46,7 @@ uint noted_pass = 0;  // whose digits are noted, if any are
 // Each thread minds the streams of its own digits.
 uint next[OWN_DIGITS];         // where the first unwritten key goes
 uint begin[OWN_DIGITS];        // the digit's first place in this tile
+uint written[OWN_DIGITS];      // the end of its places that are written
 uint held_before[OWN_DIGITS];  // keys that the last tile left over
 uint held[OWN_DIGITS];         // keys that this tile leaves over
 T held_keys[OWN_DIGITS * GRAIN];
@@ -56,22 +57,21 @@ uint own_digit(uint d) { return gl_LocalInvocationID.x * OWN_DIGITS + d; }
 bool owns_digits() { return THREADS <= RADIX || own_digit(0) < RADIX; }
 
 // A thread has GRAIN slots for each of its digits. Slot `k` moves its item from one tile's places to the next's.
-bool is_held(uint k) { return k % GRAIN < held[k / GRAIN]; }
-bool was_held(uint k) { return k % GRAIN < held_before[k / GRAIN]; }
-uint held_place_of(uint k) { return streams[own_digit(k / GRAIN)].end + k % GRAIN; }
+bool is_held(uint k) { return k % GRAIN != GRAIN - 1 && k % GRAIN < held[k / GRAIN]; }
+bool was_held(uint k) { return k % GRAIN != GRAIN - 1 && k % GRAIN < held_before[k / GRAIN]; }
+uint held_place_of(uint k) { return written[k / GRAIN] + k % GRAIN; }
 uint new_place_of(uint k) { return begin[k / GRAIN] + k % GRAIN; }
 
 // Each subgroup reads back one stretch of the places, a row at a time.
-uint first_place() { return subgroup_index() * SUBGROUP_WIDTH * ROWS; }
-uint place_in(uint row) { return first_place() + lane_index() + row * SUBGROUP_WIDTH; }
+uint place_in(uint row) { return subgroup_index() * ROWS * SUBGROUP_WIDTH + lane_index() + row * SUBGROUP_WIDTH; }
 
 uint counter_word(uint digit) { return subgroup_index() / 2 * RADIX + digit; }
 uint counter_shift() { return subgroup_index() % 2 * 16; }
-uint read_counter(uint digit) { return (counters[counter_word(digit)] >> counter_shift()) % 65536; }
+uint own_half(uint word) { return (word >> counter_shift()) % 65536; }
 
-// Returns the counter as it was.
+// Returns the counter's word as it was. No sum carries into the other half, so words can be added whole.
 uint add_to_counter(uint digit, uint amount) {
-  return (atomicAdd(counters[counter_word(digit)], amount << counter_shift()) >> counter_shift()) % 65536;
+  return atomicAdd(counters[counter_word(digit)], amount << counter_shift());
 }
 
 // Needs a barrier before and after.
@@ -124,11 +124,15 @@ void open_streams(uint run, uint passes) {
 // Turns each subgroup's counts into its first places in the tile, and moves the streams on.
 void lay_out(bool may_hold) {
   barrier();
+  uint pairs[OWN_DIGITS][SUBGROUPS / 2];
   uint sizes[OWN_DIGITS];
   uint own_sum = 0;  // places in the low half, held keys in the high half
   [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
     uint both = 0;
-    [[unroll]] for (uint s = 0; s < SUBGROUPS / 2; ++s) both += owns_digits() ? counters[s * RADIX + own_digit(d)] : 0;
+    [[unroll]] for (uint s = 0; s < SUBGROUPS / 2; ++s) {
+      pairs[d][s] = owns_digits() ? counters[s * RADIX + own_digit(d)] : 0;
+      both += pairs[d][s];
+    }
     held_before[d] = held[d];
     sizes[d] = held[d] + both % 65536 + (both >> 16);
     held[d] = may_hold ? min((next[d] + sizes[d]) % GRAIN, sizes[d]) : 0;
@@ -140,12 +144,12 @@ void lay_out(bool may_hold) {
     begin[d] = sum % 65536;
     sum += sizes[d] + (held[d] << 16);
     if (sum >> 16 > ROWS * THREADS - TILE) held[d] = 0;
-    streams[own_digit(d)].shift = next[d] - begin[d];
-    streams[own_digit(d)].end = begin[d] + sizes[d] - held[d];
+    written[d] = begin[d] + sizes[d] - held[d];
+    streams[own_digit(d)] = Stream(next[d] - begin[d], written[d]);
     next[d] += sizes[d] - held[d];
     uint place = begin[d] + held_before[d];
     [[unroll]] for (uint s = 0; s < SUBGROUPS / 2; ++s) {
-      const uint both = counters[s * RADIX + own_digit(d)];
+      const uint both = pairs[d][s];
       counters[s * RADIX + own_digit(d)] = place + ((place + both) << 16);
       place += both % 65536 + (both >> 16);
     }
@@ -163,7 +167,7 @@ uint take_in_crowd(uint digit) {
   const uint crowd_size = count_lanes(crowd);
   const uint amount = in_crowd ? (lane_index() == leader ? crowd_size : 0) : 1;
   const uint taken = add_to_counter(amount != 0 ? digit : lane_index(), amount);
-  const uint for_crowd = subgroupShuffle(taken, leader) + count_lower_lanes(crowd);
+  const uint for_crowd = subgroupShuffle(taken, leader) + (count_lower_lanes(crowd) << counter_shift());
   return in_crowd ? for_crowd : taken;
 }
 
@@ -178,7 +182,7 @@ uint take_in_order(uint digit) {
   uint taken = 0;
   if (lane_index() == last_lane(peers)) taken = add_to_counter(digit, count_lanes(peers));
   subgroup_barrier();
-  return subgroupShuffle(taken, last_lane(peers)) + count_lower_lanes(peers);
+  return own_half(subgroupShuffle(taken, last_lane(peers))) + count_lower_lanes(peers);
 }
 
 // Differs: storing a byte needs a device feature, which only the module for 64-bit keys asks for.
@@ -217,7 +221,7 @@ void scatter_carefully(uint tile, uint passes) {
   // The copies of the last key that pad the rows come after it, and so take no valid key's destination.
   [[dont_unroll]] for (uint at = own; at < end; at += SUBGROUP_WIDTH) {
     const uint digit = digit_of(staged[at], p.pass);
-    const uint destination = take_in_order(digit) + streams[digit].shift;
+    const uint destination = take_in_order(digit) + shift_of(streams[digit]);
     if (at < valid) store(target, destination, TO_FLOATS != 0 ? from_sort_order(staged[at]) : staged[at]);
     if (noted_pass != 0 && at < valid) note(destination, staged[at]);
     staged[at] = T(destination);
@@ -236,31 +240,30 @@ void scatter_carefully(uint tile, uint passes) {
   }
 }
 
-// Whether a subgroup's row of numbers fails to ascend from lane to lane, or from the row before.
-uint descends(uint row, T number, inout T previous_row) {
-  const T offered = lane_index() == SUBGROUP_WIDTH - 1 ? previous_row : number;
-  const T before = subgroupShuffle(offered, (lane_index() + SUBGROUP_WIDTH - 1) % SUBGROUP_WIDTH);
-  previous_row = number;
-  return uint(number < before) & uint(place_in(row) < filled);
+// Notes any fall from one place to the next, in these bits. An odd stretch to each thread keeps the banks apart.
+void check_order(T bits) {
+  const uint STRETCH = ROWS | 1;
+  const uint first = min(gl_LocalInvocationID.x * STRETCH, ROWS * THREADS - 1 - STRETCH);
+  T numbers[STRETCH + 1];
+  [[unroll]] for (uint i = 0; i <= STRETCH; ++i) numbers[i] = staged[first + i] & bits;
+  uint first_fall = ROWS * THREADS;
+  [[unroll]] for (uint i = STRETCH; i != 0; --i) first_fall = numbers[i] < numbers[i - 1] ? i : first_fall;
+  if (first + first_fall < filled) atomicAdd(disordered, 1u);
 }
 
 // Reads the subgroup's rows of staged keys, and writes those that are not held back.
-// Keys alone show by themselves whether they ascend in the digits sorted so far.
 void write_keys(uint passes) {
   const Pointer target = pass_target(passes, p.pass, sorted, spare);
-  const T sorted_bits = (~T(0) >> (8 * (SIZEOF_T - 1 - p.pass))) & (~T(0) << (8 * findLSB(passes)));
-  T previous = staged[max(first_place(), 1u) - 1] & sorted_bits;
-  uint descents = 0;
   T keys[ROWS];
+  Stream their_streams[ROWS];
   [[unroll]] for (uint row = 0; row < ROWS; ++row) keys[row] = staged[place_in(row)];
+  [[unroll]] for (uint row = 0; row < ROWS; ++row) their_streams[row] = streams[digit_of(keys[row], p.pass)];
   [[unroll]] for (uint row = 0; row < ROWS; ++row) {
-    const Stream stream = streams[digit_of(keys[row], p.pass)];
-    const T key = TO_FLOATS != 0 ? from_sort_order(keys[row]) : keys[row];
-    destinations[row] = (place_in(row) + stream.shift) | (place_in(row) < stream.end ? 0 : ~0u);
-    if (destinations[row] != ~0u) store(target, destinations[row], key);
-    if (VALUE_WORDS == 0) descents |= descends(row, keys[row] & sorted_bits, previous);
+    const bool is_written = place_in(row) < end_of(their_streams[row]);
+    const uint destination = place_in(row) + shift_of(their_streams[row]);
+    if (is_written) store(target, destination, TO_FLOATS != 0 ? from_sort_order(keys[row]) : keys[row]);
+    destinations[row] = is_written ? destination : ~0u;
   }
-  if (VALUE_WORDS == 0 && descents != 0) atomicAdd(disordered, 1u);
   if (noted_pass == 0) return;
   [[unroll]] for (uint row = 0; row < ROWS; ++row) {
     if (destinations[row] != ~0u) note(destinations[row], keys[row]);
@@ -274,6 +277,7 @@ bool scatter_quickly(uint first, uint end, uint passes) {
   const Pointer values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
   const Pointer values_to = pass_target(passes, p.pass, sorted_values, spare_values);
   const uint conversions = is_first(passes, p.pass) ? p.floats : 0;
+  const T sorted_bits = (~T(0) >> (8 * (SIZEOF_T - 1 - p.pass))) & (~T(0) << (8 * findLSB(passes)));
 
   T ahead[ITEMS];
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) ahead[i] = load(advance(source, first * TILE), i * SUBGROUP_WIDTH);
@@ -308,7 +312,7 @@ bool scatter_quickly(uint first, uint end, uint passes) {
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) ahead[i] = load_early(upcoming, i * SUBGROUP_WIDTH);
     lay_out(tile + 1 < end);
     barrier();
-    [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] += read_counter(digits[i]);
+    [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = own_half(places[i] + counters[counter_word(digits[i])]);
 
     // 4. With values, equal keys can be told apart: check that tags of digit and origin come out ascending.
     if (VALUE_WORDS != 0) {
@@ -319,10 +323,7 @@ bool scatter_quickly(uint first, uint end, uint passes) {
         if (was_held(k)) staged[new_place_of(k)] = T((own_digit(k / GRAIN) + tile) * TILE);
       }
       barrier();
-      T previous = staged[max(first_place(), 1u) - 1];
-      uint descents = 0;
-      [[unroll]] for (uint row = 0; row < ROWS; ++row) descents |= descends(row, staged[place_in(row)], previous);
-      if (descents != 0) atomicAdd(disordered, 1u);
+      check_order(~T(0));
       barrier();
     }
 
@@ -335,8 +336,9 @@ bool scatter_quickly(uint first, uint end, uint passes) {
     clear_counters();
     if (VALUE_WORDS == 0) barrier();
 
-    // 6. Write them, and keep the rest for the next tile.
+    // 6. Write them, and keep the rest for the next tile. Keys alone show whether they ascend in the digits sorted so far.
     write_keys(passes);
+    if (VALUE_WORDS == 0) check_order(sorted_bits);
     [[unroll]] for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
       if (is_held(k)) held_keys[k] = staged[held_place_of(k)];
     }

@@ -31,32 +31,26 @@ __device__ T workgroup_reduce(T x) {
   return workgroup_reduce<OP, THREADS>(x, before);
 }
 
-// The sum of all threads' counts. Put a barrier between two calls.
+// The sum of the totals of the subgroups below `end`. The last lane of each gives its total.
+// Differs: adding across a warp is one instruction, so each lane reads just one of the totals.
 template <uint THREADS>
-__device__ uint workgroup_sum(uint count) {
+__device__ uint sum_of_subgroups(uint total, uint end) {
   __shared__ uint subgroup_counts[THREADS / SUBGROUP_WIDTH];
-  count = subgroup_sum(count);
-  if (lane_index() == 0) subgroup_counts[subgroup_index()] = count;
+  if (lane_index() == SUBGROUP_WIDTH - 1) subgroup_counts[subgroup_index()] = total;
   __syncthreads();
-  uint sum = 0;
-#pragma unroll
-  for (uint s = 0; s < THREADS / SUBGROUP_WIDTH; ++s) sum += subgroup_counts[s];
-  return sum;
+  return subgroup_sum(lane_index() < end ? subgroup_counts[lane_index()] : 0);
 }
 
-// The sum of the counts of the threads before this one. Put a barrier between two calls.
+// The sum of all threads' counts, and of those of the threads before this one. Put a barrier between two calls.
+template <uint THREADS>
+__device__ uint workgroup_sum(uint count) {
+  return sum_of_subgroups<THREADS>(subgroup_sum(count), THREADS / SUBGROUP_WIDTH);
+}
+
 template <uint THREADS>
 __device__ uint workgroup_exclusive_sum(uint count) {
-  __shared__ uint subgroup_counts[THREADS / SUBGROUP_WIDTH];
   const uint inclusive = subgroup_inclusive_sum(count);
-  if (lane_index() == SUBGROUP_WIDTH - 1) subgroup_counts[subgroup_index()] = inclusive;
-  __syncthreads();
-  uint before = inclusive - count;
-#pragma unroll
-  for (uint s = 0; s < THREADS / SUBGROUP_WIDTH; ++s) {
-    if (s < subgroup_index()) before += subgroup_counts[s];
-  }
-  return before;
+  return inclusive - count + sum_of_subgroups<THREADS>(inclusive, subgroup_index());
 }
 
 }  // namespace kernels

@@ -58,8 +58,11 @@ __device__ inline bool is_first(uint passes, uint pass) { return passes % (1u <<
 
 template <class T>
 __device__ T* pass_target(uint passes, uint pass, T* sorted, T* spare) {
-  // Differs: ptxas would repeat a choice between two arguments at every store, so this is arithmetic.
-  return spare + (sorted - spare) * (__popc(passes >> pass) % 2);
+  // Differs: the compilers would work this out again at every store, if it were a choice or if they saw its parts.
+  T* target = spare + (sorted - spare) * (__popc(passes >> pass) % 2);
+  asm("" : "+l"(target));
+  __builtin_assume(__isGlobal(target));
+  return target;
 }
 
 template <class T>

@@ -43,6 +43,7 @@ __global__ void __launch_bounds__(THREADS)
   // Each thread minds the streams of its own digits.
   uint next[OWN_DIGITS] = {};         // where the first unwritten key goes
   uint begin[OWN_DIGITS] = {};        // the digit's first place in this tile
+  uint written[OWN_DIGITS] = {};      // the end of its places that are written
   uint held_before[OWN_DIGITS] = {};  // keys that the last tile left over
   uint held[OWN_DIGITS] = {};         // keys that this tile leaves over
   T held_keys[OWN_DIGITS * GRAIN];
@@ -53,24 +54,23 @@ __global__ void __launch_bounds__(THREADS)
   const auto owns_digits = [&]() -> bool { return THREADS <= RADIX || own_digit(0) < RADIX; };
 
   // A thread has GRAIN slots for each of its digits. Slot `k` moves its item from one tile's places to the next's.
-  const auto is_held = [&](uint k) -> bool { return k % GRAIN < held[k / GRAIN]; };
-  const auto was_held = [&](uint k) -> bool { return k % GRAIN < held_before[k / GRAIN]; };
-  const auto held_place_of = [&](uint k) -> uint { return streams[own_digit(k / GRAIN)].end + k % GRAIN; };
+  const auto is_held = [&](uint k) -> bool { return k % GRAIN != GRAIN - 1 && k % GRAIN < held[k / GRAIN]; };
+  const auto was_held = [&](uint k) -> bool { return k % GRAIN != GRAIN - 1 && k % GRAIN < held_before[k / GRAIN]; };
+  const auto held_place_of = [&](uint k) -> uint { return written[k / GRAIN] + k % GRAIN; };
   const auto new_place_of = [&](uint k) -> uint { return begin[k / GRAIN] + k % GRAIN; };
 
   // Each subgroup reads back one stretch of the places, a row at a time.
-  const auto first_place = [&]() -> uint { return subgroup_index() * SUBGROUP_WIDTH * ROWS; };
-  const auto place_in = [&](uint row) -> uint { return first_place() + lane_index() + row * SUBGROUP_WIDTH; };
+  const auto place_in = [&](uint row) -> uint {
+    return subgroup_index() * ROWS * SUBGROUP_WIDTH + lane_index() + row * SUBGROUP_WIDTH;
+  };
 
   const auto counter_word = [&](uint digit) -> uint { return subgroup_index() / 2 * RADIX + digit; };
   const auto counter_shift = [&]() -> uint { return subgroup_index() % 2 * 16; };
-  const auto read_counter = [&](uint digit) -> uint {
-    return (counters[counter_word(digit)] >> counter_shift()) % 65536;
-  };
+  const auto own_half = [&](uint word) -> uint { return (word >> counter_shift()) % 65536; };
 
-  // Returns the counter as it was.
+  // Returns the counter's word as it was. No sum carries into the other half, so words can be added whole.
   const auto add_to_counter = [&](uint digit, uint amount) -> uint {
-    return (atomicAdd(&counters[counter_word(digit)], amount << counter_shift()) >> counter_shift()) % 65536;
+    return atomicAdd(&counters[counter_word(digit)], amount << counter_shift());
   };
 
   // Needs a barrier before and after.
@@ -128,13 +128,17 @@ __global__ void __launch_bounds__(THREADS)
   // Turns each subgroup's counts into its first places in the tile, and moves the streams on.
   const auto lay_out = [&](bool may_hold) {
     __syncthreads();
+    uint pairs[OWN_DIGITS][SUBGROUPS / 2];
     uint sizes[OWN_DIGITS];
     uint own_sum = 0;  // places in the low half, held keys in the high half
 #pragma unroll
     for (uint d = 0; d < OWN_DIGITS; ++d) {
       uint both = 0;
 #pragma unroll
-      for (uint s = 0; s < SUBGROUPS / 2; ++s) both += owns_digits() ? counters[s * RADIX + own_digit(d)] : 0;
+      for (uint s = 0; s < SUBGROUPS / 2; ++s) {
+        pairs[d][s] = owns_digits() ? counters[s * RADIX + own_digit(d)] : 0;
+        both += pairs[d][s];
+      }
       held_before[d] = held[d];
       sizes[d] = held[d] + both % 65536 + (both >> 16);
       held[d] = may_hold ? min((next[d] + sizes[d]) % GRAIN, sizes[d]) : 0;
@@ -147,13 +151,13 @@ __global__ void __launch_bounds__(THREADS)
       begin[d] = sum % 65536;
       sum += sizes[d] + (held[d] << 16);
       if (sum >> 16 > ROWS * THREADS - TILE) held[d] = 0;
-      streams[own_digit(d)].shift = next[d] - begin[d];
-      streams[own_digit(d)].end = begin[d] + sizes[d] - held[d];
+      written[d] = begin[d] + sizes[d] - held[d];
+      streams[own_digit(d)] = {next[d] - begin[d], written[d]};
       next[d] += sizes[d] - held[d];
       uint place = begin[d] + held_before[d];
 #pragma unroll
       for (uint s = 0; s < SUBGROUPS / 2; ++s) {
-        const uint both = counters[s * RADIX + own_digit(d)];
+        const uint both = pairs[d][s];
         counters[s * RADIX + own_digit(d)] = place + ((place + both) << 16);
         place += both % 65536 + (both >> 16);
       }
@@ -171,7 +175,7 @@ __global__ void __launch_bounds__(THREADS)
     const uint crowd_size = count_lanes(crowd);
     const uint amount = in_crowd ? (lane_index() == leader ? crowd_size : 0) : 1;
     const uint taken = add_to_counter(amount != 0 ? digit : lane_index(), amount);
-    const uint for_crowd = __shfl_sync(ALL_LANES, taken, leader) + count_lower_lanes(crowd);
+    const uint for_crowd = __shfl_sync(ALL_LANES, taken, leader) + (count_lower_lanes(crowd) << counter_shift());
     return in_crowd ? for_crowd : taken;
   };
 
@@ -187,7 +191,7 @@ __global__ void __launch_bounds__(THREADS)
     uint taken = 0;
     if (lane_index() == last_lane(peers)) taken = add_to_counter(digit, count_lanes(peers));
     subgroup_barrier();
-    return __shfl_sync(ALL_LANES, taken, last_lane(peers)) + count_lower_lanes(peers);
+    return own_half(__shfl_sync(ALL_LANES, taken, last_lane(peers))) + count_lower_lanes(peers);
   };
 
   const auto note = [&](uint destination, T key) { notes_after(p, counts)[destination] = digit_of(key, noted_pass); };
@@ -243,33 +247,35 @@ __global__ void __launch_bounds__(THREADS)
     }
   };
 
-  // Whether a subgroup's row of numbers fails to ascend from lane to lane, or from the row before.
-  const auto descends = [&](uint row, T number, T& previous_row) -> uint {
-    const T offered = lane_index() == SUBGROUP_WIDTH - 1 ? previous_row : number;
-    const T before = __shfl_sync(ALL_LANES, offered, (lane_index() + SUBGROUP_WIDTH - 1) % SUBGROUP_WIDTH);
-    previous_row = number;
-    return uint(number < before) & uint(place_in(row) < filled);
+  // Notes any fall from one place to the next, in these bits. An odd stretch to each thread keeps the banks apart.
+  const auto check_order = [&](T bits) {
+    constexpr uint STRETCH = ROWS | 1;
+    const uint first = min(threadIdx.x * STRETCH, ROWS * THREADS - 1 - STRETCH);
+    T numbers[STRETCH + 1];
+#pragma unroll
+    for (uint i = 0; i <= STRETCH; ++i) numbers[i] = staged[first + i] & bits;
+    uint first_fall = ROWS * THREADS;
+#pragma unroll
+    for (uint i = STRETCH; i != 0; --i) first_fall = numbers[i] < numbers[i - 1] ? i : first_fall;
+    if (first + first_fall < filled) atomicAdd(&disordered, 1u);
   };
 
   // Reads the subgroup's rows of staged keys, and writes those that are not held back.
-  // Keys alone show by themselves whether they ascend in the digits sorted so far.
   const auto write_keys = [&](uint passes) {
     T* target = pass_target(passes, p.pass, sorted, spare);
-    const T sorted_bits = (~T(0) >> (8 * (sizeof(T) - 1 - p.pass))) & (~T(0) << (8 * (__ffs(passes) - 1)));
-    T previous = staged[max(first_place(), 1u) - 1] & sorted_bits;
-    uint descents = 0;
     T keys[ROWS];
+    Stream their_streams[ROWS];
 #pragma unroll
     for (uint row = 0; row < ROWS; ++row) keys[row] = staged[place_in(row)];
 #pragma unroll
+    for (uint row = 0; row < ROWS; ++row) their_streams[row] = streams[digit_of(keys[row], p.pass)];
+#pragma unroll
     for (uint row = 0; row < ROWS; ++row) {
-      const Stream stream = streams[digit_of(keys[row], p.pass)];
-      const T key = TO_FLOATS != 0 ? from_sort_order(keys[row]) : keys[row];
-      destinations[row] = (place_in(row) + stream.shift) | (place_in(row) < stream.end ? 0 : ~0u);
-      if (destinations[row] != ~0u) target[destinations[row]] = key;
-      if (VALUE_WORDS == 0) descents |= descends(row, keys[row] & sorted_bits, previous);
+      const bool is_written = place_in(row) < their_streams[row].end;
+      const uint destination = place_in(row) + their_streams[row].shift;
+      if (is_written) target[destination] = TO_FLOATS != 0 ? from_sort_order(keys[row]) : keys[row];
+      destinations[row] = is_written ? destination : ~0u;
     }
-    if (VALUE_WORDS == 0 && descents != 0) atomicAdd(&disordered, 1u);
     if (noted_pass == 0) return;
 #pragma unroll
     for (uint row = 0; row < ROWS; ++row) {
@@ -284,6 +290,7 @@ __global__ void __launch_bounds__(THREADS)
     const uint* values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
     uint* values_to = pass_target(passes, p.pass, sorted_values, spare_values);
     const uint conversions = is_first(passes, p.pass) ? p.floats : 0;
+    const T sorted_bits = (~T(0) >> (8 * (sizeof(T) - 1 - p.pass))) & (~T(0) << (8 * (__ffs(passes) - 1)));
 
     T ahead[ITEMS];
 #pragma unroll
@@ -328,7 +335,7 @@ __global__ void __launch_bounds__(THREADS)
       lay_out(tile + 1 < end);
       __syncthreads();
 #pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) places[i] += read_counter(digits[i]);
+      for (uint i = 0; i < ITEMS; ++i) places[i] = own_half(places[i] + counters[counter_word(digits[i])]);
 
       // 4. With values, equal keys can be told apart: check that tags of digit and origin come out ascending.
       if (VALUE_WORDS != 0) {
@@ -341,11 +348,7 @@ __global__ void __launch_bounds__(THREADS)
           if (was_held(k)) staged[new_place_of(k)] = T((own_digit(k / GRAIN) + tile) * TILE);
         }
         __syncthreads();
-        T previous = staged[max(first_place(), 1u) - 1];
-        uint descents = 0;
-#pragma unroll
-        for (uint row = 0; row < ROWS; ++row) descents |= descends(row, staged[place_in(row)], previous);
-        if (descents != 0) atomicAdd(&disordered, 1u);
+        check_order(~T(0));
         __syncthreads();
       }
 
@@ -360,8 +363,10 @@ __global__ void __launch_bounds__(THREADS)
       clear_counters();
       if (VALUE_WORDS == 0) __syncthreads();
 
-      // 6. Write them, and keep the rest for the next tile.
+      // 6. Write them, and keep the rest for the next tile. Keys alone show whether they ascend in the digits sorted so
+      // far.
       write_keys(passes);
+      if (VALUE_WORDS == 0) check_order(sorted_bits);
 #pragma unroll
       for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
         if (is_held(k)) held_keys[k] = staged[held_place_of(k)];
