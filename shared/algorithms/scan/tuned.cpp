@@ -9,18 +9,33 @@ struct TileShape {
   uint32_t vectors;
 };
 
-/// Large tiles wait less, but a small array has too few of them to fill the GPU.
+/// Large tiles wait less, but a small array has too few of them to fill the GPU, and each takes longer.
+uint32_t small_vectors(uint64_t bytes) {
+  constexpr uint64_t tile = uint64_t{SCAN_SMALL_THREADS} * 16;  // for each vector
+  constexpr uint64_t row = tile * (SCAN_SMALL_THREADS - 1);
+  struct Range {
+    uint64_t most_bytes;
+    uint32_t vectors;
+  };
+  // First, one workgroup: that is done sooner than a launch could clear the slots for several. Then, one row of tiles,
+  // since a second has to wait for it.
+  constexpr std::array<Range, 9> ranges{{{2 * tile, 2}, {4 * tile, 4}, {8 * tile, 8}, {row / 2, 1}, {3 * row / 2, 2},
+                                         {4 * row, 4}, {6 * row, 6}, {8 * row, 8}, {20 * row, 6}}};
+  for (const Range& range : ranges) {
+    if (bytes <= range.most_bytes) return range.vectors;
+  }
+  return 8;
+}
+
 TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) {
   const Capabilities& device = plan.device();
   const bool large = is_large(plan, "scan", bytes, 27);
   TileShape tile{SCAN_THREADS, element_size == 4 ? SCAN_VECTORS : SCAN_WIDE_VECTORS};
-  if (!large) tile = {SCAN_SMALL_THREADS, bytes < 3 << 19 ? 2U : bytes < 4 << 20 ? 4U : 8U};
-  // One workgroup gets through this much sooner than a launch could clear the slots for several.
-  if (!large && bytes > 8 << 10 && bytes <= 32 << 10) tile.vectors = bytes <= 16 << 10 ? 4 : 8;
+  if (!large) tile = {SCAN_SMALL_THREADS, small_vectors(bytes)};
   if (!device.nvidia) tile = {device.software ? 64 : SCAN_SMALL_THREADS, 4};
   const std::string prefix = !large ? "scan.small_" : element_size == 4 ? "scan." : "scan.wide_";
   return {plan.setting(prefix + "threads", tile.threads, {64, 128, 256, 512, 1024}),
-          plan.setting(prefix + "vectors", tile.vectors, {2, 4, 8, 12, 16, 20, 24})};
+          plan.setting(prefix + "vectors", tile.vectors, {1, 2, 4, 6, 8, 12, 16, 20, 24})};
 }
 
 }  // namespace
