@@ -13,18 +13,17 @@ struct TileShape {
 uint32_t small_vectors(uint64_t bytes) {
   constexpr uint64_t tile = uint64_t{SCAN_SMALL_THREADS} * 16;  // for each vector
   constexpr uint64_t row = tile * (SCAN_SMALL_THREADS - 1);
-  struct Range {
-    uint64_t most_bytes;
-    uint32_t vectors;
-  };
-  // First, one workgroup: that is done sooner than a launch could clear the slots for several. Then, one row of tiles,
-  // since a second has to wait for it.
-  constexpr std::array<Range, 9> ranges{{{2 * tile, 2}, {4 * tile, 4}, {8 * tile, 8}, {row / 2, 1}, {3 * row / 2, 2},
-                                         {4 * row, 4}, {6 * row, 6}, {8 * row, 8}, {20 * row, 6}}};
-  for (const Range& range : ranges) {
-    if (bytes <= range.most_bytes) return range.vectors;
+  // One workgroup is done sooner than a launch could clear the slots for several.
+  for (const uint32_t vectors : {2, 4, 8}) {
+    if (bytes <= vectors * tile) return vectors;
   }
-  return 8;
+  if (bytes <= row / 2) return 1;
+  if (bytes <= 3 * row / 2) return 2;
+  // A second row of tiles would have to wait for the first.
+  for (const uint32_t vectors : {4, 6, 8}) {
+    if (bytes <= vectors * row) return vectors;
+  }
+  return bytes <= 20 * row ? 6 : 8;
 }
 
 TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) {

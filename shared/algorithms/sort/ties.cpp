@@ -50,8 +50,7 @@ uint32_t plan_tie_sample(PlanBuilder& plan, const Task& task, View keys, View st
 void plan_tie_break(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
                     View state) {
   const uint64_t tiles = ceil_div(keys.given.bytes, uint64_t{TIE_THREADS - 2 * TIE_HALO} * 16);
-  const auto groups =
-      uint32_t(striding_groups(plan, tiles, plan.setting("sort.tie_groups", 32, {8, 16, 32, 64})));
+  const auto groups = uint32_t(striding_groups(plan, tiles, plan.setting("sort.tie_groups", 32, {8, 16, 32, 64})));
   plan.launch(
       {"sort/break_ties", bits_of(task.type), {TIE_THREADS, value_words(task)}}, groups, TIE_THREADS,
       {address(keys.given), address(keys.sorted), address(keys.spare), address(values.given), address(values.sorted),
