@@ -336,7 +336,7 @@ bool scatter_quickly(uint first, uint end, uint passes) {
     clear_counters();
     if (VALUE_WORDS == 0) barrier();
 
-    // 6. Write them, and keep the rest for the next tile. Keys alone show whether they ascend in the digits sorted so far.
+    // 6. Write them, and keep the rest for the next tile. Without values, check that the digits sorted so far ascend.
     write_keys(passes);
     if (VALUE_WORDS == 0) check_order(sorted_bits);
     [[unroll]] for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {

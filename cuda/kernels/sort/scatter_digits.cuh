@@ -363,8 +363,7 @@ __global__ void __launch_bounds__(THREADS)
       clear_counters();
       if (VALUE_WORDS == 0) __syncthreads();
 
-      // 6. Write them, and keep the rest for the next tile. Keys alone show whether they ascend in the digits sorted so
-      // far.
+      // 6. Write them, and keep the rest for the next tile. Without values, check that the digits sorted so far ascend.
       write_keys(passes);
       if (VALUE_WORDS == 0) check_order(sorted_bits);
 #pragma unroll
