@@ -39,6 +39,23 @@ TEST_CASE("tuned reduce and bbox are planned for a GPU with only 128 threads to 
   }
 }
 
+TEST_CASE("tuned scan is one launch only if its tiles make one row, and the GPU holds them all") {
+  const auto launches = [](uint32_t multiprocessors, uint64_t tiles, uint32_t vectors) {
+    Capabilities gpu = typical_gpu();
+    gpu.nvidia = true;
+    gpu.multiprocessors = multiprocessors;
+    const Algorithm& scan = find_algorithm("scan");
+    const Task task{Type::u32, {tiles * SCAN_SMALL_THREADS * vectors * 4}};
+    return make_plan(scan, scan.variant("tuned"), task, gpu, {{"scan.small_vectors", vectors}}).steps.size();
+  };
+  CHECK(launches(132, 255, 12) == 1);
+  CHECK(launches(132, 256, 12) == 2);
+  CHECK(launches(40, 80, 12) == 1);
+  CHECK(launches(40, 81, 12) == 2);
+  CHECK(launches(40, 40, 16) == 1);
+  CHECK(launches(40, 41, 16) == 2);
+}
+
 TEST_SUITE_BEGIN("compute");
 
 TEST_CASE("tuned scan gives the same bits when the tiles that it waits for never publish") {
@@ -53,6 +70,26 @@ TEST_CASE("tuned scan gives the same bits when the tiles that it waits for never
                                        p.patience = 2;
                                      }));
       for (size_t i = 0; i < usual.size(); ++i) CHECK(difference(usual[i], muted[i]).identical());
+    }
+  }
+}
+
+TEST_CASE("tuned scan gives the same bits with inboxes, whatever they held and whatever never reaches them") {
+  const Tuning shared{{"scan.small_threads", 64}, {"scan.small_vectors", 4}, {"scan.inboxes", 0}};
+  Tuning own = shared;
+  own["scan.inboxes"] = 1;
+  // Two tiles, and a whole row.
+  for (const uint64_t bytes : {4096 + 8, 63 * 4096 - 8}) {
+    for (const Type type : {Type::u32, Type::f32, Type::f64}) {
+      const Trial trial = trial_of("scan", {type, {bytes / size_of(type)}});
+      const auto usual = check_tuned(trial, shared);
+      for (const uint32_t mute_every : {0, 1, 3}) {
+        const auto posted = check_tuned(trial, own, editing<ScanParams>("scan/tuned", [=](ScanParams& p) {
+                                          REQUIRE(p.inboxes == 1);
+                                          p.mute_every = mute_every;
+                                        }));
+        for (size_t i = 0; i < usual.size(); ++i) CHECK(difference(usual[i], posted[i]).identical());
+      }
     }
   }
 }
@@ -80,7 +117,7 @@ TEST_CASE("tuned reduce gives the same bits when the totals that it gathers neve
 
 TEST_CASE("tuned scan is right with tickets and without") {
   for (const uint32_t tickets : {0, 1}) {
-    const Tuning tuning{{"scan.tickets", tickets}};
+    const Tuning tuning{{"scan.tickets", tickets}, {"scan.inboxes", 0}};
     check_tuned(trial_of("scan", {.type = Type::u32, .shape = {100003}, .exclusive = tickets != 0}), tuning);
   }
 }

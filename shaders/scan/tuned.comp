@@ -2,6 +2,7 @@
 // Tiles form rows of THREADS - 1. A row has a slot for each tile's total, after one for the total of all earlier rows,
 // so a workgroup reads all that it needs in one round trip, a slot to a thread, and always combines it in the same
 // order: floats give the same bits on every run.
+// Shared slots need a launch to clear them. So where one row is all, each tile has a row of its own, its inbox.
 // Removes: the second read of the input, and the chain of a classic look-back. Remains: waiting for the slowest load.
 // Types: i32 u32 i64 u64 f32 f64
 #version 460
@@ -24,11 +25,19 @@ const uint ROW = THREADS - 1;
 shared uint ticket;
 shared uint missing;
 
+uint inbox;  // the first of the slots that this workgroup reads
+
 // A subgroup owns one stretch of the tile, and its lanes take turns at 16 bytes.
 uint own_start() { return subgroup_index() * STRIDE * VECTORS + lane_index() * VECTOR_SIZE; }
 
 void publish_total(uint tile, T total) {
-  if (gl_LocalInvocationID.x == 0) publish(slots, tile / ROW * THREADS + 1 + tile % ROW, total);
+  if (gl_LocalInvocationID.x == 0) publish(slots, inbox + tile / ROW * THREADS + 1 + tile % ROW, total);
+}
+
+// To the inbox of every later tile.
+void post_total(uint tile, T total) {
+  const uint reader = gl_LocalInvocationID.x;
+  if (reader > tile && reader < p.tiles) publish(slots, reader * THREADS + 1 + tile, total);
 }
 
 void publish_row(uint last_tile, T total) {
@@ -45,25 +54,26 @@ T recount(uint tile) {
   return workgroup_reduce(OP, total);
 }
 
+// The total of the slots before a tile's own. If any stay empty, `missing` is one more than the last of them.
+T gather(uint tile, uint patience) {
+  const uint thread = gl_LocalInvocationID.x;
+  const uint row = tile / ROW;
+  T x = identity(OP);
+  bool ready = thread > tile % ROW || (row == 0 && thread == 0);
+  for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, inbox + row * THREADS + thread, x);
+  if (!ready) atomicMax(missing, thread + 1);
+  return workgroup_reduce(OP, x);
+}
+
 // The total of all earlier tiles. Vulkan does not promise that another workgroup ever runs while this one waits,
 // so when patience runs out, this one works out the missing value itself and publishes it.
 T look_back(uint tile) {
-  const uint thread = gl_LocalInvocationID.x;
-  uint patience = p.patience;
   uint wanted = tile;
-  while (true) {
+  T prefix = gather(wanted, p.patience);
+  for (uint gap = missing; gap != 0 || wanted != tile; gap = missing) {
     const uint row = wanted / ROW;
-    T x = identity(OP);
-    bool ready = thread > wanted % ROW || (row == 0 && thread == 0);
-    for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, row * THREADS + thread, x);
-    if (!ready) atomicMax(missing, thread + 1);
-    const T prefix = workgroup_reduce(OP, x);
-    const uint gap = missing;
-    if (gap == 0 && wanted == tile) return prefix;
-
     barrier();
-    if (thread == 0) missing = 0;
-    patience = 1;
+    if (gl_LocalInvocationID.x == 0) missing = 0;
     if (gap == 1) {
       wanted = row * ROW - 1;
     } else {
@@ -77,12 +87,15 @@ T look_back(uint tile) {
       }
     }
     barrier();
+    prefix = gather(wanted, 1);
   }
+  return prefix;
 }
 
 void main() {
-  // 1. Find the tile. Where workgroups start in no useful order, tickets put them in one.
-  uint tile = group_index();
+  // 1. Find the tile. Where workgroups start in no useful order, tickets put them in one. A tile empties its own inbox,
+  // which loses whatever came earlier, so with inboxes the last tile starts first.
+  uint tile = p.inboxes != 0 ? p.tiles - 1 - group_index() : group_index();
   if (gl_LocalInvocationID.x == 0) missing = 0;
   if (p.use_tickets != 0) {
     if (gl_LocalInvocationID.x == 0) ticket = atomicAdd(Words(tickets).at[0], 1u);
@@ -90,6 +103,8 @@ void main() {
     tile = ticket;
   }
   if (tile >= p.tiles) return;
+  inbox = p.inboxes * tile * THREADS;
+  if (p.inboxes != 0) empty_slot(slots, inbox + gl_LocalInvocationID.x);
   const uint64_t first = uint64_t(tile) * TILE;
   const uint valid = valid_in_tile(p.count, first, TILE);
   const bool speaks = tile + 1 < p.tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
@@ -112,7 +127,8 @@ void main() {
   [[unroll]] for (uint v = 0; v < VECTORS; ++v) total = combine(OP, total, vector_reduce(OP, x[v]));
   T carry;
   total = workgroup_reduce(OP, total, carry);
-  if (speaks) publish_total(tile, total);
+  if (speaks && p.inboxes == 0) publish_total(tile, total);
+  if (speaks && p.inboxes != 0) post_total(tile, total);
 
   // 4. Scan it in place while the other totals arrive.
   [[unroll]] for (uint v = 0; v < VECTORS; ++v) {

@@ -2,11 +2,12 @@
 // Tiles form rows of THREADS - 1. A row has a slot for each tile's total, after one for the total of all earlier rows,
 // so a workgroup reads all that it needs in one round trip, a slot to a thread, and always combines it in the same
 // order: floats give the same bits on every run.
+// Shared slots need a launch to clear them. So where one row is all, each tile has a row of its own, its inbox.
 // Removes: the second read of the input, and the chain of a classic look-back. Remains: waiting for the slowest load.
-// Instances: <u32|u64|f32|f64, OP_SUM, SCAN_SMALL_THREADS, 1|2|4|6|8>
+// Instances: <u32|u64|f32|f64, OP_SUM, SCAN_SMALL_THREADS, 1|2|4|8|12>
 // Instances: <u32|f32, OP_SUM, SCAN_THREADS, SCAN_VECTORS>
 // Instances: <u64|f64, OP_SUM, SCAN_THREADS, SCAN_WIDE_VECTORS>
-// Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, SCAN_SMALL_THREADS, 1|2|4|6|8>
+// Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, SCAN_SMALL_THREADS, 1|2|4|8|12>
 // Instances: <i32|u32|f32, OP_MIN|OP_MAX, SCAN_THREADS, SCAN_VECTORS>
 // Instances: <i64|u64|f64, OP_MIN|OP_MAX, SCAN_THREADS, SCAN_WIDE_VECTORS>
 #include "common/collectives.cuh"
@@ -17,7 +18,7 @@
 namespace kernels::scan {
 
 template <class T, uint OP, uint THREADS, uint VECTORS>
-__global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : 1)
+__global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN_RESIDENT_THREADS - 1) / THREADS + 1)
     tuned(const T* __restrict__ source, T* __restrict__ target, uint64_t* slots, uint* tickets, ScanParams p) {
   constexpr uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE<T>;
   constexpr uint TILE = THREADS * VECTORS * VECTOR_SIZE<T>;
@@ -26,11 +27,19 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : 1)
   __shared__ uint ticket;
   __shared__ uint missing;
 
+  uint inbox;  // the first of the slots that this workgroup reads
+
   // A subgroup owns one stretch of the tile, and its lanes take turns at 16 bytes.
   const auto own_start = [&]() -> uint { return subgroup_index() * STRIDE * VECTORS + lane_index() * VECTOR_SIZE<T>; };
 
   const auto publish_total = [&](uint tile, T total) {
-    if (threadIdx.x == 0) publish(slots, tile / ROW * THREADS + 1 + tile % ROW, total);
+    if (threadIdx.x == 0) publish(slots, inbox + tile / ROW * THREADS + 1 + tile % ROW, total);
+  };
+
+  // To the inbox of every later tile.
+  const auto post_total = [&](uint tile, T total) {
+    const uint reader = threadIdx.x;
+    if (reader > tile && reader < p.tiles) publish(slots, reader * THREADS + 1 + tile, total);
   };
 
   const auto publish_row = [&](uint last_tile, T total) {
@@ -48,25 +57,26 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : 1)
     return workgroup_reduce<OP, THREADS>(total);
   };
 
+  // The total of the slots before a tile's own. If any stay empty, `missing` is one more than the last of them.
+  const auto gather = [&](uint tile, uint patience) -> T {
+    const uint thread = threadIdx.x;
+    const uint row = tile / ROW;
+    T x = identity<T, OP>();
+    bool ready = thread > tile % ROW || (row == 0 && thread == 0);
+    for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, inbox + row * THREADS + thread, x);
+    if (!ready) atomicMax(&missing, thread + 1);
+    return workgroup_reduce<OP, THREADS>(x);
+  };
+
   // The total of all earlier tiles. Vulkan does not promise that another workgroup ever runs while this one waits,
   // so when patience runs out, this one works out the missing value itself and publishes it.
   const auto look_back = [&](uint tile) -> T {
-    const uint thread = threadIdx.x;
-    uint patience = p.patience;
     uint wanted = tile;
-    while (true) {
+    T prefix = gather(wanted, p.patience);
+    for (uint gap = missing; gap != 0 || wanted != tile; gap = missing) {
       const uint row = wanted / ROW;
-      T x = identity<T, OP>();
-      bool ready = thread > wanted % ROW || (row == 0 && thread == 0);
-      for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, row * THREADS + thread, x);
-      if (!ready) atomicMax(&missing, thread + 1);
-      const T prefix = workgroup_reduce<OP, THREADS>(x);
-      const uint gap = missing;
-      if (gap == 0 && wanted == tile) return prefix;
-
       __syncthreads();
-      if (thread == 0) missing = 0;
-      patience = 1;
+      if (threadIdx.x == 0) missing = 0;
       if (gap == 1) {
         wanted = row * ROW - 1;
       } else {
@@ -80,11 +90,14 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : 1)
         }
       }
       __syncthreads();
+      prefix = gather(wanted, 1);
     }
+    return prefix;
   };
 
-  // 1. Find the tile. Where workgroups start in no useful order, tickets put them in one.
-  uint tile = group_index();
+  // 1. Find the tile. Where workgroups start in no useful order, tickets put them in one. A tile empties its own inbox,
+  // which loses whatever came earlier, so with inboxes the last tile starts first.
+  uint tile = p.inboxes != 0 ? p.tiles - 1 - group_index() : group_index();
   if (threadIdx.x == 0) missing = 0;
   if (p.use_tickets != 0) {
     if (threadIdx.x == 0) ticket = atomicAdd(&tickets[0], 1u);
@@ -92,6 +105,8 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : 1)
     tile = ticket;
   }
   if (tile >= p.tiles) return;
+  inbox = p.inboxes * tile * THREADS;
+  if (p.inboxes != 0) empty_slot<T>(slots, inbox + threadIdx.x);
   const uint64_t first = uint64_t(tile) * TILE;
   const uint valid = valid_in_tile(p.count, first, TILE);
   const bool speaks = tile + 1 < p.tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
@@ -118,7 +133,8 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : 1)
   for (uint v = 0; v < VECTORS; ++v) total = combine<OP>(total, vector_reduce<OP>(x[v]));
   T carry;
   total = workgroup_reduce<OP, THREADS>(total, carry);
-  if (speaks) publish_total(tile, total);
+  if (speaks && p.inboxes == 0) publish_total(tile, total);
+  if (speaks && p.inboxes != 0) post_total(tile, total);
 
     // 4. Scan it in place while the other totals arrive.
 #pragma unroll

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "algorithms/tuned.hpp"
 #include "params/scan.h"
 
@@ -13,17 +15,15 @@ struct TileShape {
 uint32_t small_vectors(uint64_t bytes) {
   constexpr uint64_t tile = uint64_t{SCAN_SMALL_THREADS} * 16;  // for each vector
   constexpr uint64_t row = tile * (SCAN_SMALL_THREADS - 1);
-  // One workgroup is done sooner than a launch could clear the slots for several.
-  for (const uint32_t vectors : {2, 4, 8}) {
+  // One workgroup gets through this much sooner than several could meet.
+  for (const uint32_t vectors : {1, 2, 4}) {
     if (bytes <= vectors * tile) return vectors;
   }
+  // One row of tiles can have inboxes. The posts grow as the square of its length, so it is best about half full.
   if (bytes <= row / 2) return 1;
-  if (bytes <= 3 * row / 2) return 2;
-  // A second row of tiles would have to wait for the first.
-  for (const uint32_t vectors : {4, 6, 8}) {
-    if (bytes <= vectors * row) return vectors;
-  }
-  return bytes <= 20 * row ? 6 : 8;
+  if (bytes <= row) return 2;
+  if (bytes <= 3 * row) return 4;
+  return bytes > 8 * row && bytes <= 12 * row ? 12 : 8;
 }
 
 TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) {
@@ -37,6 +37,13 @@ TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) 
           plan.setting(prefix + "vectors", tile.vectors, {1, 2, 4, 6, 8, 12, 16, 20, 24})};
 }
 
+/// Whether an idle GPU holds all the tiles. With inboxes, those that start first wait for all the others.
+bool run_at_once(const Capabilities& device, uint64_t tiles, TileShape tile) {
+  const uint32_t processors = device.multiprocessors != 0 ? device.multiprocessors : 8;
+  const uint32_t resident = tile.vectors <= SCAN_RESIDENT_VECTORS ? SCAN_RESIDENT_THREADS / tile.threads : 0;
+  return tiles <= uint64_t{processors} * std::max(resident, 1U);
+}
+
 }  // namespace
 
 void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
@@ -44,21 +51,25 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
   const uint64_t count = element_count(task.shape);
   if (count == 0) return;
   const uint32_t size = size_of(task.type);
-  const auto [threads, vectors] = choose_tile(plan, size, views[0].bytes);
+  const TileShape tile = choose_tile(plan, size, views[0].bytes);
+  const auto [threads, vectors] = tile;
   const uint32_t tiles = index32(ceil_div(count, uint64_t{threads} * vectors * 16 / size));
 
+  const bool inboxes = tiles > 1 && tiles < threads && run_at_once(device, tiles, tile) &&
+                       plan.setting("scan.inboxes", device.nvidia ? 1 : 0, {0, 1}) != 0;
+  const bool shares_slots = tiles > 1 && !inboxes;
   // NVIDIA's GPUs start workgroups in order. Elsewhere, tickets keep a workgroup from recounting tiles not yet begun.
-  const bool use_tickets = tiles > 1 && plan.setting("scan.tickets", device.nvidia ? 0 : 1, {0, 1}) != 0;
-  const uint64_t slot_bytes = ceil_div(tiles, threads - 1) * threads * 2 * size;
+  const bool use_tickets = shares_slots && plan.setting("scan.tickets", device.nvidia ? 0 : 1, {0, 1}) != 0;
+  const uint64_t slot_bytes = (inboxes ? tiles : ceil_div(tiles, threads - 1)) * threads * 2 * size;
   const View state = plan.scratch(slot_bytes + 4);
-  if (tiles > 1) plan.fill(state, 0);
-  // Some software drivers end all loops after 65,535 turns in total.
-  const uint32_t patience = device.software ? 64 : 1024;
+  if (shares_slots) plan.fill(state, 0);
+  // Some software drivers end all loops after 65,535 turns in total. A total that an inbox lost never comes.
+  const uint32_t patience = device.software || inboxes ? 64 : 1024;
   plan.launch(
       {"scan/tuned", task.op == Op::sum ? sum_type(task.type) : task.type, {uint32_t(task.op), threads, vectors}},
       tiles, threads,
       {address(views[0]), address(views[1]), address(state.slice(0, slot_bytes)), address(state.slice(slot_bytes, 4)),
-       value(ScanParams{count, tiles, task.exclusive, use_tickets, patience, 0})});
+       value(ScanParams{count, tiles, task.exclusive, use_tickets, inboxes, patience, 0})});
 }
 
 }  // namespace twinbench
