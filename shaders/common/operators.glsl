@@ -18,7 +18,8 @@ T combine(uint op, T a, T b) {
   if (op == OP_SUM) return a + b;
   const bool wins = op == OP_MIN ? a < b : a > b;
 #if IS_FLOAT
-  return wins || isnan(a) ? a : b;
+  const bool is_nan = isnan(a);  // tested first, since a test that `||` may skip becomes a branch
+  return wins || is_nan ? a : b;
 #else
   return wins ? a : b;
 #endif

@@ -24,7 +24,8 @@ __device__ T combine(T a, T b) {
   if (OP == OP_SUM) return a + b;
   const bool wins = OP == OP_MIN ? a < b : a > b;
   if constexpr (IS_FLOAT<T>) {
-    return wins || isnan(a) ? a : b;
+    const bool is_nan = isnan(a);  // tested first, since a test that `||` may skip becomes a branch
+    return wins || is_nan ? a : b;
   } else {
     return wins ? a : b;
   }
