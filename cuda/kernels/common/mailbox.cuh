@@ -10,12 +10,16 @@ namespace kernels {
 template <class T>
 constexpr uint SLOT_WORDS = sizeof(T) / 4;
 
+// Differs: PTX moves a slot's two words in one instruction, though each is atomic only by itself.
 template <class T>
 __device__ void write_slot(uint64_t* slots, uint slot, uint64_t flag, Bits<T> bits) {
-#pragma unroll
-  for (uint w = 0; w < SLOT_WORDS<T>; ++w) {
-    const uint64_t word = (flag << 32) | uint(bits >> (32 * w));
-    asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(slots + slot * SLOT_WORDS<T> + w), "l"(word) : "memory");
+  uint64_t* const at = slots + slot * SLOT_WORDS<T>;
+  const uint64_t low = (flag << 32) | uint(bits);
+  if constexpr (SLOT_WORDS<T> == 1) {
+    asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(at), "l"(low) : "memory");
+  } else {
+    const uint64_t high = (flag << 32) | (bits >> 32);
+    asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};" ::"l"(at), "l"(low), "l"(high) : "memory");
   }
 }
 
@@ -31,15 +35,17 @@ __device__ void empty_slot(uint64_t* slots, uint slot) {
 
 template <class T>
 __device__ bool try_read(const uint64_t* slots, uint slot, T& value) {
-  Bits<T> bits = 0;
-  uint flags = 1;
-#pragma unroll
-  for (uint w = 0; w < SLOT_WORDS<T>; ++w) {
-    uint64_t word;
-    asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(word) : "l"(slots + slot * SLOT_WORDS<T> + w) : "memory");
-    bits |= Bits<T>(uint(word)) << (32 * w);
-    flags &= uint(word >> 32);
+  const uint64_t* const at = slots + slot * SLOT_WORDS<T>;
+  uint64_t low;
+  uint64_t high;
+  if constexpr (SLOT_WORDS<T> == 1) {
+    asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(low) : "l"(at) : "memory");
+    high = low;
+  } else {
+    asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];" : "=l"(low), "=l"(high) : "l"(at) : "memory");
   }
+  const auto bits = Bits<T>(high << 32 | uint(low));
+  const uint flags = uint((low & high) >> 32);
   if (flags != 0) value = from_bits<T>(bits);
   return flags != 0;
 }

@@ -31,7 +31,8 @@ __device__ T subgroup_inclusive_scan(T x) {
 #pragma unroll
   for (uint stride = 1; stride < SUBGROUP_WIDTH; stride *= 2) {
     const T lower = __shfl_up_sync(ALL_LANES, x, stride);
-    if (lane_index() >= stride) x = combine<OP>(lower, x);
+    // Differs: a lane with none that far below gets its own value back, which changes no minimum or maximum.
+    if (OP != OP_SUM || lane_index() >= stride) x = combine<OP>(lower, x);
   }
   return x;
 }
