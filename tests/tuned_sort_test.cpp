@@ -152,7 +152,7 @@ TEST_CASE("tuned unique leaves low digits out, unless its keys are dense enough 
     for (size_t i = 0; i < keys.size(); ++i) keys[i] = random_bits(1, i % 30000) >> (64 - span);
     const Trial trial = trial_with("unique", Array::of(keys));
     check_tuned(trial, both);
-    // A sample that errs may ask for a cut above the digits that the bitmap needs sorted.
+    // A sample that sees no ties asks for a cut above every digit that varies.
     if (span == 20)
       check_tuned(trial, both, editing<SampleParams>("sort/sample_ties", [](SampleParams& p) { p.draws = 0; }));
   }
