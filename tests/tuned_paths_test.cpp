@@ -42,7 +42,6 @@ TEST_CASE("tuned reduce and bbox are planned for a GPU with only 128 threads to 
 TEST_CASE("tuned scan is one launch only if its tiles make one row, and the GPU holds them all") {
   const auto launches = [](uint32_t multiprocessors, uint64_t tiles, uint32_t vectors) {
     Capabilities gpu = typical_gpu();
-    gpu.nvidia = true;
     gpu.multiprocessors = multiprocessors;
     const Algorithm& scan = find_algorithm("scan");
     const Task task{Type::u32, {tiles * SCAN_SMALL_THREADS * vectors * 4}};

@@ -10,6 +10,11 @@ inline bool is_large(PlanBuilder& plan, const std::string& algorithm, uint64_t b
   return bytes >> plan.setting(algorithm + ".large_from", log_from, {0, 20, 21, 22, 24, 26, 27, 28}) != 0;
 }
 
+/// The device's multiprocessors, or a low guess where the API does not say.
+inline uint32_t processors_of(const Capabilities& device) {
+  return device.multiprocessors != 0 ? device.multiprocessors : 8;
+}
+
 /// The workgroup for `common/fold`: `usual`, or else the 128 threads that every Vulkan device has.
 inline uint32_t fold_threads(const Capabilities& device, uint32_t usual) {
   if (device.software) return 64;

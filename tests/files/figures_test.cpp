@@ -1,18 +1,16 @@
 // The figures that the manual publishes, against the result file that they come from.
 #include <doctest/doctest.h>
 
-#include <sstream>
-
 #include "harness/results/whole_file.hpp"
+#include "harness/text.hpp"
 #include "tests/support/command_line.hpp"
 
 namespace twinbench {
 namespace {
 
 std::string table_rows_of(const std::string& markdown) {
-  std::istringstream lines(markdown);
   std::string rows;
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line : split(markdown, '\n')) {
     if (line.starts_with('|')) rows += line + '\n';
   }
   return rows;
@@ -27,11 +25,12 @@ TEST_CASE("the manual's table and chart, and the README's times, are those of th
   REQUIRE(test::run_line("report results/h100.json --svg " + folder / "headline.svg").code == exit_ok);
   CHECK(read_whole_file("docs/headline.svg") == read_whole_file(folder / "headline.svg"));
 
-  std::istringstream words(table_rows_of(read_whole_file("README.md")));
+  const std::vector<std::string> words = split(table_rows_of(read_whole_file("README.md")), ' ');
   int times = 0;
-  for (std::string number, word; words >> word; number = word) {
-    if (word != "ms" && word != "µs") continue;
-    CHECK_MESSAGE(test::mentions(table, number.insert(0, " ").append(" ").append(word)), number);
+  for (size_t i = 1; i < words.size(); ++i) {
+    if (words[i] != "ms" && words[i] != "µs") continue;
+    const std::string time = " " + words[i - 1] + " " + words[i];
+    CHECK_MESSAGE(test::mentions(table, time), time);
     ++times;
   }
   CHECK(times > 0);

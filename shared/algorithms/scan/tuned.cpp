@@ -39,9 +39,8 @@ TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) 
 
 /// Whether an idle GPU holds all the tiles. With inboxes, those that start first wait for all the others.
 bool run_at_once(const Capabilities& device, uint64_t tiles, TileShape tile) {
-  const uint32_t processors = device.multiprocessors != 0 ? device.multiprocessors : 8;
   const uint32_t resident = tile.vectors <= SCAN_RESIDENT_VECTORS ? SCAN_RESIDENT_THREADS / tile.threads : 0;
-  return tiles <= uint64_t{processors} * std::max(resident, 1U);
+  return tiles <= uint64_t{processors_of(device)} * std::max(resident, 1U);
 }
 
 }  // namespace

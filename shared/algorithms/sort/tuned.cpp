@@ -52,7 +52,7 @@ SortParams share_out(PlanBuilder& plan, const Task& task, const TileShape& tile)
   const auto tiles = uint32_t(ceil_div(p.count, p.tile));
   // Whole waves of workgroups leave no multiprocessor idle at the end. Runs stay short for the software drivers
   // that end all loops after 65,535 turns in total.
-  const uint32_t processors = plan.device().multiprocessors != 0 ? plan.device().multiprocessors : 8;
+  const uint32_t processors = processors_of(plan.device());
   const uint32_t wanted = processors * plan.setting("sort.runs_per_processor", tile.grain == 1 ? 2 : 1, {1, 2, 3, 4});
   const uint32_t short_runs = plan.device().software ? tiles / 16 : std::min(tiles / 16, 1024U);
   p.runs = std::min(tiles, plan.device().multiprocessors != 0 ? wanted : std::max(wanted, short_runs));
