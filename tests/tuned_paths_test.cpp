@@ -55,6 +55,24 @@ TEST_CASE("tuned scan is one launch only if its tiles make one row, and the GPU 
   CHECK(launches(40, 41, 16) == 2);
 }
 
+TEST_CASE("tuned scratch stays within a share of the input, and a fixed allowance") {
+  const auto check_scratch = [](const char* name, double share, double allowance) {
+    CAPTURE(name);
+    const Algorithm& algorithm = find_algorithm(name);
+    for (const Type type : {Type::u32, Type::f64}) {
+      for (uint64_t count = 1024; count <= 1 << 30; count += count / 8) {
+        CAPTURE(count);
+        const Plan plan = make_plan(algorithm, algorithm.variant("tuned"), {type, {count}}, typical_gpu());
+        CHECK(double(plan.scratch_bytes) <= share * double(count * size_of(type)) + allowance);
+      }
+    }
+  };
+  check_scratch("reduce", 0.01, 4 << 20);
+  check_scratch("scan", 0.01, 4 << 20);
+  check_scratch("sort", 2.2, 16 << 20);
+  check_scratch("unique", 2.2, 16 << 20);
+}
+
 TEST_SUITE_BEGIN("compute");
 
 TEST_CASE("tuned scan gives the same bits when the tiles that it waits for never publish") {
