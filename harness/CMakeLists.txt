@@ -31,7 +31,7 @@ string(REGEX MATCH "[^\r\n]+" glsl_compiler "${glsl_compiler}")
 file(STRINGS ${PROJECT_SOURCE_DIR}/cmake/CompileShader.cmake glsl_flags REGEX "--target-env")
 string(REGEX MATCH "--target-env=[a-z0-9.]+" glsl_flags "${glsl_flags}")
 set(build_info ${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp)
-file(WRITE ${build_info}.in "#include \"harness/machine/build_info.hpp\"
+file(WRITE ${build_info}.in "#include \"harness/base/build_info.hpp\"
 const twinbench::BuildInfo twinbench::build_info{\"${PROJECT_VERSION}\", \"@commit@\",
     \"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\", R\"~(${cxx_flags})~\",
     \"${cuda_compiler}\", R\"~(${cuda_flags})~\", R\"~(${glsl_compiler})~\", \"${glsl_flags}\"};

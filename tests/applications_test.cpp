@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "harness/check/trial.hpp"
+#include "harness/measure/trial.hpp"
 #include "tests/support/every_variant.hpp"
 #include "twinbench/error.hpp"
 

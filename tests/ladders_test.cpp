@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "harness/check/trial.hpp"
+#include "harness/measure/trial.hpp"
 #include "tests/support/command_line.hpp"
 #include "tests/support/devices.hpp"
 #include "twinbench/error.hpp"

@@ -1,7 +1,7 @@
 // The paths of the tuned kernels that ordinary sizes and well-behaved hardware never take. Sort has its own file.
 #include <doctest/doctest.h>
 
-#include "harness/twins/twins.hpp"
+#include "harness/base/twins.hpp"
 #include "params/reduce.h"
 #include "params/scan.h"
 #include "params/unique.h"

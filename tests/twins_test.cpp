@@ -1,5 +1,5 @@
 // Every kernel has its twin, with the same phases; and `show` lines them up.
-#include "harness/twins/twins.hpp"
+#include "harness/base/twins.hpp"
 
 #include <doctest/doctest.h>
 
@@ -7,8 +7,8 @@
 #include <set>
 
 #include "harness/cli/command.hpp"
-#include "harness/results/terminal.hpp"
-#include "harness/twins/side_by_side.hpp"
+#include "harness/report/side_by_side.hpp"
+#include "harness/report/terminal.hpp"
 
 namespace twinbench {
 namespace {

@@ -7,9 +7,9 @@
 #include <exception>
 #include <set>
 
-#include "harness/data/parallel.hpp"
-#include "harness/machine/fit.hpp"
-#include "harness/machine/interrupt.hpp"
+#include "harness/base/interrupt.hpp"
+#include "harness/base/parallel.hpp"
+#include "harness/measure/fit.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {

@@ -1,8 +1,8 @@
 // Runs many cases through many contenders. `twinbench check` and the conformance suite are both this loop.
 #pragma once
 
-#include "harness/check/trial.hpp"
 #include "harness/machine/machine.hpp"
+#include "harness/measure/trial.hpp"
 
 namespace twinbench {
 

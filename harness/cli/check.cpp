@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
+#include "harness/base/interrupt.hpp"
 #include "harness/check/conformance.hpp"
 #include "harness/cli/flags.hpp"
-#include "harness/machine/interrupt.hpp"
-#include "harness/results/terminal.hpp"
-#include "harness/tuning/saved.hpp"
+#include "harness/measure/saved_tuning.hpp"
+#include "harness/report/terminal.hpp"
 
 namespace twinbench {
 namespace {

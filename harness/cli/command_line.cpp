@@ -2,10 +2,10 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "harness/base/build_info.hpp"
+#include "harness/base/interrupt.hpp"
 #include "harness/cli/command.hpp"
-#include "harness/machine/build_info.hpp"
-#include "harness/machine/interrupt.hpp"
-#include "harness/results/terminal.hpp"
+#include "harness/report/terminal.hpp"
 #include "names.hpp"
 
 namespace twinbench {

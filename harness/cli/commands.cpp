@@ -1,9 +1,9 @@
 // The command table, and reading the values of flags.
 #include <fmt/core.h>
 
+#include "harness/base/text.hpp"
 #include "harness/cli/command.hpp"
 #include "harness/cli/numbers.hpp"
-#include "harness/text.hpp"
 
 namespace twinbench {
 namespace {

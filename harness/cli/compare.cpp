@@ -5,12 +5,12 @@
 #include <bit>
 #include <filesystem>
 
+#include "harness/base/interrupt.hpp"
 #include "harness/cli/flags.hpp"
 #include "harness/compare/resume.hpp"
-#include "harness/compare/view.hpp"
-#include "harness/machine/interrupt.hpp"
-#include "harness/results/terminal.hpp"
-#include "harness/tuning/saved.hpp"
+#include "harness/measure/saved_tuning.hpp"
+#include "harness/report/comparison_text.hpp"
+#include "harness/report/terminal.hpp"
 
 namespace twinbench {
 namespace {

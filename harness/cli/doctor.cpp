@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
+#include "harness/base/build_info.hpp"
 #include "harness/cli/flags.hpp"
-#include "harness/machine/build_info.hpp"
-#include "harness/machine/fit.hpp"
 #include "harness/machine/pairing.hpp"
-#include "harness/results/terminal.hpp"
+#include "harness/measure/fit.hpp"
+#include "harness/report/terminal.hpp"
 
 namespace twinbench {
 namespace {

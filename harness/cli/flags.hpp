@@ -2,10 +2,10 @@
 #pragma once
 
 #include "harness/cli/command.hpp"
+#include "harness/cli/outputs.hpp"
 #include "harness/machine/machine.hpp"
-#include "harness/report/report.hpp"
+#include "harness/measure/timer.hpp"
 #include "harness/results/results.hpp"
-#include "harness/timing/timer.hpp"
 #include "twinbench/algorithm.hpp"
 
 namespace twinbench {
@@ -53,23 +53,5 @@ TimingOptions read_timing(const Arguments& arguments);
 void record_command(MachineInfo& machine, const Arguments& arguments);
 /// Those of `flags` that were given, for a command that reproduces a row: " --device 1 --limit groups=7".
 std::string spell_flags(const Arguments& arguments, const std::vector<std::string>& flags);
-
-/// --json, --csv, --html
-Flags output_flags();
-/// The files that those flags name. Make it before the work starts: it refuses a path that cannot be written.
-class ResultFiles {
- public:
-  /// `inputs` are the files that the command reads, which no result may replace.
-  explicit ResultFiles(const Arguments& arguments, std::vector<std::string> inputs = {});
-  /// `sources` are a user's own, for the page to show.
-  void write(const Results& results, const std::vector<SourceSet>& sources = {}) const;
-  /// Writes the JSON alone, for a run that goes on; but not into a pipe, which would get it twice.
-  void checkpoint(const Results& results) const;
-
- private:
-  std::optional<std::string> json_;
-  std::optional<std::string> csv_;
-  std::optional<std::string> html_;
-};
 
 }  // namespace twinbench

@@ -3,14 +3,14 @@
 
 #include <algorithm>
 
+#include "harness/base/text.hpp"
+#include "harness/base/twins.hpp"
+#include "harness/base/whole_file.hpp"
 #include "harness/cli/flags.hpp"
-#include "harness/lessons/print.hpp"
+#include "harness/report/lesson_text.hpp"
 #include "harness/report/report.hpp"
-#include "harness/results/terminal.hpp"
-#include "harness/results/whole_file.hpp"
-#include "harness/text.hpp"
-#include "harness/twins/side_by_side.hpp"
-#include "harness/twins/twins.hpp"
+#include "harness/report/side_by_side.hpp"
+#include "harness/report/terminal.hpp"
 
 namespace twinbench {
 namespace {

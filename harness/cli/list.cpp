@@ -3,7 +3,7 @@
 
 #include "harness/cli/flags.hpp"
 #include "harness/problems/problem.hpp"
-#include "harness/results/terminal.hpp"
+#include "harness/report/terminal.hpp"
 
 namespace twinbench {
 namespace {

@@ -1,5 +1,5 @@
+#include "harness/base/interrupt.hpp"
 #include "harness/cli/command.hpp"
-#include "harness/machine/interrupt.hpp"
 
 int main(int argc, char** argv) {
   twinbench::handle_signals();

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "harness/text.hpp"
+#include "harness/base/text.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {

@@ -5,7 +5,7 @@
 
 #include "harness/cli/flags.hpp"
 #include "harness/cli/numbers.hpp"
-#include "harness/results/terminal.hpp"
+#include "harness/report/terminal.hpp"
 
 namespace twinbench {
 namespace {

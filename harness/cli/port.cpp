@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <set>
 
+#include "harness/base/interrupt.hpp"
+#include "harness/base/whole_file.hpp"
 #include "harness/cli/flags.hpp"
-#include "harness/machine/interrupt.hpp"
 #include "harness/port/draft.hpp"
 #include "harness/port/session.hpp"
-#include "harness/results/whole_file.hpp"
 
 namespace twinbench {
 namespace {

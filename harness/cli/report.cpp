@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "harness/base/text.hpp"
+#include "harness/base/whole_file.hpp"
 #include "harness/cli/command.hpp"
 #include "harness/cli/numbers.hpp"
 #include "harness/report/changes.hpp"
-#include "harness/results/terminal.hpp"
-#include "harness/results/whole_file.hpp"
-#include "harness/text.hpp"
+#include "harness/report/terminal.hpp"
 
 namespace twinbench {
 namespace {

@@ -3,14 +3,14 @@
 
 #include <algorithm>
 
+#include "harness/base/whole_file.hpp"
 #include "harness/cli/flags.hpp"
 #include "harness/cli/numbers.hpp"
-#include "harness/machine/fit.hpp"
-#include "harness/results/terminal.hpp"
-#include "harness/results/whole_file.hpp"
+#include "harness/measure/fit.hpp"
+#include "harness/measure/saved_tuning.hpp"
+#include "harness/report/terminal.hpp"
 #include "harness/run/display.hpp"
 #include "harness/run/inputs.hpp"
-#include "harness/tuning/saved.hpp"
 #include "names.hpp"
 
 namespace twinbench {

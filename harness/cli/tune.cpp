@@ -5,10 +5,10 @@
 
 #include "harness/check/conformance.hpp"
 #include "harness/cli/flags.hpp"
-#include "harness/machine/fit.hpp"
-#include "harness/results/terminal.hpp"
-#include "harness/tuning/saved.hpp"
-#include "harness/tuning/search.hpp"
+#include "harness/measure/fit.hpp"
+#include "harness/measure/saved_tuning.hpp"
+#include "harness/report/terminal.hpp"
+#include "harness/tune/search.hpp"
 
 namespace twinbench {
 namespace {

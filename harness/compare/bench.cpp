@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <mutex>
 
+#include "harness/base/interrupt.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/compare/entry.hpp"
-#include "harness/data/parallel.hpp"
-#include "harness/machine/interrupt.hpp"
-#include "harness/results/terminal.hpp"
+#include "harness/report/terminal.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {

@@ -1,10 +1,10 @@
 // One case of a comparison: every route and variant on the same data, checked and timed.
 #pragma once
 
-#include "harness/check/trial.hpp"
-#include "harness/machine/fit.hpp"
 #include "harness/machine/machine.hpp"
-#include "harness/timing/timer.hpp"
+#include "harness/measure/fit.hpp"
+#include "harness/measure/timer.hpp"
+#include "harness/measure/trial.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {

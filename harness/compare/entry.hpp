@@ -1,9 +1,9 @@
 // One contender's part in a contest: its plan, bound to the memory that it shares with the others on its device.
 #pragma once
 
-#include "harness/check/trial.hpp"
 #include "harness/machine/machine.hpp"
-#include "harness/timing/timer.hpp"
+#include "harness/measure/timer.hpp"
+#include "harness/measure/trial.hpp"
 
 namespace twinbench {
 

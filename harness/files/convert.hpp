@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "harness/data/array.hpp"
+#include "harness/base/array.hpp"
 
 namespace twinbench {
 

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "harness/files/contents.hpp"
+#include "harness/base/contents.hpp"
+#include "harness/base/whole_file.hpp"
 #include "harness/files/convert.hpp"
 #include "harness/files/formats.hpp"
-#include "harness/results/whole_file.hpp"
 #include "names.hpp"
 
 namespace twinbench {

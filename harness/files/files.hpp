@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/data/array.hpp"
+#include "harness/base/array.hpp"
 
 namespace twinbench {
 

@@ -3,7 +3,7 @@
 
 #include "harness/files/files.hpp"
 
-#include "harness/text.hpp"
+#include "harness/base/text.hpp"
 
 namespace twinbench::files {
 

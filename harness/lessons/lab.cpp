@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "harness/machine/interrupt.hpp"
+#include "harness/base/interrupt.hpp"
 #include "params/lessons.h"
 #include "twinbench/error.hpp"
 

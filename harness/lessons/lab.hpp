@@ -5,7 +5,7 @@
 
 #include "harness/lessons/sheet.hpp"
 #include "harness/machine/machine.hpp"
-#include "harness/timing/timer.hpp"
+#include "harness/measure/timer.hpp"
 #include "twinbench/plan_builder.hpp"
 
 namespace twinbench::lessons {

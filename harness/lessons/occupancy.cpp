@@ -1,8 +1,8 @@
 // The occupancy lesson: how many threads fit on a multiprocessor, and when that matters.
 #include <fmt/core.h>
 
+#include "harness/base/text.hpp"
 #include "harness/lessons/lesson.hpp"
-#include "harness/text.hpp"
 #include "params/lessons.h"
 
 namespace twinbench::lessons {

@@ -4,7 +4,7 @@
 #include <map>
 #include <span>
 
-#include "harness/lessons/findings.hpp"
+#include "harness/results/findings.hpp"
 #include "twinbench/capabilities.hpp"
 
 namespace twinbench::lessons {

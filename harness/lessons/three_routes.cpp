@@ -1,7 +1,7 @@
 // The three-routes lesson: one sum as a fragment shader, a compute shader and a CUDA kernel.
-#include "harness/check/trial.hpp"
+#include "harness/base/twins.hpp"
 #include "harness/lessons/lesson.hpp"
-#include "harness/twins/twins.hpp"
+#include "harness/measure/trial.hpp"
 
 namespace twinbench::lessons {
 namespace {

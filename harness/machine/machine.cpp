@@ -7,11 +7,11 @@
 #include <ctime>
 #include <fstream>
 
-#include "harness/data/parallel.hpp"
-#include "harness/machine/build_info.hpp"
+#include "harness/base/build_info.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/machine/pairing.hpp"
-#include "harness/results/terminal.hpp"
-#include "harness/timing/timer.hpp"
+#include "harness/measure/timer.hpp"
+#include "harness/report/terminal.hpp"
 #include "names.hpp"
 
 namespace twinbench {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "harness/text.hpp"
+#include "harness/base/text.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {

@@ -1,8 +1,8 @@
 // Why two arrays differ, as far as the evidence shows.
 #pragma once
 
-#include "harness/check/compare.hpp"
 #include "harness/port/signature.hpp"
+#include "harness/problems/comparison.hpp"
 
 namespace twinbench::port {
 

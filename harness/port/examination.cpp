@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "harness/base/whole_file.hpp"
 #include "harness/cli/numbers.hpp"
 #include "harness/files/files.hpp"
-#include "harness/machine/fit.hpp"
 #include "harness/machine/machine.hpp"
-#include "harness/results/whole_file.hpp"
+#include "harness/measure/fit.hpp"
 
 namespace twinbench::port {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "harness/data/parallel.hpp"
+#include "harness/base/parallel.hpp"
 
 namespace twinbench::port {
 

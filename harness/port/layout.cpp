@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "harness/data/parallel.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/files/files.hpp"
 #include "harness/problems/generate.hpp"
 

@@ -1,8 +1,8 @@
 // A pair at one choice of sizes: its buffers' shapes, its launches in order, and then its data.
 #pragma once
 
-#include "harness/check/compare.hpp"
 #include "harness/port/pair.hpp"
+#include "harness/problems/comparison.hpp"
 
 namespace twinbench::port {
 

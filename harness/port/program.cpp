@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "harness/machine/machine.hpp"
+#include "harness/measure/timer.hpp"
 #include "harness/port/arguments.hpp"
-#include "harness/timing/timer.hpp"
 #include "twinbench/error.hpp"
 #include "twinbench/plan_builder.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "harness/data/array.hpp"
+#include "harness/base/array.hpp"
 
 namespace twinbench::port {
 

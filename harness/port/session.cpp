@@ -6,10 +6,10 @@
 
 #include "harness/cli/flags.hpp"
 #include "harness/cli/numbers.hpp"
-#include "harness/compare/view.hpp"
 #include "harness/port/examination.hpp"
 #include "harness/port/sweep.hpp"
 #include "harness/port/watched_device.hpp"
+#include "harness/report/comparison_text.hpp"
 
 namespace twinbench::port {
 namespace {

@@ -1,11 +1,11 @@
 // One side's program on its device, in poisoned and guarded memory.
 #pragma once
 
-#include "harness/check/workspace.hpp"
+#include "harness/measure/timer.hpp"
+#include "harness/measure/workspace.hpp"
 #include "harness/port/program.hpp"
 #include "harness/port/watchdog.hpp"
 #include "harness/results/results.hpp"
-#include "harness/timing/timer.hpp"
 
 namespace twinbench::port {
 

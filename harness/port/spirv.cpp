@@ -8,8 +8,8 @@
 #include <spirv-tools/optimizer.hpp>
 #include <spirv_cross/spirv_cross.hpp>
 
+#include "harness/base/whole_file.hpp"
 #include "harness/port/signature.hpp"
-#include "harness/results/whole_file.hpp"
 
 namespace twinbench::port {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include "harness/base/whole_file.hpp"
 #include "harness/files/files.hpp"
-#include "harness/results/whole_file.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench::port {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/results/terminal.hpp"
-#include "harness/text.hpp"
+#include "harness/base/text.hpp"
+#include "harness/report/terminal.hpp"
 
 namespace twinbench::port {
 

@@ -16,9 +16,9 @@
 #include <cstring>
 #include <thread>
 
-#include "harness/machine/interrupt.hpp"
-#include "harness/results/terminal.hpp"
-#include "harness/timing/timer.hpp"
+#include "harness/base/interrupt.hpp"
+#include "harness/measure/timer.hpp"
+#include "harness/report/terminal.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench::port {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <limits>
 
-#include "harness/data/parallel.hpp"
+#include "harness/base/parallel.hpp"
 #include "names.hpp"
 
 namespace twinbench {

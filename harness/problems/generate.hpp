@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "harness/data/array.hpp"
+#include "harness/base/array.hpp"
 
 namespace twinbench {
 

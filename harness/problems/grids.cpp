@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "algorithms/stencil/weights.hpp"
-#include "harness/data/parallel.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/problems/catalogue.hpp"
 #include "harness/problems/toolkit.hpp"
 

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "algorithms/applications.hpp"
-#include "harness/data/parallel.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/problems/catalogue.hpp"
 #include "harness/problems/serial_sums.hpp"
 #include "twinbench/error.hpp"

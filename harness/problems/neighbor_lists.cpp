@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "algorithms/neighbors/metric.hpp"
-#include "harness/data/parallel.hpp"
+#include "harness/base/parallel.hpp"
 #include "twinbench/error.hpp"
 #include "twinbench/plan_builder.hpp"
 

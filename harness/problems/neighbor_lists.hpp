@@ -1,7 +1,7 @@
 // The reference for neighbors: a k-d tree, which shares nothing with the kernels' grid but the test of a pair.
 #pragma once
 
-#include "harness/check/compare.hpp"
+#include "harness/problems/comparison.hpp"
 
 namespace twinbench {
 

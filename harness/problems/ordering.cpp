@@ -1,7 +1,7 @@
 // The problems of sort and unique, and the parallel radix sort that is their reference.
 #include <algorithm>
 
-#include "harness/data/parallel.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/problems/catalogue.hpp"
 #include "harness/problems/toolkit.hpp"
 

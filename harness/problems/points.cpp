@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "harness/data/parallel.hpp"
-#include "harness/machine/host_memory.hpp"
+#include "harness/base/host_memory.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/problems/catalogue.hpp"
 #include "harness/problems/neighbor_lists.hpp"
 #include "harness/problems/toolkit.hpp"

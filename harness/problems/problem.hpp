@@ -1,7 +1,7 @@
 // What the harness knows of an algorithm: its inputs, its right answer and its test cases. Never an API or a variant.
 #pragma once
 
-#include "harness/check/compare.hpp"
+#include "harness/problems/comparison.hpp"
 #include "harness/problems/generate.hpp"
 #include "twinbench/algorithm.hpp"
 

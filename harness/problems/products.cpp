@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "harness/data/parallel.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/problems/catalogue.hpp"
 #include "harness/problems/serial_sums.hpp"
 #include "params/gemv.h"

@@ -1,7 +1,7 @@
 // The problems of add, reduce and scan.
 #include <cmath>
 
-#include "harness/data/parallel.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/problems/catalogue.hpp"
 #include "harness/problems/toolkit.hpp"
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cmath>
 
-#include "harness/data/parallel.hpp"
+#include "harness/base/parallel.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "harness/base/text.hpp"
 #include "harness/report/chart.hpp"
 #include "harness/report/page.hpp"
-#include "harness/text.hpp"
 
 namespace twinbench {
 namespace {

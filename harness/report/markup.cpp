@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/text.hpp"
+#include "harness/base/text.hpp"
 
 namespace twinbench::report {
 namespace {

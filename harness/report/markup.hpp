@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/results/terminal.hpp"
+#include "harness/report/terminal.hpp"
 
 namespace twinbench::report {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/twins/twins.hpp"
+#include "harness/base/twins.hpp"
 
 namespace twinbench::report {
 namespace {

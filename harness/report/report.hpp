@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "harness/lessons/findings.hpp"
+#include "harness/results/findings.hpp"
 #include "harness/results/results.hpp"
 
 namespace twinbench {

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/check/compare.hpp"
-#include "harness/machine/build_info.hpp"
+#include "harness/base/build_info.hpp"
+#include "harness/base/text.hpp"
+#include "harness/base/twins.hpp"
+#include "harness/problems/comparison.hpp"
 #include "harness/report/views.hpp"
-#include "harness/text.hpp"
-#include "harness/twins/twins.hpp"
 
 namespace twinbench {
 namespace {

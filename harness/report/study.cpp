@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/results/terminal.hpp"
+#include "harness/report/terminal.hpp"
 #include "twinbench/algorithm.hpp"
 
 namespace twinbench::report {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "harness/check/compare.hpp"
+#include "harness/problems/comparison.hpp"
 #include "harness/report/views.hpp"
 
 namespace twinbench::report {

@@ -5,9 +5,9 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "harness/base/whole_file.hpp"
 #include "harness/files/files.hpp"
 #include "harness/results/results.hpp"
-#include "harness/results/whole_file.hpp"
 #include "names.hpp"
 
 namespace twinbench {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string_view>
 
-#include "harness/results/terminal.hpp"
-#include "harness/timing/statistics.hpp"
+#include "harness/report/terminal.hpp"
+#include "harness/results/statistics.hpp"
 #include "twinbench/device.hpp"
 
 namespace twinbench {

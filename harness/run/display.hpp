@@ -1,7 +1,7 @@
 // Arrays on a terminal: a result, and what each step of a plan leaves behind.
 #pragma once
 
-#include "harness/check/trial.hpp"
+#include "harness/measure/trial.hpp"
 
 namespace twinbench {
 

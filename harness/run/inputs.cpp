@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "harness/files/convert.hpp"
-#include "harness/machine/fit.hpp"
+#include "harness/measure/fit.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {

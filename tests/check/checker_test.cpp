@@ -5,8 +5,8 @@
 #include <bit>
 #include <cstring>
 
+#include "harness/base/twins.hpp"
 #include "harness/problems/toolkit.hpp"
-#include "harness/twins/twins.hpp"
 #include "params/gemv.h"
 #include "params/indexed.h"
 #include "tests/check/floats.hpp"

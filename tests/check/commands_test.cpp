@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/results/terminal.hpp"
-#include "harness/results/whole_file.hpp"
-#include "harness/tuning/saved.hpp"
-#include "harness/tuning/search.hpp"
-#include "harness/twins/twins.hpp"
+#include "harness/base/twins.hpp"
+#include "harness/base/whole_file.hpp"
+#include "harness/measure/saved_tuning.hpp"
+#include "harness/report/terminal.hpp"
+#include "harness/tune/search.hpp"
 #include "tests/support/command_line.hpp"
 #include "tests/support/contenders.hpp"
 #ifdef TWINBENCH_HAS_CUDA

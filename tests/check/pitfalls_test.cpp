@@ -5,7 +5,7 @@
 #include <bit>
 #include <numeric>
 
-#include "harness/machine/fit.hpp"
+#include "harness/measure/fit.hpp"
 #include "tests/check/floats.hpp"
 #include "tests/support/contenders.hpp"
 #include "twinbench/error.hpp"

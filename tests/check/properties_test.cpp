@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "harness/data/parallel.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/problems/toolkit.hpp"
 #include "tests/support/contenders.hpp"
 #include "twinbench/error.hpp"

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "harness/base/whole_file.hpp"
 #include "harness/compare/bench.hpp"
-#include "harness/results/whole_file.hpp"
 #include "tests/support/command_line.hpp"
 #include "tests/support/fake_gpu.hpp"
 

@@ -6,11 +6,11 @@
 #include <random>
 #include <utility>
 
-#include "harness/data/array.hpp"
-#include "harness/machine/fit.hpp"
+#include "harness/base/array.hpp"
+#include "harness/base/whole_file.hpp"
 #include "harness/machine/machine.hpp"
-#include "harness/results/whole_file.hpp"
-#include "harness/timing/timer.hpp"
+#include "harness/measure/fit.hpp"
+#include "harness/measure/timer.hpp"
 #include "tests/support/command_line.hpp"
 #include "tests/support/fake_gpu.hpp"
 

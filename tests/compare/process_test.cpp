@@ -7,8 +7,8 @@
 
 #include <csignal>
 
+#include "harness/base/whole_file.hpp"
 #include "harness/results/results.hpp"
-#include "harness/results/whole_file.hpp"
 #include "tests/support/command_line.hpp"
 
 namespace twinbench::test {

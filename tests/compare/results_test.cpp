@@ -5,8 +5,8 @@
 
 #include <cmath>
 
+#include "harness/base/whole_file.hpp"
 #include "harness/cli/flags.hpp"
-#include "harness/results/whole_file.hpp"
 #include "tests/support/command_line.hpp"
 
 namespace twinbench::test {

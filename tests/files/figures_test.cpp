@@ -1,8 +1,8 @@
 // The figures that the manual publishes, against the result file that they come from.
 #include <doctest/doctest.h>
 
-#include "harness/results/whole_file.hpp"
-#include "harness/text.hpp"
+#include "harness/base/text.hpp"
+#include "harness/base/whole_file.hpp"
 #include "tests/support/command_line.hpp"
 
 namespace twinbench {

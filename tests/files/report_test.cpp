@@ -3,7 +3,7 @@
 
 #include <doctest/doctest.h>
 
-#include "harness/results/whole_file.hpp"
+#include "harness/base/whole_file.hpp"
 #include "tests/support/command_line.hpp"
 #include "twinbench/algorithm.hpp"
 

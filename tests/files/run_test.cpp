@@ -1,10 +1,10 @@
 // `twinbench run`, from the command line to the files that it writes.
 #include <doctest/doctest.h>
 
+#include "harness/base/whole_file.hpp"
 #include "harness/files/files.hpp"
-#include "harness/machine/fit.hpp"
+#include "harness/measure/fit.hpp"
 #include "harness/results/results.hpp"
-#include "harness/results/whole_file.hpp"
 #include "tests/support/command_line.hpp"
 
 namespace twinbench {

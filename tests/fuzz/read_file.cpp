@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "harness/base/text.hpp"
 #include "harness/files/files.hpp"
-#include "harness/text.hpp"
 #include "twinbench/error.hpp"
 
 namespace {

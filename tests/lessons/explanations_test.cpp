@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "harness/lessons/lesson.hpp"
-#include "harness/lessons/print.hpp"
+#include "harness/report/lesson_text.hpp"
 #include "tests/support/command_line.hpp"
 
 namespace twinbench::lessons {

@@ -3,8 +3,8 @@
 
 #include <set>
 
+#include "harness/base/whole_file.hpp"
 #include "harness/lessons/lesson.hpp"
-#include "harness/results/whole_file.hpp"
 #include "tests/support/command_line.hpp"
 #include "tests/support/devices.hpp"
 #include "twinbench/sources.hpp"

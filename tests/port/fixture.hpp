@@ -3,8 +3,8 @@
 
 #include <doctest/doctest.h>
 
+#include "harness/base/whole_file.hpp"
 #include "harness/port/examination.hpp"
-#include "harness/results/whole_file.hpp"
 #include "tests/support/command_line.hpp"
 #include "tests/support/devices.hpp"
 #include "twinbench/error.hpp"

@@ -6,7 +6,7 @@
 
 #include "harness/cli/command.hpp"
 #include "harness/cli/numbers.hpp"
-#include "harness/results/terminal.hpp"
+#include "harness/report/terminal.hpp"
 
 namespace twinbench::test {
 

@@ -3,7 +3,7 @@
 
 #include <doctest/doctest.h>
 
-#include "harness/check/workspace.hpp"
+#include "harness/measure/workspace.hpp"
 #include "tests/support/devices.hpp"
 
 namespace twinbench::test {

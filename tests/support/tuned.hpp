@@ -6,7 +6,7 @@
 #include <cstring>
 #include <functional>
 
-#include "harness/check/trial.hpp"
+#include "harness/measure/trial.hpp"
 
 namespace twinbench::test {
 

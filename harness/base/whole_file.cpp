@@ -1,0 +1,136 @@
+#include "harness/base/whole_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <set>
+
+#include "harness/base/contents.hpp"
+#include "harness/base/interrupt.hpp"
+#include "twinbench/error.hpp"
+
+namespace twinbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse(const std::string& path, int cause) {
+  throw Error(Failure::usage, fmt::format("cannot write {}: {}", path.empty() ? "a file with no name" : path,
+                                          std::generic_category().message(cause)));
+}
+
+class File {
+ public:
+  File(const std::string& path, int mode, std::string shown_as)
+      : shown_as_(std::move(shown_as)), descriptor_(open(path.c_str(), mode | O_CLOEXEC, 0666)) {
+    check(descriptor_);
+  }
+  File(File&&) = delete;
+  ~File() { close(descriptor_); }
+
+  void check(ssize_t result) const {
+    if (result < 0) refuse(shown_as_, errno);
+  }
+  void write(std::initializer_list<std::string_view> pieces) const {
+    for (std::string_view rest : pieces) {
+      while (!rest.empty()) {
+        const ssize_t written = ::write(descriptor_, rest.data(), rest.size());
+        check(written);
+        rest.remove_prefix(size_t(written));
+      }
+    }
+  }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+ private:
+  std::string shown_as_;
+  int descriptor_;
+};
+
+/// Where the links at `path` lead, even if no file is there yet.
+fs::path follow_links(const std::string& path) {
+  fs::path target = path;
+  std::error_code ignored;
+  for (int links = 0; fs::is_symlink(target, ignored); ++links) {
+    if (links == 40) refuse(path, ELOOP);
+    target = target.parent_path() / fs::read_symlink(target);
+  }
+  return target;
+}
+
+/// A new file beside the target, which is removed unless it takes the target's place.
+class Draft {
+ public:
+  explicit Draft(const std::string& path)
+      : target_(follow_links(path)),
+        own_(target_.parent_path() / fmt::format(".twinbench-{}.part", getpid())),
+        file_(own_, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, path) {}
+  Draft(Draft&&) = delete;
+  ~Draft() { unlink(own_.c_str()); }
+
+  void publish(std::initializer_list<std::string_view> pieces) const {
+    struct stat old {};
+    if (stat(target_.c_str(), &old) == 0) fchmod(file_.descriptor(), old.st_mode & 0777);
+    file_.write(pieces);
+    file_.check(fsync(file_.descriptor()));
+    file_.check(rename(own_.c_str(), target_.c_str()));
+  }
+
+ private:
+  DeferInterrupts until_tidied_;
+  fs::path target_;
+  fs::path own_;
+  File file_;
+};
+
+}  // namespace
+
+bool is_stream(const std::string& path) {
+  if (path == "-") throw Error(Failure::usage, "cannot write -: name a file, or /dev/stdout");
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) {
+    if (errno != ENOENT || fs::path(path).filename().empty()) refuse(path, errno);
+    return false;
+  }
+  if (S_ISDIR(status.st_mode)) refuse(path, EISDIR);
+  if (access(path.c_str(), W_OK) != 0) refuse(path, errno);
+  // A file that standard output was sent to counts as a stream: a new one in its place would lose what is printed.
+  struct stat output {};
+  const bool is_output =
+      fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == status.st_dev && output.st_ino == status.st_ino;
+  return !S_ISREG(status.st_mode) || is_output;
+}
+
+void require_writable(const std::string& path) {
+  if (!is_stream(path)) const Draft trial(path);
+}
+
+void require_own_paths(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs) {
+  std::set<fs::path> taken;
+  for (const std::string& path : outputs) {
+    if (is_stream(path)) continue;
+    require_writable(path);
+    if (!taken.insert(fs::weakly_canonical(fs::absolute(follow_links(path)))).second) {
+      throw Error(Failure::usage, path + " is named for two outputs");
+    }
+    for (const std::string& input : inputs) {
+      std::error_code absent;
+      if (fs::equivalent(path, input, absent)) throw Error(Failure::usage, path + " is an input, and would be lost");
+    }
+  }
+}
+
+void write_whole_file(const std::string& path, std::initializer_list<std::string_view> pieces) {
+  if (is_stream(path)) {
+    File(path, O_WRONLY | O_APPEND, path).write(pieces);
+  } else {
+    Draft(path).publish(pieces);
+  }
+}
+
+std::string read_whole_file(const std::string& path) { return std::string(FileContents(path).bytes()); }
+
+}  // namespace twinbench

@@ -1,0 +1,120 @@
+#include "harness/measure/trial.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/problems/toolkit.hpp"
+#include "twinbench/error.hpp"
+
+namespace twinbench {
+namespace {
+
+bool has_special_floats(const Array& array) {
+  const auto special = [](auto x) {
+    return std::isnan(x) || std::fpclassify(x) == FP_SUBNORMAL || (x == 0 && std::signbit(x));
+  };
+  return is_float(array.type()) &&
+         with_float_type(array.type(), [&]<class T>(T) { return std::ranges::any_of(array.as<T>(), special); });
+}
+
+}  // namespace
+
+bool Verdict::passed() const { return damage.empty() && std::ranges::all_of(outputs, &Comparison::passed); }
+
+uint64_t Verdict::flushed() const {
+  uint64_t total = 0;
+  for (const Comparison& output : outputs) total += output.flushed;
+  return total;
+}
+
+std::string Verdict::summary() const {
+  std::string text;
+  const auto append = [&](const std::string& fault) { text += (text.empty() ? "" : "; ") + fault; };
+  for (const Comparison& output : outputs) {
+    if (!output.passed()) append(output.summary());
+  }
+  for (const std::string& fault : damage) append(fault);
+  return text;
+}
+
+std::string Verdict::report(const std::string& command) const {
+  std::string text;
+  for (const Comparison& output : outputs) {
+    if (!output.passed()) text += output.report();
+  }
+  for (const std::string& fault : damage) text += fault + "\n";
+  if (!text.empty() && !command.empty()) text += "to reproduce: " + command + "\n";
+  return text;
+}
+
+Trial::Trial(const Problem& problem, Instance instance)
+    : problem_(&problem),
+      instance_(std::move(instance)),
+      expected_(problem.reference(instance_)),
+      operands_(find_algorithm(problem.name).operands(instance_.task)) {}
+
+Trial::Trial(const Problem& problem, Task task, Input input)
+    : Trial(problem, generate_inputs(problem, std::move(task), input)) {}
+
+uint64_t Trial::host_bytes_needed(const std::vector<Operand>& operands) {
+  uint64_t inputs = 0;
+  uint64_t outputs = 0;
+  for (const Operand& operand : operands) (operand.output ? outputs : inputs) += operand.bytes();
+  // The reference and two results. Then the bounds: one for each element, or `Tolerance::some` for a long result.
+  return inputs + 3 * outputs + std::min(outputs, 2 * inputs);
+}
+
+uint64_t Trial::useful_bytes() const {
+  if (problem_->useful_bytes != nullptr) return problem_->useful_bytes(instance_, expected_);
+  uint64_t total = 0;
+  for (const Array& input : instance_.inputs) total += input.bytes().size();
+  for (const Expected& output : expected_) total += output.values.bytes().size();
+  return total;
+}
+
+Verdict Trial::judge(Arrays& outputs, bool may_flush) const {
+  if (outputs.size() != expected_.size()) {
+    throw Error(Failure::usage, problem_->name + " has " + std::to_string(expected_.size()) + " outputs, not " +
+                                    std::to_string(outputs.size()));
+  }
+  if (problem_->settle != nullptr) problem_->settle(task(), outputs);
+  Verdict verdict;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const std::string& name = operands_.at(inputs().size() + i).name;
+    verdict.outputs.push_back(compare(name, outputs[i], expected_[i].values, expected_[i].tolerance, may_flush));
+  }
+  return verdict;
+}
+
+Outcome Trial::inspect(const Workspace& workspace) const {
+  Outcome outcome{workspace.download(), {}};
+  outcome.verdict = judge(outcome.outputs, workspace.device().capabilities().api == Api::vulkan);
+  outcome.verdict.damage = workspace.damage(inputs());
+  return outcome;
+}
+
+void Trial::excuse_library(const Device& device, const Plan& plan, const Verdict& verdict) const {
+  if (verdict.passed() || !verdict.damage.empty() || device.capabilities().api != Api::cuda) return;
+  const auto is_native = [](const Step& step) { return std::holds_alternative<Native>(step.work); };
+  if (std::ranges::none_of(plan.steps, is_native) || std::ranges::none_of(inputs(), has_special_floats)) return;
+  throw Error(
+      Failure::unsupported,
+      "the library has its own rules for NaNs, -0 and subnormals, and gave another answer (" + verdict.summary() + ")");
+}
+
+Outcome Trial::run(Workspace& workspace, const Plan& plan) const {
+  workspace.arrange(operands_, plan.scratch_bytes);
+  workspace.upload(inputs());
+  Device& device = workspace.device();
+  (device.capabilities().software ? workspace.prepare_exposed(plan) : device.prepare(plan, workspace.memory()))->run();
+  Outcome outcome = inspect(workspace);
+  excuse_library(device, plan, outcome.verdict);
+  return outcome;
+}
+
+Outcome Trial::run(Device& device, const Plan& plan) const {
+  Workspace workspace(device);
+  return run(workspace, plan);
+}
+
+}  // namespace twinbench

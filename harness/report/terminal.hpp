@@ -1,0 +1,70 @@
+// Tables go to standard output; progress and messages go to standard error.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/base/format.hpp"
+#include "harness/base/progress.hpp"
+#include "harness/base/text.hpp"
+
+namespace twinbench {
+
+/// Whoever read standard output has gone.
+class ClosedPipe : public std::runtime_error {
+ public:
+  ClosedPipe() : std::runtime_error("standard output was closed") {}
+};
+
+/// Writes to standard output at once. Throws `ClosedPipe`, or a usage error if the disk is full.
+void print(std::string_view text);
+/// One line on standard error.
+void message(std::string_view text);
+/// Says what is being done: on a terminal, in a line that the next output replaces; elsewhere, every few seconds.
+void progress(std::string_view text);
+/// Sends a request's progress to `progress` and `message`.
+inline Progress terminal_progress() { return {progress, message}; }
+
+/// While it exists, `print` and `message` append to its strings instead. For tests.
+struct CapturedOutput {
+  CapturedOutput();
+  CapturedOutput(CapturedOutput&&) = delete;
+  ~CapturedOutput();
+  std::string out;
+  std::string err;
+};
+
+enum class Style { plain, bold, dim, good, warning, bad };
+/// Coloured only if standard output is a terminal and NO_COLOR is not set.
+std::string styled(std::string_view text, Style style);
+
+struct Cell {
+  Cell() = default;
+  Cell(std::string content, Style look = Style::plain) : text(std::move(content)), style(look) {}
+  Cell(const char* content) : text(content) {}
+  std::string text;
+  Style style = Style::plain;
+};
+
+struct Column {
+  std::string heading;
+  bool numeric = false;  ///< Aligned to the right.
+};
+
+/// Columns as wide as their cells. A column with nothing in it is left out.
+class Table {
+ public:
+  explicit Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
+  /// A row may have fewer cells than there are columns.
+  void add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
+  [[nodiscard]] std::string render(std::string_view indent = "") const;
+
+ private:
+  std::vector<Column> columns_;
+  std::vector<std::vector<Cell>> rows_;
+};
+
+}  // namespace twinbench

@@ -1,0 +1,34 @@
+// The search for launch settings. It is the same for both APIs, and so is its budget.
+#pragma once
+
+#include <limits>
+
+#include "harness/measure/timer.hpp"
+#include "harness/measure/trial.hpp"
+
+namespace twinbench {
+
+struct Candidate {
+  Tuning settings;  ///< Those that differ from the defaults.
+  Plan plan;
+  double median_us = std::numeric_limits<double>::infinity();  ///< Infinite if it is wrong.
+  std::string fault;                                           ///< The mismatch report, if it is wrong.
+};
+
+/// Best first: it measures the defaults, then again and again the untried neighbours of the fastest candidate that has
+/// any, until `budget` candidates are measured or none is left. Neighbours differ in one setting. Settings that
+/// `plan` refuses as `unsupported` cost nothing. The defaults come first in the result.
+std::vector<Candidate> search_settings(const std::function<Plan(const Tuning&)>& plan,
+                                       const std::function<void(std::span<Candidate>)>& measure, size_t budget);
+
+struct Tuned {
+  std::vector<Candidate> candidates;
+  Tuning settings;  ///< Empty unless some candidate is right, and clearly faster than the defaults in a last round.
+  double default_us = 0;
+  double tuned_us = 0;
+};
+
+/// Searches on a device. Each candidate is checked before it is timed. If the defaults are wrong, nothing is chosen.
+Tuned tune_variant(Device& device, Timer& timer, const Trial& trial, const Variant& variant, size_t budget);
+
+}  // namespace twinbench
