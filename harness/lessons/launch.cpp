@@ -3,8 +3,8 @@
 
 #include <random>
 
+#include "harness/compile/glsl.hpp"
 #include "harness/lessons/lesson.hpp"
-#include "harness/port/glsl.hpp"
 #include "params/lessons.h"
 
 namespace twinbench::lessons {
@@ -69,7 +69,7 @@ Compiled compile_salted(const Capabilities& device, uint32_t salt) {
         "#version 460\nlayout(local_size_x = 32) in;\nlayout(binding = 0) buffer Words {{ uint words[]; }};\n"
         "void main() {{ words[gl_LocalInvocationID.x] = gl_LocalInvocationID.x * {}u; }}\n",
         salt);
-    return {salt, port::code_of(port::compile_glsl({source, "salted.comp"}))};
+    return {salt, compile::code_of(compile::compile_glsl({source, "salted.comp"}))};
   }
   const std::string source =
       fmt::format("__global__ void salted(unsigned* words) {{ words[threadIdx.x] = threadIdx.x * {}u; }}\n", salt);

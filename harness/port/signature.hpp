@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "harness/port/glsl.hpp"
+#include "harness/compile/glsl.hpp"
 #include "harness/port/pair.hpp"
 
 namespace twinbench::port {

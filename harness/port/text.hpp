@@ -1,29 +1,11 @@
-// Small pieces of the workbench's messages.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "harness/base/text.hpp"
+#include "harness/compile/glsl.hpp"
+#include "harness/compile/text.hpp"
 #include "harness/report/terminal.hpp"
 
 namespace twinbench::port {
-
-using Names = std::vector<std::string>;
-
-/// Throws a usage error. `place` is such as "pair.toml:12".
-[[noreturn]] void refuse(const std::string& place, const std::string& cause);
-
-/// "unknown key 'shap'; did you mean 'shape'? ...", with the nearest of `valid` and then all of them.
-std::string unknown(std::string_view kind, std::string_view word, const Names& valid);
-
-inline std::string listed(const Names& pieces) { return join(pieces, ", "); }
-
-bool is_word_character(char c);
-bool is_identifier(std::string_view text);
-
-/// A text file as UTF-8 with plain line feeds, however an editor saved it. Throws a usage error.
-std::string read_text(const std::string& path);
-
+using compile::code_of, compile::compile_glsl, compile::Spirv;
+using compile::is_identifier, compile::is_word_character, compile::listed, compile::Names;
+using compile::read_text, compile::refuse, compile::unknown;
 }  // namespace twinbench::port

@@ -1,4 +1,4 @@
-#include "harness/port/text.hpp"
+#include "harness/compile/text.hpp"
 
 #include <algorithm>
 #include <map>
@@ -8,7 +8,7 @@
 #include "harness/files/files.hpp"
 #include "twinbench/error.hpp"
 
-namespace twinbench::port {
+namespace twinbench::compile {
 namespace {
 
 /// Insertions, deletions and changes of a letter, with no regard to case.
@@ -67,4 +67,4 @@ std::string read_text(const std::string& path) {
   return text;
 }
 
-}  // namespace twinbench::port
+}  // namespace twinbench::compile

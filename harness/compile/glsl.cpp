@@ -1,13 +1,13 @@
-#include "harness/port/glsl.hpp"
+#include "harness/compile/glsl.hpp"
 
 #include <list>
 #include <shaderc/shaderc.hpp>
 #include <span>
 
-#include "harness/port/text.hpp"
+#include "harness/compile/text.hpp"
 #include "twinbench/error.hpp"
 
-namespace twinbench::port {
+namespace twinbench::compile {
 namespace {
 
 class Includer final : public shaderc::CompileOptions::IncluderInterface {
@@ -73,4 +73,4 @@ KernelCode code_of(const Spirv& spirv) {
   return {{bytes.begin(), bytes.end()}};
 }
 
-}  // namespace twinbench::port
+}  // namespace twinbench::compile

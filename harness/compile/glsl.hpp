@@ -9,7 +9,7 @@
 
 #include "twinbench/plan.hpp"
 
-namespace twinbench::port {
+namespace twinbench::compile {
 
 using Spirv = std::vector<uint32_t>;
 
@@ -26,4 +26,4 @@ Spirv compile_glsl(const GlslJob& job);
 /// What a `Kernel` carries.
 KernelCode code_of(const Spirv& spirv);
 
-}  // namespace twinbench::port
+}  // namespace twinbench::compile
