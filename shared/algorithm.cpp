@@ -34,6 +34,8 @@ Plan make_plan(const Algorithm& algorithm, const Variant& variant, const Task& t
     throw Error(Failure::unsupported,
                 algorithm.name + " " + variant.name + " takes " + types + ", not " + std::string(name(task.type)));
   }
+  require_compute_type(task.value_type.value_or(task.type));
+  require_compute_type(task.index_type);
   PlanBuilder builder(device, tuning);
   variant.plan(builder, task, views);
   return builder.finish();

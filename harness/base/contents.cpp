@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "harness/base/text.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
@@ -33,10 +34,10 @@ int FileContents::load(int descriptor, bool may_map) {
   struct stat status {};
   if (may_map && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
     const auto size = static_cast<size_t>(status.st_size);
-    if (void* const data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0); data != MAP_FAILED) {
-      mapped_ = {static_cast<const char*>(data), size};
-      return 0;
-    }
+    void* const data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED) return errno;
+    mapped_ = {static_cast<const char*>(data), size};
+    return 0;
   }
   std::array<char, 1 << 16> piece{};
   for (;;) {
@@ -44,6 +45,18 @@ int FileContents::load(int descriptor, bool may_map) {
     if (count <= 0) return count == 0 ? 0 : errno;
     copied_.append(piece.data(), static_cast<size_t>(count));
   }
+}
+
+std::string_view decode_text(std::string_view bytes, const std::string& path, std::string& storage) {
+  if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff")) {
+    return bytes.substr(bytes.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  }
+  storage.resize(bytes.size() / 2 * 3);  // Two bytes become three at most.
+  std::string_view unread = bytes;
+  storage.resize(Transcoder("UTF-16", "UTF-8").convert(unread, std::as_writable_bytes(std::span(storage))));
+  if (unread.empty()) return storage;
+  throw Error(Failure::usage, path + ", byte " + std::to_string(bytes.size() - unread.size()) +
+                                  ": this UTF-16 character is damaged or cut short");
 }
 
 }  // namespace twinbench

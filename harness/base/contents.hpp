@@ -1,4 +1,4 @@
-// The bytes of a file.
+// The bytes of a file, and its text.
 #pragma once
 
 #include <string>
@@ -24,5 +24,17 @@ class FileContents {
   std::string_view mapped_;
   std::string copied_;
 };
+
+/// The contents of a text file without their byte-order mark. UTF-16, which its mark announces, becomes UTF-8 in
+/// `storage`. Any other bytes stay as they are: UTF-8 and the 8-bit encodings agree on ASCII, so an accent in a header
+/// or a comment does no harm, and `printable` makes it safe to show. Throws a usage error that names `path`.
+std::string_view decode_text(std::string_view bytes, const std::string& path, std::string& storage);
+inline std::string decode_text(std::string_view bytes, const std::string& path) {
+  std::string storage;
+  return std::string(decode_text(bytes, path, storage));
+}
+
+/// `decode_text` of a whole file.
+inline std::string read_text_file(const std::string& path) { return decode_text(FileContents(path).bytes(), path); }
 
 }  // namespace twinbench

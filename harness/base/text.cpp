@@ -1,10 +1,28 @@
 #include "harness/base/text.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
-#include <array>
-#include <utility>
+
+#include "twinbench/error.hpp"
 
 namespace twinbench {
+
+Transcoder::Transcoder(const char* from, const char* to) : handle_(nullptr, iconv_close) {
+  auto* const handle = iconv_open(to, from);
+  if (reinterpret_cast<intptr_t>(handle) == -1) throw Error(Failure::unavailable, "iconv lacks " + std::string(from));
+  handle_.reset(handle);
+}
+
+size_t Transcoder::convert(std::string_view& text, std::span<std::byte> target) {
+  char* from = const_cast<char*>(text.data());
+  char* to = reinterpret_cast<char*>(target.data());
+  size_t unread = text.size();
+  size_t room = target.size();
+  iconv(handle_.get(), &from, &unread, &to, &room);
+  text = {from, unread};
+  return target.size() - room;
+}
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -36,22 +54,15 @@ std::string counted(uint64_t count, std::string_view noun) {
 }
 
 std::string printable(std::string_view text) {
+  Transcoder decoder("UTF-8", "WCHAR_T");
   std::string shown;
   while (!text.empty()) {
-    const auto lead = static_cast<uint8_t>(text[0]);
-    const size_t length = lead < 0xc2 || lead > 0xf4 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    uint32_t code = length == 1 ? lead : lead & 0x7fU >> length;
-    size_t taken = 1;
-    for (; taken < std::min(length, text.size()) && (text[taken] & 0xc0) == 0x80; ++taken)
-      code = code << 6 | (text[taken] & 0x3f);
-    const auto [least, most] =
-        std::array<std::pair<uint32_t, uint32_t>, 4>{{{' ', '~'}, {0xa0, 0x7ff}, {0x800, 0xfffd}, {0x10000, 0x10ffff}}}
-            .at(length - 1);
-    const bool surrogate = code >> 11 == 0x1b;
-    shown += taken == length && code >= least && code <= most && !surrogate ? text.substr(0, length)
-             : lead == '\t' || lead == '\n'                                 ? " "
-                                                                            : "?";
-    text.remove_prefix(taken);
+    wchar_t code = 0;
+    std::string_view after = text;
+    if (decoder.convert(after, std::as_writable_bytes(std::span(&code, 1))) == 0) after = text.substr(1);
+    const bool visible = (code >= ' ' && code <= '~') || (code >= 0xa0 && code <= 0x10ffff && (code | 1) != 0xffff);
+    shown += visible ? text.substr(0, text.size() - after.size()) : code == '\t' || code == '\n' ? " " : "?";
+    text = after;
   }
   return shown;
 }

@@ -2,11 +2,26 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace twinbench {
+
+inline constexpr std::string_view byte_order_mark = "\ufeff";
+
+/// The C library's iconv, from one encoding to another.
+class Transcoder {
+ public:
+  Transcoder(const char* from, const char* to);
+  /// Cuts characters from the front of `text` until one is damaged or `target` is full. Returns the bytes written.
+  size_t convert(std::string_view& text, std::span<std::byte> target);
+
+ private:
+  std::unique_ptr<void, int (*)(void*)> handle_;
+};
 
 /// Only ASCII letters change.
 std::string lower_case(std::string_view text);

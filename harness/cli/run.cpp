@@ -16,21 +16,6 @@
 namespace twinbench {
 namespace {
 
-using Mark = std::pair<std::string_view, char>;
-constexpr std::array<Mark, 5> delimiters{
-    {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"bar", '|'}}};
-constexpr std::array<Mark, 2> decimal_marks{{{"point", '.'}, {"comma", ','}}};
-
-/// A mark by its name, or as itself.
-std::optional<char> read_mark(const Arguments& arguments, const std::string& flag, std::span<const Mark> marks) {
-  const auto text = arguments.text(flag);
-  if (!text) return std::nullopt;
-  for (const Mark& mark : marks) {
-    if (*text == std::string(1, mark.second)) return mark.second;
-  }
-  return find_named(marks, *text, flag, [](const Mark& mark) { return mark.first; }).second;
-}
-
 std::optional<Type> read_type(const Arguments& arguments, const std::string& flag) {
   const auto text = arguments.text(flag);
   return text ? std::optional(parse_type(*text)) : std::nullopt;
@@ -49,16 +34,15 @@ std::vector<Type> common_types(const std::vector<const Variant*>& variants) {
 
 InputRequest read_input_request(const Arguments& arguments) {
   InputRequest request{.words = {arguments.positionals.begin() + 1, arguments.positionals.end()},
-                       .reading = {.type = read_type(arguments, "--type"),
-                                   .raw_type = arguments.text("--raw-type").value_or(""),
-                                   .columns = arguments.list("--column"),
-                                   .delimiter = read_mark(arguments, "--delimiter", delimiters),
-                                   .decimal = read_mark(arguments, "--decimal", decimal_marks),
-                                   .skip_lines = arguments.integer("--skip").value_or(0),
-                                   .on_note = message},
+                       .reading = {.type = read_type(arguments, "--type"), .on_note = message},
                        .value_type = read_type(arguments, "--values"),
                        .index_type = read_type(arguments, "--index-type")};
-  if (const auto format = arguments.text("--format")) request.reading.format = parse_format(*format);
+  for (const ReadingOption& option : reading_options()) {
+    const std::string flag = "--" + std::string(option.name);
+    for (const std::string& value : option.placeholder == "LIST" ? arguments.list(flag) : arguments.texts({flag})) {
+      option.set(request.reading, value);
+    }
+  }
   if (arguments.has("--shape") && arguments.has("--size")) {
     throw Error(Failure::usage, "--size is another name for --shape here; give one of them");
   }
@@ -318,7 +302,7 @@ int run(const Arguments& arguments) {
 }
 
 Flags own_flags() {
-  return {
+  Flags flags{
       {"--output", "FILE",
        "Write the result: .npy, .csv, .tsv, .txt, .xyz, .ply, .png, .pgm or .bin; - prints it alone"},
       {"--output-values", "FILE", "Write the values that sort carried along"},
@@ -326,13 +310,11 @@ Flags own_flags() {
       {"--trace", "", "Print the buffers after each step of a tiny input (default variant: the plainest)"},
       {"--type", "TYPE", "Read the data as i32, u32, i64, u64, f32 or f64 (default: the file's; for text, i64 or f64)"},
       {"--shape", "LIST", "The extents of each input, such as 480x640"},
-      {"--size", "LIST", "The same as --shape"},
-      {"--column", "LIST", "Columns, PLY properties or image channels: names, or numbers from 1"},
-      {"--format", "NAME", "Of the input files, if it cannot be told: npy, text, xyz, ply, png, pgm or raw"},
-      {"--raw-type", "TYPE", "What a raw file stores, if not --type: such as u8, i16, f16 or f32be"},
-      {"--delimiter", "MARK", "Between the values of text: comma, semicolon, tab, space or bar"},
-      {"--decimal", "MARK", "The decimal mark of text: point or comma"},
-      {"--skip", "N", "Lines to pass over at the top of text"}};
+      {"--size", "LIST", "The same as --shape"}};
+  for (const ReadingOption& option : reading_options()) {
+    flags.push_back({"--" + std::string(option.name), std::string(option.placeholder), std::string(option.help)});
+  }
+  return flags;
 }
 
 }  // namespace

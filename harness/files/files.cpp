@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "harness/base/contents.hpp"
+#include "harness/base/convert.hpp"
 #include "harness/base/whole_file.hpp"
-#include "harness/files/convert.hpp"
 #include "harness/files/formats.hpp"
 #include "names.hpp"
 
@@ -37,13 +37,16 @@ constexpr std::array formats{
 };
 
 /// The first bytes of files that people may well try, and what to do about each.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 8> strangers{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 11> other_formats{{
     {"PK\3\4", "a zip archive, such as .npz or .xlsx; unzip it, or save the sheet as CSV"},
     {"\x1f\x8b", "compressed with gzip; unpack it, or pipe it in through zcat"},
     {"\xd0\xcf\x11\xe0", "an old Excel workbook; save the sheet as CSV"},
     {"\x89HDF", "an HDF5 file; save the data set as .npy"},
     {"MATLAB 5.0 MAT", "a MATLAB file; save the variable as CSV"},
     {"\xff\xd8\xff", "a JPEG image; save it as PNG"},
+    {"GIF87a", "a GIF image; save it as PNG"},
+    {"GIF89a", "a GIF image; save one frame of it as PNG"},
+    {"%PDF-", "a PDF document; save the table as CSV"},
     {"II*\0"sv, "a TIFF image; save it as PNG"},
     {"MM\0*"sv, "a TIFF image; save it as PNG"},
 }};
@@ -66,13 +69,14 @@ Format detect_format(const Source& source) {
   const std::optional<Format> named = format_by_extension(source.path);
   if (named == Format::raw) return Format::raw;  // Its numbers could look like any of the shorter signatures.
   if (bytes.starts_with("ply\n") || bytes.starts_with("ply\r")) return Format::ply;
-  for (const auto& [signature, what] : strangers) {
+  for (const auto& [signature, what] : other_formats) {
     if (bytes.starts_with(signature)) source.refuse("this is " + std::string(what));
   }
   if (named) return *named;
-  if (!options.raw_type.empty()) return Format::raw;
+  if (options.raw_type) return Format::raw;
   std::string_view rest = bytes.substr(0, 3);
   const std::string_view word = files::take_word(rest);
+  if (word == "P1" || word == "P4" || word == "P7") source.refuse("this is a PBM or PAM image; save it as PGM or PNG");
   return word == "P2" || word == "P3" || word == "P5" || word == "P6" ? Format::pgm : Format::text;
 }
 
@@ -111,23 +115,29 @@ Array with_columns(Array array, const Source& source) {
   return array;
 }
 
+ArrayFile decode_file(const Source& source) {
+  const Format format = source.options.format ? *source.options.format : detect_format(source);
+  Array array = std::ranges::find(formats, format, &FormatRow::format)->read(source);
+  const Shape own_shape = array.shape();
+  array = as_asked(std::move(array), source);
+  if (format == Format::npy || format == Format::raw) return {with_columns(std::move(array), source)};
+  const bool has_channels = own_shape.size() == 3 && array.shape() == own_shape;  // Only images have three axes here.
+  return {std::move(array), has_channels};
+}
+
 }  // namespace
 
-Format parse_format(std::string_view text) {
+Format files::parse_format(std::string_view text) {
   return find_named(formats, text, "format", [](const FormatRow& row) { return row.name; }).format;
 }
 
-Array read_array(const std::string& path, const ReadOptions& options) {
+ArrayFile read_array_file(const std::string& path, const ReadOptions& options) {
   const FileContents contents(path);
-  return decode_array(contents.bytes(), path == "-" ? "standard input" : path, options);
+  return decode_file({contents.bytes(), path == "-" ? "standard input" : path, options});
 }
 
 Array decode_array(std::string_view bytes, const std::string& path, const ReadOptions& options) {
-  const Source source{bytes, path, options};
-  const Format format = options.format ? *options.format : detect_format(source);
-  Array array = std::ranges::find(formats, format, &FormatRow::format)->read(source);
-  if (format != Format::npy && format != Format::raw) return as_asked(std::move(array), source);
-  return with_columns(as_asked(std::move(array), source), source);
+  return decode_file({bytes, path, options}).array;
 }
 
 Array read_typed_values(std::string_view text, const ReadOptions& options) {
@@ -148,8 +158,9 @@ void require_storable(const std::string& path, Type type, const Shape& shape) {
     if (holds) return;
     files::Target{path}.refuse(fmt::format("it takes {}, not {} {}; use .npy", what, to_string(shape), name(type)));
   };
+  if (format == Format::npy && type == Type::bf16) files::Target{path}.refuse("NumPy has no bf16; use .bin");
   if (format == Format::xyz || format == Format::ply) require(shape.size() == 2 && shape[1] == 3, "Nx3 points");
-  if (format == Format::ply) require(type != Type::i64 && type != Type::u64, "floats or 32-bit integers");
+  if (format == Format::ply) require(size_of(type) == 4 || type == Type::f64, "floats or 32-bit integers");
   if (format == Format::pgm) require(shape.size() == 2 && element_count(shape) != 0, "an RxC image");
   if (format == Format::png) {
     const bool image = shape.size() == 2 || (shape.size() == 3 && shape[2] <= 4);

@@ -3,53 +3,27 @@
 // Every refusal is a usage error that names the file, the place in it and the cause.
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "harness/base/array.hpp"
+#include "harness/base/contents.hpp"
+#include "harness/files/read_options.hpp"
 
 namespace twinbench {
 
-/// `csv`, `tsv` and `text` differ only in how they are written.
-enum class Format { npy, csv, tsv, text, xyz, ply, png, pgm, raw };
-
-/// Throws a usage error that lists the formats.
-Format parse_format(std::string_view text);
-
-/// Hears of whatever was widened, rounded or left out, in a sentence that starts with the file's name.
-using OnNote = std::function<void(const std::string&)>;
-
-struct ReadOptions {
-  /// The type wanted. Values that it cannot hold are refused; rounding to a float type is noted.
-  /// By default, the narrowest type that holds what the file stores; for text, i64 or f64.
-  std::optional<Type> type;
-  /// The shape wanted, which must have as many elements as the file.
-  std::optional<Shape> shape;
-  /// By default, told from the file's first bytes and its extension.
-  std::optional<Format> format;
-  /// What a raw file stores, if not `type`: "u8", "f16", "i32be".
-  std::string raw_type;
-  /// Columns of text or of a matrix, properties of PLY or channels of an image: names, or numbers from 1.
-  std::vector<std::string> columns;
-  std::optional<char> delimiter;  ///< Of text; a space stands for any run of white space.
-  std::optional<char> decimal;    ///< Of text: '.' or ','.
-  uint64_t skip_lines = 0;        ///< At the top of text.
-  bool matrix = false;            ///< Two dimensions are needed, so a single row or column of text keeps both.
-  bool indices = false;           ///< Refuses bool, which NumPy would take for a mask.
-  uint64_t room = ~uint64_t{0};   ///< The most bytes that the array of a binary file may take.
-  OnNote on_note;
+struct ArrayFile {
+  Array array;
+  bool has_channels = false;  ///< It is an image whose last axis is its colours and alpha.
 };
 
 /// `path` may be a pipe, or "-" for standard input.
-Array read_array(const std::string& path, const ReadOptions& options = {});
+ArrayFile read_array_file(const std::string& path, const ReadOptions& options = {});
+inline Array read_array(const std::string& path, const ReadOptions& options = {}) {
+  return read_array_file(path, options).array;
+}
 /// The same for a file's contents. `path` serves for its extension and in messages.
 Array decode_array(std::string_view bytes, const std::string& path, const ReadOptions& options = {});
-
-/// Any text file's contents without its byte-order mark, and in UTF-8 if they were in UTF-16 or UTF-32.
-std::string decode_text(std::string_view bytes, const std::string& path);
 
 /// Whether a word of a command line is values rather than a path: "7", "1,2,3", "1 2; 3 4" or "[[1, 2], [3, 4]]".
 bool is_typed_values(std::string_view word);
@@ -70,7 +44,7 @@ Encoded encode_array(const Array& array, const std::string& path, const OnNote& 
 /// Writes the file whole or not at all, in the format of its extension.
 void write_array(const std::string& path, const Array& array, const OnNote& on_note = {});
 
-/// What goes before row-major elements to make a .npy file. `type` may also be narrow: "u8", "i16", "f16".
+/// What goes before row-major elements to make a .npy file. `type` may also be narrow: "u8", "i16", "f16", "bool".
 std::string npy_header(std::string_view type, const Shape& shape);
 
 }  // namespace twinbench

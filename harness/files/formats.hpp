@@ -42,26 +42,18 @@ std::vector<size_t> find_columns(const Source& source, const std::vector<std::st
 /// Those positions of the last axis. One alone takes the axis away.
 Array take_columns(const Array& array, const std::vector<size_t>& columns);
 
-/// A number as a binary file holds it.
-struct Stored {
-  enum Kind { boolean, signed_integer, unsigned_integer, floating };
-  Kind kind = unsigned_integer;
-  uint32_t size = 4;
-  bool big_endian = false;
+/// Throws a usage error that lists the formats.
+Format parse_format(std::string_view text);
 
-  [[nodiscard]] bool is_valid() const;
-  /// "u8", "f16", "bool"
-  [[nodiscard]] std::string name() const;
-  /// The narrowest element type that holds every such number.
-  [[nodiscard]] Type widened() const;
-  /// The bits, as `widened()`, of the number at `data`.
-  [[nodiscard]] uint64_t load(const char* data) const;
-};
-
-/// Says so if `stored` is narrower than every element type.
-void note_widening(const Source& source, Stored stored);
-/// The elements that lie between `offset` and the end of the file, which must be exactly `shape`'s.
-Array unpack(const Source& source, uint64_t offset, Stored stored, const Shape& shape);
+/// The `size` bytes at `data`, as an unsigned number.
+uint64_t load_bits(const char* data, uint32_t size, bool big_endian);
+/// Says so if `stored` is narrower than every compute type, and is not the type that was asked for.
+void note_widening(const Source& source, Type stored);
+/// Refuses the file if reading it would take more memory than the host has.
+void require_room(const Source& source, uint64_t bytes);
+/// The elements that lie between `offset` and the end of the file, which must be exactly `shape`'s, as
+/// `widened(stored)`.
+Array unpack(const Source& source, uint64_t offset, Type stored, bool big_endian, const Shape& shape);
 
 std::string_view chars_of(const Array& array);
 

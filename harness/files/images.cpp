@@ -8,19 +8,22 @@
 #include <cmath>
 #include <memory>
 
-#include "harness/files/convert.hpp"
+#include "harness/base/convert.hpp"
 #include "harness/files/formats.hpp"
 
 namespace twinbench::files {
 namespace {
 
 constexpr std::string_view png_signature = "\x89PNG\r\n\x1a\n";
-constexpr Stored png_word{Stored::unsigned_integer, 4, true};
+/// Above any camera's picture. A few kilobytes of PNG can claim gigabytes of pixels.
+constexpr uint64_t most_png_pixels = uint64_t{1} << 28;
 // Where the fields of the first chunk, IHDR, lie in the file.
 constexpr size_t ihdr_type = 12, ihdr_width = 16, ihdr_height = 20, ihdr_depth = 24, ihdr_colour = 25, ihdr_crc = 29;
 /// The colour type of an image with 1, 2, 3 and 4 channels.
 constexpr std::string_view colour_types{"\0\4\2\6", 4};
 constexpr char palette_type = 3;
+
+uint64_t png_word(const char* data) { return load_bits(data, 4, true); }
 
 uint32_t crc32(std::string_view bytes) {
   static const auto table = [] {
@@ -36,31 +39,43 @@ uint32_t crc32(std::string_view bytes) {
   return ~crc;
 }
 
-/// stb trusts its input, so the chunks are checked first. Returns the bytes of compressed pixels.
-uint64_t check_chunks(const Source& source) {
+struct PngChunks {
+  uint64_t pixel_bytes = 0;   ///< Compressed.
+  bool transparency = false;  ///< A palette with alpha, or one colour that stands for "transparent".
+};
+
+/// stb trusts its input, so the chunks are checked first.
+PngChunks check_chunks(const Source& source) {
   const std::string_view bytes = source.bytes;
   if (!bytes.starts_with(png_signature)) source.refuse("byte 0", "this is not a PNG file");
-  uint64_t pixel_bytes = 0;
+  PngChunks chunks;
   for (uint64_t at = png_signature.size();;) {
     const std::string place = fmt::format("byte {}", at);
-    if (bytes.size() - at < 12 || png_word.load(&bytes[at]) > bytes.size() - at - 12) {
+    if (bytes.size() - at < 12 || png_word(&bytes[at]) > bytes.size() - at - 12) {
       source.refuse(place, "the file ends before its last chunk does; is it cut short?");
     }
-    const uint64_t length = png_word.load(&bytes[at]);
+    const uint64_t length = png_word(&bytes[at]);
     const std::string_view type = bytes.substr(at + 4, 4);
-    if (crc32(bytes.substr(at + 4, length + 4)) != png_word.load(&bytes[at + 8 + length])) {
+    if (crc32(bytes.substr(at + 4, length + 4)) != png_word(&bytes[at + 8 + length])) {
       source.refuse(place, "the chunk " + in_quotes(type) + " is damaged: its checksum is wrong");
     }
     if (at == png_signature.size() && (type != "IHDR" || length != 13))
       source.refuse(place, "the first chunk is not IHDR");
-    if (type == "IDAT") pixel_bytes += length;
-    if (type == "IEND") return pixel_bytes;
+    if (type == "IHDR" && png_word(&bytes[ihdr_width]) * png_word(&bytes[ihdr_height]) > most_png_pixels) {
+      source.refuse(fmt::format("it has {}x{} pixels, and a PNG file can be read up to 2^28 of them; save it as .npy",
+                                png_word(&bytes[ihdr_height]), png_word(&bytes[ihdr_width])));
+    }
+    // A frame with pixels of its own comes after the picture that stb decodes.
+    if (type == "fdAT") source.refuse(place, "this is an animation; save its frames one by one, or together as .npy");
+    if (type == "tRNS") chunks.transparency = true;
+    if (type == "IDAT") chunks.pixel_bytes += length;
+    if (type == "IEND") return chunks;
     at += 12 + length;
   }
 }
 
-/// Takes RxCxN samples. Keeps the channels that were asked for; else one, if the image only looks coloured.
-Array choose_channels(Array image, const Source& source) {
+/// Takes RxCxN samples. Keeps the channels that were asked for; else one, if every pixel is grey and `opaque`.
+Array choose_channels(Array image, uint32_t opaque, const Source& source) {
   const Shape shape = image.shape();
   const uint64_t count = shape[2];
   const std::span<uint32_t> samples = image.as<uint32_t>();
@@ -73,7 +88,7 @@ Array choose_channels(Array image, const Source& source) {
   if (channels.empty()) {
     for (uint64_t i = 0; i < samples.size(); i += count) {
       const bool grey = count < 3 || (samples[i] == samples[i + 1] && samples[i] == samples[i + 2]);
-      if (!grey || (has_alpha && samples[i + count - 1] != samples[count - 1])) return image;
+      if (!grey || (has_alpha && samples[i + count - 1] != opaque)) return image;
     }
     if (count > 1) source.note("every pixel is grey, so it is read as one channel");
     channels = {0};
@@ -129,7 +144,7 @@ Samples to_samples(const Array& array, const Target& target) {
 
 Array read_pgm(const Source& source) {
   std::string_view rest = source.bytes;
-  if (rest.starts_with("\xef\xbb\xbf")) rest.remove_prefix(3);
+  if (rest.starts_with(byte_order_mark)) rest.remove_prefix(byte_order_mark.size());
   const char kind = rest.size() > 2 && rest[0] == 'P' ? rest[1] : '\0';
   const bool ascii = kind == '2' || kind == '3';
   if (!ascii && kind != '5' && kind != '6')
@@ -141,7 +156,7 @@ Array read_pgm(const Source& source) {
   if (white == 0 || white > UINT16_MAX)
     source.refuse("the header", fmt::format("the greatest value is {}, not 1 to 65535", white));
   const Shape shape{height, width, kind == '2' || kind == '5' ? 1U : 3U};
-  const Stored stored{Stored::unsigned_integer, white > UINT8_MAX ? 2U : 1U, true};
+  const Type stored = white > UINT8_MAX ? Type::u16 : Type::u8;
   if (width != 0 && height > rest.size() / width) {
     source.refuse("the header", fmt::format("it claims {}x{} pixels, but only {} bytes follow; is the file cut short?",
                                             height, width, rest.size()));
@@ -161,11 +176,11 @@ Array read_pgm(const Source& source) {
   } else {
     // One character ends the header, but for a line end from Windows; and an editor may have added one after the
     // pixels.
-    const uint64_t length = element_count(shape) * stored.size;
+    const uint64_t length = element_count(shape) * size_of(stored);
     rest.remove_prefix(std::min<size_t>(rest.starts_with("\r\n") && rest.size() > length + 1 ? 2 : 1, rest.size()));
     const bool ends_line = rest.size() == length + 1 && rest.ends_with('\n');
     const Source cut{source.bytes.substr(0, source.bytes.size() - (ends_line ? 1 : 0)), source.path, source.options};
-    image = unpack(cut, source.bytes.size() - rest.size(), stored, shape);
+    image = unpack(cut, source.bytes.size() - rest.size(), stored, true, shape);
   }
   const std::span<uint32_t> samples = image.as<uint32_t>();
   const auto over = std::ranges::find_if(samples, [white](uint32_t sample) { return sample > white; });
@@ -173,17 +188,17 @@ Array read_pgm(const Source& source) {
     source.refuse(fmt::format("pixel {}", (over - samples.begin()) / shape[2]),
                   fmt::format("{} is over the header's greatest value, {}", *over, white));
   }
-  return choose_channels(std::move(image), source);
+  return choose_channels(std::move(image), static_cast<uint32_t>(white), source);
 }
 
 Array read_png(const Source& source) {
-  const uint64_t pixel_bytes = check_chunks(source);
+  const auto [pixel_bytes, transparency] = check_chunks(source);
   const std::string_view bytes = source.bytes;
-  const uint64_t width = png_word.load(&bytes[ihdr_width]);
-  const uint64_t height = png_word.load(&bytes[ihdr_height]);
+  const uint64_t width = png_word(&bytes[ihdr_width]);
+  const uint64_t height = png_word(&bytes[ihdr_height]);
   const uint32_t depth = static_cast<uint8_t>(bytes[ihdr_depth]);
   const bool palette = bytes[ihdr_colour] == palette_type;
-  const size_t channels = palette ? 3 : colour_types.find(bytes[ihdr_colour]) + 1;
+  size_t channels = palette ? 3 : colour_types.find(bytes[ihdr_colour]) + 1;
   if (channels == 0 || depth == 0 || depth > 16) source.refuse("byte 24", "PNG has no such bit depth and colour type");
 
   constexpr uint64_t best_compression = 1032;  // Of deflate.
@@ -192,6 +207,8 @@ Array read_png(const Source& source) {
                                          height, width, pixel_bytes));
   }
   if (bytes.size() > INT_MAX) source.refuse("a PNG file can be read up to 2 GiB");
+  if (transparency && channels % 2 == 1) ++channels;
+  require_room(source, width * height * channels * (sizeof(stbi_us) + sizeof(uint32_t)));
 
   std::array<int, 3> unused{};
   const std::unique_ptr<stbi_us, decltype(&stbi_image_free)> wide(
@@ -204,10 +221,10 @@ Array read_png(const Source& source) {
 
   // stb has stretched every depth to 16 bits.
   const uint32_t stretch = UINT16_MAX / ((1U << (palette ? 8 : depth)) - 1);
-  note_widening(source, {Stored::unsigned_integer, depth == 16 ? 2U : 1U});
+  note_widening(source, depth == 16 ? Type::u16 : Type::u8);
   Array image(Type::u32, {height, width, channels});
   for (uint64_t i = 0; i < image.size(); ++i) image.as<uint32_t>()[i] = wide.get()[i] / stretch;
-  return choose_channels(std::move(image), source);
+  return choose_channels(std::move(image), UINT16_MAX / stretch, source);
 }
 
 std::string write_pgm(const Array& array, const Target& target) {

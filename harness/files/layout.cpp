@@ -305,7 +305,7 @@ class LayoutFinder {
 
 Layout find_layout(const Source& source, std::string_view text, bool points) {
   Rows rows(text);
-  rows.skip_lines(source.options.skip_lines);
+  rows.skip_lines(source.options.skip_lines.value_or(0));
   choose_delimiter(source, rows);
   return LayoutFinder(source, rows).find(points);
 }

@@ -13,8 +13,12 @@ namespace {
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr size_t most_dimensions = 64;  // NumPy's own limit.
 
+/// NumPy's name for a type, without the byte order: "f4", "b1".
+std::string npy_code(Type type) { return fmt::format("{}{}", name(type)[0], size_of(type)); }
+
 struct Header {
-  std::optional<Stored> stored;
+  std::optional<Type> stored;
+  bool big_endian = false;
   std::optional<bool> fortran_order;
   std::optional<Shape> shape;
 };
@@ -31,7 +35,7 @@ class HeaderParser {
       const std::string_view key = string();
       expect(":");
       if (key == "descr" && !header.stored) {
-        header.stored = descriptor();
+        read_descriptor(header);
       } else if (key == "fortran_order" && !header.fortran_order) {
         header.fortran_order = take("True");
         if (!*header.fortran_order) expect("False");
@@ -74,16 +78,16 @@ class HeaderParser {
     return text;
   }
 
-  Stored descriptor() {
+  void read_descriptor(Header& header) {
     if (take("[")) refuse("this is a structured array; save the field that you want on its own");
     const std::string_view text = string();
     std::string_view code = text;
     if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-    const size_t kind = code.size() == 2 ? std::string_view("biuf").find(code[0]) : std::string_view::npos;
-    if (kind != std::string_view::npos) {
-      const Stored stored{static_cast<Stored::Kind>(kind), static_cast<uint32_t>(code[1] - '0'), text[0] == '>'};
-      if (stored.is_valid()) return stored;
+    header.big_endian = text.starts_with('>');
+    for (const Type type : storage_types) {
+      if (type != Type::bf16 && npy_code(type) == code) header.stored = type;
     }
+    if (header.stored) return;
     const char* what = code.starts_with('c') ? " (complex)" : code.starts_with('O') ? " (Python objects)" : "";
     refuse(fmt::format("the elements are {}{}; only bool, integers and floats of up to 64 bits can be read",
                        in_quotes(text), what));
@@ -142,16 +146,16 @@ Array read_npy(const Source& source) {
   if (major < 1 || major > 3) {
     source.refuse("byte 6", fmt::format("this is version {} of the .npy format; 1 to 3 can be read", major));
   }
-  const Stored length_field{Stored::unsigned_integer, major == 1 ? 2U : 4U};
-  const uint64_t start = 8 + length_field.size;
-  const uint64_t length = length_field.load(&bytes[8]);
+  const uint32_t length_size = major == 1 ? 2 : 4;
+  const uint64_t start = 8 + length_size;
+  const uint64_t length = load_bits(&bytes[8], length_size, false);
   if (length > bytes.size() - start) {
     source.refuse("byte 8", fmt::format("the header claims {} bytes, but only {} follow; is the file cut short?",
                                         length, bytes.size() - start));
   }
 
   const Header header = HeaderParser(source, bytes.substr(start, length)).parse();
-  Array array = unpack(source, start + length, header.stored.value(), header.shape.value());
+  Array array = unpack(source, start + length, header.stored.value(), header.big_endian, header.shape.value());
   if (!header.fortran_order.value() || array.shape().size() < 2) return array;
   return size_of(array.type()) == 4 ? to_row_major<uint32_t>(array) : to_row_major<uint64_t>(array);
 }
@@ -159,11 +163,12 @@ Array read_npy(const Source& source) {
 }  // namespace files
 
 std::string npy_header(std::string_view type, const Shape& shape) {
-  const uint64_t size = files::whole_number(type.substr(1)).value() / 8;
+  const Type stored = parse_storage_type(type);
   std::string extents;
   for (const uint64_t extent : shape) extents += fmt::format("{}{}", extents.empty() ? "" : ", ", extent);
-  std::string header = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   size == 1 ? '|' : '<', type[0], size, extents, shape.size() == 1 ? "," : "");
+  std::string header =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", size_of(stored) == 1 ? '|' : '<',
+                  files::npy_code(stored), extents, shape.size() == 1 ? "," : "");
   // The elements start at a multiple of 64 bytes.
   constexpr size_t preamble = 10;
   header.resize(round_up(preamble + header.size() + 1, 64) - preamble - 1, ' ');

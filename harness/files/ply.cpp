@@ -2,8 +2,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 
+#include "harness/base/convert.hpp"
 #include "harness/files/formats.hpp"
 #include "harness/files/numerals.hpp"
 
@@ -13,20 +14,20 @@ namespace {
 struct PlyType {
   std::string_view name;
   std::string_view sized_name;
-  Stored stored;
+  Type type;
 };
 
 constexpr std::array ply_types{
-    PlyType{"char", "int8", {Stored::signed_integer, 1}},   PlyType{"uchar", "uint8", {Stored::unsigned_integer, 1}},
-    PlyType{"short", "int16", {Stored::signed_integer, 2}}, PlyType{"ushort", "uint16", {Stored::unsigned_integer, 2}},
-    PlyType{"int", "int32", {Stored::signed_integer, 4}},   PlyType{"uint", "uint32", {Stored::unsigned_integer, 4}},
-    PlyType{"float", "float32", {Stored::floating, 4}},     PlyType{"double", "float64", {Stored::floating, 8}},
+    PlyType{"char", "int8", Type::i8},      PlyType{"uchar", "uint8", Type::u8},
+    PlyType{"short", "int16", Type::i16},   PlyType{"ushort", "uint16", Type::u16},
+    PlyType{"int", "int32", Type::i32},     PlyType{"uint", "uint32", Type::u32},
+    PlyType{"float", "float32", Type::f32}, PlyType{"double", "float64", Type::f64},
 };
 
 struct Property {
   std::string name;
-  Stored stored;
-  std::optional<Stored> length;  ///< For a list, the count that comes before its items.
+  Type stored = Type::f32;
+  std::optional<Type> length;  ///< For a list, the count that comes before its items.
 };
 
 struct Element {
@@ -42,7 +43,7 @@ class PlyReader {
 
   Array read() {
     read_header();
-    require_room();
+    check_counts();
     const auto vertices = std::ranges::find(elements_, "vertex", &Element::name);
     if (vertices == elements_.end()) source_.refuse("the header has no element named 'vertex'");
     const std::vector<size_t> columns = choose_columns(*vertices);
@@ -54,7 +55,7 @@ class PlyReader {
       for (uint64_t i = 0; i < element.count && !values.empty(); ++i) {
         ascii_ ? read_ascii(element, i, values) : read_binary(element, i, values);
         for (size_t j = 0; &element == &*vertices && j < columns.size(); ++j) {
-          put(array, i * columns.size() + j, element.properties[columns[j]].stored.widened(), values[columns[j]]);
+          put(array, i * columns.size() + j, widened(element.properties[columns[j]].stored), values[columns[j]]);
         }
       }
     }
@@ -75,15 +76,15 @@ class PlyReader {
     return line;
   }
 
-  [[nodiscard]] Stored parse_type(std::string_view word) const {
+  [[nodiscard]] Type parse_type(std::string_view word) const {
     for (const PlyType& type : ply_types) {
-      if (word == type.name || word == type.sized_name) return {type.stored.kind, type.stored.size, big_endian_};
+      if (word == type.name || word == type.sized_name) return type.type;
     }
     source_.refuse(line_place(), in_quotes(word) + " is not a type of PLY");
   }
 
   void read_header() {
-    if (rest_.starts_with("\xef\xbb\xbf")) rest_.remove_prefix(3);
+    if (rest_.starts_with(byte_order_mark)) rest_.remove_prefix(byte_order_mark.size());
     if (rest_.starts_with("ply\r") && !rest_.starts_with("ply\r\n")) line_end_ = '\r';
     std::string_view line = take_line();
     if (lower_case(take_word(line)) != "ply")
@@ -125,7 +126,7 @@ class PlyReader {
     std::string_view type = take_word(line);
     if (type == "list") {
       property.length = parse_type(take_word(line));
-      if (property.length->kind == Stored::floating) source_.refuse(line_place(), "a list's length must be an integer");
+      if (is_float(*property.length)) source_.refuse(line_place(), "a list's length must be an integer");
       type = take_word(line);
     }
     property.stored = parse_type(type);
@@ -134,12 +135,12 @@ class PlyReader {
   }
 
   /// Refuses counts that the rest of the file could not hold even if every list were empty.
-  void require_room() const {
+  void check_counts() const {
     uint64_t room = rest_.size() + (ascii_ ? 1 : 0);
     for (const Element& element : elements_) {
       uint64_t least = 0;
       for (const Property& property : element.properties)
-        least += ascii_ ? 2 : property.length.value_or(property.stored).size;
+        least += ascii_ ? 2 : size_of(property.length.value_or(property.stored));
       if (least != 0 && element.count > room / least) {
         source_.refuse(element.place,
                        fmt::format("the header claims {} of {}, but the file has room for at most {}; is it cut short?",
@@ -163,23 +164,17 @@ class PlyReader {
 
   /// f64 holds every type of PLY.
   [[nodiscard]] Type common_type(const Element& vertices, const std::vector<size_t>& columns) const {
-    const Stored first = vertices.properties[columns[0]].stored;
+    const Type first = vertices.properties[columns[0]].stored;
     for (const size_t column : columns) {
-      if (vertices.properties[column].stored.widened() != first.widened()) return Type::f64;
+      if (widened(vertices.properties[column].stored) != widened(first)) return Type::f64;
     }
     note_widening(source_, first);
-    return first.widened();
+    return widened(first);
   }
 
   static void put(Array& array, uint64_t index, Type type, uint64_t bits) {
-    if (type == array.type()) {
-      std::memcpy(&array.bytes()[index * size_of(type)], &bits, size_of(type));
-      return;
-    }
-    array.as<double>()[index] = with_type(type, [bits](auto value) {
-      std::memcpy(&value, &bits, sizeof value);
-      return static_cast<double>(value);
-    });
+    if (type != array.type()) bits = std::bit_cast<uint64_t>(static_cast<double>(decode_element(type, bits)));
+    set_element_bits(array, index, bits);
   }
 
   void read_binary(const Element& element, uint64_t index, std::vector<uint64_t>& values) {
@@ -195,9 +190,9 @@ class PlyReader {
     };
     for (size_t i = 0; i < values.size(); ++i) {
       const Property& property = element.properties[i];
-      const Stored stored = property.length.value_or(property.stored);
-      values[i] = stored.load(take(stored.size));
-      if (property.length) take(values[i] * property.stored.size);
+      const Type stored = property.length.value_or(property.stored);
+      values[i] = widen_bits(stored, load_bits(take(size_of(stored)), size_of(stored), big_endian_));
+      if (property.length) take(values[i] * size_of(property.stored));
     }
   }
 
@@ -210,15 +205,15 @@ class PlyReader {
       }
       line = take_line();
     }
-    const auto take = [&](const Property& property, Stored stored) {
+    const auto take = [&](const Property& property, Type stored) {
       const std::string_view word = take_word(line);
       if (word.empty()) source_.refuse(line_place(), "there is no value for " + in_quotes(property.name));
       // PLY never sets thousands apart, so a comma is the decimal mark of its writer's locale.
       const Numeral numeral = reader_.read(word, word.find(',') == std::string_view::npos ? '.' : ',');
       uint64_t bits = 0;
-      if (!numeral || store(numeral, stored.widened(), reinterpret_cast<std::byte*>(&bits)) == Fit::misfit) {
-        source_.refuse(line_place(), fmt::format("{} is {}, which cannot be {}", in_quotes(property.name),
-                                                 stored.name(), in_quotes(word)));
+      if (!numeral || store(numeral, widened(stored), reinterpret_cast<std::byte*>(&bits)) == Fit::misfit) {
+        source_.refuse(line_place(), fmt::format("{} is {}, which cannot be {}", in_quotes(property.name), name(stored),
+                                                 in_quotes(word)));
       }
       return bits;
     };
@@ -246,8 +241,7 @@ class PlyReader {
 Array read_ply(const Source& source) { return PlyReader(source).read(); }
 
 std::string ply_header(Type type, uint64_t points) {
-  const auto* const spelt =
-      std::ranges::find_if(ply_types, [type](const PlyType& row) { return row.stored.name() == name(type); });
+  const auto* const spelt = std::ranges::find_if(ply_types, [type](const PlyType& row) { return row.type == type; });
   return fmt::format(
       "ply\nformat binary_little_endian 1.0\nelement vertex {0}\nproperty {1} x\nproperty {1} y\nproperty {1} z\n"
       "end_header\n",

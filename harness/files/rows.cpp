@@ -1,7 +1,6 @@
 #include "harness/files/rows.hpp"
 
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <memory>
@@ -14,45 +13,6 @@ namespace {
 
 constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
 constexpr std::string_view no_break_space = "\u00a0";
-
-/// The code unit of UTF-16 or UTF-32 text, told by its mark or by the zero bytes between its first characters.
-std::optional<Stored> wide_unit(std::string_view bytes) {
-  for (const uint32_t size : {4U, 2U}) {
-    for (const bool big_endian : {false, true}) {
-      const Stored unit{Stored::unsigned_integer, size, big_endian};
-      const size_t count = std::min<size_t>(bytes.size() / size, 64);
-      if (count != 0 && unit.load(bytes.data()) == 0xfeff) return unit;
-      size_t legible = 0;
-      for (size_t i = 0; i < count; ++i) {
-        const uint64_t code = unit.load(&bytes[i * size]);
-        legible += code == '\t' || code == '\n' || code == '\r' || (code >= ' ' && code <= 0xff) ? 1 : 0;
-      }
-      // Without a mark, UTF-32 could not be told from raw integers.
-      if (size == 2 && count >= 2 && legible == count) return unit;
-    }
-  }
-  return std::nullopt;
-}
-
-std::string to_utf8(const Source& source, Stored unit) {
-  const std::string encoding = fmt::format("UTF-{}{}", unit.size * 8, unit.big_endian ? "BE" : "LE");
-  auto* const converter = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<intptr_t>(converter) == -1) source.refuse("this system cannot convert " + encoding);
-  const std::unique_ptr<void, decltype(&iconv_close)> owner(converter, iconv_close);
-
-  std::string text(source.bytes.size() / 2 * 3, '\0');  // Two bytes become three at most.
-  char* from = const_cast<char*>(source.bytes.data());
-  char* to = text.data();
-  size_t unread = source.bytes.size();
-  size_t room = text.size();
-  iconv(converter, &from, &unread, &to, &room);
-  if (unread != 0) {
-    source.refuse(fmt::format("byte {}", source.bytes.size() - unread),
-                  fmt::format("this {} character is damaged or cut short", encoding));
-  }
-  text.resize(text.size() - room);
-  return text;
-}
 
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; }
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
@@ -81,18 +41,10 @@ uint64_t count_line_ends(std::string_view text) {
   return feeds != 0 ? feeds : std::ranges::count(text, '\r');
 }
 
-std::string_view without_encoding(const Source& source, std::string& storage) {
-  std::string_view text = source.bytes;
-  if (const auto unit = wide_unit(text)) text = storage = to_utf8(source, *unit);
-  while (text.starts_with(utf8_mark)) text.remove_prefix(utf8_mark.size());
-  if (text.ends_with('\x1a')) text.remove_suffix(1);  // DOS ended files with it.
-  return text;
-}
-
 }  // namespace
 
 std::string_view plain_text(const Source& source, std::string& storage) {
-  const std::string_view text = without_encoding(source, storage);
+  const std::string_view text = decode_text(source.bytes, source.path, storage);
   const auto* const control = std::ranges::find_if(text, [](char c) { return static_cast<uint8_t>(c) < '\t'; });
   if (control != text.end()) {
     source.refuse(fmt::format("line {}", count_line_ends({text.begin(), control}) + 1),
@@ -231,10 +183,5 @@ char guess_delimiter(Rows rows) {
 }
 
 }  // namespace files
-
-std::string decode_text(std::string_view bytes, const std::string& path) {
-  std::string storage;
-  return std::string(files::without_encoding({bytes, path, {}}, storage));
-}
 
 }  // namespace twinbench

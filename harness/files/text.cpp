@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "harness/files/convert.hpp"
+#include "harness/base/convert.hpp"
 #include "harness/files/layout.hpp"
 #include "harness/files/numerals.hpp"
 
@@ -50,7 +50,8 @@ class TableReader {
     survey();
     const Reading& reading = choose_reading();
     const Type own_type = !reading.integers || height_ == 0 ? Type::f64 : reading.beyond_i64 ? Type::u64 : Type::i64;
-    Array array(source_.options.type.value_or(own_type), {height_, layout_.columns.size()});
+    const Type wanted = source_.options.type.value_or(own_type);
+    Array array(size_of(wanted) < 4 ? own_type : wanted, {height_, layout_.columns.size()});
     fill(array, reading.decimal);
     return array;
   }

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/files/convert.hpp"
+#include "harness/base/convert.hpp"
 #include "harness/measure/fit.hpp"
 #include "twinbench/error.hpp"
 

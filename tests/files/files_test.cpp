@@ -9,7 +9,7 @@
 #include <cstring>
 #include <random>
 
-#include "harness/files/convert.hpp"
+#include "harness/base/convert.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
@@ -144,7 +144,7 @@ TEST_CASE("files: one table, however it was saved") {
                                   "\"1,5\",\"2\",\"3\"\n\"4\",\"-5\",\"6.000,0\"\n"s,
                                   "'1.5','2','3'\n4,-5,\"6,000\"\n"s,
                                   "\xef\xbb\xbf"
-                                  "a,b,c\n1.5,2,3\n\n,,\n4,-5,6000\n\n\x1a"s,
+                                  "a,b,c\n1.5,2,3\n\n,,\n4,-5,6000\n\n"s,
                                   "sep=;\na;b;c\n1,5;2;3\n4;-5;6\u00a0000\n"s,
                                   "Run 3, in 2024\n\n\"a\nb\",\"say \"\"b\"\"\",c\nm,s,kg\n1.5,2,3\n4,-5,6000\n"s,
                                   "Rate,100,\na,b,c\n1.5,2,3\n4,-5,6000\n"s,
@@ -156,7 +156,6 @@ TEST_CASE("files: one table, however it was saved") {
                                   "[[1.5, 2,\n 3], [4, -5, 6000]]\n"s,
                                   "\xff\xfe" + utf16("1.5\t2\t3\r\n4\t-5\t6000\r\n", false),
                                   "\xfe\xff" + utf16("1.5,2,3\n4,-5,6000", true),
-                                  utf16("1.5,2,3\n4,-5,6000", false),
                                   "gr\xf6\xdf"
                                   "e;b;c\n1,5;2;3\n4;-5;6000"s}) {
     CAPTURE(text);
@@ -248,7 +247,7 @@ TEST_CASE("files: damaged text is refused where it is damaged") {
           {"1\n\0\1\2"s, ", line 2: these bytes are not text"},
           {"\xff\xfe"
            "1\0\n"s,
-           ", byte 4: this UTF-16LE character is damaged or cut short"},
+           ", byte 4: this UTF-16 character is damaged or cut short"},
       });
 }
 
@@ -324,15 +323,16 @@ TEST_CASE("files: images and raw binary") {
   CHECK_THROWS_WITH(write(Array::of<int32_t>({-1}, {1, 1}), "a.png"),
                     "cannot write a.png: element 0 is -1, but an image holds 0 to 65535; use .npy");
 
-  check_examples("a.bin", {
-                              {"\1\0\0\0\2\0\0\0"s, "i32 [2x1] 1 2", {.type = Type::i32, .shape = Shape{2, 1}}},
-                              {"\xff\xfe", "f32 [1] -2.0", {.type = Type::f32, .raw_type = "i16be"}},
-                              {"1234", ": a raw file does not say what it holds"},
-                              {"12345", ": 5 bytes are not a whole number of f32 elements", {.type = Type::f32}},
-                              {"1234",
-                               ", byte 0: 2x2 f32 elements take 16 bytes, but only 4 follow",
-                               {.type = Type::f32, .shape = Shape{2, 2}}},
-                          });
+  check_examples("a.bin",
+                 {
+                     {"\1\0\0\0\2\0\0\0"s, "i32 [2x1] 1 2", {.type = Type::i32, .shape = Shape{2, 1}}},
+                     {"\xff\xfe", "f32 [1] -2.0", {.type = Type::f32, .raw_type = Type::i16, .raw_big_endian = true}},
+                     {"1234", ": a raw file does not say what it holds"},
+                     {"12345", ": 5 bytes are not a whole number of f32 elements", {.type = Type::f32}},
+                     {"1234",
+                      ", byte 0: 2x2 f32 elements take 16 bytes, but only 4 follow",
+                      {.type = Type::f32, .shape = Shape{2, 2}}},
+                 });
 }
 
 TEST_CASE("files: random arrays read back bit for bit") {

@@ -19,7 +19,8 @@ ReadOptions options_from(uint8_t bits) {
   if ((bits & 8) != 0) options.columns = {"x", "1"};
   if ((bits & 16) != 0) options.decimal = ',';
   if ((bits & 32) != 0) options.delimiter = ' ';
-  if ((bits & 64) != 0) options.raw_type = "f16be";
+  if ((bits & 64) != 0) options.raw_type = Type::f16;
+  options.raw_big_endian = (bits & 32) != 0;
   options.matrix = (bits & 128) != 0;
   return options;
 }
