@@ -2,11 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include "harness/base/contents.hpp"
 #include "harness/base/interrupt.hpp"
@@ -49,17 +50,6 @@ class File {
   std::string shown_as_;
   int descriptor_;
 };
-
-/// Where the links at `path` lead, even if no file is there yet.
-fs::path follow_links(const std::string& path) {
-  fs::path target = path;
-  std::error_code ignored;
-  for (int links = 0; fs::is_symlink(target, ignored); ++links) {
-    if (links == 40) refuse(path, ELOOP);
-    target = target.parent_path() / fs::read_symlink(target);
-  }
-  return target;
-}
 
 /// A new file beside the target, which is removed unless it takes the target's place.
 class Draft {
@@ -108,29 +98,58 @@ void require_writable(const std::string& path) {
   if (!is_stream(path)) const Draft trial(path);
 }
 
+void reserve_output(const std::string& path, OutputUse use) {
+  if (is_stream(path)) return;
+  note_output(path, use);
+  require_writable(path);
+}
+
 void require_own_paths(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs) {
-  std::set<fs::path> taken;
+  const FileGuard guard;
+  for (const std::string& path : inputs) note_input(path);
   for (const std::string& path : outputs) {
     if (is_stream(path)) continue;
+    std::ranges::count(outputs, path) > 1 ? note_output(path) : note_write(path);
     require_writable(path);
-    if (!taken.insert(fs::weakly_canonical(fs::absolute(follow_links(path)))).second) {
-      throw Error(Failure::usage, path + " is named for two outputs");
-    }
-    for (const std::string& input : inputs) {
-      std::error_code absent;
-      if (fs::equivalent(path, input, absent)) throw Error(Failure::usage, path + " is an input, and would be lost");
-    }
   }
 }
 
 void write_whole_file(const std::string& path, std::initializer_list<std::string_view> pieces) {
-  if (is_stream(path)) {
-    File(path, O_WRONLY | O_APPEND, path).write(pieces);
-  } else {
-    Draft(path).publish(pieces);
+  if (is_stream(path)) return File(path, O_WRONLY | O_APPEND, path).write(pieces);
+  note_write(path);
+  Draft(path).publish(pieces);
+}
+
+std::string read_whole_file(const std::string& path) {
+  note_input(path);
+  return std::string(FileContents(path).bytes());
+}
+
+FileLock::FileLock(const std::string& path, IfHeld if_held) {
+  if (is_stream(path)) return;
+  // The lock is on a file beside the target, because each write replaces the target itself.
+  const fs::path target = follow_links(path);
+  path_ = target.parent_path() / fmt::format(".{}.lock", target.filename().string().substr(0, 200));
+  for (;;) {
+    descriptor_ = open(path_.c_str(), O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) refuse(path, errno);
+    // A file system that has no locks fails in other ways, and must not stop the work.
+    if (flock(descriptor_, if_held == IfHeld::wait ? LOCK_EX : LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      close(descriptor_);
+      throw Error(Failure::usage, "another twinbench is writing " + path + "; wait for it, or name another file");
+    }
+    // The last holder removes its file, so the one that was locked may no longer be the one that others open.
+    struct stat locked {};
+    struct stat named {};
+    if (fstat(descriptor_, &locked) == 0 && stat(path_.c_str(), &named) == 0 && locked.st_ino == named.st_ino) return;
+    close(descriptor_);
   }
 }
 
-std::string read_whole_file(const std::string& path) { return std::string(FileContents(path).bytes()); }
+FileLock::~FileLock() {
+  if (descriptor_ < 0) return;
+  unlink(path_.c_str());
+  close(descriptor_);
+}
 
 }  // namespace twinbench

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "harness/base/file_guard.hpp"
+
 namespace twinbench {
 
 /// Whether `path` is a device, a pipe or standard output, which cannot be replaced.
@@ -14,7 +16,8 @@ bool is_stream(const std::string& path);
 
 /// For use before the work starts. It leaves nothing behind, and does not touch an existing file.
 void require_writable(const std::string& path);
-/// The same for each of a command's outputs. It also refuses one that would replace another, or one of `inputs`.
+/// The same, and from now on the `FileGuard` refuses any other use of the file. Call it once for each output.
+void reserve_output(const std::string& path, OutputUse use = OutputUse::replace);
 void require_own_paths(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs = {});
 
 /// Writes the pieces beside `path`, then renames them onto it.
@@ -24,5 +27,18 @@ inline void write_whole_file(const std::string& path, std::string_view bytes) { 
 
 /// "-" is standard input.
 std::string read_whole_file(const std::string& path);
+
+/// While it exists, no other process gets a `FileLock` on the same file. The system frees it if its holder is killed.
+class FileLock {
+ public:
+  enum class IfHeld { refuse, wait };
+  FileLock(const std::string& path, IfHeld if_held);
+  FileLock(FileLock&&) = delete;
+  ~FileLock();
+
+ private:
+  std::string path_;
+  int descriptor_ = -1;
+};
 
 }  // namespace twinbench

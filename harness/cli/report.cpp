@@ -10,6 +10,7 @@
 #include "harness/base/whole_file.hpp"
 #include "harness/cli/command.hpp"
 #include "harness/cli/numbers.hpp"
+#include "harness/cli/outputs.hpp"
 #include "harness/report/changes.hpp"
 #include "harness/report/terminal.hpp"
 
@@ -19,7 +20,8 @@ namespace {
 constexpr double default_threshold_percent = 5;
 
 int write_report(const Arguments& arguments) {
-  require_own_paths(arguments.texts({"--html", "--markdown", "--svg"}), arguments.positionals);
+  const FileGuard guard;
+  for (const char* flag : {"--html", "--markdown", "--svg"}) reserve_document(arguments, flag);
   std::vector<Results> runs(arguments.positionals.size());
   std::ranges::transform(arguments.positionals, runs.begin(), read_results);
 
@@ -32,7 +34,9 @@ int write_report(const Arguments& arguments) {
     std::error_code error;
     std::filesystem::create_directories(*folder, error);
     if (error) throw Error(Failure::usage, fmt::format("cannot make the folder {}: {}", *folder, error.message()));
-    for (const Picture& picture : pictures) write_whole_file(*folder + "/" + picture.name + ".svg", picture.svg);
+    const auto path_of = [&](const Picture& picture) { return *folder + "/" + picture.name + ".svg"; };
+    for (const Picture& picture : pictures) reserve_output(path_of(picture));
+    for (const Picture& picture : pictures) write_whole_file(path_of(picture), picture.svg);
   }
   if (headline) write_whole_file(*headline, pictures.front().svg);
   if (const auto path = arguments.text("--html")) write_whole_file(*path, results_page(runs));

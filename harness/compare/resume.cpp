@@ -24,7 +24,7 @@ bool has_control(const Results& results, const Result& row) {
   });
 }
 
-std::vector<std::pair<const char*, std::string>> conditions(const MachineInfo& machine) {
+std::vector<std::pair<std::string_view, std::string>> conditions(const MachineInfo& machine) {
   std::string drivers;
   for (const ApiInfo& api : machine.apis) drivers += (drivers.empty() ? "" : ", ") + api.driver;
   return {{"GPU", machine.gpu + " " + machine.uuid},
@@ -39,6 +39,10 @@ std::vector<std::pair<const char*, std::string>> conditions(const MachineInfo& m
 }
 
 }  // namespace
+
+bool same_conditions(const MachineInfo& earlier, const MachineInfo& now) {
+  return conditions(earlier) == conditions(now);
+}
 
 void require_same_conditions(const MachineInfo& earlier, const MachineInfo& now, const std::string& path) {
   const auto before = conditions(earlier);

@@ -5,6 +5,8 @@
 
 namespace twinbench {
 
+/// Whether rows that were measured under the one can stand beside rows that were measured under the other.
+bool same_conditions(const MachineInfo& earlier, const MachineInfo& now);
 /// Refuses, as a usage error that names `path` and the difference, rows that this run's could not stand beside.
 void require_same_conditions(const MachineInfo& earlier, const MachineInfo& now, const std::string& path);
 

@@ -86,6 +86,7 @@ void fields(auto& io, Result& row) {
   subject_fields(io, row.subject, row.variant);
   io.always("route", row.route);
   io.if_set("library", row.library);
+  io.if_set("baseline", row.baseline);
   io.if_set("idea", row.idea);
   io.always("status", row.status);
   io.if_set("reason", row.reason);
@@ -124,12 +125,18 @@ void fields(auto& io, TwinResult& row) {
   io.usually("max_ulps", row.max_ulps);
 }
 
+void fields(auto& io, SideNotRun& side) {
+  io.always("route", side.route);
+  io.always("reason", side.reason);
+}
+
 void fields(auto& io, Results& results) {
   io.usually("complete", results.complete);
   io.always("machine", results.machine);
   io.always("results", results.results);
   io.usually("ratios", results.ratios);
   io.usually("twins", results.twins);
+  io.if_set("not_run", results.not_run);
 }
 
 template <class T>

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace twinbench {
 namespace {
 
@@ -41,6 +43,13 @@ std::string Subject::label() const {
 }
 
 double Result::gbps() const { return timing && timing->median_us > 0 ? double(bytes) / timing->median_us / 1000 : 0; }
+
+bool Results::ran_anything() const {
+  const bool reference_only = std::ranges::all_of(results, [](const Result& row) { return row.route == "cpu"; });
+  return std::ranges::any_of(results, [&](const Result& row) {
+    return (row.status == Status::pass || row.status == Status::fail) && (reference_only || row.route != "cpu");
+  });
+}
 
 std::string csv_field(std::string text) {
   if (text.find_first_of("=+-@\t\r") == 0)

@@ -6,6 +6,8 @@
 #include <optional>
 #include <string_view>
 
+#include "harness/base/format.hpp"
+#include "harness/base/text.hpp"
 #include "harness/report/terminal.hpp"
 #include "harness/results/statistics.hpp"
 #include "twinbench/device.hpp"
@@ -58,7 +60,8 @@ struct Result {
   Subject subject;
   std::string variant;  ///< For `vendor` and `cpu`, the variant that it is compared with.
   std::string route;
-  std::string library;  ///< `vendor` only: "cub".
+  std::string library;   ///< `vendor` only: "cub".
+  std::string baseline;  ///< `vendor` only: the call and the library's version, as in "cub::DeviceScan (CUB 3.0.1)".
   std::string idea;
   Status status = Status::pass;
   std::string reason;  ///< Unless it passed.
@@ -127,12 +130,22 @@ struct MachineInfo {
   std::string limits;    ///< Imposed limits, as --limit takes them, or empty.
 };
 
+/// A side of a pair that has no rows.
+struct SideNotRun {
+  std::string route;
+  std::string reason;
+};
+
 struct Results {
   MachineInfo machine;
   bool complete = true;  ///< False if the run was cut short.
   std::vector<Result> results;
   std::vector<RatioResult> ratios;
   std::vector<TwinResult> twins;
+  std::vector<SideNotRun> not_run;
+
+  /// Whether a kernel's output was judged; or, if only the reference was asked for, whether that ran.
+  [[nodiscard]] bool ran_anything() const;
 };
 
 std::string to_json(const Results& results);
