@@ -24,6 +24,8 @@ const Variant& Algorithm::variant(std::string_view wanted) const {
   return find_named(variants, wanted, name + " variant", [](const Variant& row) { return row.name; });
 }
 
+bool Algorithm::has(const OptionInfo& option) const { return std::ranges::count(options, &option) != 0; }
+
 Plan make_plan(const Algorithm& algorithm, const Variant& variant, const Task& task, const Capabilities& device,
                const Tuning& tuning) {
   std::vector<View> views;
@@ -34,8 +36,8 @@ Plan make_plan(const Algorithm& algorithm, const Variant& variant, const Task& t
     throw Error(Failure::unsupported,
                 algorithm.name + " " + variant.name + " takes " + types + ", not " + std::string(name(task.type)));
   }
-  require_compute_type(task.value_type.value_or(task.type));
-  require_compute_type(task.index_type);
+  require_compute_type(task[option::value_type]);
+  require_compute_type(task[option::index_type]);
   PlanBuilder builder(device, tuning);
   variant.plan(builder, task, views);
   return builder.finish();

@@ -28,15 +28,17 @@ void expect(std::string_view name, const Task& options, Arrays inputs, const std
 TEST_SUITE_BEGIN("compute");
 
 TEST_CASE("histogram leaves out values that have no bin") {
-  expect("histogram", {.bins = 4}, arrays(Array::of<int32_t>({0, 3, 3, -1, 4, INT32_MIN, 1})), Words{1, 1, 0, 2});
+  expect("histogram", {.options = {option::bins(4)}}, arrays(Array::of<int32_t>({0, 3, 3, -1, 4, INT32_MIN, 1})),
+         Words{1, 1, 0, 2});
   const int64_t wraps_to_two = (int64_t{1} << 32) + 2;
-  expect("histogram", {.bins = 4}, arrays(Array::of<int64_t>({2, wraps_to_two, -2})), Words{0, 0, 1, 0});
+  expect("histogram", {.options = {option::bins(4)}}, arrays(Array::of<int64_t>({2, wraps_to_two, -2})),
+         Words{0, 0, 1, 0});
 }
 
 TEST_CASE("histogram counts equal values in the last of 2^20 bins") {
   Words wanted(1 << 20);
   wanted.back() = 70001;
-  expect("histogram", {.bins = 1 << 20}, arrays(Array::of(Words(70001, (1 << 20) - 1))), wanted);
+  expect("histogram", {.options = {option::bins(1 << 20)}}, arrays(Array::of(Words(70001, (1 << 20) - 1))), wanted);
 }
 
 TEST_CASE("gemv multiplies rows, however long") {
@@ -54,8 +56,8 @@ TEST_CASE("gather keeps bits and repeats") {
 }
 
 TEST_CASE("scatter adds at repeated indices, and wraps") {
-  expect("scatter", {.length = 4}, arrays(Array::of<float>({1, 2, 4, 8}), Array::of<int32_t>({2, 0, 2, 2})),
-         Floats{2, 0, 13, 0});
+  expect("scatter", {.options = {option::length(4)}},
+         arrays(Array::of<float>({1, 2, 4, 8}), Array::of<int32_t>({2, 0, 2, 2})), Floats{2, 0, 13, 0});
   expect("scatter", {}, arrays(Array::of<uint32_t>({UINT32_MAX, 2, 5}), Array::of<uint32_t>({1, 1, 0})), Words{5, 1});
   expect("scatter", {}, arrays(Array::of<int64_t>({UINT32_MAX, 1, -3}), Array::of<uint32_t>({0, 0, 0})),
          std::vector<int64_t>{(int64_t{1} << 32) - 3});
@@ -66,7 +68,7 @@ TEST_CASE("scatter adds at repeated indices, and wraps") {
 TEST_CASE("on the device, an index out of range touches nothing and is reported") {
   const auto check = [](Array indices) {
     const uint64_t count = indices.size();
-    const Task task{.index_type = indices.type(), .length = count};
+    const Task task{.options = {option::index_type(indices.type()), option::length(count)}};
     Floats wanted(count);
     wanted[0] = 1;
     const Arrays inputs = arrays(Array::of(Floats(count, 1)), std::move(indices));
@@ -81,8 +83,8 @@ TEST_CASE("on the device, an index out of range touches nothing and is reported"
   std::vector<int64_t> wide(1030, 1030);
   wide[0] = 0;
   check(Array::of(wide));
-  for_every_variant("scatter", {.length = 2}, arrays(Array::of<uint32_t>({5, 7}), Array::of<uint32_t>({2, 1})),
-                    [](Arrays& outputs) {
+  for_every_variant("scatter", {.options = {option::length(2)}},
+                    arrays(Array::of<uint32_t>({5, 7}), Array::of<uint32_t>({2, 1})), [](Arrays& outputs) {
                       CHECK(elements<uint32_t>(outputs[0]) == Words{0, 7});
                       CHECK(elements<uint32_t>(outputs[1]) == Words{1});
                     });
@@ -90,7 +92,7 @@ TEST_CASE("on the device, an index out of range touches nothing and is reported"
 
 TEST_CASE("convolve correlates, under each boundary") {
   const auto row = [](Boundary boundary, const Floats& filter, const Floats& wanted) {
-    expect("convolve", {.boundary = boundary},
+    expect("convolve", {.options = {option::boundary(boundary)}},
            arrays(Array::of<float>({1, 2, 3, 4, 5}, {1, 5}), Array::of(filter, {1, filter.size()})), wanted);
   };
   row(Boundary::periodic, {1, 0, 1}, {7, 4, 6, 8, 5});
@@ -102,7 +104,7 @@ TEST_CASE("convolve correlates, under each boundary") {
 
   Floats up_two_right_one(25);
   up_two_right_one[3] = 1;
-  expect("convolve", {.boundary = Boundary::periodic},
+  expect("convolve", {.options = {option::boundary(Boundary::periodic)}},
          arrays(Array::of<float>({1, 2, 3, 4, 5, 6, 7, 8, 9}, {3, 3}), Array::of(up_two_right_one, {5, 5})),
          Floats{5, 6, 4, 8, 9, 7, 2, 3, 1});
 }
@@ -141,7 +143,7 @@ TEST_CASE("the applications refuse bad input by name") {
                     Contains("index 4294967296"));
   CHECK_THROWS_WITH(adopt("scatter", {}, arrays(three(), Array::of<int32_t>({0, 1, -1}))),
                     Contains("index -1, at position 2"));
-  CHECK_THROWS_WITH(adopt("scatter", {.length = 2}, arrays(three(), Array::of<int32_t>({0, 1, 2}))),
+  CHECK_THROWS_WITH(adopt("scatter", {.options = {option::length(2)}}, arrays(three(), Array::of<int32_t>({0, 1, 2}))),
                     Contains("a length of 2"));
   CHECK_THROWS_WITH(adopt("gather", {}, arrays(three(), three())), Contains("indices must be integers"));
   CHECK_THROWS_WITH(adopt("histogram", {}, arrays(three())), Contains("not f32"));
@@ -151,8 +153,9 @@ TEST_CASE("the applications refuse bad input by name") {
   CHECK_THROWS_WITH(adopt("bbox", {}, arrays(Array::of<float>({1, 2}, {1, 2}))), Contains("Nx3"));
   CHECK_THROWS_WITH(adopt("bbox", {}, arrays(Array(Type::f32, {0, 3}))), Contains("no points"));
   for (const double radius : {-1.0, double(NAN), double(INFINITY)}) {
-    CHECK_THROWS_WITH(adopt("neighbors", {.radius = radius}, arrays(Array::of<float>({1, 2, 3}, {1, 3}))),
-                      Contains("radius from 0"));
+    CHECK_THROWS_WITH(
+        adopt("neighbors", {.options = {option::radius(radius)}}, arrays(Array::of<float>({1, 2, 3}, {1, 3}))),
+        Contains("radius from 0"));
   }
 }
 
@@ -165,8 +168,8 @@ TEST_CASE("the bounds of gemv, scatter and convolve notice one missing term") {
     return !compare(name, wrong, expected.values, expected.tolerance, true).passed();
   };
   CHECK(notices("gemv", {Type::f32, {2, 8192}}));
-  CHECK(notices("scatter", {.type = Type::f32, .shape = {8192}, .length = 1}));
-  CHECK(notices("convolve", {.type = Type::f32, .shape = {4, 4}, .filter = {63, 63}}));
+  CHECK(notices("scatter", {Type::f32, {8192}, {option::length(1)}}));
+  CHECK(notices("convolve", {Type::f32, {4, 4}, {option::filter({63, 63})}}));
 }
 
 }  // namespace

@@ -60,12 +60,12 @@ TEST_CASE("the fragment route has a step for each draw") {
   CHECK(passes("scan", task) == 20);
   CHECK(passes("scan", {Type::f32, {(1 << 20) + 1}}) == 21);
   CHECK(passes("transpose", {Type::f32, {3, 5, 7}}) == 1);
-  CHECK(passes("stencil", {.type = Type::f32, .shape = {9, 9}, .steps = 3}) == 3);
+  CHECK(passes("stencil", {Type::f32, {9, 9}, {option::steps(3)}}) == 3);
   CHECK(passes("unique", task) == 20 * 21 / 2 + 1 + 20 + 1);
 }
 
 TEST_CASE("no stencil plans billions of steps") {
-  const Task task{.type = Type::f32, .shape = {4}, .steps = UINT32_MAX};
+  const Task task{Type::f32, {4}, {option::steps(UINT32_MAX)}};
   const Algorithm& stencil = find_algorithm("stencil");
   const Capabilities device{.limits = Limits::none()};
   for (const Variant& variant : stencil.variants) CHECK_THROWS_AS(make_plan(stencil, variant, task, device), Error);

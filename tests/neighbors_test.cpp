@@ -44,7 +44,8 @@ void expect(const std::vector<T>& points, double radius, const Lists& wanted) {
   const Arrays inputs = arrays(Array::of(points, {points.size() / 3, 3}));
   Arrays reference = neighbor_lists(inputs[0], radius, UINT64_MAX);
   check(reference);
-  for_every_variant("neighbors", {.length = wanted.indices.size(), .radius = radius}, inputs, check);
+  for_every_variant("neighbors", {.options = {option::radius(radius), option::capacity(wanted.indices.size())}}, inputs,
+                    check);
 }
 
 template <class T>
@@ -83,7 +84,7 @@ TEST_CASE_TEMPLATE("neighbors matches brute force on clustered, coincident and o
   for (const Distribution distribution : {Distribution::skewed, Distribution::narrow, Distribution::special}) {
     CAPTURE(name(distribution));
     const Instance instance = generate_inputs(find_problem("neighbors"), {type_of<T>(), {700, 3}}, {distribution, 7});
-    CHECK(expect_brute_force(elements<T>(instance.inputs[0]), instance.task.radius) > 7000);
+    CHECK(expect_brute_force(elements<T>(instance.inputs[0]), instance.task[option::radius]) > 7000);
   }
 }
 
@@ -106,8 +107,8 @@ TEST_CASE("neighbors is right for radii whose squares a float cannot hold") {
 }
 
 TEST_CASE("neighbors only counts if the indices lack room") {
-  for_every_variant("neighbors", {.length = 5, .radius = 1}, arrays(Array::of(std::vector<float>(9), {3, 3})),
-                    [](Arrays& outputs) {
+  for_every_variant("neighbors", {.options = {option::radius(1), option::capacity(5)}},
+                    arrays(Array::of(std::vector<float>(9), {3, 3})), [](Arrays& outputs) {
                       CHECK(elements<uint64_t>(outputs[0]) == std::vector<uint64_t>{0, 2, 4, 6});
                       CHECK(elements<uint32_t>(outputs[1]) == std::vector<uint32_t>(5, poison_word));
                     });
@@ -117,7 +118,7 @@ TEST_SUITE_END();
 
 TEST_CASE("the memory of neighbors follows the points, not the cells in their box") {
   const Algorithm& neighbors = find_algorithm("neighbors");
-  const Task task{.type = Type::f32, .shape = {1000000, 3}, .radius = 1e-12};
+  const Task task{Type::f32, {1000000, 3}, {option::radius(1e-12)}};
   CHECK(make_plan(neighbors, neighbors.variant("tuned"), task, vulkan_device().capabilities()).scratch_bytes <
         48000000);
 }

@@ -115,8 +115,8 @@ TEST_CASE("tuned reduce gives the same bits when the totals that it gathers neve
   const Tuning gathering{{"reduce.gather_below", 25}, {"reduce.threads", 128}, {"reduce.vectors", 1}};
   // Three workgroups; and one for every thread, some with two tiles.
   for (const uint64_t bytes : {5000, 300008}) {
-    for (const Task& task :
-         {Task{.type = Type::f32}, Task{.type = Type::f64}, Task{.type = Type::i64, .op = Op::min}}) {
+    for (const Task& task : {Task{.type = Type::f32}, Task{.type = Type::f64},
+                             Task{.type = Type::i64, .options = {option::op(Op::min)}}}) {
       Task sized = task;
       sized.shape = {bytes / size_of(task.type)};
       const Trial trial = trial_of("reduce", sized);
@@ -135,7 +135,7 @@ TEST_CASE("tuned reduce gives the same bits when the totals that it gathers neve
 TEST_CASE("tuned scan is right with tickets and without") {
   for (const uint32_t tickets : {0, 1}) {
     const Tuning tuning{{"scan.tickets", tickets}, {"scan.inboxes", 0}};
-    check_tuned(trial_of("scan", {.type = Type::u32, .shape = {100003}, .exclusive = tickets != 0}), tuning);
+    check_tuned(trial_of("scan", {Type::u32, {100003}, {option::exclusive(tickets != 0)}}), tuning);
   }
 }
 

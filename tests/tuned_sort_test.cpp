@@ -61,7 +61,7 @@ TEST_SUITE_BEGIN("compute");
 TEST_CASE("tuned sort stays stable when atomics are served out of lane order") {
   const test::Tamper scramble = editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; });
   check_tuned(trial_of("sort", {Type::i32, {40009}}), {}, scramble);
-  check_tuned(trial_of("sort", {.type = Type::u32, .shape = {40009}, .value_type = Type::u32}), {}, scramble);
+  check_tuned(trial_of("sort", {Type::u32, {40009}, {option::value_type(Type::u32)}}), {}, scramble);
 }
 
 TEST_CASE("tuned sort keeps the bits and the order of zeros and NaNs") {
@@ -85,9 +85,8 @@ TEST_CASE("tuned sort is right when it holds keys back from tile to tile, and le
     const uint64_t count = test::vulkan_device().capabilities().software ? 70001 : 9000011;
     check_tuned(trial_of("sort", {Type::f32, {count}}, Distribution::special), holding);
     check_tuned(trial_of("sort", {Type::f32, {count}}, Distribution::skewed), holding);
-    check_tuned(trial_of("sort", {.type = Type::i32, .shape = {count}, .value_type = Type::f64}), holding);
-    check_tuned(trial_of("sort", {.type = Type::i32, .shape = {count}, .value_type = Type::f64}, Distribution::narrow),
-                holding);
+    check_tuned(trial_of("sort", {Type::i32, {count}, {option::value_type(Type::f64)}}), holding);
+    check_tuned(trial_of("sort", {Type::i32, {count}, {option::value_type(Type::f64)}}, Distribution::narrow), holding);
   }
 }
 
@@ -99,8 +98,7 @@ TEST_CASE("tuned sort is right when some passes count from notes, and others fro
   const Tuning noting{{"sort.wide_notes", 1}, {"sort.large_from", 0}, {"sort.wide_grain", 4}};
   check_tuned(trial, noting);
   check_tuned(trial, noting, editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; }));
-  check_tuned(trial_of("sort", {.type = Type::f64, .shape = {70001}, .value_type = Type::u32}, Distribution::skewed),
-              noting);
+  check_tuned(trial_of("sort", {Type::f64, {70001}, {option::value_type(Type::u32)}}, Distribution::skewed), noting);
 }
 
 TEST_CASE("tuned sort is right when more keys are left over than it has room to hold back") {

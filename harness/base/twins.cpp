@@ -49,8 +49,10 @@ std::vector<Plan> sample_plans(const Algorithm& algorithm, const Variant& varian
   std::vector<Plan> plans;
   for (const Shape& shape : shapes) {
     for (const Type type : variant.types) {
-      const Task usual{.type = type, .shape = shape, .length = shape[0], .radius = 1};
-      const Task heavy{.type = type, .shape = shape, .value_type = type, .bins = 1 << 20, .filter = {15, 15}};
+      const Task usual{.type = type,
+                       .shape = shape,
+                       .options = {option::length(shape[0]), option::capacity(shape[0]), option::radius(1)}};
+      const Task heavy{type, shape, {option::value_type(type), option::bins(1 << 20), option::filter({15, 15})}};
       for (const Task& task : {usual, heavy}) {
         try {
           plans.push_back(make_plan(algorithm, variant, task, typical_gpu()));

@@ -108,7 +108,7 @@ class Sweep {
     const Tuning tuning = tuning_for(who, probe.task);
     const std::string settings = tuning.empty() ? "" : " --set " + format_settings(tuning);
     return fmt::format("twinbench check {} --route {}{} {} --input {} --seed {}{}{}", algorithm_.name, name(who.route),
-                       own ? " --variant " + who.variant->name : "", task_flags(probe.task),
+                       own ? " --variant " + who.variant->name : "", task_flags(algorithm_, probe.task),
                        name(probe.input.distribution), probe.input.seed, settings, suite_.flags);
   }
 

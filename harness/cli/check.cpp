@@ -25,6 +25,7 @@ struct Request {
         repeat(given.integer("--repeat", 1, 10'000'000)),
         settings(read_settings(given)) {
     for (const std::string& input : given.list("--input")) distributions.push_back(parse_distribution(input));
+    for (const Algorithm& algorithm : algorithms()) chosen.push_back(&algorithm);
     if (repeat && (sizes.size() > 1 || (sizes.size() == 1 && sizes[0].size() != 1))) {
       throw Error(Failure::usage, "with --repeat, --size is one number: the most elements in a run");
     }
@@ -37,6 +38,7 @@ struct Request {
   uint64_t seed;
   std::optional<uint64_t> repeat;
   Tuning settings;
+  std::vector<const Algorithm*> chosen;
 };
 
 bool makes_sense(const Algorithm& algorithm, const Task& task) {
@@ -61,7 +63,7 @@ void add_table(std::vector<Probe>& probes, const Request& request, const Algorit
   const Problem& problem = find_problem(algorithm.name);
   const bool named = !request.types.empty();
   for (const Probe& row : table_probes(problem, type, usual_depth(problem, type, software, named), request.seed)) {
-    for (const Task& task : read_options(*request.arguments, algorithm, row.task)) {
+    for (const Task& task : apply_options(read_options(*request.arguments, request.chosen), algorithm, row.task)) {
       if (makes_sense(algorithm, task)) add_on_each_input(probes, request, {task, row.input});
     }
   }
@@ -88,7 +90,7 @@ std::vector<Probe> probes_for(const Request& request, const Algorithm& algorithm
       add_table(probes, request, algorithm, type, software);
       continue;
     }
-    for (const Task& task : read_options(*request.arguments, algorithm, {type})) {
+    for (const Task& task : apply_options(read_options(*request.arguments, request.chosen), algorithm, {type})) {
       if (request.repeat) {
         add_soak(probes, request, problem, task, software);
         continue;
@@ -131,10 +133,9 @@ class Checker {
   Checker(const Arguments& arguments, const MachineRequest& machine)
       : request_(arguments),
         files_(arguments),
-        saved_(arguments),
-        machine_(machine, *arguments.backends),
+        saved_(arguments.text("--tuning"), terminal_progress()),
+        machine_(machine, *arguments.backends, terminal_progress()),
         routes_named_(!machine.routes.empty()) {
-    for (const std::string& note : machine_.notes()) message(note);
     results_.machine = machine_.describe();
     record_command(results_.machine, arguments);
     results_.machine.seed = request_.seed;
@@ -232,7 +233,7 @@ int run_check(const Arguments& arguments) {
   if (chosen.empty()) {
     for (const Algorithm& algorithm : algorithms()) chosen.push_back(&algorithm);
   }
-  require_options_apply(arguments, chosen);
+  read_options(arguments, chosen);
   std::vector<std::vector<const Variant*>> variants;
   variants.reserve(chosen.size());
   for (const Algorithm* algorithm : chosen) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/base/build_info.hpp"
+#include "harness/base/file_guard.hpp"
 #include "harness/base/interrupt.hpp"
 #include "harness/cli/command.hpp"
 #include "harness/report/terminal.hpp"
@@ -89,6 +90,7 @@ bool parse(const Command& command, const std::vector<std::string>& words, Argume
 }
 
 int dispatch(std::vector<std::string> words, const Backends& backends) {
+  const FileGuard guard;
   Arguments arguments{.line = "twinbench", .backends = &backends};
   for (const std::string& word : words) arguments.line += " " + quoted_for_shell(word);
   if (words.size() == 1 && words[0] == "--version") {

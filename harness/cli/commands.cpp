@@ -1,9 +1,9 @@
 // The command table, and reading the values of flags.
 #include <fmt/core.h>
 
+#include "harness/base/numbers.hpp"
 #include "harness/base/text.hpp"
 #include "harness/cli/command.hpp"
-#include "harness/cli/numbers.hpp"
 
 namespace twinbench {
 namespace {

@@ -32,7 +32,7 @@ std::vector<Selection> read_selections(const Arguments& arguments) {
       chosen.push_back(&find_algorithm(core));
     }
   }
-  require_options_apply(arguments, chosen);
+  const OptionTexts options = read_options(arguments, chosen);
   std::vector<Selection> selections;
   for (const Algorithm* algorithm : chosen) {
     Selection selection{algorithm, read_variants(arguments, *algorithm, chosen, "tuned")};
@@ -41,7 +41,7 @@ std::vector<Selection> read_selections(const Arguments& arguments) {
     std::vector<Type> types = read_types(arguments);
     if (types.empty()) types = {find_problem(algorithm->name).default_type};
     for (const Type type : types) {
-      for (const Task& task : read_options(arguments, *algorithm, {type})) selection.tasks.push_back(task);
+      for (const Task& task : apply_options(options, *algorithm, {type})) selection.tasks.push_back(task);
     }
     selections.push_back(std::move(selection));
   }
@@ -263,7 +263,7 @@ int compare_routes(const Arguments& arguments) {
   const std::vector<Selection> selections = read_selections(arguments);
   const std::vector<Input> inputs = read_inputs(arguments);
   const std::vector<Shape> sizes = read_sizes(arguments);
-  SavedTuning saved(arguments);
+  SavedTuning saved(arguments.text("--tuning"), terminal_progress());
   const BenchOptions options = read_bench_options(arguments, saved);
   const ResultFiles files(arguments);
   const std::string json = arguments.text("--json").value_or("");
@@ -273,8 +273,7 @@ int compare_routes(const Arguments& arguments) {
     if (std::filesystem::is_regular_file(json)) earlier = read_results(json);
   }
 
-  const Machine machine(read_machine(arguments), *arguments.backends);
-  for (const std::string& note : machine.notes()) message(note);
+  const Machine machine(read_machine(arguments), *arguments.backends, terminal_progress());
   std::vector<Contest> contests = make_contests(selections, sizes, inputs, machine);
   for (Contest& contest : contests) {
     const bool asked = !sizes.empty() || arguments.has("--route");

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "harness/base/numbers.hpp"
 #include "harness/base/text.hpp"
 #include "harness/base/whole_file.hpp"
-#include "harness/cli/numbers.hpp"
 #include "names.hpp"
 
 namespace twinbench {
@@ -125,6 +125,31 @@ std::vector<Shape> read_sizes(const Arguments& arguments) {
 
 uint64_t read_seed(const Arguments& arguments) { return arguments.integer("--seed").value_or(1); }
 
+Flags option_flags(bool own_data) {
+  Flags flags;
+  for (const OptionInfo* option : all_options()) {
+    if (own_data && option->with_own_data == WithOwnData::implied) continue;
+    flags.push_back({fmt::format("--{}", option->name), std::string(option->placeholder),
+                     fmt::format("{}: {}", join(algorithms_with(*option), ", "), option->help)});
+  }
+  return flags;
+}
+
+OptionTexts read_options(const Arguments& arguments, const std::vector<const Algorithm*>& among) {
+  OptionTexts texts;
+  for (const OptionInfo* option : all_options()) {
+    const std::string flag = fmt::format("--{}", option->name);
+    if (!arguments.has(flag)) continue;
+    const OptionValue& kind = option->fallback;
+    const bool is_list = std::holds_alternative<Op>(kind) || std::holds_alternative<std::array<double, 2>>(kind);
+    texts[flag.substr(2)] = std::holds_alternative<bool>(kind) ? "true"
+                            : is_list                          ? join(arguments.list(flag), ",")
+                                                               : arguments.text(flag).value_or("");
+  }
+  require_options_apply(texts, among);
+  return texts;
+}
+
 Flags setting_flags() { return {{"--set", "NAME=N,...", "Launch settings; `twinbench list ALGORITHM` names them"}}; }
 
 Tuning read_settings(const Arguments& arguments) {
@@ -141,6 +166,10 @@ std::optional<std::string> unused_setting(const Tuning& settings, const Results&
     if (std::ranges::none_of(results.results, consulted)) return setting.first;
   }
   return std::nullopt;
+}
+
+Flags tuning_flags() {
+  return {{"--tuning", "FILE|none", "The settings that `tune` saved (default: ~/.config/twinbench/tuning.json)"}};
 }
 
 Flags timing_flags() {

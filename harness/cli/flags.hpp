@@ -5,8 +5,8 @@
 #include "harness/cli/outputs.hpp"
 #include "harness/machine/machine.hpp"
 #include "harness/measure/timer.hpp"
+#include "harness/problems/options.hpp"
 #include "harness/results/results.hpp"
-#include "twinbench/algorithm.hpp"
 
 namespace twinbench {
 
@@ -30,20 +30,19 @@ std::vector<Type> read_types(const Arguments& arguments);
 std::vector<Shape> read_sizes(const Arguments& arguments);
 uint64_t read_seed(const Arguments& arguments);
 
-/// --op, --exclusive, --weights, --boundary, --steps, --values, --bins, --index-type, --length, --filter, --radius
-Flags option_flags();
+/// A flag for each option that an algorithm declares. With `own_data`, those that the inputs imply are left out.
+Flags option_flags(bool own_data = false);
 /// Refuses an option that none of `among` has.
-void require_options_apply(const Arguments& arguments, const std::vector<const Algorithm*>& among);
-/// `base` with the options that `algorithm` has: one task for each operator of --op, else just one.
-std::vector<Task> read_options(const Arguments& arguments, const Algorithm& algorithm, const Task& base = {});
-/// The options that `algorithm` has, as results record them: {"op": "sum", "exclusive": "true"}.
-Options describe_options(const Algorithm& algorithm, const Task& task);
+OptionTexts read_options(const Arguments& arguments, const std::vector<const Algorithm*>& among);
 
 /// --set
 Flags setting_flags();
 Tuning read_settings(const Arguments& arguments);
 /// The name of one of `settings` that no row's plan consulted.
 std::optional<std::string> unused_setting(const Tuning& settings, const Results& results);
+
+/// --tuning
+Flags tuning_flags();
 
 /// --hot, --max-time, --precision
 Flags timing_flags();

@@ -76,8 +76,7 @@ int run_lessons(const Arguments& arguments, const std::vector<const lessons::Les
   const uint64_t seed = read_seed(arguments);
   const auto sizes = arguments.has("--small") ? lessons::Sizes::small : lessons::Sizes::usual;
   require_own_paths(output_paths(arguments));
-  const Machine machine(read_lesson_machine(arguments), *arguments.backends);
-  for (const std::string& note : machine.notes()) message(note);
+  const Machine machine(read_lesson_machine(arguments), *arguments.backends, terminal_progress());
 
   int code = exit_ok;
   std::vector<lessons::Findings> all;

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "harness/base/numbers.hpp"
 #include "harness/base/text.hpp"
 #include "harness/base/whole_file.hpp"
 #include "harness/cli/command.hpp"
-#include "harness/cli/numbers.hpp"
 #include "harness/cli/outputs.hpp"
 #include "harness/report/changes.hpp"
 #include "harness/report/terminal.hpp"

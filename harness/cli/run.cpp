@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "harness/base/numbers.hpp"
 #include "harness/base/whole_file.hpp"
 #include "harness/cli/flags.hpp"
-#include "harness/cli/numbers.hpp"
 #include "harness/measure/fit.hpp"
 #include "harness/measure/saved_tuning.hpp"
 #include "harness/report/terminal.hpp"
@@ -125,7 +125,7 @@ class Runner {
   Runner(const Arguments& arguments, const Algorithm& algorithm, const Trial& trial)
       : algorithm_(algorithm),
         trial_(trial),
-        saved_(arguments),
+        saved_(arguments.text("--tuning"), terminal_progress()),
         settings_(read_settings(arguments)),
         subject_{algorithm.name, std::string(name(trial.task().type)), trial.task().shape, "",
                  describe_options(algorithm, trial.task())} {}
@@ -224,12 +224,11 @@ class Runner {
 int run(const Arguments& arguments) {
   const Algorithm& algorithm = find_algorithm(arguments.positionals.front());
   const Problem& problem = find_problem(algorithm.name);
-  require_options_apply(arguments, {&algorithm});
-  const std::vector<Task> options = read_options(arguments, algorithm);
+  const std::vector<Task> options = apply_options(read_options(arguments, {&algorithm}), algorithm);
   if (options.size() != 1) throw Error(Failure::usage, "run takes one operator at a time");
-  // Generated points come with a radius that suits them, but none suits everyone's.
-  if (describe_options(algorithm, {.radius = 1}).contains("radius") && !arguments.has("--radius")) {
-    throw Error(Failure::usage, algorithm.name + " needs --radius");
+  for (const OptionInfo* option : algorithm.options) {
+    if (option->with_own_data != WithOwnData::required || options[0].options.contains(option->name)) continue;
+    throw Error(Failure::usage, fmt::format("{} needs --{}", algorithm.name, option->name));
   }
   const bool tracing = arguments.has("--trace");
   const std::vector<const Variant*> variants =
@@ -242,8 +241,7 @@ int run(const Arguments& arguments) {
 
   InputRequest request = read_input_request(arguments);
   const MachineRequest wanted = read_machine(arguments);
-  const Machine machine(wanted, *arguments.backends);
-  for (const std::string& note : machine.notes()) message(note);
+  const Machine machine(wanted, *arguments.backends, terminal_progress());
   const std::vector<Contender> contenders = machine.contenders(algorithm, variants);
   if (contenders.empty() && (tracing || !machine.has(Route::cpu))) {
     throw Error(Failure::usage, "no device's route that was asked for has " + algorithm.name);
@@ -320,8 +318,6 @@ Flags own_flags() {
 }  // namespace
 
 Command run_command() {
-  Flags options = option_flags();
-  std::erase_if(options, [](const Flag& flag) { return flag.name == "--filter"; });  // Here the filter is an input.
   return {"run",
           "Your own data through every available route, checked",
           {"twinbench run unique 0 2 5 3 3 7 4 4 5 3 2 2 1 1 0 2 --trace",
@@ -330,7 +326,8 @@ Command run_command() {
            "twinbench run transpose matrix.bin --type f32 --shape 480x640 --output -"},
           {"ALGORITHM INPUT...", "Each input is a file, - for standard input, or values such as 1,2,3", 2,
            Positionals::many},
-          own_flags() + options + variant_flags() + setting_flags() + tuning_flags() + machine_flags() + output_flags(),
+          own_flags() + option_flags(true) + variant_flags() + setting_flags() + tuning_flags() + machine_flags() +
+              output_flags(),
           run};
 }
 

@@ -16,7 +16,8 @@ namespace {
 constexpr uint64_t default_budget = 24;
 constexpr std::array core{"add", "reduce", "scan", "transpose", "stencil", "unique", "sort"};
 
-std::vector<Task> tasks_to_tune(const Arguments& arguments, const Algorithm& algorithm, bool software) {
+std::vector<Task> tasks_to_tune(const Arguments& arguments, const OptionTexts& options, const Algorithm& algorithm,
+                                bool software) {
   const Problem& problem = find_problem(algorithm.name);
   std::vector<Type> types = read_types(arguments);
   if (types.empty()) types = {problem.default_type};
@@ -26,7 +27,7 @@ std::vector<Task> tasks_to_tune(const Arguments& arguments, const Algorithm& alg
   if (sizes.empty()) sizes = {problem.shape_for(uint64_t{1} << size_bits)};
   std::vector<Task> tasks;
   for (const Type type : types) {
-    for (const Task& task : read_options(arguments, algorithm, {type})) {
+    for (const Task& task : apply_options(options, algorithm, {type})) {
       for (const Shape& size : sizes) tasks.push_back(with_size(problem, task, size));
     }
   }
@@ -39,16 +40,14 @@ class Tuner {
       : arguments_(&arguments),
         budget_(arguments.integer("--candidates", 1, 100000).value_or(default_budget)),
         input_{parse_distribution(arguments.text("--input").value_or("uniform")), read_seed(arguments)},
-        saved_(arguments, true),
-        machine_(read_machine(arguments), *arguments.backends),
-        timer_(read_timing(arguments), machine_.l2_bytes()) {
-    for (const std::string& note : machine_.notes()) message(note);
-  }
+        saved_(arguments.text("--tuning"), terminal_progress(), true),
+        machine_(read_machine(arguments), *arguments.backends, terminal_progress()),
+        timer_(read_timing(arguments), machine_.l2_bytes()) {}
 
-  void tune(const Algorithm& algorithm) {
+  void tune(const Algorithm& algorithm, const OptionTexts& options) {
     const std::vector<Device*> devices = machine_.devices();
     const Variant& variant = algorithm.variant("tuned");
-    for (const Task& task : tasks_to_tune(*arguments_, algorithm, devices.at(0)->capabilities().software)) {
+    for (const Task& task : tasks_to_tune(*arguments_, options, algorithm, devices.at(0)->capabilities().software)) {
       const Subject subject{algorithm.name, std::string(name(task.type)), task.shape,
                             std::string(name(input_.distribution)), describe_options(algorithm, task)};
       try {
@@ -128,13 +127,13 @@ int run_tune(const Arguments& arguments) {
   if (chosen.empty()) {
     for (const char* algorithm : core) chosen.push_back(&find_algorithm(algorithm));
   }
-  require_options_apply(arguments, chosen);
+  const OptionTexts options = read_options(arguments, chosen);
   for (const Route route : read_machine(arguments).routes) {
     if (route == Route::cuda || route == Route::vulkan) continue;
     throw Error(Failure::usage, fmt::format("the {} route has no settings to tune", name(route)));
   }
   Tuner tuner(arguments);
-  for (const Algorithm* algorithm : chosen) tuner.tune(*algorithm);
+  for (const Algorithm* algorithm : chosen) tuner.tune(*algorithm, options);
   return tuner.finish();
 }
 

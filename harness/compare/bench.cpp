@@ -186,7 +186,8 @@ class Bench::Run {
     const std::string command =
         fmt::format("twinbench compare {} --variant {} --route {} {} --input {} --seed {}{}", contest_.algorithm->name,
                     entry.contender.route == Route::fragment ? contest_.variant : entry.row.variant, entry.row.route,
-                    task_flags(contest_.task), contest_.subject.input, contest_.input.seed, options_.machine_flags);
+                    task_flags(*contest_.algorithm, contest_.task), contest_.subject.input, contest_.input.seed,
+                    options_.machine_flags);
     message(fmt::format("{}, {} {}: wrong result\n{}", contest_.subject.label(), entry.row.route, entry.row.variant,
                         verdict.report(command)));
     entry.retire(Status::fail, verdict.summary());

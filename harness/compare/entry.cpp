@@ -1,19 +1,9 @@
 #include "harness/compare/entry.hpp"
 
+#include "harness/measure/calibration.hpp"
 #include "twinbench/plan_builder.hpp"
 
 namespace twinbench {
-namespace {
-
-/// Timing a pass replays all that come before it, so the cost grows with the square of their number.
-constexpr size_t most_dissected_passes = 48;
-
-Plan steps_of(const Plan& plan, size_t first, size_t count) {
-  const auto start = plan.steps.begin() + std::ptrdiff_t(first);
-  return {{start, start + std::ptrdiff_t(count)}, plan.scratch_bytes};
-}
-
-}  // namespace
 
 void Entry::retire(Status status, std::string reason) {
   row.status = status;
@@ -62,24 +52,8 @@ void Entry::replay(Timer& timer, const std::vector<Operand>& operands) const {
 }
 
 void Entry::dissect(Timer& timer, Breakdown& breakdown) const {
-  breakdown.kernels = work->resources();
   if (pack) pack->run();
-  std::vector<double> launches;
-  for (double spent = 0; launches.empty() || (launches.size() < 11 && spent < timer.options().max_seconds * 1e6);) {
-    spent += launches.emplace_back(wall_us([&] { work->run(); }));
-  }
-  breakdown.wall_us = median(launches);
-  if (pack || plan.steps.size() > most_dissected_passes) return;
-
-  // A pass alone might find its counters and flags used up, so each sample first runs the passes before it.
-  std::vector<std::unique_ptr<Prepared>> pieces;
-  std::vector<Timed> passes;
-  for (size_t i = 0; i < plan.steps.size(); ++i) {
-    const Prepared* lead_in = pieces.emplace_back(timer.prepare_lead_in(device(), steps_of(plan, 0, i), memory)).get();
-    passes.push_back({&device(), pieces.emplace_back(device().prepare(steps_of(plan, i, 1), memory)).get(), lead_in});
-  }
-  const std::vector<Timing> timings = timer.time(passes);
-  for (size_t i = 0; i < timings.size(); ++i) breakdown.passes.push_back({plan.steps[i].label(), timings[i].median_us});
+  break_down(timer, device(), plan, memory, *work, breakdown);
 }
 
 }  // namespace twinbench

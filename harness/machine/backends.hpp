@@ -8,6 +8,9 @@
 
 namespace twinbench {
 
+/// "cuda" or "vulkan", as result files and the tuning file have it.
+constexpr std::string_view name(Api api) { return api == Api::cuda ? "cuda" : "vulkan"; }
+
 struct Backend {
   std::function<Survey()> survey;
   std::function<std::unique_ptr<Device>(const DeviceOptions&)> open;

@@ -9,9 +9,9 @@
 
 #include "harness/base/build_info.hpp"
 #include "harness/base/parallel.hpp"
+#include "harness/base/text.hpp"
+#include "harness/base/wall_time.hpp"
 #include "harness/machine/pairing.hpp"
-#include "harness/measure/timer.hpp"
-#include "harness/report/terminal.hpp"
 #include "names.hpp"
 
 namespace twinbench {
@@ -59,7 +59,8 @@ struct Machine::Validation {
   std::atomic<uint64_t> messages = 0;
 };
 
-Machine::Machine(const MachineRequest& request, const Backends& backends) : validation_(new Validation) {
+Machine::Machine(const MachineRequest& request, const Backends& backends, const Progress& progress)
+    : validation_(new Validation) {
   const bool named = !request.routes.empty();
   std::copy_if(all_routes.begin(), all_routes.end(), std::back_inserter(routes_), [&](Route route) {
     return !named || std::find(request.routes.begin(), request.routes.end(), route) != request.routes.end();
@@ -76,6 +77,7 @@ Machine::Machine(const MachineRequest& request, const Backends& backends) : vali
   if (gpu.cuda) l2_bytes_ = inventory.cuda.devices[*gpu.cuda].capabilities.l2_bytes;
 
   std::vector<std::string> absences;
+  std::vector<std::string> notes;
   for (const Api api : all_apis) {
     if (!uses(routes_, api)) continue;
     const auto diagnosis = inventory.diagnose(gpu, api);
@@ -83,7 +85,7 @@ Machine::Machine(const MachineRequest& request, const Backends& backends) : vali
     const std::string absence = fmt::format("{} is unavailable: {}.", title(api), diagnosis->cause);
     absences.push_back(absence + "\n" + diagnosis->remedy);
     // A machine with no NVIDIA GPU is an ordinary one. An NVIDIA GPU with no Vulkan is a fault to mend.
-    notes_.push_back(api == Api::vulkan ? absences.back() : absence + " `twinbench doctor` says more.");
+    notes.push_back(api == Api::vulkan ? absences.back() : absence + " `twinbench doctor` says more.");
     std::erase_if(routes_, [&](Route route) { return uses({route}, api); });
   }
   if (absences.size() >= (named ? 1 : all_apis.size())) throw Error(Failure::unavailable, join(absences, "\n"));
@@ -93,9 +95,9 @@ Machine::Machine(const MachineRequest& request, const Backends& backends) : vali
     const Backend& backend = api == Api::cuda ? backends.cuda : backends.vulkan;
     DeviceOptions options{api == Api::cuda ? gpu.cuda : gpu.vulkan, request.imposed};
     if (request.validate) {
-      options.on_validation = [counter = validation_.get()](const std::string& text) {
+      options.on_validation = [counter = validation_.get(), notice = progress.notice](const std::string& text) {
         ++counter->messages;
-        message("validation: " + text);
+        notice("validation: " + text);
       };
     }
     Side& side = sides_.at(size_t(api));
@@ -105,8 +107,9 @@ Machine::Machine(const MachineRequest& request, const Backends& backends) : vali
     if (opened.uuid != gpu.uuid) {
       throw Error(Failure::unavailable, fmt::format("{} opened {} instead of {}", title(api), opened.name, gpu.name));
     }
-    if (opened.software) notes_.push_back(opened.name + " is a software device: its times say nothing about a GPU.");
+    if (opened.software) notes.push_back(opened.name + " is a software device: its times say nothing about a GPU.");
   }
+  for (const std::string& note : notes) progress.notice(note);
 }
 
 Machine::~Machine() = default;
@@ -155,8 +158,8 @@ MachineInfo Machine::describe() const {
     if (info.apis.empty()) info.gpu = caps.name;
     info.uuid = caps.uuid;
     info.software_device = caps.software;
-    info.apis.push_back({caps.api == Api::cuda ? "cuda" : "vulkan", caps.api_version, caps.driver, caps.architecture,
-                         caps.subgroup_width});
+    info.apis.push_back(
+        {std::string(name(caps.api)), caps.api_version, caps.driver, caps.architecture, caps.subgroup_width});
   }
   return info;
 }

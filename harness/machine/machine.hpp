@@ -1,6 +1,7 @@
 // One GPU, opened in each API that the routes need.
 #pragma once
 
+#include "harness/base/progress.hpp"
 #include "harness/machine/backends.hpp"
 #include "harness/results/results.hpp"
 
@@ -21,7 +22,7 @@ struct MachineRequest {
   std::vector<Route> routes;  ///< Asked for by name. If empty, every available one.
   std::string device;         ///< A number from `doctor`, a UUID or its start, or part of a name. If empty, the best.
   Limits imposed = Limits::none();
-  bool validate = false;  ///< Runs Vulkan's validation layer. Its messages go to standard error, and are counted.
+  bool validate = false;  ///< Runs Vulkan's validation layer. Its messages are counted.
 };
 
 /// A route, with the device that runs it and the variant that it runs.
@@ -34,7 +35,9 @@ struct Contender {
 class Machine {
  public:
   /// Throws `unavailable`, with the remedy, if a route that was named cannot run, or if no API can.
-  explicit Machine(const MachineRequest& request, const Backends& backends = built_backends());
+  /// `progress` hears why an API is absent, that a device is software, and what the validation layer finds.
+  explicit Machine(const MachineRequest& request, const Backends& backends = built_backends(),
+                   const Progress& progress = {});
   Machine(Machine&&) = delete;
   ~Machine();
 
@@ -52,8 +55,6 @@ class Machine {
   [[nodiscard]] std::vector<Contender> contenders(const Algorithm& algorithm,
                                                   const std::vector<const Variant*>& variants) const;
 
-  /// What the user should be told at the start: why an API is absent, and that a device is software.
-  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   /// How many messages the validation layer has given.
   [[nodiscard]] uint64_t validation_messages() const;
 
@@ -73,7 +74,6 @@ class Machine {
   std::unique_ptr<Validation> validation_;
   std::array<Side, 2> sides_;
   std::vector<Route> routes_;
-  std::vector<std::string> notes_;
   uint64_t l2_bytes_ = 0;
 };
 

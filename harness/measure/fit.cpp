@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/base/format.hpp"
 #include "harness/measure/trial.hpp"
-#include "harness/report/terminal.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
@@ -77,17 +77,22 @@ void require_host_room(uint64_t host_bytes, const Algorithm& algorithm, const Ta
   });
 }
 
+void require_fit(const Room& room, const Capabilities& device, const std::vector<Operand>& operands, const Plan& plan,
+                 uint64_t host_bytes) {
+  require_at_most(Workspace::largest_buffer(operands, round_up(plan.scratch_bytes, scratch_alignment)),
+                  device.limits.allocation_bytes, "bytes in one buffer, with its guards");
+  const uint64_t on_device = Workspace::bytes_needed(operands, plan.scratch_bytes) + plan.native_bytes;
+  require_room(on_device, room.device_bytes, "device");
+  require_room(host_bytes + (device.software ? on_device : 0), room.host_bytes, "host");
+}
+
 Plan plan_within(const Room& room, const Algorithm& algorithm, const Variant& variant, const Task& task,
                  const Capabilities& device, const Tuning& tuning) {
   Plan plan;
   naming_largest(task, [&](const Task& tried) {
     const std::vector<Operand> operands = algorithm.operands(tried);
     plan = make_plan(algorithm, variant, tried, device, tuning);
-    require_at_most(Workspace::largest_buffer(operands, round_up(plan.scratch_bytes, scratch_alignment)),
-                    device.limits.allocation_bytes, "bytes in one buffer, with its guards");
-    const uint64_t on_device = Workspace::bytes_needed(operands, plan.scratch_bytes) + plan.native_bytes;
-    require_room(on_device, room.device_bytes, "device");
-    require_room(Trial::host_bytes_needed(operands) + (device.software ? on_device : 0), room.host_bytes, "host");
+    require_fit(room, device, operands, plan, Trial::host_bytes_needed(operands));
   });
   return plan;
 }

@@ -12,6 +12,11 @@ struct Room {
   uint64_t host_bytes = 0;
 };
 
+/// Refuses, as `unsupported`, a `Workspace` for these operands and this plan that would not fit in `room`, while the
+/// caller holds `host_bytes` of its own.
+void require_fit(const Room& room, const Capabilities& device, const std::vector<Operand>& operands, const Plan& plan,
+                 uint64_t host_bytes);
+
 /// `make_plan`, which also refuses, as `unsupported`, a task whose operands and scratch do not fit in `room`.
 /// Any refusal that a smaller size would avoid names the largest size that fits.
 Plan plan_within(const Room& room, const Algorithm& algorithm, const Variant& variant, const Task& task,

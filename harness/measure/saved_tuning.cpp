@@ -6,11 +6,12 @@
 #include <cstdlib>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "harness/base/whole_file.hpp"
-#include "harness/cli/flags.hpp"
 #include "harness/files/files.hpp"
-#include "harness/report/terminal.hpp"
+#include "harness/machine/backends.hpp"
+#include "twinbench/error.hpp"
 
 namespace twinbench {
 namespace {
@@ -96,7 +97,7 @@ TuningEntry parse_entry(const Fields& fields) {
 
 TuningEntry TuningEntry::about(const Capabilities& device, const Algorithm& algorithm, const Task& task) {
   return {.gpu = device.name,
-          .api = device.api == Api::cuda ? "cuda" : "vulkan",
+          .api = std::string(name(device.api)),
           .algorithm = algorithm.name,
           .type = std::string(name(task.type)),
           .shape = task.shape,
@@ -144,22 +145,18 @@ std::vector<TuningEntry> parse_tuning(std::string_view text, const std::string& 
   return entries;
 }
 
-Flags tuning_flags() {
-  return {{"--tuning", "FILE|none", "The settings that `tune` saved (default: ~/.config/twinbench/tuning.json)"}};
-}
-
-SavedTuning::SavedTuning(const Arguments& arguments, bool to_update)
-    : path_(arguments.text("--tuning").value_or(environment("TWINBENCH_TUNING"))) {
-  const bool named = !path_.empty();
-  if (!named) path_ = users_own_file();
+SavedTuning::SavedTuning(const std::optional<std::string>& named, Progress progress, bool to_update)
+    : progress_(std::move(progress)), path_(named.value_or(environment("TWINBENCH_TUNING"))) {
+  const bool is_default = path_.empty();
+  if (is_default) path_ = users_own_file();
   if (path_ == "none") path_.clear();
   if (path_.empty()) return;
   std::error_code ignored;  // reading or writing the file says what is wrong
-  if ((named && !to_update) || std::filesystem::exists(path_, ignored)) {
+  if ((!is_default && !to_update) || std::filesystem::exists(path_, ignored)) {
     entries_ = parse_tuning(decode_text(read_whole_file(path_), path_), path_);
   }
   if (!to_update) return;
-  if (!named) std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), ignored);
+  if (is_default) std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), ignored);
   require_writable(path_);
 }
 
@@ -188,11 +185,13 @@ Tuning SavedTuning::settings(const Capabilities& device, const Algorithm& algori
   if (const auto reason = refusal(merged)) {
     // A task that fails without the file too is the caller's to report.
     if (!refusal(overrides) && left_out_.insert(size_t(nearest - entries_.data())).second) {
-      message(fmt::format("{}: the {} settings of {} are not used: {}", path_, wanted.api, algorithm.name, *reason));
+      progress_.notice(
+          fmt::format("{}: the {} settings of {} are not used: {}", path_, wanted.api, algorithm.name, *reason));
     }
     return overrides;
   }
-  if (!std::exchange(used_, true)) message("Launch settings come from " + path_ + "; --tuning none ignores it.");
+  if (!std::exchange(used_, true))
+    progress_.notice("Launch settings come from " + path_ + "; --tuning none ignores it.");
   return merged;
 }
 

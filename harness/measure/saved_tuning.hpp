@@ -3,9 +3,8 @@
 
 #include <set>
 
-#include "harness/cli/command.hpp"
-#include "harness/results/results.hpp"
-#include "twinbench/algorithm.hpp"
+#include "harness/base/progress.hpp"
+#include "harness/problems/options.hpp"
 
 namespace twinbench {
 
@@ -18,7 +17,7 @@ struct TuningEntry {
   std::string algorithm;
   std::string type;
   Shape shape;
-  Options options;
+  OptionTexts options;
   Tuning settings;  ///< Those that differ from the defaults.
   std::string driver;
   double default_us = 0;
@@ -32,16 +31,13 @@ std::string tuning_to_json(const std::vector<TuningEntry>& entries);
 /// Throws a usage error that names `source`, the place and the cause; for a newer schema too.
 std::vector<TuningEntry> parse_tuning(std::string_view text, const std::string& source);
 
-/// --tuning
-Flags tuning_flags();
-
 class SavedTuning {
  public:
   /// No file, and so the built-in defaults.
   SavedTuning() = default;
-  /// Reads the file that --tuning or $TWINBENCH_TUNING names, or else the user's own if there is one.
-  /// With `to_update`, a named file need not exist yet.
-  explicit SavedTuning(const Arguments& arguments, bool to_update = false);
+  /// Reads the file `named`, or else the one that $TWINBENCH_TUNING names, or else the user's own if there is one.
+  /// The name "none" means no file. With `to_update`, a named file need not exist yet.
+  explicit SavedTuning(const std::optional<std::string>& named, Progress progress = {}, bool to_update = false);
 
   /// Empty for `--tuning none`.
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -49,7 +45,7 @@ class SavedTuning {
   [[nodiscard]] std::string path_in_use() const { return used_ ? path_ : ""; }
 
   /// `overrides`, over the settings that were tuned at the nearest size, if one is near and they still make a plan.
-  /// The first time that the file is used, a message names it.
+  /// The first time that the file is used, a notice names it.
   Tuning settings(const Capabilities& device, const Algorithm& algorithm, const Variant& variant, const Task& task,
                   Tuning overrides = {});
 
@@ -57,9 +53,10 @@ class SavedTuning {
   void save(TuningEntry entry);
 
  private:
+  Progress progress_;
   std::string path_;
   std::vector<TuningEntry> entries_;
-  std::set<size_t> left_out_;  ///< The entries that a message has said are not used.
+  std::set<size_t> left_out_;  ///< The entries that a notice has said are not used.
   bool used_ = false;
 };
 

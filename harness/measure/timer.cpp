@@ -197,6 +197,7 @@ const Timing& Timer::copy(Device& device, uint64_t bytes) {
   const uint64_t each = round_up(std::max<uint64_t>(bytes / 2, 1), 4);
   std::map<uint64_t, Timing>& copies = fixtures(device).copies;
   if (const auto known = copies.find(each); known != copies.end()) return known->second;
+  require_at_most(each, device.capabilities().limits.allocation_bytes, "bytes in one buffer");
   require_at_most(2 * each, device.free_bytes() / 10 * 9, "bytes of device memory for a copy");
   const Buffer source = device.allocate(each);
   const Buffer target = device.allocate(each);

@@ -1,9 +1,9 @@
 // The timing protocol, over any prepared plans: warm up, flush L2, interleave in blocks, stop when steady.
 #pragma once
 
-#include <chrono>
 #include <map>
 
+#include "harness/base/wall_time.hpp"
 #include "harness/results/statistics.hpp"
 #include "twinbench/device.hpp"
 
@@ -63,13 +63,5 @@ class Timer {
 };
 
 Plan empty_kernel(const Device& device);
-
-/// The wall time of `work()`, in microseconds.
-template <class F>
-double wall_us(F&& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
-}
 
 }  // namespace twinbench

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/cli/flags.hpp"
+#include "harness/problems/options.hpp"
+#include "twinbench/error.hpp"
 
 namespace twinbench::port {
 namespace {
@@ -123,10 +124,9 @@ void Answers::add_reference(const Against& against, const Contents& contents) {
   const Pair& pair = *layout_.pair;
   const Algorithm& algorithm = find_algorithm(against.algorithm);
   const Problem& problem = find_problem(against.algorithm);
-  Arguments flags;
-  for (const auto& [flag, text] : against.options)
-    flags.flags[flag] = {interpolate(text, layout_.sizes, against.place)};
-  require_options_apply(flags, {&algorithm});
+  OptionTexts options;
+  for (const auto& [option, text] : against.options) options[option] = interpolate(text, layout_.sizes, against.place);
+  require_options_apply(options, {&algorithm});
 
   Names names = against.inputs;
   if (names.size() > problem.most_inputs) {
@@ -145,7 +145,7 @@ void Answers::add_reference(const Against& against, const Contents& contents) {
     random = random && fill && fill->kind == Origin::random;
     if (const auto& array = contents[index]) inputs.push_back(array->clone());
   }
-  Instance instance = adopt_inputs(problem, read_options(flags, algorithm).at(0), std::move(inputs));
+  Instance instance = adopt_inputs(problem, apply_options(options, algorithm).at(0), std::move(inputs));
   instance.generated = random;
   std::vector<Expected> answers = problem.reference(instance);
   Reference reference{&problem, instance.task, {}, algorithm.operands(instance.task)};
@@ -173,7 +173,7 @@ void Answers::add_reference(const Against& against, const Contents& contents) {
     answer.values = retyped(answer.values, type.widened());
     // Integers wrap only in the type that they came in: a count or an index that outgrows its buffer is wrong.
     if (type.bytes < 4 && (type.is_float() || type == pair.buffers[pair.find_buffer(names[0], against.place)].type)) {
-      narrow_answer(answer.values, type, instance.task.op);
+      narrow_answer(answer.values, type, instance.task[option::op]);
     }
     const Tolerance& bound = answer.tolerance;
     if (type == Scalar{'f', 2} && (bound.each || bound.relative != 0 || bound.absolute != 0) &&

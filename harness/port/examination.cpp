@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/base/numbers.hpp"
 #include "harness/base/whole_file.hpp"
-#include "harness/cli/numbers.hpp"
 #include "harness/files/files.hpp"
 #include "harness/machine/machine.hpp"
 #include "harness/measure/fit.hpp"

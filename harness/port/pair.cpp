@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/cli/flags.hpp"
 #include "harness/port/toml.hpp"
+#include "harness/problems/options.hpp"
 
 namespace twinbench::port {
 namespace {
@@ -315,7 +315,7 @@ class Reader {
 
   static void read_details(const Toml& node, Against& against) {
     Names keys{"algorithm", "inputs", "outputs"};
-    for (const Flag& flag : option_flags()) keys.push_back(flag.name.substr(2));
+    for (const OptionInfo* option : all_options()) keys.emplace_back(option->name);
     node.allow(keys);
     for (const Toml& entry : node.entries()) {
       if (entry.key == "inputs") {
@@ -323,13 +323,13 @@ class Reader {
       } else if (entry.key == "outputs") {
         against.outputs = entry.texts();
       } else if (entry.key == "exclusive") {
-        if (entry.flag()) against.options["--exclusive"] = "";
+        if (entry.flag()) against.options["exclusive"] = "true";
       } else if (entry.key == "op" || entry.key == "boundary") {
-        against.options["--" + entry.key] = entry.text();
+        against.options[entry.key] = entry.text();
       } else if (entry.key != "algorithm") {
         Names terms;
         for (const Expression& term : entry.expressions()) terms.push_back("{" + term.text() + "}");
-        against.options["--" + entry.key] = join(terms, ",");
+        against.options[entry.key] = join(terms, ",");
       }
     }
   }

@@ -58,7 +58,7 @@ struct Against {
   std::string algorithm;
   Names inputs;
   Names outputs;
-  std::map<std::string, std::string> options;  ///< By the names of their flags; "{...}" is still to be evaluated.
+  std::map<std::string, std::string> options;  ///< By their names; "{...}" is still to be evaluated.
 };
 
 /// A number or a vector that is passed by value.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/base/numbers.hpp"
 #include "harness/cli/flags.hpp"
-#include "harness/cli/numbers.hpp"
 #include "harness/port/examination.hpp"
 #include "harness/port/sweep.hpp"
 #include "harness/port/watched_device.hpp"
@@ -95,7 +95,8 @@ class Session {
   void open(const Layout& layout) {
     try {
       watchdog_.watch(
-          "opening the device", [&] { machine_ = std::make_unique<Machine>(request_, *arguments_.backends); },
+          "opening the device",
+          [&] { machine_ = std::make_unique<Machine>(request_, *arguments_.backends, terminal_progress()); },
           setup_seconds);
     } catch (const Error& error) {
       if (error.failure() != Failure::unavailable) throw;
@@ -103,7 +104,6 @@ class Session {
       compile(layout);
       throw;
     }
-    for (const std::string& note : machine_->notes()) message(note);
     for (const Api api : both_apis) {
       if (Device* device = machine_->device(api))
         venue_.devices.at(size_t(api)) = &watched_.try_emplace(api, *device, watchdog_).first->second;

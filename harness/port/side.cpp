@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/compare/entry.hpp"
+#include "harness/measure/calibration.hpp"
 #include "twinbench/plan_builder.hpp"
 
 namespace twinbench::port {
@@ -171,24 +171,7 @@ Timed Side::prepare_timing(Timer& timer, const std::vector<size_t>& changed) {
 
 Breakdown Side::dissect(Timer& timer) {
   Breakdown breakdown = times_;
-  const auto measure = [&] {
-    // Restoring counts as the first passes, so that no kernel ever runs on what its last run left.
-    Entry entry{.contender = {.device = &device()}, .plan = restore_, .memory = timing_memory_};
-    entry.plan.steps.insert(entry.plan.steps.end(), plan_.steps.begin(), plan_.steps.end());
-    entry.work = device().prepare(entry.plan, timing_memory_);
-    entry.dissect(timer, breakdown);
-    auto& passes = breakdown.passes;
-    if (!passes.empty()) passes.erase(passes.begin(), passes.begin() + std::ptrdiff_t(restore_.steps.size()));
-    breakdown.kernels = whole_->resources();
-    if (restore_.steps.empty()) return;
-    const auto restore = device().prepare(restore_, timing_memory_);
-    std::array<double, 5> launches{};
-    for (double& launch : launches) {
-      restore->run();
-      launch = wall_us([&] { whole_->run(); });
-    }
-    breakdown.wall_us = median(launches);
-  };
+  const auto measure = [&] { break_down(timer, device(), plan_, timing_memory_, *whole_, breakdown, restore_); };
   watchdog_.watch(timing_activity(), measure, 50 * (10 * seconds_ + 2 * timer.options().max_seconds));
   return breakdown;
 }

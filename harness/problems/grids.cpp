@@ -117,10 +117,10 @@ void stencil_step(const Array& input, Array& output, std::array<double, 2> weigh
 Array stencil_steps(const Array& input, const Task& task, std::array<double, 2> weights) {
   const auto step = input.type() == Type::f32 ? stencil_step<float> : stencil_step<double>;
   Array result(input.type(), input.shape());
-  step(input, result, weights, task.boundary);
-  Array next = task.steps > 1 ? Array(input.type(), input.shape()) : Array();
-  for (uint32_t done = 1; done < task.steps; ++done) {
-    step(result, next, weights, task.boundary);
+  step(input, result, weights, task[option::boundary]);
+  Array next = task[option::steps] > 1 ? Array(input.type(), input.shape()) : Array();
+  for (uint32_t done = 1; done < task[option::steps]; ++done) {
+    step(result, next, weights, task[option::boundary]);
     std::swap(result, next);
   }
   return result;
@@ -144,11 +144,11 @@ std::vector<Expected> stencil_reference(Instance& instance) {
 
   // A step rounds in summing the neighbours, then a weight, its product, the last sum, and the reference itself.
   const auto neighbours = double(2 * task.shape.size());
-  const double roundings = task.steps * (neighbours + 3);
+  const double roundings = task[option::steps] * (neighbours + 3);
   const double factor = std::expm1(roundings * unit_roundoff(task.type));
   const double gain = std::max(1.0, magnitudes[0] + neighbours * magnitudes[1]);
   Tolerance tolerance{.exact = false};
-  tolerance.flush = roundings * std::pow(gain, task.steps) * smallest_normal(task.type);
+  tolerance.flush = roundings * std::pow(gain, task[option::steps]) * smallest_normal(task.type);
   tolerance.absolute = 2 * unit_roundoff(task.type) * tolerance.flush;  // rounding among the subnormals
   if (weights != magnitudes || any_negative(input)) {
     tolerance.each = stencil_steps(scaled_magnitudes(input, factor), task, magnitudes);
@@ -162,8 +162,8 @@ std::vector<Case> stencil_cases(Type type, Depth depth) {
   if (!is_float(type)) return {};
   std::vector<Case> cases;
   const auto add = [&](const Shape& shape, Boundary boundary, uint32_t steps) {
-    cases.push_back({{.type = type, .shape = shape, .boundary = boundary, .steps = steps}});
-    if (cases.size() % 2 == 0) cases.back().task.weights = {{0.75, -0.0625}};
+    cases.push_back({{type, shape, {option::boundary(boundary), option::steps(steps)}}});
+    if (cases.size() % 2 == 0) cases.back().task.set(option::weights, {0.75, -0.0625});
   };
   for (const Shape& shape : {Shape{4099}, Shape{67, 131}, Shape{9, 17, 35}}) {
     cases.push_back({{type, shape}, Distribution::special});

@@ -74,11 +74,11 @@ void require_integers(Type type) {
 void generate_histogram(Instance& instance, Input input) {
   const Task& task = instance.task;
   require_integers(task.type);
-  Array values = generate_below(task.type, task.shape, input, index_limit(task.type, task.bins));
+  Array values = generate_below(task.type, task.shape, input, index_limit(task.type, task[option::bins]));
   if (input.distribution == Distribution::special) {
     // Values that have no bin, among them those that a careless comparison or narrowing would give one.
     with_type(task.type, [&]<class T>(T) {
-      const std::array strays{T(task.bins), T(-1), std::numeric_limits<T>::max(),
+      const std::array strays{T(task[option::bins]), T(-1), std::numeric_limits<T>::max(),
                               T((uint64_t{1} << (8 * sizeof(T) - 1)) + 1), T((uint64_t{1} << 32) + 1)};
       for (uint64_t i = 3; i < values.size(); i += 7) values.as<T>()[i] = strays[i % strays.size()];
     });
@@ -87,7 +87,7 @@ void generate_histogram(Instance& instance, Input input) {
 }
 
 std::vector<Expected> histogram_reference(Instance& instance) {
-  Array counts(Type::u32, {instance.task.bins});
+  Array counts(Type::u32, {instance.task[option::bins]});
   uint32_t* totals = counts.as<uint32_t>().data();
   sum_by_index<uint32_t>(
       instance.inputs[0], counts, [](uint64_t) { return 1U; },
@@ -99,7 +99,7 @@ std::vector<Case> histogram_cases(Type type, Depth depth) {
   if (is_float(type)) return {};
   std::vector<Case> cases;
   const auto add = [&](uint64_t size, uint32_t bins, Distribution distribution) {
-    cases.push_back({{.type = type, .shape = {size}, .bins = bins}, distribution});
+    cases.push_back({{type, {size}, {option::bins(bins)}}, distribution});
   };
   for (const uint64_t size : edge_sizes(depth)) add(size, 256, Distribution::uniform);
   for (const uint32_t bins : {7, 8193, 100003}) add(9001, bins, Distribution::special);
@@ -115,8 +115,9 @@ std::vector<Case> histogram_cases(Type type, Depth depth) {
 
 /// Indices below `length`, as far as their type reaches.
 Array generate_indices(const Task& task, uint64_t count, uint64_t length, Input input) {
-  if (task.index_type == Type::u32) length = std::min(length, uint64_t{1} << 32);
-  return generate_below(task.index_type, {count}, input.stream(1), index_limit(task.index_type, length));
+  if (task[option::index_type] == Type::u32) length = std::min(length, uint64_t{1} << 32);
+  return generate_below(task[option::index_type], {count}, input.stream(1),
+                        index_limit(task[option::index_type], length));
 }
 
 /// The distribution is that of the indices. Values are uniform, so that a wrong index shows, unless it is `special`.
@@ -162,8 +163,8 @@ void generate_gather(Instance& instance, Input input) {
 
 void adopt_gather(Instance& instance) {
   Task& task = instance.task;
-  task.index_type = instance.inputs[1].type();
-  task.length = instance.inputs[1].size();
+  task.set(option::index_type, instance.inputs[1].type());
+  task.set(option::length, instance.inputs[1].size());
   indexed_length(task, "gather");
   check_indices(instance.inputs[1], task.shape[0]);
 }
@@ -188,7 +189,7 @@ std::vector<Expected> gather_reference(Instance& instance) {
 std::vector<Case> indexed_cases(Type type, Depth depth) {
   std::vector<Case> cases;
   const auto add = [&](uint64_t size, uint64_t length, Type index_type, Distribution distribution) {
-    cases.push_back({{.type = type, .shape = {size}, .index_type = index_type, .length = length}, distribution});
+    cases.push_back({{type, {size}, {option::index_type(index_type), option::length(length)}}, distribution});
   };
   for (const uint64_t size : edge_sizes(depth)) cases.push_back({{type, {size}}});
   add(4099, 1031, Type::i64, Distribution::special);
@@ -212,10 +213,10 @@ void generate_scatter(Instance& instance, Input input) {
 /// Without a length, the result ends at the highest index.
 void adopt_scatter(Instance& instance) {
   Task& task = instance.task;
-  task.index_type = instance.inputs[1].type();
+  task.set(option::index_type, instance.inputs[1].type());
   indexed_length(task, "scatter");
-  const uint64_t needed = check_indices(instance.inputs[1], task.length.value_or(uint64_t{1} << 56));
-  task.length = task.length.value_or(needed);
+  const uint64_t needed = check_indices(instance.inputs[1], task.given(option::length).value_or(uint64_t{1} << 56));
+  task.set(option::length, task.given(option::length).value_or(needed));
 }
 
 template <class T>

@@ -119,7 +119,8 @@ void settle_unique(const Task& /*task*/, Arrays& outputs) {
 
 std::vector<Expected> sort_reference(Instance& instance) {
   std::vector<Expected> expected;
-  for (Array& array : stable_sorted(instance.inputs[0], instance.task.value_type ? &instance.inputs[1] : nullptr)) {
+  for (Array& array :
+       stable_sorted(instance.inputs[0], instance.task.given(option::value_type) ? &instance.inputs[1] : nullptr)) {
     expected.push_back({std::move(array), {}});
   }
   return expected;
@@ -132,15 +133,15 @@ void generate_keys(Instance& instance, Input input) {
 void generate_sort(Instance& instance, Input input) {
   generate_keys(instance, input);
   const Task& task = instance.task;
-  if (!task.value_type) return;
+  if (!task.given(option::value_type)) return;
   // Values differ even where keys do not, so that an unstable sort shows.
   const Input distinct_values{Distribution::uniform, input.stream(1).seed};
-  instance.inputs.push_back(generate_array(*task.value_type, task.shape, distinct_values, Use::keys));
+  instance.inputs.push_back(generate_array(task[option::value_type], task.shape, distinct_values, Use::keys));
 }
 
 void adopt_sort(Instance& instance) {
-  instance.task.value_type.reset();
-  if (instance.inputs.size() == 2) instance.task.value_type = instance.inputs[1].type();
+  instance.task.options.erase(option::value_type.name);
+  if (instance.inputs.size() == 2) instance.task.set(option::value_type, instance.inputs[1].type());
 }
 
 std::vector<Case> unique_cases(Type type, Depth depth) {
@@ -160,7 +161,7 @@ std::vector<Case> unique_cases(Type type, Depth depth) {
 std::vector<Case> sort_cases(Type type, Depth depth) {
   std::vector<Case> cases = unique_cases(type, depth);
   const auto add_pairs = [&](uint64_t size, Type value_type, Distribution distribution) {
-    cases.push_back({{.type = type, .shape = {size}, .value_type = value_type}, distribution});
+    cases.push_back({{type, {size}, {option::value_type(value_type)}}, distribution});
   };
   add_pairs(1031, Type::u32, Distribution::special);
   add_pairs(9001, Type::u32, Distribution::special);

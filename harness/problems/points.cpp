@@ -103,12 +103,14 @@ void generate_neighbors(Instance& instance, Input input) {
   require_floats("neighbors", task.type);
   const uint64_t count = task.shape[0];
   constexpr double usual_neighbours = 50;
-  if (task.radius == 0) task.radius = std::cbrt(usual_neighbours / (4 * std::numbers::pi / 3) / double(count + 1));
+  if (task[option::radius] == 0)
+    task.set(option::radius, std::cbrt(usual_neighbours / (4 * std::numbers::pi / 3) / double(count + 1)));
+  const double radius = task[option::radius];
   Array& points = instance.inputs.emplace_back(task.type, task.shape);
   with_float_type(task.type, [&]<class T>(T) {
     T* data = points.as<T>().data();
     parallel_for(points.size(), [&](uint64_t begin, uint64_t end) {
-      for (uint64_t i = begin; i < end; ++i) data[i] = coordinate<T>(i / 3, i % 3, count, input, task.radius);
+      for (uint64_t i = begin; i < end; ++i) data[i] = coordinate<T>(i / 3, i % 3, count, input, radius);
     });
   });
 }
@@ -118,8 +120,8 @@ std::vector<Expected> neighbors_reference(Instance& instance) {
   const uint64_t room = available_host_bytes();
   require_at_most(2 * points.bytes().size(), room, "bytes of host memory for the reference's tree");
   // The host holds the reference, two routes' results, and on a software device the device's own.
-  Arrays lists = neighbor_lists(points, instance.task.radius, room / 4);
-  instance.task.length = lists[1].size();
+  Arrays lists = neighbor_lists(points, instance.task[option::radius], room / 4);
+  instance.task.set(option::capacity, lists[1].size());
   std::vector<Expected> outputs = only_output(std::move(lists[0]));
   outputs.push_back({std::move(lists[1]), {}});
   return outputs;
@@ -129,7 +131,7 @@ std::vector<Case> neighbors_cases(Type type, Depth depth) {
   if (!is_float(type)) return {};
   std::vector<Case> cases;
   const auto add = [&](uint64_t count, Distribution distribution, double radius = 0) {
-    cases.push_back({{.type = type, .shape = {count, 3}, .radius = radius}, distribution});
+    cases.push_back({{type, {count, 3}, {option::radius(radius)}}, distribution});
   };
   for (const uint64_t count : {0, 1, 1031}) add(count, Distribution::uniform);
   add(200, Distribution::equal);

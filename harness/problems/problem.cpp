@@ -64,22 +64,4 @@ Task with_size(const Problem& problem, Task task, const Shape& size) {
   return task;
 }
 
-std::string task_flags(const Task& task) {
-  const Task usual;
-  std::string flags = fmt::format("--type {} --size {}", name(task.type), to_string(task.shape));
-  if (task.op != usual.op) flags += fmt::format(" --op {}", name(task.op));
-  if (task.exclusive) flags += " --exclusive";
-  if (task.weights) flags += fmt::format(" --weights={},{}", (*task.weights)[0], (*task.weights)[1]);
-  if (task.boundary != usual.boundary) flags += fmt::format(" --boundary {}", name(task.boundary));
-  if (task.steps != usual.steps) flags += fmt::format(" --steps {}", task.steps);
-  if (task.value_type) flags += fmt::format(" --values {}", name(*task.value_type));
-  if (task.bins != usual.bins) flags += fmt::format(" --bins {}", task.bins);
-  if (task.index_type != usual.index_type) flags += fmt::format(" --index-type {}", name(task.index_type));
-  // With a radius, the length is no option but what the data turned out to need.
-  if (task.length && task.radius == usual.radius) flags += fmt::format(" --length {}", *task.length);
-  if (task.filter != usual.filter) flags += " --filter " + to_string(task.filter);
-  if (task.radius != usual.radius) flags += fmt::format(" --radius {}", task.radius);
-  return flags;
-}
-
 }  // namespace twinbench

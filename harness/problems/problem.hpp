@@ -3,7 +3,7 @@
 
 #include "harness/problems/comparison.hpp"
 #include "harness/problems/generate.hpp"
-#include "twinbench/algorithm.hpp"
+#include "harness/problems/options.hpp"
 
 namespace twinbench {
 
@@ -43,7 +43,7 @@ struct Problem {
   /// for data that the algorithm refuses. May be null. `adopt_inputs` then compares types and shapes with the operands.
   void (*adopt)(Instance& instance) = nullptr;
 
-  /// The right answer for each output, as `settle` leaves it. Uses all cores. It may set `task.length`.
+  /// The right answer for each output, as `settle` leaves it. Uses all cores. It may set `option::capacity`.
   std::vector<Expected> (*reference)(Instance& instance) = nullptr;
   /// Cuts outputs to the lengths that the device reported, and orders whatever may come in any order. It must bear
   /// any garbage. May be null.
@@ -70,8 +70,5 @@ Instance adopt_inputs(const Problem& problem, Task options, Arrays inputs);
 /// `task` at a size that `--size` gave. A bare count is one dimension if the algorithm takes that, and else stands for
 /// its default shape.
 Task with_size(const Problem& problem, Task task, const Shape& size);
-
-/// The flags that give `task` on the command line, defaults left out: "--type f32 --size 1000 --op max".
-std::string task_flags(const Task& task);
 
 }  // namespace twinbench

@@ -131,8 +131,9 @@ Array window_sums(const Instance& instance, Term term, double factor) {
   const Task& task = instance.task;
   const auto rows = int64_t(task.shape[0]);
   const auto columns = int64_t(task.shape[1]);
-  const auto height = int64_t(task.filter[0]);
-  const auto width = int64_t(task.filter[1]);
+  const auto height = int64_t(task[option::filter][0]);
+  const auto width = int64_t(task[option::filter][1]);
+  const Boundary boundary = task[option::boundary];
   const T* pixels = instance.inputs[0].as<T>().data();
   const T* weights = instance.inputs[1].as<T>().data();
   Array result(task.type, task.shape);
@@ -149,9 +150,9 @@ Array window_sums(const Instance& instance, Term term, double factor) {
       const int64_t count = std::min(strip, columns - left);
       sums.assign(count, 0);
       for (int64_t fy = 0; fy < height; ++fy) {
-        const auto y = source_of(row + fy - height / 2, rows, task.boundary);
+        const auto y = source_of(row + fy - height / 2, rows, boundary);
         for (int64_t i = 0; i < count + width - 1; ++i) {
-          const auto x = source_of(left + i - width / 2, columns, task.boundary);
+          const auto x = source_of(left + i - width / 2, columns, boundary);
           line[i] = y && x ? pixels[*y * columns + *x] : 0;
         }
         for (int64_t fx = 0; fx < width; ++fx) {
@@ -177,7 +178,7 @@ std::vector<Case> convolve_cases(Type type, Depth depth) {
   if (!is_float(type)) return {};
   std::vector<Case> cases{{{type, {67, 131}}, Distribution::special}, {{type, {0, 5}}}};
   const auto add = [&](const Shape& shape, const Shape& filter, Boundary boundary) {
-    cases.push_back({{.type = type, .shape = shape, .boundary = boundary, .filter = filter}});
+    cases.push_back({{type, shape, {option::boundary(boundary), option::filter(filter)}}});
   };
   add({70, 264}, {5, 5}, Boundary::zero);
   add({69, 263}, {5, 5}, Boundary::periodic);
@@ -225,11 +226,11 @@ Problem gemv_problem() {
 Problem convolve_problem() {
   const auto generate = [](Instance& instance, Input input) {
     require_floats("convolve", instance.task.type);
-    generate_weighted(instance, input, instance.task.filter);
+    generate_weighted(instance, input, instance.task[option::filter]);
   };
   const auto adopt = [](Instance& instance) {
     require_floats("convolve", instance.task.type);
-    instance.task.filter = instance.inputs[1].shape();
+    instance.task.set(option::filter, instance.inputs[1].shape());
   };
   const auto reference = [](Instance& instance) {
     return instance.task.type == Type::f32 ? convolve_reference<float>(instance) : convolve_reference<double>(instance);

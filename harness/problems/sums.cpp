@@ -95,7 +95,7 @@ std::vector<Expected> sum_reference(const Instance& instance, Partials wanted) {
 template <class T>
 std::vector<Expected> extreme_reference(const Instance& instance, Partials wanted) {
   using Is = std::numeric_limits<T>;
-  const bool lowest = instance.task.op == Op::min;
+  const bool lowest = instance.task[option::op] == Op::min;
   T identity = lowest ? Is::max() : Is::lowest();
   if constexpr (Is::has_infinity) identity = lowest ? Is::infinity() : -Is::infinity();
   const auto better = [=](T best, T x) { return (lowest ? x < best : x > best) || std::isnan(x) ? x : best; };
@@ -106,13 +106,14 @@ std::vector<Expected> extreme_reference(const Instance& instance, Partials wante
 
 std::vector<Expected> fold_reference(const Instance& instance, Partials wanted) {
   return with_type(instance.task.type, [&]<class T>(T) {
-    return instance.task.op == Op::sum ? sum_reference<T>(instance, wanted) : extreme_reference<T>(instance, wanted);
+    return instance.task[option::op] == Op::sum ? sum_reference<T>(instance, wanted)
+                                                : extreme_reference<T>(instance, wanted);
   });
 }
 
 void generate_fold(Instance& instance, Input input) {
   const Task& task = instance.task;
-  const Use use = task.op == Op::sum || input.distribution == Distribution::special ? Use::terms : Use::keys;
+  const Use use = task[option::op] == Op::sum || input.distribution == Distribution::special ? Use::terms : Use::keys;
   instance.inputs.push_back(generate_array(task.type, task.shape, input, use));
   const Distribution order = input.distribution;
   instance.shuffled = order != Distribution::sorted && order != Distribution::reversed && order != Distribution::equal;
@@ -122,7 +123,7 @@ void generate_fold(Instance& instance, Input input) {
 std::vector<Case> reduce_cases(Type type, Depth depth) {
   std::vector<Case> cases;
   const auto add = [&](uint64_t size, Op op, Distribution distribution) {
-    cases.push_back({{type, {size}, op}, distribution});
+    cases.push_back({{type, {size}, {option::op(op)}}, distribution});
   };
   for (const uint64_t size : edge_sizes(depth)) add(size, Op::sum, Distribution::uniform);
   add(4099, Op::min, Distribution::reversed);
@@ -147,7 +148,7 @@ std::vector<Case> reduce_cases(Type type, Depth depth) {
 std::vector<Case> scan_cases(Type type, Depth depth) {
   std::vector<Case> cases = reduce_cases(type, depth);
   const auto add_exclusive = [&](uint64_t size, Op op, Distribution distribution) {
-    cases.push_back({{type, {size}, op, true}, distribution});
+    cases.push_back({{type, {size}, {option::op(op), option::exclusive(true)}}, distribution});
   };
   add_exclusive(4099, Op::sum, Distribution::uniform);
   add_exclusive(1031, Op::sum, Distribution::special);
@@ -183,7 +184,7 @@ Problem reduce_problem() {
 
 Problem scan_problem() {
   const auto reference = [](Instance& instance) {
-    return fold_reference(instance, instance.task.exclusive ? Partials::exclusive : Partials::inclusive);
+    return fold_reference(instance, instance.task[option::exclusive] ? Partials::exclusive : Partials::inclusive);
   };
   return {.name = "scan", .generate = generate_fold, .reference = reference, .cases = scan_cases};
 }

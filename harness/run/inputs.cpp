@@ -52,7 +52,7 @@ constexpr Type value_mark = Type::f32;
 constexpr Type index_mark = Type::i64;
 
 std::vector<Operand> marked_operands(const Algorithm& algorithm, const Shape& shape) {
-  return algorithm.operands({.type = task_mark, .shape = shape, .value_type = value_mark, .index_type = index_mark});
+  return algorithm.operands({task_mark, shape, {option::value_type(value_mark), option::index_type(index_mark)}});
 }
 
 bool takes_a_list(const Algorithm& algorithm) {

@@ -15,10 +15,10 @@ uint64_t indexed_length(const Task& task, std::string_view algorithm) {
   if (task.shape.size() != 1) {
     throw Error(Failure::usage, std::string(algorithm) + " takes a list of values, not " + to_string(task.shape));
   }
-  if (is_float(task.index_type)) {
-    throw Error(Failure::usage, "indices must be integers, not " + std::string(name(task.index_type)));
+  if (is_float(task[option::index_type])) {
+    throw Error(Failure::usage, "indices must be integers, not " + std::string(name(task[option::index_type])));
   }
-  return task.length.value_or(task.shape[0]);
+  return task.given(option::length).value_or(task.shape[0]);
 }
 
 uint64_t index_limit(Type type, uint64_t length) {

@@ -9,7 +9,8 @@ inline std::vector<Type> integer_types() { return {Type::i32, Type::u32, Type::i
 
 /// The N of an N x 3 task. Throws a usage error for any other shape.
 uint64_t point_count(const Task& task, std::string_view algorithm);
-/// `task.length`, or else the number of values. Throws a usage error unless values are a list and indices integers.
+/// The option `length`, or else the number of values. Throws a usage error unless values are a list and indices
+/// integers.
 uint64_t indexed_length(const Task& task, std::string_view algorithm);
 
 /// The least index that is out of range for `length` elements, when indices of `type` are read as unsigned.

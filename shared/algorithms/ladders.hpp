@@ -37,7 +37,7 @@ void plan_flag_scan_scatter(PlanBuilder& plan, const Task& task, Views views);
 
 /// The instance of a kernel whose one constant is the operator.
 inline Kernel operator_kernel(const char* kernel, const Task& task) {
-  return {kernel, task.op == Op::sum ? sum_type(task.type) : task.type, {uint32_t(task.op)}};
+  return {kernel, task[option::op] == Op::sum ? sum_type(task.type) : task.type, {uint32_t(task[option::op])}};
 }
 
 }  // namespace twinbench

@@ -150,10 +150,10 @@ TEST_CASE("a trial asks for room for what it holds, and for no more than three t
   std::vector<std::pair<const Problem*, Task>> rows;
   for (const Problem& problem : problems()) rows.push_back({&problem, {problem.default_type, problem.shape_for(1031)}});
   for (const uint64_t length : {1, 3000, 3001, 100000}) {
-    rows.push_back({&find_problem("scatter"), {.type = Type::f64, .shape = {1000}, .length = length}});
+    rows.push_back({&find_problem("scatter"), {Type::f64, {1000}, {option::length(length)}}});
   }
   for (const auto& row : rows) {
-    INFO(row.first->name, " ", task_flags(row.second));
+    INFO(row.first->name, " ", task_flags(find_algorithm(row.first->name), row.second));
     const Trial trial(*row.first, row.second, {Distribution::special});  // negative terms need a bound for each sum
     uint64_t operands = 0;
     uint64_t held = 0;

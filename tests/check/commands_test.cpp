@@ -111,8 +111,7 @@ TEST_CASE("tune saves a file that later runs use and name, on that GPU, in that 
   write_whole_file(file, tuning_to_json(entries));
   CHECK(Run("check add --type f32 --size 5000 --tuning " + file).says("come from " + file));
 
-  const CapturedOutput quiet;
-  SavedTuning saved(Arguments{.flags = {{"--tuning", {file}}}});
+  SavedTuning saved(file);
   const Algorithm& add = find_algorithm("add");
   const auto settings = [&](const Capabilities& device, const Task& task, const Tuning& overrides = {}) {
     return format_settings(saved.settings(device, add, add.variant("tuned"), task, overrides));
@@ -135,9 +134,8 @@ TEST_CASE("tune saves a file that later runs use and name, on that GPU, in that 
 TEST_CASE("runs that tune side by side keep each other's entries, and one that no longer fits is named once") {
   const test::ScratchFolder folder;
   const std::string file = folder / "tuning.json";
-  const Arguments arguments{.flags = {{"--tuning", {file}}}};
-  SavedTuning first(arguments, true);
-  SavedTuning second(arguments, true);
+  SavedTuning first(file, terminal_progress(), true);
+  SavedTuning second(file, terminal_progress(), true);
   TuningEntry entry =
       TuningEntry::about(test::vulkan_device().capabilities(), find_algorithm("add"), {Type::f32, {99}});
   entry.settings = {{"add.vectors", 3}};

@@ -104,22 +104,22 @@ TEST_CASE("pitfall: integers wrap in their own type") {
 }
 
 TEST_CASE("pitfall: the identities of min and max") {
-  expect<float>("reduce", {.op = Op::min}, {std::vector<float>(10, inf)}, {inf});
-  expect<float>("reduce", {.op = Op::max}, {std::vector<float>(10, -inf)}, {-inf});
-  expect<float>("reduce", {.op = Op::max}, {{-3, -1, -2}}, {-1});
-  expect<double>("reduce", {.op = Op::max}, {{-3, -1, -2}}, {-1});
-  expect<int32_t>("reduce", {.op = Op::max}, {{-3, -1, -2}}, {-1});
-  expect<int64_t>("reduce", {.op = Op::max}, {{INT64_MIN}}, {INT64_MIN});
-  expect<uint64_t>("reduce", {.op = Op::min}, {{UINT64_MAX}}, {UINT64_MAX});
-  expect<float>("scan", {.op = Op::max, .exclusive = true}, {{-3, -1, -2}}, {-inf, -3, -1});
-  expect<uint32_t>("scan", {.op = Op::min, .exclusive = true}, {{7, 5}}, {UINT32_MAX, 7});
+  expect<float>("reduce", {.options = {option::op(Op::min)}}, {std::vector<float>(10, inf)}, {inf});
+  expect<float>("reduce", {.options = {option::op(Op::max)}}, {std::vector<float>(10, -inf)}, {-inf});
+  expect<float>("reduce", {.options = {option::op(Op::max)}}, {{-3, -1, -2}}, {-1});
+  expect<double>("reduce", {.options = {option::op(Op::max)}}, {{-3, -1, -2}}, {-1});
+  expect<int32_t>("reduce", {.options = {option::op(Op::max)}}, {{-3, -1, -2}}, {-1});
+  expect<int64_t>("reduce", {.options = {option::op(Op::max)}}, {{INT64_MIN}}, {INT64_MIN});
+  expect<uint64_t>("reduce", {.options = {option::op(Op::min)}}, {{UINT64_MAX}}, {UINT64_MAX});
+  expect<float>("scan", {.options = {option::op(Op::max), option::exclusive(true)}}, {{-3, -1, -2}}, {-inf, -3, -1});
+  expect<uint32_t>("scan", {.options = {option::op(Op::min), option::exclusive(true)}}, {{7, 5}}, {UINT32_MAX, 7});
 }
 
 TEST_CASE("pitfall: NaN and the two zeros") {
   for (const Op op : all_ops) {
-    expect<float>("reduce", {.op = op}, {{3, nan, 7}}, {nan}, true);
-    expect<double>("reduce", {.op = op}, {{3, -nan, 7}}, {nan}, true);
-    expect<float>("scan", {.op = op}, {{3, nan, 7}}, {3, nan, nan}, true);
+    expect<float>("reduce", {.options = {option::op(op)}}, {{3, nan, 7}}, {nan}, true);
+    expect<double>("reduce", {.options = {option::op(op)}}, {{3, -nan, 7}}, {nan}, true);
+    expect<float>("scan", {.options = {option::op(op)}}, {{3, nan, 7}}, {3, nan, nan}, true);
   }
   expect<float>("unique", {}, {{nan}}, {nan}, true);
   expect<float>("unique", {}, {{-0.F, 0}}, {0}, true);
@@ -145,7 +145,7 @@ TEST_CASE("pitfall: a sum that cancels") {
 }
 
 TEST_CASE("pitfall: the remainder of a negative index") {
-  Task options{.weights = {{0, 1}}, .boundary = Boundary::periodic};
+  Task options{.options = {option::weights({0, 1}), option::boundary(Boundary::periodic)}};
   expect<float>("stencil", options, {{1, 2, 3, 4, 5}}, {7, 4, 6, 8, 5});
   options.shape = {5, 1};
   expect<float>("stencil", options, {{1, 2, 3, 4, 5}}, {9, 8, 12, 16, 15});
@@ -177,7 +177,7 @@ TEST_CASE("pitfall: state left by the run before") {
       for (uint32_t round = 0; round < (problem.name == "scan" ? 100 : 3); ++round) {
         const Trial fresh(problem, task, {.seed = round + 2});
         // Where the data decides an operand's size, the prepared plan fits only the first data.
-        const Trial& trial = fresh.task().length == first.task().length ? fresh : first;
+        const Trial& trial = fresh.task()[option::capacity] == first.task()[option::capacity] ? fresh : first;
         workspace.upload(trial.inputs());
         // Scratch holds zeros, then what the last run left, then noise.
         if (round != 1) workspace.poison(round == 0 ? 0 : uint32_t(random_bits(0, round)));

@@ -38,13 +38,13 @@ Task any_task(const std::string& algorithm, uint64_t bits) {
   Task task{one_of(find_algorithm(algorithm).variant("tuned").types)};
   const uint64_t rank = algorithm == "transpose" ? 2 + below(2) : algorithm == "stencil" ? 1 + below(3) : 1;
   while (task.shape.size() < rank) task.shape.push_back(any_count(bits / rank + 1));
-  if (algorithm == "reduce" || algorithm == "scan") task.op = one_of(all_ops);
-  if (algorithm == "scan") task.exclusive = below(2) == 1;
-  if (algorithm == "sort" && below(2) == 1) task.value_type = Type::u32;
+  if (algorithm == "reduce" || algorithm == "scan") task.set(option::op, one_of(all_ops));
+  if (algorithm == "scan") task.set(option::exclusive, below(2) == 1);
+  if (algorithm == "sort" && below(2) == 1) task.set(option::value_type, Type::u32);
   if (algorithm == "stencil") {
-    task.boundary = one_of(all_boundaries);
-    task.steps = 1 + uint32_t(below(9));
-    task.weights = {{(double(below(9)) - 4) / 4, (double(below(9)) - 4) / 8}};
+    task.set(option::boundary, one_of(all_boundaries));
+    task.set(option::steps, 1 + uint32_t(below(9)));
+    task.set(option::weights, {(double(below(9)) - 4) / 4, (double(below(9)) - 4) / 8});
   }
   return task;
 }
@@ -54,7 +54,8 @@ void agree(const Trial& trial, Array first, std::optional<Array> second = {}) {
   Arrays outputs;
   outputs.push_back(std::move(first));
   if (second) outputs.push_back(std::move(*second));
-  const std::string report = trial.judge(outputs, false).report(task_flags(trial.task()));
+  const std::string report =
+      trial.judge(outputs, false).report(task_flags(find_algorithm(trial.problem().name), trial.task()));
   if (!report.empty()) RC_FAIL(report);
 }
 
@@ -75,7 +76,7 @@ Array picked(const Array& from, const std::vector<uint64_t>& indices) {
 
 TEST_CASE("the references of sort and unique agree with a stable comparison sort") {
   holds([] {
-    const Task task{.type = one_of(all_types), .shape = {any_count(18)}, .value_type = one_of(all_types)};
+    const Task task{one_of(all_types), {any_count(18)}, {option::value_type(one_of(all_types))}};
     const Input input = any_input();
     const Trial sort(find_problem("sort"), task, input);
     const std::vector<long double> keys = numbers(sort.inputs()[0]);
@@ -96,17 +97,17 @@ TEST_CASE("the references of sort and unique agree with a stable comparison sort
 TEST_CASE("the references of scan and reduce agree with one serial loop") {
   holds([] {
     Task task = any_task("scan", 17);
-    task.exclusive = false;
+    task.set(option::exclusive, false);
     const Input input = any_input();
     const Trial scan(find_problem("scan"), task, input);
     Array prefix = scan.inputs()[0].clone();
-    with_type(task.op == Op::sum ? sum_type(task.type) : task.type, [&]<class T>(T) {
+    with_type(task[option::op] == Op::sum ? sum_type(task.type) : task.type, [&]<class T>(T) {
       const std::span<T> x = prefix.as<T>();
       std::conditional_t<std::is_integral_v<T>, T, long double> running = x[0];
       for (T& element : x.subspan(1)) {
-        if (task.op == Op::sum) {
+        if (task[option::op] == Op::sum) {
           running += element;
-        } else if (std::isnan(element) || (task.op == Op::min ? element < running : element > running)) {
+        } else if (std::isnan(element) || (task[option::op] == Op::min ? element < running : element > running)) {
           running = element;
         }
         element = T(running);
@@ -140,12 +141,12 @@ std::vector<long double> plain_stencil_step(const std::vector<long double>& cell
       stride /= extent;
       const int64_t at = i / stride % extent;
       for (int64_t to : {at - 1, at + 1}) {
-        if (task.boundary == Boundary::clamp) to = std::clamp<int64_t>(to, 0, extent - 1);
-        if (task.boundary == Boundary::periodic) to = (to + extent) % extent;
+        if (task[option::boundary] == Boundary::clamp) to = std::clamp<int64_t>(to, 0, extent - 1);
+        if (task[option::boundary] == Boundary::periodic) to = (to + extent) % extent;
         if (to >= 0 && to < extent) around += cells[i + (to - at) * stride];
       }
     }
-    next[i] = (*task.weights)[0] * cells[i] + (*task.weights)[1] * around;
+    next[i] = task[option::weights][0] * cells[i] + task[option::weights][1] * around;
   }
   return next;
 }
@@ -154,7 +155,7 @@ TEST_CASE("the reference of stencil agrees with its definition") {
   holds([] {
     const Trial trial(find_problem("stencil"), any_task("stencil", 12), any_input());
     std::vector<long double> cells = numbers(trial.inputs()[0]);
-    for (uint32_t step = 0; step < trial.task().steps; ++step) cells = plain_stencil_step(cells, trial.task());
+    for (uint32_t step = 0; step < trial.task()[option::steps]; ++step) cells = plain_stencil_step(cells, trial.task());
     with_float_type(trial.task().type, [&]<class T>(T) { agree(trial, Array::of<T>({cells.begin(), cells.end()})); });
   });
 }
@@ -163,7 +164,7 @@ TEST_CASE("the reference of stencil agrees with its definition") {
 TEST_CASE("the references of scatter and histogram agree with one serial loop") {
   for (const auto& [count, length] :
        {std::pair<uint32_t, uint32_t>{0, 3}, {140001, 7}, {140001, 70001}, {30011, 140001}}) {
-    const Task task{.type = Type::f32, .shape = {count}, .bins = length, .length = length};
+    const Task task{Type::f32, {count}, {option::bins(length), option::length(length)}};
     const Trial scatter(find_problem("scatter"), task, {});
     const Array& indices = scatter.inputs()[1];
     std::vector<float> sums(length);

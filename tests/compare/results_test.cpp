@@ -49,11 +49,11 @@ TEST_CASE("sizes are read exactly, or refused") {
 }
 
 TEST_CASE("each algorithm takes its own options, and one task for each operator") {
-  const Arguments arguments{.flags = {{"--op", {"min,max"}}, {"--exclusive", {}}, {"--weights", {"-4,1"}}}};
+  const OptionTexts options{{"op", "min,max"}, {"exclusive", "true"}, {"weights", "-4,1"}};
   const Algorithm& scan = find_algorithm("scan");
   const Algorithm& stencil = find_algorithm("stencil");
-  CHECK(describe_options(scan, read_options(arguments, scan).at(1)) == Options{{"op", "max"}, {"exclusive", "true"}});
-  const std::vector<Task> tasks = read_options(arguments, stencil);
+  CHECK(describe_options(scan, apply_options(options, scan).at(1)) == Options{{"op", "max"}, {"exclusive", "true"}});
+  const std::vector<Task> tasks = apply_options(options, stencil);
   REQUIRE(tasks.size() == 1);
   CHECK(describe_options(stencil, tasks[0]) == Options{{"weights", "-4,1"}, {"boundary", "clamp"}, {"steps", "1"}});
 }

@@ -53,7 +53,7 @@ TEST_CASE("elements: the algorithms refuse a narrow type by name") {
   const Algorithm& sort = find_algorithm("sort");
   const auto plan = [&](const Task& task) { return make_plan(sort, sort.variant("tuned"), task, {}); };
   CHECK_THROWS_WITH(plan({.type = Type::u8, .shape = {4}}), doctest::Contains("not u8"));
-  CHECK_THROWS_WITH(plan({.shape = {4}, .value_type = Type::bf16}), doctest::Contains("not bf16"));
+  CHECK_THROWS_WITH(plan({.shape = {4}, .options = {option::value_type(Type::bf16)}}), doctest::Contains("not bf16"));
   CHECK_THROWS_AS(parse_type("f16"), Error);
   CHECK(parse_storage_type("f16") == Type::f16);
 }

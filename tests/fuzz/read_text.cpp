@@ -7,7 +7,7 @@
 
 #include <cstdlib>
 
-#include "harness/cli/numbers.hpp"
+#include "harness/base/numbers.hpp"
 #include "harness/port/cuda_source.hpp"
 #include "harness/port/expression.hpp"
 #include "twinbench/error.hpp"

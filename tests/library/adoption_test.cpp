@@ -37,7 +37,8 @@ TEST_CASE_FIXTURE(ProgramDevice, "the required features are enough for every tun
     for (const Type type : {Type::f32, Type::i64}) {
       if (std::find(tuned.types.begin(), tuned.types.end(), type) == tuned.types.end()) continue;
       const bool indexed = algorithm.name == "gather" || algorithm.name == "scatter";
-      const Task task{.type = type, .shape = indexed ? Shape{90000} : Shape{30000, 3}, .length = 9, .radius = 1};
+      const Task task{
+          type, indexed ? Shape{90000} : Shape{30000, 3}, {option::length(9), option::capacity(9), option::radius(1)}};
       CAPTURE(algorithm.name);
       CHECK_NOTHROW(device->compile(make_plan(algorithm, tuned, task, device->capabilities())));
     }

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "harness/base/numbers.hpp"
 #include "harness/cli/command.hpp"
-#include "harness/cli/numbers.hpp"
 #include "harness/report/terminal.hpp"
 
 namespace twinbench::test {

@@ -11,7 +11,8 @@ std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const 
     Plan plan = make_plan(algorithm, algorithm.variant("tuned"), trial.task(), device->capabilities(), tuning);
     if (tamper) tamper(plan);
     Outcome outcome = trial.run(*device, plan);
-    const std::string where = algorithm.name + " " + task_flags(trial.task()) + " on " + device->capabilities().driver;
+    const std::string where =
+        algorithm.name + " " + task_flags(algorithm, trial.task()) + " on " + device->capabilities().driver;
     CHECK_MESSAGE(outcome.verdict.passed(), where, "\n", outcome.verdict.report());
     results.push_back(std::move(outcome.outputs));
   }

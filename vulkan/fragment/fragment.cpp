@@ -35,7 +35,7 @@ class PingPong {
 void draw_scan(PingPong& chain, const Task& task, uint32_t count) {
   uint32_t stride = 1;
   do {
-    const uint32_t shift = task.exclusive && stride == 1 ? 1 : 0;
+    const uint32_t shift = task[option::exclusive] && stride == 1 ? 1 : 0;
     chain.draw(operator_kernel("fragment/scan", task), count, {value(count), value(stride), value(shift)});
     stride *= 2;
   } while (stride < count);
@@ -79,7 +79,7 @@ void transpose(Passes& passes, PingPong& chain, const Task& task, Views views, u
 }
 
 void stencil(Passes& passes, PingPong& chain, const Task& task, Views views, uint32_t count) {
-  for (uint32_t step = 0; step < task.steps; ++step) {
+  for (uint32_t step = 0; step < task[option::steps]; ++step) {
     chain.draw({"fragment/stencil", task.type, {uint32_t(task.shape.size())}}, count, stencil_values(task));
   }
   passes.unpack(chain.latest(), views[1]);

@@ -9,19 +9,19 @@ namespace {
 
 std::vector<Operand> convolve_operands(const Task& task) {
   if (task.shape.size() != 2) throw Error(Failure::usage, "convolve takes an RxC image, not " + to_string(task.shape));
-  if (task.filter.size() != 2 || task.filter[0] % 2 == 0 || task.filter[1] % 2 == 0) {
-    throw Error(Failure::usage, "convolve takes a filter with two odd extents, not " + to_string(task.filter));
+  if (task[option::filter].size() != 2 || task[option::filter][0] % 2 == 0 || task[option::filter][1] % 2 == 0) {
+    throw Error(Failure::usage, "convolve takes a filter with two odd extents, not " + to_string(task[option::filter]));
   }
   return {{"image", false, task.type, task.shape},
-          {"filter", false, task.type, task.filter},
+          {"filter", false, task.type, task[option::filter]},
           {"result", true, task.type, task.shape}};
 }
 
 ConvolveParams convolve_params(const Task& task) {
   // A position is at most an image's extent plus a filter's, which then stays below 2^32.
-  require_at_most(element_count(task.filter), uint64_t{1} << 30, "weights in a filter");
-  return {index32(task.shape[0]), index32(task.shape[1]), uint32_t(task.filter[0]), uint32_t(task.filter[1]),
-          uint32_t(task.boundary)};
+  require_at_most(element_count(task[option::filter]), uint64_t{1} << 30, "weights in a filter");
+  return {index32(task.shape[0]), index32(task.shape[1]), uint32_t(task[option::filter][0]),
+          uint32_t(task[option::filter][1]), uint32_t(task[option::boundary])};
 }
 
 /// The filter in uniform memory, which must start at a coarser alignment than an operand, and end at a whole vector.
@@ -76,7 +76,8 @@ Algorithm convolve_algorithm() {
           {
               {"direct", "A thread a pixel, with the filter in uniform memory", float_types(), plan_direct},
               {"tuned", "A shared tile, and a block of results in each thread's registers", float_types(), plan_tuned},
-          }};
+          },
+          {&option::boundary, &option::filter}};
 }
 
 }  // namespace twinbench

@@ -11,20 +11,20 @@ std::vector<Operand> gather_operands(const Task& task) {
   const Shape picked{indexed_length(task, "gather")};
   // `refused` is 1 if any index is out of range, and else 0. Such an index reads nothing and gives zero.
   return {{"values", false, task.type, task.shape},
-          {"indices", false, task.index_type, picked},
+          {"indices", false, task[option::index_type], picked},
           {"result", true, task.type, picked},
           {"refused", true, Type::u32, {}}};
 }
 
 IndexedParams gather_params(const Task& task) {
-  return {indexed_length(task, "gather"), index_limit(task.index_type, task.shape[0])};
+  return {indexed_length(task, "gather"), index_limit(task[option::index_type], task.shape[0])};
 }
 
 void plan_direct(PlanBuilder& plan, const Task& task, Views views) {
   const IndexedParams p = gather_params(task);
   index32(task.shape[0]);
   plan.fill(views[3], 0);
-  plan.launch({"gather/direct", bits_of(task.type), {size_of(task.index_type) / 4}},
+  plan.launch({"gather/direct", bits_of(task.type), {size_of(task[option::index_type]) / 4}},
               ceil_div(index32(p.count), INDEXED_THREADS), INDEXED_THREADS,
               {storage(views[0]), storage(views[1]), storage(views[2]), storage(views[3]), value(p)});
 }
@@ -34,7 +34,7 @@ void plan_tuned(PlanBuilder& plan, const Task& task, Views views) {
   const uint32_t threads = plan.setting("gather.threads", GATHER_THREADS, {64, 128, 256, 512, 1024});
   const uint32_t vectors = plan.setting("gather.vectors", GATHER_VECTORS, {1, 2, 4});
   plan.fill(views[3], 0);
-  plan.launch({"gather/tuned", bits_of(task.type), {size_of(task.index_type) / 4, threads, vectors}},
+  plan.launch({"gather/tuned", bits_of(task.type), {size_of(task[option::index_type]) / 4, threads, vectors}},
               ceil_div(p.count, uint64_t{threads} * vectors * 4), threads,
               {address(views[0]), address(views[1]), address(views[2]), address(views[3]), value(p)});
 }
@@ -48,7 +48,8 @@ Algorithm gather_algorithm() {
           {
               {"direct", "A thread an index", every_type(), plan_direct},
               {"tuned", "Four indices in flight, with 16-byte loads and stores", every_type(), plan_tuned},
-          }};
+          },
+          {&option::index_type, &option::length}};
 }
 
 }  // namespace twinbench

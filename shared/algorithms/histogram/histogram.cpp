@@ -11,14 +11,14 @@ namespace twinbench {
 namespace {
 
 std::vector<Operand> histogram_operands(const Task& task) {
-  if (task.bins == 0) throw Error(Failure::usage, "histogram takes at least one bin");
+  if (task[option::bins] == 0) throw Error(Failure::usage, "histogram takes at least one bin");
   require_at_most(element_count(task.shape), UINT32_MAX, "values under 32-bit counts");
-  return {{"input", false, task.type, task.shape}, {"counts", true, Type::u32, {task.bins}}};
+  return {{"input", false, task.type, task.shape}, {"counts", true, Type::u32, {task[option::bins]}}};
 }
 
 void plan_atomic(PlanBuilder& plan, const Task& task, Views views) {
   const uint32_t count = index32(element_count(task.shape));
-  const HistogramParams p{.count = count, .bins = uint32_t(index_limit(task.type, task.bins))};
+  const HistogramParams p{.count = count, .bins = uint32_t(index_limit(task.type, task[option::bins]))};
   plan.fill(views[1], 0);
   plan.launch({"histogram/atomic", bits_of(task.type)}, ceil_div(count, HISTOGRAM_PLAIN_THREADS),
               HISTOGRAM_PLAIN_THREADS, {storage(views[0]), storage(views[1]), value(p)});
@@ -32,7 +32,7 @@ void plan_tuned(PlanBuilder& plan, const Task& task, Views views) {
 
   // A pass counts as many bins as shared memory holds. A few of those are still faster than global atomics.
   constexpr uint64_t most_passes = 4;
-  if (task.bins > most_passes * slots) {
+  if (task[option::bins] > most_passes * slots) {
     return plan_cached_scatter(plan, Type::u32, task.type, {View{}, views[0], views[1], View{}}, true);
   }
   const uint32_t threads =
@@ -40,8 +40,8 @@ void plan_tuned(PlanBuilder& plan, const Task& task, Views views) {
   const uint32_t vectors = plan.setting("histogram.vectors", unrolling(plan, HISTOGRAM_VECTORS), {1, 2, 4});
   const uint32_t waves = plan.setting("histogram.groups", 8, {2, 4, 8, 16, 32});
   const uint64_t groups = striding_groups(plan, ceil_div(count, threads * vectors * 16 / size_of(task.type)), waves);
-  for (uint32_t first = 0; first < task.bins; first += slots) {
-    const uint32_t bins = std::min(slots, task.bins - first);
+  for (uint32_t first = 0; first < task[option::bins]; first += slots) {
+    const uint32_t bins = std::min(slots, task[option::bins] - first);
     const HistogramParams p{count, first, bins, std::min(32U, std::bit_floor(slots / bins))};
     plan.launch({"histogram/tuned", bits_of(task.type), {threads, vectors, slots}}, groups, threads,
                 {address(views[0]), address(views[1]), value(p)});
@@ -57,7 +57,8 @@ Algorithm histogram_algorithm() {
           {
               {"atomic", "A global atomic for each value", integer_types(), plan_atomic},
               {"tuned", "Private counters in shared memory, a copy for each lane", integer_types(), plan_tuned},
-          }};
+          },
+          {&option::bins}};
 }
 
 }  // namespace twinbench

@@ -16,15 +16,15 @@ namespace {
 std::vector<Operand> neighbors_operands(const Task& task) {
   const uint64_t count = point_count(task, "neighbors");
   const int most = radius_exponents(task.type).most;
-  if (!(task.radius >= 0 && task.radius <= std::ldexp(1.0, most))) {
+  if (!(task[option::radius] >= 0 && task[option::radius] <= std::ldexp(1.0, most))) {
     throw Error(Failure::usage, "neighbors takes a radius from 0 to 2^" + std::to_string(most) + " for " +
                                     std::string(name(task.type)) + " points");
   }
-  // The offsets are always complete, so the last is the room that the indices need. If they have less (`task.length`,
+  // The offsets are always complete, so the last is the room that the indices need. If they have less (`capacity`,
   // by default none), no index is written: run once to count, and again with room.
   return {{"points", false, task.type, task.shape},
           {"offsets", true, Type::u64, {count + 1}},
-          {"indices", true, Type::u32, {task.length.value_or(0)}}};
+          {"indices", true, Type::u32, {task[option::capacity]}}};
 }
 
 /// The points, sorted into a table of cells.
@@ -41,12 +41,13 @@ CellTable plan_cell_table(PlanBuilder& plan, const Task& task, View points) {
   // A search spans nine cells along an axis at most, so with a side of 21 or more it meets no bucket twice.
   constexpr uint32_t fewest_buckets = 8192;
   const uint32_t buckets = std::max(std::bit_ceil(count), fewest_buckets);
-  const NeighborsParams p{task.length.value_or(0), count, buckets, uint32_t(std::cbrt(buckets + 0.5)) | 1};
+  const NeighborsParams p{task[option::capacity], count, buckets, uint32_t(std::cbrt(buckets + 0.5)) | 1};
   const uint64_t list_bytes = uint64_t{count} * 4;
-  CellTable table{
-      p, task.type == Type::f32 ? value(metric_for<float>(task.radius)) : value(metric_for<double>(task.radius)),
-      plan.scratch(uint64_t{6} * size_of(task.type)), plan.scratch(list_bytes),
-      plan.scratch((uint64_t{buckets} + 1) * 4)};
+  CellTable table{p,
+                  task.type == Type::f32 ? value(metric_for<float>(task[option::radius]))
+                                         : value(metric_for<double>(task[option::radius])),
+                  plan.scratch(uint64_t{6} * size_of(task.type)), plan.scratch(list_bytes),
+                  plan.scratch((uint64_t{buckets} + 1) * 4)};
   plan.borrowing_scratch([&] {
     const View keys = plan.scratch(list_bytes);
     const View numbers = plan.scratch(list_bytes);
@@ -54,7 +55,7 @@ CellTable plan_cell_table(PlanBuilder& plan, const Task& task, View points) {
     plan_tuned_bbox(plan, task, std::array{points, table.corners});
     plan.launch({"neighbors/keys", task.type}, ceil_div(count, NEIGHBORS_GRID_THREADS), NEIGHBORS_GRID_THREADS,
                 {address(points), address(table.corners), address(keys), address(numbers), value(p), table.metric});
-    plan_tuned_sort(plan, {.type = Type::u32, .shape = {count}, .value_type = Type::u32},
+    plan_tuned_sort(plan, {Type::u32, {count}, {option::value_type(Type::u32)}},
                     std::array{keys, numbers, sorted_keys, table.order});
     plan.launch({"neighbors/starts", Type::u32}, buckets / NEIGHBORS_GRID_THREADS + 1, NEIGHBORS_GRID_THREADS,
                 {address(sorted_keys), address(table.starts), value(p)});
@@ -110,7 +111,8 @@ Algorithm neighbors_algorithm() {
           {
               {"cells", "A thread a point, visiting the 27 cells around it", float_types(), plan_cells},
               {"tuned", "Points sorted by cell, searched a row of cells at a time", float_types(), plan_tuned},
-          }};
+          },
+          {&option::radius}};
 }
 
 }  // namespace twinbench

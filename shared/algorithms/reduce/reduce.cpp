@@ -8,8 +8,8 @@ namespace twinbench {
 namespace {
 
 std::vector<Operand> reduce_operands(const Task& task) {
-  if (task.op != Op::sum && element_count(task.shape) == 0) {
-    throw Error(Failure::usage, "an empty array has no " + std::string(name(task.op)));
+  if (task[option::op] != Op::sum && element_count(task.shape) == 0) {
+    throw Error(Failure::usage, "an empty array has no " + std::string(name(task[option::op])));
   }
   return {{"input", false, task.type, task.shape}, {"result", true, task.type, {}}};
 }
@@ -30,7 +30,8 @@ Algorithm reduce_algorithm() {
            reduce_by_tiles("reduce/sequential")},
           {"shuffle", "Subgroup shuffles in place of barriers", every_type(), reduce_by_tiles("reduce/shuffle")},
           {"tuned", "16-byte loads, a fixed share of tiles a workgroup, and shuffles", every_type(), plan_tuned_reduce},
-      }};
+      },
+      {&option::op}};
 }
 
 }  // namespace twinbench

@@ -12,8 +12,8 @@ void plan_tuned_reduce(PlanBuilder& plan, const Task& task, Views views) {
   const auto fold = [&](View source, View totals, View slots, ReduceParams p) {
     const uint32_t gathers = slots.bytes != 0 ? 1 : 0;
     plan.launch({"reduce/tuned",
-                 task.op == Op::sum ? sum_type(task.type) : task.type,
-                 {uint32_t(task.op), threads, vectors, gathers}},
+                 task[option::op] == Op::sum ? sum_type(task.type) : task.type,
+                 {uint32_t(task[option::op]), threads, vectors, gathers}},
                 p.groups, threads, {address(source), address(totals), address(slots), value(p)});
   };
 

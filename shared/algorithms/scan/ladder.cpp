@@ -7,15 +7,16 @@ namespace {
 
 /// The scan that turns the totals of a task's tiles into their carries.
 Task carries_task(const Task& task, uint64_t tiles) {
-  return {.type = task.type, .shape = {tiles}, .op = task.op, .exclusive = true};
+  return {task.type, {tiles}, {option::op(task[option::op]), option::exclusive(true)}};
 }
 
 void propagate_level(PlanBuilder& plan, const Task& task, View source, View prefix, const char* kernel, uint32_t tile) {
   const uint32_t count = index32(element_count(task.shape));
   const uint64_t tiles = ceil_div(count, tile);
   const View totals = plan.scratch(tiles * size_of(task.type));
-  plan.launch(operator_kernel(kernel, task), tiles, LADDER_THREADS,
-              {storage(source), storage(prefix), storage(totals), value(count), value(uint32_t{task.exclusive})});
+  plan.launch(
+      operator_kernel(kernel, task), tiles, LADDER_THREADS,
+      {storage(source), storage(prefix), storage(totals), value(count), value(uint32_t{task[option::exclusive]})});
   plan.exhibit(tiles > 1 ? "prefixes within each tile" : "prefixes", prefix, task.type);
   if (tiles <= 1) return;
   plan.exhibit("tile totals", totals, task.type);
@@ -41,8 +42,9 @@ void reduce_then_scan_level(PlanBuilder& plan, const Task& task, View source, Vi
     carries = plan.scratch(totals.bytes);
     reduce_then_scan_level(plan, carries_task(task, tiles), totals, carries, exhibited);
   }
-  plan.launch(operator_kernel("scan/from_carries", task), tiles, LADDER_THREADS,
-              {storage(source), storage(carries), storage(prefix), value(count), value(uint32_t{task.exclusive})});
+  plan.launch(
+      operator_kernel("scan/from_carries", task), tiles, LADDER_THREADS,
+      {storage(source), storage(carries), storage(prefix), value(count), value(uint32_t{task[option::exclusive]})});
   if (exhibited) plan.exhibit("prefixes", prefix, task.type);
 }
 
@@ -59,7 +61,7 @@ void plan_reduce_then_scan(PlanBuilder& plan, const Task& task, Views views) {
 }
 
 void plan_offsets(PlanBuilder& plan, View counts, View offsets) {
-  const Task sums{.type = Type::u32, .shape = {counts.bytes / 4}, .exclusive = true};
+  const Task sums{Type::u32, {counts.bytes / 4}, {option::exclusive(true)}};
   plan.borrowing_scratch([&] { reduce_then_scan_level(plan, sums, counts, offsets, false); });
 }
 

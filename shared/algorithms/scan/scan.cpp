@@ -24,7 +24,8 @@ Algorithm scan_algorithm() {
                scan_then_propagate("scan/blelloch_padded", 2)},
               {"reduce-then-scan", "Total the tiles first; write only once", every_type(), plan_reduce_then_scan},
               {"tuned", "A single pass, with one round trip for all earlier tiles", every_type(), plan_tuned_scan},
-          }};
+          },
+          {&option::op, &option::exclusive}};
 }
 
 }  // namespace twinbench

@@ -65,10 +65,12 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
   // Some software drivers end all loops after 65,535 turns in total. A total that an inbox lost never comes.
   const uint32_t patience = device.software || inboxes ? 64 : 1024;
   plan.launch(
-      {"scan/tuned", task.op == Op::sum ? sum_type(task.type) : task.type, {uint32_t(task.op), threads, vectors}},
+      {"scan/tuned",
+       task[option::op] == Op::sum ? sum_type(task.type) : task.type,
+       {uint32_t(task[option::op]), threads, vectors}},
       tiles, threads,
       {address(views[0]), address(views[1]), address(state.slice(0, slot_bytes)), address(state.slice(slot_bytes, 4)),
-       value(ScanParams{count, tiles, task.exclusive, use_tickets, inboxes, patience, 0})});
+       value(ScanParams{count, tiles, task[option::exclusive], use_tickets, inboxes, patience, 0})});
 }
 
 }  // namespace twinbench

@@ -12,7 +12,7 @@ std::vector<Operand> scatter_operands(const Task& task) {
   const Shape sums{indexed_length(task, "scatter")};
   // `refused` is 1 if any index is out of range, and else 0. Such an index adds nothing.
   return {{"values", false, task.type, task.shape},
-          {"indices", false, task.index_type, task.shape},
+          {"indices", false, task[option::index_type], task.shape},
           {"result", true, task.type, sums},
           {"refused", true, Type::u32, {}}};
 }
@@ -21,13 +21,13 @@ std::vector<Operand> scatter_operands(const Task& task) {
 IndexedParams begin_scatter(PlanBuilder& plan, const Task& task, Views views) {
   plan.fill(views[2], 0);
   plan.fill(views[3], 0);
-  return {task.shape[0], index_limit(task.index_type, indexed_length(task, "scatter"))};
+  return {task.shape[0], index_limit(task[option::index_type], indexed_length(task, "scatter"))};
 }
 
 void plan_atomic(PlanBuilder& plan, const Task& task, Views views) {
   const IndexedParams p = begin_scatter(plan, task, views);
   index32(p.limit);
-  plan.launch({"scatter/atomic", sum_type(task.type), {size_of(task.index_type) / 4}},
+  plan.launch({"scatter/atomic", sum_type(task.type), {size_of(task[option::index_type]) / 4}},
               ceil_div(index32(p.count), INDEXED_THREADS), INDEXED_THREADS,
               {storage(views[0]), storage(views[1]), storage(views[2]), storage(views[3]), value(p)});
 }
@@ -37,10 +37,10 @@ void plan_sorted_sums(PlanBuilder& plan, const Task& task, Views views, IndexedP
   const View unsorted_keys = plan.scratch(uint64_t{index32(p.count)} * 4);
   View keys = plan.scratch(unsorted_keys.bytes);
   View values = plan.scratch(views[0].bytes);
-  plan.launch({"scatter/keys", Type::u32, {size_of(task.index_type) / 4}}, ceil_div(p.count, INDEXED_THREADS),
+  plan.launch({"scatter/keys", Type::u32, {size_of(task[option::index_type]) / 4}}, ceil_div(p.count, INDEXED_THREADS),
               INDEXED_THREADS, {address(views[1]), address(unsorted_keys), address(views[3]), value(p)});
   plan.borrowing_scratch([&] {
-    plan_tuned_sort(plan, {.type = Type::u32, .shape = task.shape, .value_type = task.type},
+    plan_tuned_sort(plan, {Type::u32, task.shape, {option::value_type(task.type)}},
                     std::array{unsorted_keys, views[0], keys, values});
   });
   do {
@@ -60,7 +60,7 @@ void plan_tuned(PlanBuilder& plan, const Task& task, Views views) {
   const IndexedParams p = begin_scatter(plan, task, views);
   if (p.count == 0) return;
   if (is_float(task.type)) return plan_sorted_sums(plan, task, views, p);
-  plan_cached_scatter(plan, task.type, task.index_type, {views[0], views[1], views[2], views[3]}, false);
+  plan_cached_scatter(plan, task.type, task[option::index_type], {views[0], views[1], views[2], views[3]}, false);
 }
 
 }  // namespace
@@ -84,7 +84,8 @@ Algorithm scatter_algorithm() {
               {"atomic", "A global atomic for each value", every_type(), plan_atomic},
               {"tuned", "Integers: frequent indices are summed in shared memory. Floats: sort, then sum each run",
                every_type(), plan_tuned},
-          }};
+          },
+          {&option::index_type, &option::length}};
 }
 
 }  // namespace twinbench

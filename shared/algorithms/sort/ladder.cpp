@@ -32,7 +32,7 @@ void radix_sort(PlanBuilder& plan, const Task& task, Pairs source, const Pairs& 
                  storage(target.values), value(count), value(shift), value(value_words(task))});
     if (exhibited) {
       plan.exhibit("keys by their low " + std::to_string(shift + LADDER_DIGIT_BITS) + " bits", target.keys, task.type);
-      if (task.value_type) plan.exhibit("values", target.values, *task.value_type);
+      if (task.given(option::value_type)) plan.exhibit("values", target.values, task[option::value_type]);
     }
     source = target;
   }
@@ -41,7 +41,7 @@ void radix_sort(PlanBuilder& plan, const Task& task, Pairs source, const Pairs& 
 }  // namespace
 
 void plan_radix_sort(PlanBuilder& plan, const Task& task, Views views) {
-  if (task.value_type) return radix_sort(plan, task, {views[0], views[1]}, {views[2], views[3]}, true);
+  if (task.given(option::value_type)) return radix_sort(plan, task, {views[0], views[1]}, {views[2], views[3]}, true);
   radix_sort(plan, task, {views[0]}, {views[1]}, true);
 }
 

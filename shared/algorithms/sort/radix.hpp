@@ -28,7 +28,9 @@ uint32_t plan_tie_sample(PlanBuilder& plan, const Task& task, View keys, View st
 void plan_tie_break(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
                     View state);
 
-inline uint32_t value_words(const Task& task) { return task.value_type ? size_of(*task.value_type) / 4 : 0; }
+inline uint32_t value_words(const Task& task) {
+  return task.given(option::value_type) ? size_of(task[option::value_type]) / 4 : 0;
+}
 
 /// The bit that puts a signed integer's bits in unsigned order; 0 for other types.
 constexpr uint64_t sign_flip(Type type) {

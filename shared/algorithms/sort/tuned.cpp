@@ -29,13 +29,15 @@ TileShape choose_tile(PlanBuilder& plan, const Task& task) {
   const uint64_t bytes = element_count(task.shape) * size_of(task.type);
   if (!device.software && bytes <= 512 << 10) tile.items /= 2;
   if (is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
-    TileShape best{SORT_THREADS, (task.value_type && key_words == 1 ? SORT_PAIR_WORDS : SORT_WORDS) / key_words,
+    TileShape best{SORT_THREADS,
+                   (task.given(option::value_type) && key_words == 1 ? SORT_PAIR_WORDS : SORT_WORDS) / key_words,
                    8 / key_words};
     // While the arrays stay in L2, half-written sectors cost nothing, and narrower tiles share the work out better.
     if (bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20)
       best = {SORT_SMALL_THREADS, best.items, 1};
     if (!device.software && shared_bytes(device, best, task.type) <= device.limits.shared_bytes) tile = best;
-    const std::string prefix = std::string(task.value_type ? "sort.pair_" : "sort.") + (key_words == 2 ? "wide_" : "");
+    const std::string prefix =
+        std::string(task.given(option::value_type) ? "sort.pair_" : "sort.") + (key_words == 2 ? "wide_" : "");
     tile = {plan.setting(prefix + "threads", tile.threads, {256, 384, 512}),
             plan.setting(prefix + "items", tile.items, {4, 6, 8, 10, 12, 14, 16, 18, 20, 24, 32}),
             plan.setting(prefix + "grain", tile.grain, {1, 4, 8, 16})};
@@ -129,7 +131,7 @@ View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& k
 void plan_tuned_sort(PlanBuilder& plan, const Task& task, Views views) {
   const uint32_t count = index32(element_count(task.shape));
   SortBuffers keys{views[0], views[views.size() / 2]};
-  SortBuffers values = task.value_type ? SortBuffers{views[1], views[3]} : SortBuffers{};
+  SortBuffers values = task.given(option::value_type) ? SortBuffers{views[1], views[3]} : SortBuffers{};
   if (sorts_in_one_launch(plan, task)) {
     plan.launch({"sort/rank_all", bits_of(task.type), {RANK_THREADS}}, ceil_div(count, RANK_KEYS), RANK_THREADS,
                 {address(keys.given), address(keys.sorted), address(values.given), address(values.sorted),

@@ -9,10 +9,10 @@ namespace {
 /// Runs `kernel` once for each step, between the result and a spare grid, so that the last step writes the result.
 void launch_steps(PlanBuilder& plan, const Task& task, Views views, const Kernel& kernel, uint64_t groups,
                   Argument (*read)(View)) {
-  const View spare = plan.scratch(task.steps > 1 ? views[1].bytes : 0);
+  const View spare = plan.scratch(task[option::steps] > 1 ? views[1].bytes : 0);
   View source = views[0];
-  for (uint32_t done = 0; done < task.steps; ++done) {
-    const View target = (task.steps - done) % 2 == 1 ? views[1] : spare;
+  for (uint32_t done = 0; done < task[option::steps]; ++done) {
+    const View target = (task[option::steps] - done) % 2 == 1 ? views[1] : spare;
     std::vector<Argument> arguments = stencil_values(task);
     arguments.insert(arguments.begin(), {read(source), storage(target)});
     plan.launch(kernel, groups, LADDER_THREADS, std::move(arguments));
@@ -29,8 +29,8 @@ void launch_per_cell(PlanBuilder& plan, const Task& task, Views views, const cha
 }  // namespace
 
 std::vector<Argument> stencil_values(const Task& task) {
-  require_at_most(task.steps, 65536, "steps");
-  std::vector<Argument> values{value(extents_of(task.shape)), value(uint32_t(task.boundary))};
+  require_at_most(task[option::steps], 65536, "steps");
+  std::vector<Argument> values{value(extents_of(task.shape)), value(uint32_t(task[option::boundary]))};
   for (const double weight : stencil_weights(task)) {
     values.push_back(task.type == Type::f32 ? value(float(weight)) : value(weight));
   }

@@ -11,7 +11,7 @@ std::vector<Operand> stencil_operands(const Task& task) {
   if (task.shape.empty() || task.shape.size() > 3) {
     throw Error(Failure::usage, "stencil takes 1 to 3 dimensions, not " + std::to_string(task.shape.size()));
   }
-  if (task.steps == 0) throw Error(Failure::usage, "stencil takes at least one step");
+  if (task[option::steps] == 0) throw Error(Failure::usage, "stencil takes at least one step");
   return {{"input", false, task.type, task.shape}, {"result", true, task.type, task.shape}};
 }
 
@@ -26,7 +26,8 @@ Algorithm stencil_algorithm() {
               {"shared-halo", "A shared tile with a halo", float_types(), plan_stencil_shared_halo},
               {"texture-cache", "Every neighbour through the texture cache", float_types(), plan_stencil_texture_cache},
               {"tuned", "Bricks in registers, with several steps fused in 2D", float_types(), plan_tuned_stencil},
-          }};
+          },
+          {&option::weights, &option::boundary, &option::steps}};
 }
 
 }  // namespace twinbench

@@ -18,8 +18,12 @@ StencilParams describe(const Task& task) {
   const uint64_t planes = rank == 3 ? task.shape[0] : 1;
   const uint64_t rows = rank >= 2 ? task.shape[rank - 2] : 1;
   index32(planes * rows);
-  return {bits(weights[0]),       bits(weights[1]), uint32_t(planes), uint32_t(rows), index32(task.shape[rank - 1]),
-          uint32_t(task.boundary)};
+  return {bits(weights[0]),
+          bits(weights[1]),
+          uint32_t(planes),
+          uint32_t(rows),
+          index32(task.shape[rank - 1]),
+          uint32_t(task[option::boundary])};
 }
 
 void plan_one_step(PlanBuilder& plan, const Task& task, View source, View target) {
@@ -74,9 +78,9 @@ std::vector<uint32_t> split_steps(const Capabilities& device, const Task& task) 
   const bool fusable = task.shape.size() == 2 && std::max(task.shape[0], task.shape[1]) <= uint64_t{1} << 30;
   uint32_t most = fusable ? 8 : 1;
   while (most > 1 && 4 * halo_lanes(task, most) > device.subgroup_width) most /= 2;  // at least half the lanes store
-  require_at_most(task.steps, 65536, "steps");
+  require_at_most(task[option::steps], 65536, "steps");
   std::vector<uint32_t> launches;
-  for (uint32_t left = task.steps; left != 0; left -= launches.back())
+  for (uint32_t left = task[option::steps]; left != 0; left -= launches.back())
     launches.push_back(std::min(most, std::bit_floor(left)));
   return launches;
 }

@@ -2,31 +2,13 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
 #include <string_view>
 
+#include "twinbench/options.hpp"
 #include "twinbench/plan_builder.hpp"
 
 namespace twinbench {
-
-/// A problem without its data. Each algorithm reads the options that it has.
-struct Task {
-  Type type = Type::u32;
-  Shape shape;  ///< Of the first input.
-
-  Op op = Op::sum;                               ///< reduce, scan
-  bool exclusive = false;                        ///< scan
-  std::optional<std::array<double, 2>> weights;  ///< stencil: centre and neighbour; by default, the mean
-  Boundary boundary = Boundary::clamp;           ///< stencil, convolve
-  uint32_t steps = 1;                            ///< stencil
-  std::optional<Type> value_type;                ///< sort: the values that travel with the keys, if any
-  uint32_t bins = 256;                           ///< histogram
-  Type index_type = Type::u32;                   ///< gather, scatter
-  std::optional<uint64_t> length;  ///< gather: the indices; scatter: the result; neighbors: room for indices
-  Shape filter{5, 5};              ///< convolve
-  double radius = 0;               ///< neighbors
-};
 
 struct Operand {
   std::string name;
@@ -54,9 +36,11 @@ struct Algorithm {
   /// Inputs first, then outputs, which never overlap them. Throws a usage error for a task that makes no sense.
   std::vector<Operand> (*operands)(const Task&) = nullptr;
   std::vector<Variant> variants;  ///< From the plainest to `tuned`.
+  std::vector<const OptionInfo*> options;
 
   /// Throws a usage error that lists the variants.
   [[nodiscard]] const Variant& variant(std::string_view wanted) const;
+  [[nodiscard]] bool has(const OptionInfo& option) const;
 };
 
 const std::vector<Algorithm>& algorithms();

@@ -58,19 +58,19 @@ Call add(In<T> a, In<T> b, Span<T> sum) {
 /// `result` is one element. NaN propagates; an empty sum is 0, and an empty min or max is refused.
 template <class T>
 Call reduce(In<T> input, Span<T> result, Op op = Op::sum) {
-  return {"reduce", {.type = written_type<T>(), .shape = {input.size()}, .op = op}, {input.region(), result.region()}};
+  return {"reduce", {written_type<T>(), {input.size()}, {option::op(op)}}, {input.region(), result.region()}};
 }
 
 template <class T>
 Call inclusive_scan(In<T> input, Span<T> prefix, Op op = Op::sum) {
-  return {"scan", {.type = written_type<T>(), .shape = {input.size()}, .op = op}, {input.region(), prefix.region()}};
+  return {"scan", {written_type<T>(), {input.size()}, {option::op(op)}}, {input.region(), prefix.region()}};
 }
 
 /// The first element is the operator's identity.
 template <class T>
 Call exclusive_scan(In<T> input, Span<T> prefix, Op op = Op::sum) {
   return {"scan",
-          {.type = written_type<T>(), .shape = {input.size()}, .op = op, .exclusive = true},
+          {written_type<T>(), {input.size()}, {option::op(op), option::exclusive(true)}},
           {input.region(), prefix.region()}};
 }
 
@@ -89,13 +89,9 @@ struct StencilOptions {
 /// `shape` has one to three extents.
 template <class T>
 Call stencil(In<T> input, Span<T> result, const Shape& shape, const StencilOptions& options = {}) {
-  return {"stencil",
-          {.type = written_type<T>(),
-           .shape = shape,
-           .weights = options.weights,
-           .boundary = options.boundary,
-           .steps = options.steps},
-          {input.region(), result.region()}};
+  Task task{written_type<T>(), shape, {option::boundary(options.boundary), option::steps(options.steps)}};
+  if (options.weights) task.set(option::weights, *options.weights);
+  return {"stencil", std::move(task), {input.region(), result.region()}};
 }
 
 /// Ascending, with NaNs last.
@@ -108,7 +104,7 @@ Call sort(In<T> keys, Span<T> sorted) {
 template <class T, class V>
 Call sort_pairs(In<T> keys, In<V> values, Span<T> sorted_keys, Span<V> sorted_values) {
   return {"sort",
-          {.type = written_type<T>(), .shape = {keys.size()}, .value_type = written_type<V>()},
+          {written_type<T>(), {keys.size()}, {option::value_type(written_type<V>())}},
           {keys.region(), values.region(), sorted_keys.region(), sorted_values.region()}};
 }
 
@@ -122,7 +118,7 @@ Call unique(In<T> input, Span<T> values, Span<uint32_t> count) {
 template <class T>
 Call histogram(Span<T> input, Span<uint32_t> counts) {
   return {"histogram",
-          {.type = type_of<T>(), .shape = {input.size()}, .bins = index32(counts.size())},
+          {type_of<T>(), {input.size()}, {option::bins(index32(counts.size()))}},
           {input.region(), counts.region()}};
 }
 
@@ -137,19 +133,17 @@ Call gemv(In<T> matrix, In<T> vector, Span<T> product) {
 /// `result[i] = values[indices[i]]`. An index out of range gives zero and sets `refused[0]` to 1; else that is 0.
 template <class T, class Index>
 Call gather(In<T> values, Span<Index> indices, Span<T> result, Span<uint32_t> refused) {
-  return {
-      "gather",
-      {.type = written_type<T>(), .shape = {values.size()}, .index_type = type_of<Index>(), .length = indices.size()},
-      {values.region(), indices.region(), result.region(), refused.region()}};
+  return {"gather",
+          {written_type<T>(), {values.size()}, {option::index_type(type_of<Index>()), option::length(indices.size())}},
+          {values.region(), indices.region(), result.region(), refused.region()}};
 }
 
 /// `result[j]` is the sum of the values whose index is j. An index out of range adds nothing, and sets `refused[0]`.
 template <class T, class Index>
 Call scatter(In<T> values, Span<Index> indices, Span<T> result, Span<uint32_t> refused) {
-  return {
-      "scatter",
-      {.type = written_type<T>(), .shape = {values.size()}, .index_type = type_of<Index>(), .length = result.size()},
-      {values.region(), indices.region(), result.region(), refused.region()}};
+  return {"scatter",
+          {written_type<T>(), {values.size()}, {option::index_type(type_of<Index>()), option::length(result.size())}},
+          {values.region(), indices.region(), result.region(), refused.region()}};
 }
 
 /// A correlation. Both shapes are {rows, columns}, and the filter's extents are odd.
@@ -157,7 +151,7 @@ template <class T>
 Call convolve(In<T> image, In<T> filter, Span<T> result, const Shape& shape, const Shape& filter_shape,
               Boundary boundary = Boundary::clamp) {
   return {"convolve",
-          {.type = written_type<T>(), .shape = shape, .boundary = boundary, .filter = filter_shape},
+          {written_type<T>(), shape, {option::boundary(boundary), option::filter(filter_shape)}},
           {image.region(), filter.region(), result.region()}};
 }
 
@@ -172,7 +166,7 @@ Call bbox(In<T> points, Span<T> corners) {
 template <class T>
 Call neighbors(Span<T> points, double radius, Span<uint64_t> offsets, Span<uint32_t> indices = {}) {
   return {"neighbors",
-          {.type = type_of<T>(), .shape = {ceil_div(points.size(), 3), 3}, .length = indices.size(), .radius = radius},
+          {type_of<T>(), {ceil_div(points.size(), 3), 3}, {option::radius(radius), option::capacity(indices.size())}},
           {points.region(), offsets.region(), indices.region()}};
 }
 

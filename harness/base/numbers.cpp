@@ -1,4 +1,4 @@
-#include "harness/cli/numbers.hpp"
+#include "harness/base/numbers.hpp"
 
 #include <fmt/core.h>
 
