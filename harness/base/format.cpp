@@ -19,6 +19,10 @@ std::string format_time(double microseconds) {
                      unit);
 }
 
+std::string format_number(double value, int decimals) {
+  return fmt::format("{:.{}f}", value, value >= 100 ? 0 : value >= 10 ? 1 : value >= 2 ? 2 : decimals);
+}
+
 std::string format_bytes(uint64_t bytes) {
   if (bytes < 1024) return bytes == 0 ? "0" : fmt::format("{} B", bytes);
   const int power = (int(std::bit_width(bytes)) - 1) / 10;

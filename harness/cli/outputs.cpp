@@ -112,7 +112,7 @@ void ResultFiles::write(const Results& results, const std::vector<SourceSet>& so
     checkpoint(results);
     message(fmt::format("The rows so far are in {}.", partial_));
   }
-  if (may_write(csv_, unfit)) write_whole_file(csv_->path, to_csv(results));
+  if (may_write(csv_, unfit)) write_whole_file(csv_->path, results_csv(results));
   if (may_write(html_, unfit)) write_whole_file(html_->path, results_page({&results, 1}, sources));
 }
 

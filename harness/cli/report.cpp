@@ -11,7 +11,7 @@
 #include "harness/base/whole_file.hpp"
 #include "harness/cli/command.hpp"
 #include "harness/cli/outputs.hpp"
-#include "harness/report/changes.hpp"
+#include "harness/report/changes_text.hpp"
 #include "harness/report/terminal.hpp"
 
 namespace twinbench {
@@ -53,36 +53,6 @@ double read_threshold(const Arguments& arguments) {
   return percent;
 }
 
-std::string changes_table(const Changes& changes) {
-  Table table(
-      {{"case"}, {"variant"}, {"route"}, {"old", true}, {"new", true}, {"change", true}, {"95% interval"}, {""}});
-  const auto state = [](const Result* row) {
-    return row->timing ? format_time(row->timing->median_us) : std::string(name(row->status));
-  };
-  const auto percent = [](double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); };
-  for (const Change& change : changes.changed) {
-    const Result& row = *change.after;
-    const auto& ratio = change.ratio;
-    Cell verdict = change.regression  ? Cell("REGRESSION", Style::bad)
-                   : !ratio           ? ""
-                   : ratio->value < 1 ? Cell("faster", Style::good)
-                                      : Cell("slower", Style::warning);
-    if (!row.reason.empty()) verdict.text += (verdict.text.empty() ? "" : ": ") + printable(row.reason);
-    table.add({printable(row.subject.label()), printable(row.variant), printable(row.route), state(change.before),
-               state(change.after), ratio ? percent(ratio->value) : "",
-               ratio ? percent(ratio->low) + " to " + percent(ratio->high) : "", verdict});
-  }
-  return changes.changed.empty() ? "" : table.render() + "\n";
-}
-
-std::string unmatched(const std::vector<const Result*>& rows, const std::string& path) {
-  if (rows.empty()) return "";
-  const Result& first = *rows.front();
-  return printable(fmt::format("Only in {}: {}, {} {}{}.", path, first.subject.label(), first.route, first.variant,
-                               rows.size() > 1 ? fmt::format(", and {} more", rows.size() - 1) : "")) +
-         "\n";
-}
-
 int diff(const Arguments& arguments) {
   const double threshold = read_threshold(arguments);
   const std::string& old_path = arguments.positionals[0];
@@ -92,16 +62,14 @@ int diff(const Arguments& arguments) {
   for (const std::string& sentence : changed_conditions(before.machine, after.machine)) message(printable(sentence));
 
   const Changes changes = find_changes(before, after, threshold / 100);
-  if (changes.compared() == 0)
+  print(render_changes(changes, {before, old_path}, {after, new_path}, threshold));
+  if (changes.compared == 0)
     throw Error(Failure::usage, fmt::format("{} and {} have no row in common", old_path, new_path));
-  if (changes.compared() == changes.unsure)
+  const size_t faults = changes.count(Change::Kind::broken) + changes.count(Change::Kind::regression);
+  if (faults != 0 || !changes.missing.empty() || !before.complete || !after.complete) return exit_mismatch;
+  if (changes.compared == changes.unsure)
     throw Error(Failure::usage, "no row has enough samples in both files to tell a change from noise");
-  const auto regressions = std::ranges::count(changes.changed, true, &Change::regression);
-  print(fmt::format("{}Rows compared: {}. Changed: {}. Within the noise: {}.{} Regressions past {:g}%: {}.\n{}{}",
-                    changes_table(changes), changes.compared(), changes.changed.size(), changes.steady,
-                    changes.unsure != 0 ? fmt::format(" Too few samples to tell: {}.", changes.unsure) : "", threshold,
-                    regressions, unmatched(changes.dropped, old_path), unmatched(changes.added, new_path)));
-  return regressions != 0 ? exit_mismatch : exit_ok;
+  return exit_ok;
 }
 
 }  // namespace

@@ -98,7 +98,7 @@ class Canvas {
             std::string_view more = "") {
     if (content.empty()) return;
     body_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" class="tb-{}" fill="{}" text-anchor="{}"{}>{}</text>)", x,
-                         baseline, colour.name, colour.light, anchor, more, escape(content));
+                         baseline, colour.name, colour.light, anchor, more, escape_html(content));
   }
   void fill(const std::string& path, Ink colour) {
     body_ += fmt::format(R"(<path d="{}" class="tb-{}" fill="{}"/>)", path, colour.name, colour.light);
@@ -113,7 +113,12 @@ class Canvas {
     fill(fmt::format("M{:.1f} {:.1f}{}", x, at, looks.at(look % looks.size()).shape), ink_of(look));
   }
 
-  [[nodiscard]] std::string finish() const {
+  [[nodiscard]] std::string finish(const std::vector<std::string>& footnotes) {
+    for (const std::string& footnote : footnotes) {
+      y += 4;
+      for (const std::string& line : wrapped(footnote, width_ - margin, text_size - 1))
+        text(margin, y += 15, line, faint);
+    }
     std::vector<Ink> inks{paper, ink, faint, grid_ink};
     for (size_t look = 0; look < looks.size(); ++look) inks.push_back(ink_of(look));
     std::string dark;
@@ -125,7 +130,7 @@ class Canvas {
         R"(<style>@media screen and (prefers-color-scheme:dark){{{3}}}</style>)"
         R"(<rect width="{0}" height="{1}" rx="6" class="tb-paper" fill="{4}"/>{5}</svg>)"
         "\n",
-        width_, std::ceil(y + margin), escape(title_), dark, paper.light, body_);
+        width_, std::ceil(y + margin), escape_html(title_), dark, paper.light, body_);
   }
 
   double y = 6;  ///< The bottom of what has been drawn.
@@ -271,7 +276,7 @@ std::string RowChart::svg(bool wide) const {
   }
   labels = std::min(labels, 0.34 * width);
   names = std::min(names, 0.3 * narrow_width);
-  texts = std::min(texts, 0.35 * narrow_width);
+  texts = std::min(texts, 0.4 * narrow_width);
   const double left = margin + labels + names + 10;
   const double right = width - margin - texts - 10;
   const Scale scale(axis, values, kind == Kind::bars, left, right);
@@ -307,7 +312,7 @@ std::string RowChart::svg(bool wide) const {
     canvas.y = bottom + (&group == &groups.back() ? 0 : wide ? 12 : group.label.empty() ? 0 : 6);
   }
   draw_x_axis(canvas, scale, axis, (left + right) / 2, width);
-  return canvas.finish();
+  return canvas.finish(footnotes);
 }
 
 std::string LineChart::svg() const {
@@ -365,6 +370,7 @@ std::string LineChart::svg() const {
       if (shown) {
         path += fmt::format("{}{:.1f} {:.1f}", joined ? 'L' : 'M', across(point.x), up(*point.y));
         canvas.marker(across(point.x), up(*point.y), line.look);
+        canvas.text(across(point.x), up(*point.y) - 7, point.marks, ink_of(line.look), "middle");
       }
       joined = shown;
     }
@@ -372,7 +378,7 @@ std::string LineChart::svg() const {
   }
   canvas.y = bottom + 2;
   draw_x_axis(canvas, across, x, (left + right) / 2, narrow_width);
-  return canvas.finish();
+  return canvas.finish(footnotes);
 }
 
 }  // namespace twinbench::report

@@ -37,6 +37,7 @@ struct RowChart {
   std::string subtitle;
   Axis axis;
   std::vector<Group> groups;
+  std::vector<std::string> footnotes;
 
   /// A narrow chart stays legible on a phone, and in one column of a paper.
   [[nodiscard]] std::string svg(bool wide = false) const;
@@ -46,6 +47,7 @@ struct LineChart {
   struct Point {
     double x = 0;
     std::optional<double> y;  ///< Absent for a gap.
+    std::string marks;        ///< Of footnotes, written above it.
   };
   struct Series {
     std::string name;
@@ -58,6 +60,7 @@ struct LineChart {
   Axis x;
   Axis y;
   std::vector<Series> series;
+  std::vector<std::string> footnotes;
 
   [[nodiscard]] std::string svg() const;
 };

@@ -5,6 +5,7 @@
 
 #include "harness/base/text.hpp"
 #include "harness/report/chart.hpp"
+#include "harness/report/lesson_text.hpp"
 #include "harness/report/page.hpp"
 
 namespace twinbench {
@@ -59,20 +60,6 @@ std::string draw(const lessons::Table& table, const std::string& provenance) {
   return plan.kind == lessons::Chart::Kind::lines ? lines.svg() : bars.svg();
 }
 
-Grid as_grid(const lessons::Table& table) {
-  Grid grid{table.title};
-  for (size_t column = 0; column < table.headings.size(); ++column) {
-    grid.columns.push_back({table.headings[column], std::ranges::any_of(table.rows, [&](const auto& row) {
-                              return row.at(column).number.has_value();
-                            })});
-  }
-  for (const auto& row : table.rows) {
-    grid.rows.emplace_back();
-    for (const lessons::Cell& cell : row) grid.rows.back().emplace_back(cell.text);
-  }
-  return grid;
-}
-
 void add_lesson(Page& page, const lessons::Findings& lesson) {
   page.heading(2, lesson.name);
   page.paragraph(lesson.summary, Style::bold);
@@ -80,18 +67,18 @@ void add_lesson(Page& page, const lessons::Findings& lesson) {
   if (lesson.mismatches.empty() && lesson.checks != 0) {
     page.verdict(fmt::format("The outputs match the host's answers in {0} of {0} checks.", lesson.checks), Style::good);
   }
-  if (lesson.software)
-    page.verdict("The device is software on a CPU: its times say nothing about a GPU.", Style::warning);
+  if (lesson.software) page.verdict(explain(Caveat::software), Style::warning);
+  page.set_table_notes(lesson.software ? std::vector{explain(Caveat::software)} : std::vector<std::string>{});
 
   const std::string device = lesson.devices.empty() ? "" : split(lesson.devices[0], ':').back();
   for (const lessons::Table& table : lesson.tables) {
     page.heading(3, table.title);
     const std::string svg = table.chart ? draw(table, device + (lesson.software ? " (SOFTWARE, not a GPU)" : "")) : "";
     if (!svg.empty()) {
-      page.figures({{lesson.name + " " + table.title, svg}});
+      page.pictures({{lesson.name + " " + table.title, svg}});
       page.fold("As a table");
     }
-    page.table(as_grid(table));
+    page.table(as_table(table));
     if (!svg.empty()) page.unfold();
   }
 

@@ -46,20 +46,11 @@ std::vector<std::string> bars(const Table& table) {
 }
 
 std::string table_text(const Table& table, bool with_bars) {
-  std::vector<twinbench::Column> columns;
-  for (size_t i = 0; i < table.headings.size(); ++i) {
-    const auto has_number = [&](const std::vector<Cell>& row) { return row[i].number.has_value(); };
-    columns.push_back({table.headings[i], std::any_of(table.rows.begin(), table.rows.end(), has_number)});
-  }
-  columns.emplace_back();
-  twinbench::Table printed(columns);
+  twinbench::Table printed = as_table(table);
+  printed.columns.emplace_back();
   const std::vector<std::string> drawn = bars(table);
-  for (size_t row = 0; row < table.rows.size(); ++row) {
-    std::vector<twinbench::Cell> cells;
-    for (const Cell& cell : table.rows[row]) cells.emplace_back(cell.text);
-    if (with_bars) cells.emplace_back(drawn[row], Style::dim);
-    printed.add(std::move(cells));
-  }
+  for (size_t row = 0; row < drawn.size(); ++row)
+    printed.rows[row].emplace_back(with_bars ? drawn[row] : "", Style::dim);
   return styled(table.title, Style::bold) + "\n" + printed.render("  ");
 }
 
@@ -86,6 +77,19 @@ Json table_json(const Table& table) {
 }
 
 }  // namespace
+
+twinbench::Table as_table(const Table& table) {
+  twinbench::Table printed({}, table.title);
+  for (size_t i = 0; i < table.headings.size(); ++i) {
+    const auto has_number = [&](const std::vector<Cell>& row) { return row.at(i).number.has_value(); };
+    printed.columns.push_back({table.headings[i], std::ranges::any_of(table.rows, has_number)});
+  }
+  for (const std::vector<Cell>& row : table.rows) {
+    printed.rows.emplace_back();
+    for (const Cell& cell : row) printed.rows.back().emplace_back(cell.text);
+  }
+  return printed;
+}
 
 std::string to_text(const Findings& findings, size_t width) {
   std::vector<std::string> blocks{wrap(styled(findings.name, Style::bold) + ": " + findings.summary, width) +

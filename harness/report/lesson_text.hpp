@@ -3,9 +3,13 @@
 
 #include <span>
 
+#include "harness/report/table.hpp"
 #include "harness/results/findings.hpp"
 
 namespace twinbench::lessons {
+
+/// In the model that every format prints.
+twinbench::Table as_table(const Table& table);
 
 /// Paragraphs are wrapped at `width`; tables and listings are not.
 std::string to_text(const Findings& findings, size_t width);

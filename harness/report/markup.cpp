@@ -13,14 +13,6 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 bool is_word_part(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 
-std::vector<size_t> filled_columns(const Grid& grid) {
-  std::vector<size_t> filled;
-  for (size_t i = 0; i < grid.columns.size(); ++i) {
-    if (std::ranges::any_of(grid.rows, [i](const auto& row) { return !row.at(i).text.empty(); })) filled.push_back(i);
-  }
-  return filled;
-}
-
 std::string_view class_of_word(std::string_view word) {
   constexpr std::string_view keywords =
       " auto bool break buffer case coherent const constexpr continue default do double else extern false float for if"
@@ -56,7 +48,7 @@ std::pair<std::string_view, size_t> next_token(std::string_view text, bool& in_c
 
 }  // namespace
 
-std::string escape(std::string_view text) {
+std::string escape_html(std::string_view text) {
   std::string safe;
   for (const char c : printable(text)) {
     const size_t special = std::string_view("&<>\"'").find(c);
@@ -79,6 +71,12 @@ std::string escape_markdown(std::string_view text) {
   return safe;
 }
 
+std::string markdown_list(const std::vector<std::string>& items) {
+  std::string text = items.empty() ? "" : "\n";
+  for (const std::string& item : items) text += "- " + escape_markdown(item) + "\n";
+  return text;
+}
+
 std::string slug(std::string_view text) {
   std::string name;
   for (const char c : text.substr(0, 120)) {
@@ -93,39 +91,6 @@ std::string slug(std::string_view text) {
 
 std::string class_of(Style style) { return std::array{"", "bold", "dim", "good", "warning", "bad"}.at(size_t(style)); }
 
-std::string Grid::html() const {
-  const std::vector<size_t> filled = filled_columns(*this);
-  std::string text = "<table><thead><tr>";
-  for (const size_t i : filled)
-    text += fmt::format("<th{}>{}</th>", columns[i].numeric ? " class=\"figure\"" : "", escape(columns[i].heading));
-  text += "</tr></thead><tbody>\n";
-  for (const std::vector<Cell>& row : rows) {
-    text += "<tr>";
-    for (const size_t i : filled) {
-      constexpr size_t prose_above = 32;  // Characters; shorter cells never wrap.
-      std::string classes = columns[i].numeric ? " figure" : row[i].text.size() > prose_above ? " prose" : "";
-      if (row[i].style != Style::plain) classes += " " + class_of(row[i].style);
-      text += fmt::format("<td{}>{}</td>", classes.empty() ? "" : " class=\"" + classes.substr(1) + "\"",
-                          escape(row[i].text));
-    }
-    text += "</tr>\n";
-  }
-  return text + "</tbody></table>";
-}
-
-std::string Grid::markdown() const {
-  const std::vector<size_t> filled = filled_columns(*this);
-  std::string text;
-  const auto add_line = [&](auto cell_at) {
-    for (const size_t i : filled) text += "| " + cell_at(i) + " ";
-    text += filled.empty() ? "" : "|\n";
-  };
-  add_line([&](size_t i) { return escape_markdown(columns[i].heading); });
-  add_line([&](size_t i) { return std::string(columns[i].numeric ? "--:" : "---"); });
-  for (const std::vector<Cell>& row : rows) add_line([&](size_t i) { return escape_markdown(row[i].text); });
-  return text;
-}
-
 std::string highlight(const std::vector<std::string_view>& lines) {
   std::string html;
   bool in_comment = false;
@@ -133,7 +98,7 @@ std::string highlight(const std::vector<std::string_view>& lines) {
     for (; line.starts_with('\t'); line.remove_prefix(1)) html += "    ";
     while (!line.empty()) {
       const auto [kind, length] = next_token(line, in_comment);
-      const std::string token = escape(line.substr(0, length));
+      const std::string token = escape_html(line.substr(0, length));
       html += kind.empty() ? token : fmt::format("<span class=\"{}\">{}</span>", kind, token);
       line.remove_prefix(length);
     }

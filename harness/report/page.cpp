@@ -82,35 +82,37 @@ std::string figure_html(const std::string& name, const std::string& svg, bool wi
 
 Page::Page(std::string title, const std::string& subtitle)
     : title_(std::move(title)),
-      header_(fmt::format("<h1>{}</h1><p class=\"dim\">{}</p>\n", escape(title_), escape(subtitle))) {}
+      header_(fmt::format("<h1>{}</h1><p class=\"dim\">{}</p>\n", escape_html(title_), escape_html(subtitle))) {}
 
 void Page::heading(int level, const std::string& text) {
   std::string anchor = slug(text);
   for (int copy = 2; !anchors_.insert(anchor).second; ++copy) anchor = fmt::format("{}-{}", slug(text), copy);
-  body_ += fmt::format("<h{0} id=\"{1}\">{2}</h{0}>\n", level, anchor, escape(text));
-  if (level == 2) contents_ += fmt::format("<a href=\"#{}\">{}</a>", anchor, escape(text));
+  body_ += fmt::format("<h{0} id=\"{1}\">{2}</h{0}>\n", level, anchor, escape_html(text));
+  if (level == 2) contents_ += fmt::format("<a href=\"#{}\">{}</a>", anchor, escape_html(text));
 }
 
 void Page::paragraph(const std::string& text, Style style) {
-  body_ += fmt::format("<p class=\"{}\">{}</p>\n", class_of(style), escape(text));
+  body_ += fmt::format("<p class=\"{}\">{}</p>\n", class_of(style), escape_html(text));
 }
 
 void Page::verdict(const std::string& text, Style style) {
-  body_ += fmt::format("<p class=\"verdict {}\">{}</p>\n", class_of(style), escape(text));
+  body_ += fmt::format("<p class=\"verdict {}\">{}</p>\n", class_of(style), escape_html(text));
 }
 
-void Page::table(const Grid& grid) {
-  if (grid.rows.empty()) return;
+void Page::table(const Table& table) {
+  if (table.rows.empty()) return;
   body_ += fmt::format(
       "<div class=\"table\"><div class=\"scroll\" tabindex=\"0\" role=\"region\" aria-label=\"{}\">{}</div>{}</div>\n",
-      escape(grid.title), grid.html(),
-      save_link("Save as Markdown", slug(grid.title) + ".md", "text/markdown", grid.markdown()));
+      escape_html(table.title), table.html(),
+      save_link("Save as Markdown", slug(table.title) + ".md", "text/markdown", table.markdown() + table_notes_));
 }
 
-void Page::figures(const std::vector<Figure>& list) {
+void Page::set_table_notes(const std::vector<std::string>& notes) { table_notes_ = markdown_list(notes); }
+
+void Page::pictures(const std::vector<Picture>& list) {
   if (list.empty()) return;
   body_ += "<div class=\"figures\">\n";
-  for (const Figure& figure : list) {
+  for (const Picture& figure : list) {
     if (!figure.wide_svg.empty()) body_ += figure_html(figure.name, figure.wide_svg, true);
     body_ += figure_html(figure.name, figure.svg, false);
   }
@@ -118,7 +120,8 @@ void Page::figures(const std::vector<Figure>& list) {
 }
 
 void Page::command(const std::string& lines) {
-  for (const std::string& line : split(lines, '\n')) body_ += "<pre class=\"command\">" + escape(line) + "</pre>\n";
+  for (const std::string& line : split(lines, '\n'))
+    body_ += "<pre class=\"command\">" + escape_html(line) + "</pre>\n";
 }
 
 void Page::sources(const SourceSet& set) {
@@ -128,8 +131,8 @@ void Page::sources(const SourceSet& set) {
   for (const std::vector<Phase>& row : align_phases(texts)) {
     body_ += "<div class=\"phase\">";
     for (size_t side = 0; side < row.size(); ++side) {
-      body_ +=
-          fmt::format("<div data-path=\"{}\"><pre>{}</pre></div>", escape(set[side].path), highlight(row[side].lines));
+      body_ += fmt::format("<div data-path=\"{}\"><pre>{}</pre></div>", escape_html(set[side].path),
+                           highlight(row[side].lines));
     }
     body_ += "</div>\n";
   }
@@ -144,7 +147,7 @@ void Page::twins(const std::string& kernel, const std::string& remark) {
   unfold();
 }
 
-void Page::fold(const std::string& summary) { body_ += "<details><summary>" + escape(summary) + "</summary>\n"; }
+void Page::fold(const std::string& summary) { body_ += "<details><summary>" + escape_html(summary) + "</summary>\n"; }
 void Page::unfold() { body_ += "</details>\n"; }
 
 std::string Page::finish() const {
@@ -155,7 +158,7 @@ std::string Page::finish() const {
 <body><header>{}<nav>{}</nav></header><main>
 {}</main></body></html>
 )",
-                     escape(title_), style_sheet, header_, contents_, body_);
+                     escape_html(title_), style_sheet, header_, contents_, body_);
 }
 
 }  // namespace twinbench::report

@@ -8,12 +8,6 @@
 
 namespace twinbench::report {
 
-struct Figure {
-  std::string name;
-  std::string svg;
-  std::string wide_svg;  ///< If not empty, it takes the other's place where there is room.
-};
-
 class Page {
  public:
   Page(std::string title, const std::string& subtitle);
@@ -24,9 +18,11 @@ class Page {
   /// The sentence that a hurried reader must not miss.
   void verdict(const std::string& text, Style style);
   /// With a link that saves it as Markdown. An empty one is left out.
-  void table(const Grid& grid);
+  void table(const Table& table);
+  /// Sentences that every later table takes along when it is saved.
+  void set_table_notes(const std::vector<std::string>& notes);
   /// Side by side where they fit, each with a link that saves it.
-  void figures(const std::vector<Figure>& list);
+  void pictures(const std::vector<Picture>& list);
   /// One command to a line.
   void command(const std::string& lines);
   void sources(const SourceSet& set);
@@ -44,6 +40,7 @@ class Page {
   std::string header_;
   std::string contents_;
   std::string body_;
+  std::string table_notes_;
   std::set<std::string> anchors_;
 };
 

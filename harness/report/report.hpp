@@ -21,11 +21,16 @@ std::string results_page(std::span<const Results> runs, const std::vector<Source
 /// For each GPU, a row for each case: the times, and each API's ratio to the vendor's library or else to a copy.
 std::string results_markdown(std::span<const Results> runs);
 
+/// The rows, without samples.
+std::string results_csv(const Results& results);
+
 struct Picture {
-  std::string name;  ///< Fit for a file, and unlike any other's.
+  std::string name;
   std::string svg;
+  std::string wide_svg;  ///< If not empty, it takes the other's place where there is room.
 };
-/// Every chart of the page. The headline comes first; there are none if nothing was timed.
+/// Every chart of the page, in its widest form and under a name that is fit for a file and unlike any other's.
+/// The headline comes first; there are none if nothing was timed.
 std::vector<Picture> results_pictures(std::span<const Results> runs);
 
 std::string lesson_page(std::span<const lessons::Findings> lessons, const std::string& command_line);

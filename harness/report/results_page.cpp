@@ -7,7 +7,7 @@
 #include "harness/base/build_info.hpp"
 #include "harness/base/text.hpp"
 #include "harness/base/twins.hpp"
-#include "harness/problems/comparison.hpp"
+#include "harness/report/page.hpp"
 #include "harness/report/views.hpp"
 
 namespace twinbench {
@@ -19,17 +19,18 @@ constexpr const char* ratio_key =
     "Times are medians on the device. A ratio is one time over another, and ~ marks one that is not clearly other than "
     "1. The baseline is NVIDIA's library where it has the operation, and else a copy of as many bytes, in the API that "
     "copies faster.";
-constexpr const char* software_warning = "This device is software on a CPU: its times say nothing about a GPU.";
 
 void add_correctness(Page& page, const Platform& platform) {
   std::map<Status, size_t> rows;
   size_t pairs = 0;
-  Difference apart;  // Its elements count the pairs that differ.
-  for (const Measured* measured : platform.all()) {
-    for (const Result* row : measured->rows) rows[row->status] += row->route != "cpu" ? 1 : 0;
-    for (const TwinResult* twin : measured->twins) {
+  size_t identical = 0;
+  TwinResult worst;
+  for (const CaseRun* one : platform.cases()) {
+    for (const Result* row : one->rows) rows[row->status] += row->route != "cpu" ? 1 : 0;
+    for (const TwinResult* twin : one->twins) {
       ++pairs;
-      apart = {apart.elements + (twin->identical ? 0 : 1), std::max(apart.ulps, twin->max_ulps)};
+      identical += twin->identical ? 1 : 0;
+      if (!twin->identical && twin->max_ulps >= worst.max_ulps) worst = *twin;
     }
   }
   const size_t checked = rows[Status::pass] + rows[Status::fail];
@@ -44,10 +45,10 @@ void add_correctness(Page& page, const Platform& platform) {
                                                                    : Style::good);
 
   if (pairs != 0) {
-    page.paragraph(fmt::format("CUDA's and Vulkan's outputs are bit-identical in {} of {}{}.", pairs - apart.elements,
-                               counted(pairs, "pair"), apart.identical() ? "" : "; at worst, " + apart.summary()));
+    page.paragraph(fmt::format("CUDA's and Vulkan's outputs are bit-identical in {} of {}{}.", identical,
+                               counted(pairs, "pair"), worst.identical ? "" : "; at worst, " + worst.summary()));
   }
-  const Grid faults = faults_table(platform);
+  const Table faults = faults_table(platform.cases());
   const bool only_refusals = !faults.rows.empty() && rows[Status::fail] + rows[Status::error] == 0;
   if (only_refusals)
     page.fold(fmt::format("{} could not run here, and so went unchecked", counted(faults.rows.size(), "more row")));
@@ -55,45 +56,71 @@ void add_correctness(Page& page, const Platform& platform) {
   if (only_refusals) page.unfold();
 }
 
-void add_speed(Page& page, const Platform& platform) {
-  std::map<Speed, size_t> cases;
+/// Vulkan's time over CUDA's, over the cases that are long enough for launch cost to be under 1% of them.
+void add_mean(Page& page, const Platform& platform) {
   double log_sum = 0;
   size_t count = 0;
-  for (const Measured* measured : platform.all()) {
-    const Ratio* ratio = measured->ratio(measured->top(), "vulkan", "cuda");
-    if (ratio == nullptr || ratio->value <= 0) continue;
-    ++cases[ratio->verdict()];
+  for (const CaseRun* one : platform.cases()) {
+    const RatioResult* ratio = one->ratio(one->main_variant(), "vulkan", "cuda");
+    const Result* cuda = one->timed("cuda", one->main_variant());
+    const double gap_us = std::abs(one->machine->floor_us("cuda") - one->machine->floor_us("vulkan"));
+    if (ratio == nullptr || ratio->ratio.value <= 0 || cuda == nullptr || cuda->timing->median_us < 100 * gap_us)
+      continue;
     ++count;
-    log_sum += std::log(ratio->value);
+    log_sum += std::log(ratio->ratio.value);
   }
-  if (count == 0) return page.paragraph("CUDA and Vulkan were not both timed, so neither can be called the faster.");
-  const double mean = std::exp(log_sum / double(count));
-  if (count == 1) {
-    const std::string winner = cases[Speed::slower] != 0   ? "CUDA is faster"
-                               : cases[Speed::faster] != 0 ? "Vulkan is faster"
-                                                           : "Neither API is clearly faster";
-    return page.verdict(fmt::format("{}: Vulkan takes {:.3f} times CUDA's time.", winner, mean), Style::plain);
+  if (count == 0) return;
+  page.paragraph(
+      fmt::format("Over the {} in which the gap between the empty kernels is under 1% of the time, Vulkan "
+                  "takes {:.3f} times CUDA's time (the geometric mean).",
+                  counted(count, "case"), std::exp(log_sum / double(count))));
+}
+
+void add_speed(Page& page, const Platform& platform) {
+  std::map<Winner, size_t> wins;
+  std::vector<double> ratios;
+  for (const CaseRun* one : platform.cases()) {
+    const RatioResult* ratio = one->ratio(one->main_variant(), "vulkan", "cuda");
+    if (ratio == nullptr) continue;
+    ++wins[winner_of(*one, *ratio)];
+    ratios.push_back(ratio->ratio.value);
   }
-  page.verdict(fmt::format("Of {} cases, CUDA is faster in {} and Vulkan in {}; in {} there is no clear difference.",
-                           count, cases[Speed::slower], cases[Speed::faster], cases[Speed::unclear]),
-               Style::plain);
-  page.paragraph(fmt::format("Over all of them, Vulkan takes {:.3f} times CUDA's time (the geometric mean).", mean));
+  if (ratios.empty())
+    return page.paragraph("CUDA and Vulkan were not both timed, so neither can be called the faster.");
+  if (ratios.size() == 1) {
+    constexpr std::array findings{"CUDA is faster", "Vulkan is faster", "The difference is within launch cost",
+                                  "Neither API is clearly faster"};
+    return page.verdict(
+        fmt::format("{}: Vulkan takes {:.3f} times CUDA's time.", findings.at(size_t(wins.begin()->first)), ratios[0]),
+        Style::plain);
+  }
+  const size_t launch_cost = wins[Winner::launch_cost];
+  page.verdict(
+      fmt::format("Of {} cases, CUDA is faster in {} and Vulkan in {}; {}in {} there is no clear difference.",
+                  ratios.size(), wins[Winner::cuda], wins[Winner::vulkan],
+                  launch_cost != 0 ? fmt::format("in {} the difference is within launch cost, and ", launch_cost) : "",
+                  wins[Winner::neither]),
+      Style::plain);
+  add_mean(page, platform);
 }
 
 void add_verdict(Page& page, const Platform& platform) {
   add_correctness(page, platform);
-  if (std::ranges::any_of(platform.runs, [](const Results* run) { return !run->complete; })) {
-    page.verdict("A run was cut short, so cases are missing.", Style::warning);
-  }
-  if (platform.software) page.verdict(software_warning, Style::warning);
   add_speed(page, platform);
+  for (const std::string& warning : warnings(platform.runs)) page.paragraph(warning, Style::warning);
+}
+
+void add_headline(Page& page, const Platform& platform) {
+  page.set_table_notes(warnings(platform.runs));
+  page.pictures(headline_charts(platform));
+  page.table(winners_table(platform));
 }
 
 struct Section {
   const char* title;
   const char* introduction;
-  std::vector<Figure> (*figures)(const Platform&);
-  std::vector<Grid (*)(const Platform&)> tables;  ///< Folded away.
+  std::vector<Picture> (*pictures)(const Platform&);
+  std::vector<Table (*)(const Cases&)> tables;  ///< Folded away.
 };
 
 const std::vector<Section>& sections() {
@@ -101,25 +128,25 @@ const std::vector<Section>& sections() {
       {"Ratios",
        "Each route's time over another's, from samples taken in turn. Where the interval comes within half a percent "
        "of 1 there is no clear difference, marked ~.",
-       ratio_figures,
+       ratio_charts,
        {ratios_table}},
       {"Bandwidth",
        "Each input counts once and each output once, so an algorithm of many passes stays far below the ceiling, which "
        "is this device's own copy kernel.",
-       bandwidth_figures,
+       bandwidth_charts,
        {}},
       {"Ladders",
        "Each rung takes on one bottleneck of the rung before it. On a recent GPU, not every step gains.",
-       ladder_figures,
+       ladder_charts,
        {ladders_table}},
       {"Time breakdown",
        "What a whole program pays around the kernels. All but the time on the device are wall times.",
-       breakdown_figures,
+       breakdown_charts,
        {wall_times_table, passes_table}},
       {"Spread of samples",
        "Each dot is one sample at the largest size. Of many samples, an even selection is drawn, with the fastest and "
        "the slowest.",
-       spread_figures,
+       spread_charts,
        {}},
   };
   return all;
@@ -127,30 +154,26 @@ const std::vector<Section>& sections() {
 
 void add_evidence(Page& page, const Platform& platform, int level) {
   for (const Section& section : sections()) {
-    const std::vector<Figure> figures = section.figures(platform);
-    if (figures.empty() &&
-        std::ranges::all_of(section.tables, [&](auto table) { return table(platform).rows.empty(); }))
+    const std::vector<Picture> pictures = section.pictures(platform);
+    if (pictures.empty() &&
+        std::ranges::all_of(section.tables, [&](auto table) { return table(platform.cases()).rows.empty(); }))
       continue;
     page.heading(level, section.title);
     page.paragraph(section.introduction);
-    page.figures(figures);
+    page.pictures(pictures);
     for (const auto table : section.tables) {
-      const Grid grid = table(platform);
+      const Table grid = table(platform.cases());
       if (grid.rows.empty()) continue;
-      if (!figures.empty()) page.fold("Table of " + grid.title);
+      if (!pictures.empty()) page.fold("Table of " + grid.title);
       page.table(grid);
-      if (!figures.empty()) page.unfold();
+      if (!pictures.empty()) page.unfold();
     }
   }
   page.heading(level, "Times");
   page.paragraph(ratio_key);
-  if (std::ranges::any_of(platform.all(),
-                          [](const Measured* measured) { return measured->timed("fragment", "") != nullptr; })) {
-    page.paragraph(fmt::format("Fragment: {}.", fragment_warning));
-  }
-  page.table(times_table(platform));
+  page.table(times_table(platform.cases()));
   page.fold("Every row, with its bandwidth and notes");
-  page.table(rows_table(platform));
+  page.table(rows_table(platform.cases()));
   page.unfold();
 }
 
@@ -160,8 +183,7 @@ std::vector<std::pair<std::string, std::vector<std::string>>> kernels_behind(std
   for (const Algorithm& algorithm : algorithms()) {
     for (const Variant& variant : algorithm.variants) {
       const auto is_of = [&](const Result& row) {
-        return row.subject.algorithm == algorithm.name && row.variant == variant.name &&
-               (row.route == "cuda" || row.route == "vulkan");
+        return row.subject.algorithm == algorithm.name && row.variant == variant.name && row.is_twin();
       };
       if (std::ranges::none_of(runs, [&](const Results& run) { return std::ranges::any_of(run.results, is_of); }))
         continue;
@@ -196,7 +218,7 @@ void add_sources(Page& page, std::span<const Results> runs, const std::vector<So
 }  // namespace
 
 std::string results_page(std::span<const Results> runs, const std::vector<SourceSet>& sources) {
-  const std::vector<Platform> platforms = arrange(runs);
+  const std::vector<Platform> platforms = group_by_platform(runs);
   const bool one = platforms.size() == 1;
   const std::string where = one ? platforms[0].gpu : fmt::format("{} GPUs and drivers", platforms.size());
   const std::string date = runs.size() == 1 ? runs[0].machine.date.substr(0, 10) : counted(runs.size(), "run");
@@ -207,25 +229,26 @@ std::string results_page(std::span<const Results> runs, const std::vector<Source
   for (const Platform& platform : platforms) {
     if (!one) page.heading(3, platform.label());
     add_verdict(page, platform);
-    if (!one) continue;
-    page.figures(headline_figures(platform));
-    page.table(winners_table(platform));
+    if (one) add_headline(page, platform);
   }
-  if (const Grid across = platforms_table(platforms); !across.rows.empty()) {
+  if (const Table across = platforms_table(platforms); !across.rows.empty()) {
     page.heading(2, "Across GPUs");
+    std::vector<const Results*> every_run;
+    for (const Results& run : runs) every_run.push_back(&run);
+    page.set_table_notes(warnings(every_run));
     page.table(across);
   }
   for (const Platform& platform : platforms) {
     if (!one) {
       page.heading(2, platform.label());
-      page.figures(headline_figures(platform));
-      page.table(winners_table(platform));
+      add_headline(page, platform);
     }
     add_evidence(page, platform, one ? 2 : 3);
   }
   add_sources(page, runs, sources);
 
   page.heading(2, "Reproducing");
+  page.set_table_notes({});
   for (const Results& run : runs) {
     if (!run.machine.command.empty()) page.command(run.machine.command);
     page.table(machine_table(run.machine));
@@ -235,18 +258,18 @@ std::string results_page(std::span<const Results> runs, const std::vector<Source
 
 std::string results_markdown(std::span<const Results> runs) {
   std::string text;
-  for (const Platform& platform : arrange(runs)) {
-    text +=
-        fmt::format("**{}**{}\n\n{}\n", escape_markdown(platform.label()),
-                    platform.software ? fmt::format(". {}", software_warning) : "", times_table(platform).markdown());
-    if (const Grid faults = faults_table(platform); !faults.rows.empty()) text += faults.markdown() + "\n";
+  for (const Platform& platform : group_by_platform(runs)) {
+    text += fmt::format("**{}**\n\n{}\n", escape_markdown(platform.label()), times_table(platform.cases()).markdown());
+    if (const Table faults = faults_table(platform.cases()); !faults.rows.empty()) text += faults.markdown() + "\n";
     for (const Results* run : platform.runs) {
-      if (!run->complete) text += "This run was cut short:\n\n";
       for (const std::string& line : split(run->machine.command, '\n')) {
         if (!line.empty()) text += "    " + printable(line) + "\n";
       }
       text += "\n";
     }
+    // The list comes after the commands, which Markdown would otherwise take as part of its last item.
+    if (const std::string list = markdown_list(warnings(platform.runs)); !list.empty())
+      text += "Caveats:\n" + list + "\n";
   }
   return text + ratio_key + "\n";
 }
@@ -254,18 +277,18 @@ std::string results_markdown(std::span<const Results> runs) {
 std::vector<Picture> results_pictures(std::span<const Results> runs) {
   std::vector<Picture> pictures;
   std::set<std::string> taken;
-  const std::vector<Platform> platforms = arrange(runs);
+  const std::vector<Platform> platforms = group_by_platform(runs);
   for (const Platform& platform : platforms) {
-    const auto add = [&](const std::vector<Figure>& figures) {
-      for (const Figure& figure : figures) {
-        const std::string stem = slug(platforms.size() == 1 ? figure.name : platform.gpu + " " + figure.name);
+    const auto add = [&](const std::vector<Picture>& charts) {
+      for (const Picture& picture : charts) {
+        const std::string stem = slug(platforms.size() == 1 ? picture.name : platform.gpu + " " + picture.name);
         std::string name = stem;
         for (int copy = 2; !taken.insert(name).second; ++copy) name = fmt::format("{}-{}", stem, copy);
-        pictures.push_back({name, figure.wide_svg.empty() ? figure.svg : figure.wide_svg});
+        pictures.push_back({name, picture.wide_svg.empty() ? picture.svg : picture.wide_svg});
       }
     };
-    add(headline_figures(platform));
-    for (const Section& section : sections()) add(section.figures(platform));
+    add(headline_charts(platform));
+    for (const Section& section : sections()) add(section.pictures(platform));
   }
   return pictures;
 }

@@ -4,7 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -46,11 +46,6 @@ std::string_view environment(const char* variable) {
 }
 
 bool is_terminal(int descriptor) { return isatty(descriptor) != 0 && environment("TERM") != "dumb"; }
-
-/// In characters, of UTF-8.
-size_t columns_of(std::string_view text) {
-  return size_t(std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xc0) != 0x80; }));
-}
 
 }  // namespace
 
@@ -100,34 +95,6 @@ std::string styled(std::string_view text, Style style) {
   static const bool coloured = is_terminal(STDOUT_FILENO) && environment("NO_COLOR").empty();
   if (!coloured || streams().capture != nullptr || style == Style::plain || text.empty()) return std::string(text);
   return fmt::format("\033[{}m{}\033[0m", std::array{0, 1, 2, 32, 33, 31}.at(size_t(style)), text);
-}
-
-std::string Table::render(std::string_view indent) const {
-  std::vector<size_t> widths(columns_.size());
-  for (const auto& row : rows_) {
-    for (size_t i = 0; i < row.size(); ++i) widths.at(i) = std::max(widths.at(i), columns_of(row[i].text));
-  }
-  std::vector<Cell> headings;
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    headings.emplace_back(widths[i] != 0 ? columns_[i].heading : "", Style::dim);
-    widths[i] = std::max(widths[i], columns_of(headings[i].text));
-  }
-
-  const auto line_of = [&](const std::vector<Cell>& row) {
-    std::string line(indent);
-    for (size_t i = 0; i < row.size(); ++i) {
-      if (widths[i] == 0) continue;
-      const std::string padding(widths[i] - columns_of(row[i].text), ' ');
-      const std::string text = styled(row[i].text, row[i].style);
-      line.append(columns_[i].numeric ? padding : text).append(columns_[i].numeric ? text : padding).append("  ");
-    }
-    line.erase(line.find_last_not_of(' ') + 1);
-    return line + "\n";
-  };
-  std::string text = line_of(headings);
-  if (text == "\n") text.clear();
-  for (const auto& row : rows_) text += line_of(row);
-  return text;
 }
 
 }  // namespace twinbench

@@ -10,6 +10,7 @@
 #include "harness/base/format.hpp"
 #include "harness/base/progress.hpp"
 #include "harness/base/text.hpp"
+#include "harness/report/table.hpp"
 
 namespace twinbench {
 
@@ -37,34 +38,7 @@ struct CapturedOutput {
   std::string err;
 };
 
-enum class Style { plain, bold, dim, good, warning, bad };
 /// Coloured only if standard output is a terminal and NO_COLOR is not set.
 std::string styled(std::string_view text, Style style);
-
-struct Cell {
-  Cell() = default;
-  Cell(std::string content, Style look = Style::plain) : text(std::move(content)), style(look) {}
-  Cell(const char* content) : text(content) {}
-  std::string text;
-  Style style = Style::plain;
-};
-
-struct Column {
-  std::string heading;
-  bool numeric = false;  ///< Aligned to the right.
-};
-
-/// Columns as wide as their cells. A column with nothing in it is left out.
-class Table {
- public:
-  explicit Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
-  /// A row may have fewer cells than there are columns.
-  void add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
-  [[nodiscard]] std::string render(std::string_view indent = "") const;
-
- private:
-  std::vector<Column> columns_;
-  std::vector<std::vector<Cell>> rows_;
-};
 
 }  // namespace twinbench

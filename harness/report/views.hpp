@@ -1,34 +1,49 @@
-// The charts and tables of a platform's results. Each is empty where there is nothing for it to show.
+// The charts and tables of results. Each is empty where there is nothing for it to show.
 #pragma once
 
-#include "harness/report/page.hpp"
-#include "harness/report/study.hpp"
+#include "harness/report/platforms.hpp"
+#include "harness/report/report.hpp"
+#include "harness/report/table.hpp"
 
 namespace twinbench::report {
 
 /// "cub" as "CUB", "vulkan" as "Vulkan".
 std::string proper_name(const std::string& name);
+/// The row's variant, its library, or "reference".
+std::string variant_of(const Result& row);
+/// Its median time, or else its status. Empty for no row.
+Cell time_cell(const Result* row);
+/// A tilde marks a ratio that is not clearly other than 1. Empty for no ratio.
+Cell ratio_cell(const RatioResult* ratio, int decimals = 2);
+/// Those of one variant's rows and ratios; for the main variant, of the other routes' too.
+Cell caveats_cell(const CaseRun& one, const std::string& variant);
+/// Why it did not pass, or its caveats, its conversions' times, its library call and its notes.
+Cell remarks_cell(const CaseRun& one, const Result& row);
 
 /// Each algorithm at its largest size, against the vendor's library or else a copy.
-std::vector<Figure> headline_figures(const Platform& platform);
-std::vector<Figure> ratio_figures(const Platform& platform);
-std::vector<Figure> bandwidth_figures(const Platform& platform);
-std::vector<Figure> ladder_figures(const Platform& platform);
-std::vector<Figure> breakdown_figures(const Platform& platform);
-std::vector<Figure> spread_figures(const Platform& platform);
+std::vector<Picture> headline_charts(const Platform& platform);
+std::vector<Picture> ratio_charts(const Platform& platform);
+std::vector<Picture> bandwidth_charts(const Platform& platform);
+std::vector<Picture> ladder_charts(const Platform& platform);
+std::vector<Picture> breakdown_charts(const Platform& platform);
+std::vector<Picture> spread_charts(const Platform& platform);
 
+/// What Vulkan's time over CUDA's shows.
+enum class Winner { cuda, vulkan, launch_cost, neither };
+Winner winner_of(const CaseRun& one, const RatioResult& vulkan_over_cuda);
 /// At which sizes each API is the faster.
-Grid winners_table(const Platform& platform);
+Table winners_table(const Platform& platform);
+
 /// The rows that failed, faulted or were refused.
-Grid faults_table(const Platform& platform);
-Grid times_table(const Platform& platform);
-Grid ratios_table(const Platform& platform);
-Grid ladders_table(const Platform& platform);
-Grid wall_times_table(const Platform& platform);
-Grid passes_table(const Platform& platform);
-Grid rows_table(const Platform& platform);
-Grid machine_table(const MachineInfo& machine);
+Table faults_table(const Cases& cases);
+Table times_table(const Cases& cases);
+Table ratios_table(const Cases& cases);
+Table ladders_table(const Cases& cases);
+Table wall_times_table(const Cases& cases);
+Table passes_table(const Cases& cases);
+Table rows_table(const Cases& cases);
+Table machine_table(const MachineInfo& machine);
 /// The cases that more than one platform has, side by side.
-Grid platforms_table(const std::vector<Platform>& platforms);
+Table platforms_table(const std::vector<Platform>& platforms);
 
 }  // namespace twinbench::report

@@ -1,13 +1,11 @@
 // Results as JSON. Each struct's fields are listed once, for writing and for reading.
 #include <fmt/core.h>
 
-#include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "harness/base/whole_file.hpp"
-#include "harness/files/files.hpp"
-#include "harness/results/results.hpp"
+#include "harness/base/contents.hpp"
+#include "harness/results/cases.hpp"
 #include "names.hpp"
 
 namespace twinbench {
@@ -115,8 +113,6 @@ void fields(auto& io, RatioResult& row) {
   io.always("ratio", row.ratio.value);
   io.always("low", row.ratio.low);
   io.bound("high", row.ratio.high);
-  std::string verdict(name(row.ratio.verdict()));
-  io.usually("verdict", verdict);
 }
 
 void fields(auto& io, TwinResult& row) {
@@ -240,10 +236,7 @@ class Reader {
     if constexpr (std::is_same_v<T, bool>) {
       expect(json.is_boolean(), place, "true or false");
     } else if constexpr (std::is_integral_v<T>) {
-      // A program that has rewritten the file may have made 8 into 8.0.
-      const double real = json.is_number_float() ? json.get<double>() : -1;
-      const bool whole = json.is_number_unsigned() || (real >= 0 && real <= 0x1p53 && real == std::floor(real));
-      expect(whole && json.get<uint64_t>() <= std::numeric_limits<T>::max(), place, "a count");
+      expect(json.is_number_unsigned() && json.get<uint64_t>() <= std::numeric_limits<T>::max(), place, "a count");
     } else if constexpr (std::is_floating_point_v<T>) {
       expect(json.is_number() && json.get<double>() >= 0, place, "a number of 0 or more");
     } else {
@@ -257,6 +250,22 @@ class Reader {
 };
 
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+/// What follows from the stored fields. It is written for scripts, and never read back.
+void add_conclusions(Json& document, const Results& results) {
+  for (const Caveat caveat : caveats_of(results)) document["caveats"][std::string(name(caveat))] = meaning(caveat);
+  const auto annotate = [](Json& row, const Caveats& caveats) {
+    if (!caveats.empty()) row["caveats"] = names(caveats);
+  };
+  for (size_t i = 0; i < results.ratios.size(); ++i)
+    document["ratios"][i]["verdict"] = name(results.ratios[i].ratio.verdict());
+  for (const CaseRun& one : split_into_cases(results)) {
+    for (const Result* row : one.rows)
+      annotate(document["results"][size_t(row - results.results.data())], one.caveats_with_ratios(row));
+    for (const RatioResult* ratio : one.ratios)
+      annotate(document["ratios"][size_t(ratio - results.ratios.data())], one.caveats(ratio));
+  }
+}
 
 Results parse_document(std::string_view text) {
   const Json document = Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
@@ -280,7 +289,8 @@ Results parse_document(std::string_view text) {
 // A row to a line, so that the file is small and a change to it is easy to read.
 std::string to_json(const Results& results) {
   Results copy = results;  // one list of fields serves the reader too, so it takes no const
-  const Json document = Writer::write(copy);
+  Json document = Writer::write(copy);
+  add_conclusions(document, results);
   std::string text = fmt::format("{{\n  \"schema\": {}", results_schema);
   for (const auto& item : document.items()) {
     const Json& part = item.value();
@@ -306,6 +316,6 @@ Results parse_results(std::string_view text, const std::string& source) {
   }
 }
 
-Results read_results(const std::string& path) { return parse_results(decode_text(read_whole_file(path), path), path); }
+Results read_results(const std::string& path) { return parse_results(read_text_file(path), path); }
 
 }  // namespace twinbench

@@ -1,4 +1,3 @@
-// Labels, and results as CSV.
 #include "harness/results/results.hpp"
 
 #include <fmt/core.h>
@@ -6,31 +5,8 @@
 #include <algorithm>
 
 namespace twinbench {
-namespace {
-
-template <class Map>
-std::string assignments(const Map& values) {
-  std::vector<std::string> items;
-  items.reserve(values.size());
-  for (const auto& [key, value] : values) items.push_back(fmt::format("{}={}", key, value));
-  return join(items, " ");
-}
-
-std::string measured(double figure) { return figure > 0 ? fmt::format("{:.3f}", figure) : ""; }
-
-}  // namespace
 
 std::string_view name(Status status) { return std::array{"pass", "fail", "unsupported", "error"}.at(size_t(status)); }
-
-Cell status_cell(Status status) {
-  return {std::string(name(status)),
-          std::array{Style::good, Style::bad, Style::warning, Style::bad}.at(size_t(status))};
-}
-
-Cell time_cell(const Result* row) {
-  if (row == nullptr) return {};
-  return row->timing ? format_time(row->timing->median_us) : status_cell(row->status);
-}
 
 std::string Subject::label() const {
   static const Options usual{{"op", "sum"}, {"boundary", "clamp"}, {"steps", "1"}, {"index-type", "u32"}};
@@ -51,43 +27,19 @@ bool Results::ran_anything() const {
   });
 }
 
-std::string csv_field(std::string text) {
-  if (text.find_first_of("=+-@\t\r") == 0)
-    text = fmt::format("'{}", text);  // or a spreadsheet would run it as a formula
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + "\"";
+std::string TwinResult::summary() const {
+  return identical                ? "bit-identical"
+         : max_ulps == UINT64_MAX ? "not comparable"
+                                  : fmt::format("within {} ULP", max_ulps);
 }
 
-std::string to_csv(const Results& results) {
-  std::string text =
-      "algorithm,variant,route,type,shape,status,bytes,median_us,gbps,copy_us,scratch_bytes,passes,input,options,"
-      "library,settings,flags,reason\n";
-  for (const Result& row : results.results) {
-    const Subject& subject = row.subject;
-    std::vector<std::string> fields{subject.algorithm,
-                                    row.variant,
-                                    row.route,
-                                    subject.type,
-                                    to_string(subject.shape),
-                                    std::string(name(row.status)),
-                                    std::to_string(row.bytes),
-                                    row.timing ? fmt::format("{:.12g}", row.timing->median_us) : "",
-                                    measured(row.gbps()),
-                                    measured(row.copy_us),
-                                    std::to_string(row.scratch_bytes),
-                                    std::to_string(row.passes),
-                                    subject.input,
-                                    assignments(subject.options),
-                                    row.library,
-                                    assignments(row.settings),
-                                    row.timing ? join(row.timing->flags, " ") : "",
-                                    row.reason};
-    for (std::string& field : fields) field = csv_field(field);
-    text += join(fields, ",") + "\n";
-  }
-  return text;
+double MachineInfo::floor_us(std::string_view route) const {
+  const auto api = std::ranges::find(apis,
+                                     route == "vendor"     ? "cuda"
+                                     : route == "fragment" ? "vulkan"
+                                                           : route,
+                                     &ApiInfo::api);
+  return api != apis.end() ? api->floor_us : 0;
 }
 
 }  // namespace twinbench

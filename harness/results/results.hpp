@@ -8,7 +8,7 @@
 
 #include "harness/base/format.hpp"
 #include "harness/base/text.hpp"
-#include "harness/report/terminal.hpp"
+#include "harness/results/caveats.hpp"
 #include "harness/results/statistics.hpp"
 #include "twinbench/device.hpp"
 
@@ -16,13 +16,8 @@ namespace twinbench {
 
 inline constexpr int results_schema = 1;
 
-inline constexpr const char* fragment_warning =
-    "a data-centre GPU has little graphics hardware, so its times here say nothing about a desktop GPU";
-
 enum class Status { pass, fail, unsupported, error };
 std::string_view name(Status status);
-/// Its name, in its colour.
-Cell status_cell(Status status);
 
 /// An algorithm's options by the names of their flags: {"op": "sum", "exclusive": "true"}.
 using Options = std::map<std::string, std::string>;
@@ -76,6 +71,8 @@ struct Result {
   std::vector<std::string> notes;
   std::optional<Breakdown> breakdown;
 
+  /// Whether its route runs this project's compute kernels, which have variants.
+  [[nodiscard]] bool is_twin() const { return route == "cuda" || route == "vulkan"; }
   /// 0 without a time.
   [[nodiscard]] double gbps() const;
 };
@@ -87,6 +84,11 @@ struct RatioResult {
   std::string numerator;
   std::string denominator;
   Ratio ratio;
+
+  /// "vulkan / cuda", "cuda / itself"
+  [[nodiscard]] std::string label() const {
+    return numerator + " / " + (numerator == denominator ? "itself" : denominator);
+  }
 };
 
 /// CUDA's output against Vulkan's.
@@ -94,7 +96,10 @@ struct TwinResult {
   Subject subject;
   std::string variant;
   bool identical = true;
-  uint64_t max_ulps = 0;
+  uint64_t max_ulps = 0;  ///< The largest value if the outputs have no distance, as a NaN and a number do not.
+
+  /// "bit-identical", "within 2 ULP"
+  [[nodiscard]] std::string summary() const;
 };
 
 struct ApiInfo {
@@ -128,6 +133,9 @@ struct MachineInfo {
   std::string tuning;    ///< The tuning file in use, or empty.
   std::string settings;  ///< What --set gave, or empty.
   std::string limits;    ///< Imposed limits, as --limit takes them, or empty.
+
+  /// The time of an empty kernel in the API that `route` runs on; 0 if it was not measured.
+  [[nodiscard]] double floor_us(std::string_view route) const;
 };
 
 /// A side of a pair that has no rows.
@@ -152,13 +160,5 @@ std::string to_json(const Results& results);
 /// Throws a usage error that names `source`, the place and the cause; for a newer schema too.
 Results parse_results(std::string_view text, const std::string& source);
 Results read_results(const std::string& path);
-
-/// Its median time, or else its status. Empty for no row.
-Cell time_cell(const Result* row);
-
-/// Text as a field of CSV, which a spreadsheet will keep as text.
-std::string csv_field(std::string text);
-/// The rows of `results`, without samples.
-std::string to_csv(const Results& results);
 
 }  // namespace twinbench

@@ -6,6 +6,8 @@
 #include <limits>
 #include <numeric>
 
+#include "harness/results/caveats.hpp"
+
 namespace twinbench {
 namespace {
 
@@ -71,9 +73,9 @@ double uncertainty(const Timing& timing) {
 Timing summarise(std::vector<double> samples_us, uint32_t block, double floor_us) {
   Timing timing{median(samples_us), std::move(samples_us), block};
   const std::vector<double> blocks = block_medians(timing);
-  if (blocks.size() > 1 && uncertainty(timing) > noisy_above) timing.flags.emplace_back("noisy");
-  if (drifts(blocks)) timing.flags.emplace_back("drift");
-  if (timing.median_us < near_floor_below * floor_us) timing.flags.emplace_back("near-floor");
+  if (blocks.size() > 1 && uncertainty(timing) > noisy_above) timing.flags.emplace_back(name(Caveat::noisy));
+  if (drifts(blocks)) timing.flags.emplace_back(name(Caveat::drift));
+  if (timing.median_us < near_floor_below * floor_us) timing.flags.emplace_back(name(Caveat::near_floor));
   return timing;
 }
 

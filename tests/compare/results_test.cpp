@@ -4,9 +4,11 @@
 #include <doctest/doctest.h>
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "harness/base/whole_file.hpp"
 #include "harness/cli/flags.hpp"
+#include "harness/report/report.hpp"
 #include "tests/support/command_line.hpp"
 
 namespace twinbench::test {
@@ -21,6 +23,8 @@ Results sample_results() {
   results.results.push_back(
       {.subject = subject, .variant = "=1+1", .route = "vulkan", .status = Status::fail, .reason = "a \"b\",\nc"});
   results.ratios.push_back({subject, "tuned", "vulkan", "cuda", {1.5, 0, INFINITY}});
+  results.not_run.push_back({"cuda", "no GPU"});
+  results.results[0].baseline = "a call";
   results.twins.push_back({subject, "tuned", false, 3});
   return results;
 }
@@ -67,6 +71,8 @@ TEST_CASE("results read back as they were written") {
   CHECK(read.results.at(0).timing.value().median_us == 2.125);
   CHECK(read.results.at(0).breakdown.value().kernels.at(0).shared_bytes == 0);
   CHECK(!read.results.at(1).timing);
+  CHECK(read.results.at(0).baseline == "a call");
+  CHECK(read.not_run.at(0).reason == "no GPU");
   CHECK(std::isinf(read.ratios.at(0).ratio.high));
 }
 
@@ -95,12 +101,25 @@ TEST_CASE("the first schema's names are kept") {
   CHECK(read.ratios.at(0).ratio.high == 1.2);
 }
 
+TEST_CASE("result files of version 0.1.0 open whole") {
+  for (const char* path : {"tests/compare/stored/software-0.1.0.json", "tests/compare/stored/h100-0.1.0.json"}) {
+    CAPTURE(path);
+    const nlohmann::json stored = nlohmann::json::parse(read_whole_file(path)).flatten();
+    const nlohmann::json rewritten = nlohmann::json::parse(to_json(read_results(path))).flatten();
+    REQUIRE(stored.size() > 200);
+    std::string lost;
+    for (const auto& field : stored.items()) {
+      if (!rewritten.contains(field.key()) || rewritten[field.key()] != field.value()) lost += field.key() + " ";
+    }
+    CHECK(lost == "");
+  }
+}
+
 TEST_CASE("a damaged result file is refused, with the place and the cause") {
   const std::string text = to_json(sample_results());
   const auto with = [&](const std::string& old_part, const std::string& new_part) {
     return refusal(std::string(text).replace(text.find(old_part), old_part.size(), new_part));
   };
-  CHECK(with("[4096,", "[4096.0,") == "accepted");
   CHECK(with("[4096,", "[0.5,") == "r.json: results[0].shape[0] is not a count");
   CHECK(with("[4096,", "[-1,") == "r.json: results[0].shape[0] is not a count");
   CHECK(with("\"route\"", "\"rout\"") == "r.json: results[0].route is missing");
@@ -113,11 +132,11 @@ TEST_CASE("a damaged result file is refused, with the place and the cause") {
 }
 
 TEST_CASE("CSV quotes what needs it, and text stays text") {
-  const std::string csv = to_csv(sample_results());
+  const std::string csv = results_csv(sample_results());
   CHECK(csv.starts_with("algorithm,variant,route,type,shape,status,bytes,median_us,"));
   CHECK(mentions(csv, "\nstencil,tuned,cuda,f32,4096x4096,pass,8589934592,2.125,"));
   CHECK(mentions(csv, "\nstencil,'=1+1,vulkan,f32,4096x4096,fail,0,,"));
-  CHECK(csv.ends_with(",\"a \"\"b\"\",\nc\"\n"));
+  CHECK(mentions(csv, ",\"a \"\"b\"\",\nc\","));
 }
 
 TEST_CASE("a file is replaced through its link, and keeps its permissions") {

@@ -1,54 +1,15 @@
-// Reports and `diff`, over made-up results.
+// Reports, over made-up results.
 #include "harness/report/report.hpp"
 
 #include <doctest/doctest.h>
 
 #include "harness/base/whole_file.hpp"
+#include "tests/files/sample_run.hpp"
 #include "tests/support/command_line.hpp"
 #include "twinbench/algorithm.hpp"
 
-namespace twinbench {
+namespace twinbench::test {
 namespace {
-
-using test::mentions;
-using test::run_line;
-using test::ScratchFolder;
-
-/// Twenty samples around `median_us`, up to `noise` of it away.
-Timing timing(double median_us, double noise = 0.001) {
-  std::vector<double> samples(20);
-  for (size_t i = 0; i < samples.size(); ++i) samples[i] = median_us * (1 + noise * (double(i * 7 % 20) / 9.5 - 1));
-  return summarise(samples);
-}
-
-void add_case(Results& run, const std::string& algorithm, uint64_t size, const std::map<std::string, double>& times) {
-  const Subject subject{algorithm, "f32", {size}};
-  for (const auto& [route, time] : times) {
-    run.results.push_back({.subject = subject,
-                           .variant = "tuned",
-                           .route = route,
-                           .library = route == "vendor" ? "cub" : "",
-                           .bytes = 8 * size,
-                           .timing = timing(time),
-                           .copy_us = 80});
-    for (const auto& [other, other_time] : times) {
-      if (route == other || route == "vendor" || other == "vulkan") continue;
-      run.ratios.push_back({subject, "tuned", route, other, ratio_of(timing(time), timing(other_time))});
-    }
-  }
-  run.twins.push_back({subject, "tuned", algorithm != "stencil", 2});
-}
-
-Results sample_run(const std::string& gpu = "Test GPU") {
-  Results run{{.gpu = gpu,
-               .command = "twinbench compare",
-               .apis = {{"cuda", "13", "580"}, {"vulkan", "1.4", "580"}},
-               .copy_gbps = 3000}};
-  add_case(run, "scan", 1 << 24, {{"cuda", 90}, {"vulkan", 120}, {"vendor", 100}});
-  add_case(run, "scan", 1 << 20, {{"cuda", 10}, {"vulkan", 8}, {"vendor", 20}});
-  add_case(run, "stencil", 1 << 24, {{"cuda", 100}, {"vulkan", 100}});
-  return run;
-}
 
 TEST_CASE("report: the table has each API against the library, or else a copy") {
   const std::string text = results_markdown({{sample_run()}});
@@ -77,7 +38,7 @@ TEST_CASE("report: the page starts with a verdict that follows the rows") {
   run.machine.software_device = true;
   page = results_page({&run, 1});
   for (const char* part :
-       {"The outputs do not match: 1 of 8 checks failed.", "3 are wrong", "cut short", "software on a CPU"})
+       {"The outputs do not match: 1 of 8 checks failed.", "3 are wrong", "was cut short", "software on a CPU"})
     CHECK(mentions(page, part));
   CHECK(mentions(results_page({{Results{}}}), "Nothing was checked"));
 }
@@ -146,9 +107,9 @@ TEST_CASE("report: a lesson's CSV keeps numbers as numbers, and text as text") {
   const lessons::Findings lesson{.tables = {{"a, b", {"case", "CUDA"}, {{{"-x"}, {"-1.23", -1.2345}}, {{"y"}, {"-"}}}}},
                                  .name = "banks"};
   CHECK(lesson_csv({&lesson, 1}) ==
-        "lesson,status,table,row,column,value\n"
-        "banks,pass,\"a, b\",1,case,'-x\nbanks,pass,\"a, b\",1,CUDA,-1.2345\n"
-        "banks,pass,\"a, b\",2,case,y\nbanks,pass,\"a, b\",2,CUDA,\n");
+        "lesson,status,table,row,column,value,caveats\n"
+        "banks,pass,\"a, b\",1,case,'-x,\nbanks,pass,\"a, b\",1,CUDA,-1.2345,\n"
+        "banks,pass,\"a, b\",2,case,y,\nbanks,pass,\"a, b\",2,CUDA,,\n");
 }
 
 TEST_CASE("report: the command writes what is asked, and never over its input") {
@@ -162,38 +123,58 @@ TEST_CASE("report: the command writes what is asked, and never over its input") 
   CHECK(run_line("report " + json).out == results_markdown({{sample_run()}}));
 }
 
-TEST_CASE("diff: only changes beyond the noise count") {
-  const ScratchFolder folder;
-  write_whole_file(folder / "old.json", to_json(sample_run()));
-  const auto diff_with = [&](const Timing& changed, const std::string& flags = "", Status status = Status::pass) {
-    Results run = sample_run();
-    run.results[0].timing = changed;
-    run.results[0].status = status;
-    write_whole_file(folder / "new.json", to_json(run));
-    return run_line("diff " + folder / "old.json " + folder / "new.json" + flags);
+TEST_CASE("report: a lead that the empty kernels explain is counted apart") {
+  Results run = sample_run();
+  run.machine.apis[0].floor_us = 4.5;  // Vulkan's is 2.5 µs less, and it leads by 2 µs.
+  run.machine.apis[1].floor_us = 2;
+  add_case(run, "add", 1 << 20, {{"cuda", 10}, {"vulkan", 7}});
+  add_case(run, "add", 1 << 21, {{"cuda", 10}, {"vulkan", 11}});
+  const std::string count = "CUDA is faster in 2 and Vulkan in 1; in 1 the difference is within launch cost, and in 1 ";
+  CHECK(mentions(results_page({&run, 1}), count));
+  std::swap(run.machine.apis[0], run.machine.apis[1]);
+  CHECK(mentions(results_page({&run, 1}), count));
+}
+
+TEST_CASE("report: every caveat reaches every format, and only where it holds") {
+  Results run{sample_run().machine};
+  add_case(run, "scan", 1 << 20, {{"cuda", 10}, {"vulkan", 8}, {"vendor", 20}, {"fragment", 30}});
+  add_case(run, "scan", 1 << 10, {{"cuda", 10}, {"vulkan", 8}, {"vendor", 20}, {"fragment", 30}});
+  std::erase_if(run.results, [](const Result& row) { return row.route == "fragment"; });
+  const auto formats_that_say = [&](std::string_view word) {
+    std::string charts;
+    for (const Picture& picture : results_pictures({&run, 1})) charts += picture.svg;
+    const std::array documents{to_json(run), results_csv(run), results_markdown({&run, 1}), charts,
+                               results_page({&run, 1}, {{{"a.cu", ""}}})};
+    return std::ranges::count_if(documents,
+                                 [&](const std::string& text) { return text.find(word) != std::string::npos; });
   };
-  CHECK(diff_with(timing(90.5)).out.starts_with("Rows compared: 8. Changed: 0."));
-  CHECK(diff_with(timing(99, 0.5)).out.starts_with("Rows compared: 8. Changed: 0."));
-  CHECK(mentions(diff_with(timing(45)).out, "-50.0%"));
-  CHECK(diff_with(timing(45)).code == exit_ok);
-  CHECK(diff_with(timing(93)).code == exit_ok);
-  CHECK(diff_with(timing(93), " --threshold 2%").code == exit_mismatch);
-  CHECK(diff_with(timing(99)).code == exit_mismatch);
-  CHECK(diff_with(timing(99), " --threshold 11").code == exit_ok);
-  CHECK(diff_with(timing(90), " --threshold 1000", Status::fail).code == exit_mismatch);
-  CHECK(mentions(diff_with(summarise({200})).out, "Too few samples to tell: 1."));
+  const auto check_caveat = [&](Caveat caveat, const auto& cause) {
+    CAPTURE(name(caveat));
+    const std::string word = caveat == Caveat::software ? "on a CPU" : std::string(name(caveat));
+    CHECK(formats_that_say(word) == 0);
+    cause();
+    CHECK(formats_that_say(name(caveat)) == 5);
+    if (caveat != Caveat::conversions) CHECK(mentions(results_pictures({&run, 1})[0].svg, std::string(name(caveat))));
+  };
+  for (const Caveat flag : {Caveat::noisy, Caveat::drift, Caveat::near_floor})
+    check_caveat(flag, [&] { run.results[0].timing->flags.emplace_back(name(flag)); });
+  check_caveat(Caveat::launch_cost, [&] {
+    run.machine.apis[0].floor_us = 5;
+    run.machine.apis[1].floor_us = 2;
+  });
+  check_caveat(Caveat::conversions, [&] {
+    run.results.push_back(
+        {.subject = run.results[0].subject, .route = "fragment", .timing = timing(30), .pack_us = 77});
+  });
+  check_caveat(Caveat::software, [&] { run.machine.software_device = true; });
+  check_caveat(Caveat::cut_short, [&] { run.complete = false; });
+  CHECK(mentions(results_markdown({&run, 1}), "plus pack 77.00 µs"));
 
-  // `check` runs a case on several seeds, and any one of them may come to fail.
-  Results twice = sample_run();
-  twice.results.push_back(twice.results[0]);
-  write_whole_file(folder / "old.json", to_json(twice));
-  twice.results.back().status = Status::fail;
-  write_whole_file(folder / "new.json", to_json(twice));
-  CHECK(run_line("diff " + folder / "old.json " + folder / "new.json").code == exit_mismatch);
-
-  write_whole_file(folder / "new.json", to_json({}));
-  CHECK(run_line("diff " + folder / "old.json " + folder / "new.json").code == exit_usage);
+  run.not_run = {{"cuda", "no driver"}};
+  run.results[1].baseline = "cub::DeviceScan (CUB 3)";
+  CHECK(formats_that_say("no driver") == 4);
+  CHECK(formats_that_say("cub::DeviceScan (CUB 3)") == 4);
 }
 
 }  // namespace
-}  // namespace twinbench
+}  // namespace twinbench::test
