@@ -121,6 +121,8 @@ PhysicalDevice::PhysicalDevice(VkPhysicalDevice device) : handle(device) {
   unusable = missing_requirement(features, v11, v12, queue);
   width_can_vary =
       v13.minSubgroupSize != v13.maxSubgroupSize && (v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
+  // NVIDIA's hardware forms a warp from consecutive threads, and its own driver gives a shader the hardware's numbers.
+  lanes_in_order = v12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
   caps.uuid = format_uuid(v11.deviceUUID);
   caps.driver = std::string(v12.driverName) + " " + v12.driverInfo;
   caps.has_f64 = features.v10.features.shaderFloat64 != 0 && v12.shaderSignedZeroInfNanPreserveFloat64 != 0;
@@ -143,6 +145,10 @@ PhysicalDevice::PhysicalDevice(VkPhysicalDevice device) : handle(device) {
       limits.maxTexelBufferElements,
       std::min<uint64_t>(allocation, v13.maxBufferSize),
       std::min({limits.maxImageDimension2D, limits.maxFramebufferWidth, limits.maxFramebufferHeight})};
+  if (width_can_vary) {
+    const uint64_t in_subgroups = uint64_t{v13.maxComputeWorkgroupSubgroups} * caps.subgroup_width;
+    caps.limits.threads = uint32_t(std::min<uint64_t>(caps.limits.threads, in_subgroups));
+  }
   if ((queue.queueFlags & VK_QUEUE_GRAPHICS_BIT) == 0) caps.limits.image_side = 0;
   // Forced to another vector width, lavapipe crashes on a texel fetch, or reads zeros.
   if (caps.software && caps.subgroup_width != 8 && std::getenv("LP_NATIVE_VECTOR_WIDTH") != nullptr) {

@@ -1,6 +1,7 @@
 #include "vulkan/pipelines.hpp"
 
 #include "params/common.h"
+#include "twinbench/error.hpp"
 #include "twinbench/plan_builder.hpp"
 #include "vulkan/shader_table.hpp"
 
@@ -38,6 +39,14 @@ void make_pipeline(const Context& context, const Dispatch& dispatch, Pipeline& p
   const VolkDeviceTable& vk = context.vk;
   const Kernel& kernel = dispatch.kernel;
   const auto spirv = kernel.code ? std::span(kernel.code->binary) : built_in_spirv(kernel.name, kernel.type);
+  // Built-in shaders are specialised for one width. Their shuffles, and their threads' numbers, need every lane to
+  // exist.
+  const uint32_t width = context.physical.capabilities.subgroup_width;
+  const bool whole_subgroups = !kernel.code && dispatch.block[0] % width == 0;
+  if (!kernel.code && !whole_subgroups && uses_subgroups(spirv)) {
+    throw Error(Failure::unsupported, kernel.label() + " needs whole subgroups of " + std::to_string(width) +
+                                          " lanes, and has " + std::to_string(dispatch.block[0]) + " threads");
+  }
   const VkShaderModuleCreateInfo module_info{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                              .codeSize = spirv.size(),
                                              .pCode = reinterpret_cast<const uint32_t*>(spirv.data())};
@@ -45,7 +54,6 @@ void make_pipeline(const Context& context, const Dispatch& dispatch, Pipeline& p
   VkShaderModule shader = context.create(temporaries, vk.vkCreateShaderModule, vk.vkDestroyShaderModule, module_info,
                                          "vkCreateShaderModule");
 
-  const uint32_t width = context.physical.capabilities.subgroup_width;
   std::vector<uint32_t> constants = kernel.constants;
   std::vector<VkSpecializationMapEntry> entries;
   const bool own_ids = kernel.code && !kernel.code->constant_ids.empty();
@@ -54,12 +62,12 @@ void make_pipeline(const Context& context, const Dispatch& dispatch, Pipeline& p
   if (!kernel.code) {
     entries.push_back({SUBGROUP_WIDTH_ID, uint32_t(4 * constants.size()), 4});
     constants.push_back(width);
+    entries.push_back({LANES_IN_ORDER_ID, uint32_t(4 * constants.size()), 4});
+    constants.push_back(VkBool32{context.physical.lanes_in_order});
   }
   const VkSpecializationInfo specialisation{uint32_t(entries.size()), entries.data(), 4 * constants.size(),
                                             constants.data()};
 
-  // Built-in shaders are specialised for one width, and their shuffles need every lane to exist.
-  const bool whole_subgroups = !kernel.code && dispatch.block[0] % width == 0;
   const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo fixed_width{
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, nullptr, width};
   const VkComputePipelineCreateInfo info{

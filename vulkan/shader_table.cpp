@@ -1,5 +1,6 @@
 #include "vulkan/shader_table.hpp"
 
+#include "params/common.h"
 #include "twinbench/error.hpp"
 
 namespace twinbench::vulkan {
@@ -25,6 +26,17 @@ std::span<const std::byte> built_in_spirv(std::string_view name, Type type) {
   }
   throw Error(Failure::unsupported,
               "the shader " + std::string(name) + " was not built for " + std::string(twinbench::name(type)));
+}
+
+bool uses_subgroups(std::span<const std::byte> spirv) {
+  constexpr size_t header_words = 5;
+  constexpr char32_t op_decorate = 4 << 16 | 71;  // with one operand after the decoration
+  constexpr char32_t spec_id = 1;
+  const std::u32string_view words(reinterpret_cast<const char32_t*>(spirv.data()), spirv.size() / 4);
+  for (size_t at = header_words; at < words.size(); at += words[at] >> 16) {
+    if (words[at] == op_decorate && words[at + 2] == spec_id && words[at + 3] == LANES_IN_ORDER_ID) return true;
+  }
+  return false;
 }
 
 }  // namespace twinbench::vulkan

@@ -11,4 +11,7 @@ namespace twinbench::vulkan {
 /// `name` is the path under shaders/, without the ending if that is ".comp". Throws `unsupported` if it was not built.
 std::span<const std::byte> built_in_spirv(std::string_view name, Type type);
 
+/// Whether a built-in module includes shaders/common/subgroup.glsl.
+bool uses_subgroups(std::span<const std::byte> spirv);
+
 }  // namespace twinbench::vulkan

@@ -34,7 +34,7 @@ void main() {
   [[unroll]] for (uint axis = 0; axis < 3; ++axis) {
     const T low = workgroup_reduce(OP_MIN, box.low[axis]);
     const T high = workgroup_reduce(OP_MAX, box.high[axis]);
-    if (gl_LocalInvocationID.x == 0) {
+    if (thread_index() == 0) {
       store(corners, 6 * group + axis, low);
       store(corners, 6 * group + 3 + axis, high);
     }

@@ -5,6 +5,7 @@
 #define TWINBENCH_COMMON_FOLD_GLSL
 
 #include "common/pointers.glsl"
+#include "common/subgroup.glsl"
 
 // What this thread makes of its workgroup's share of the tiles.
 Total fold_share(Pointer source, uint64_t count, uint group, uint groups) {
@@ -16,7 +17,7 @@ Total fold_share(Pointer source, uint64_t count, uint group, uint groups) {
   // 1. Fold whole tiles, with all of a tile's loads in flight at once. WIDTH vectors hold VECTOR_SIZE elements.
   Total total = neutral();
   for (uint tile = group; tile < whole_tiles; tile += groups) {
-    const Pointer from = advance(source, (uint64_t(tile) * TILE + gl_LocalInvocationID.x * VECTOR_SIZE) * WIDTH);
+    const Pointer from = advance(source, (uint64_t(tile) * TILE + thread_index() * VECTOR_SIZE) * WIDTH);
     Vector x[VECTORS * WIDTH];
     [[unroll]] for (uint v = 0; v < VECTORS * WIDTH; ++v) {
       x[v] = load_vector(from, v / WIDTH * ROW * WIDTH + v % WIDTH * VECTOR_SIZE);
@@ -39,7 +40,7 @@ Total fold_share(Pointer source, uint64_t count, uint group, uint groups) {
   if (valid != 0 && group == whole_tiles % groups) {
     Total x[VECTORS * VECTOR_SIZE];
     [[unroll]] for (uint i = 0; i < VECTORS * VECTOR_SIZE; ++i) {
-      const uint index = i * THREADS + gl_LocalInvocationID.x;
+      const uint index = i * THREADS + thread_index();
       [[unroll]] for (uint w = 0; w < WIDTH; ++w) {
         numbers[w] = index < valid ? load(advance(source, first * WIDTH), index * WIDTH + w) : T(0);
       }

@@ -14,8 +14,18 @@ T identity(uint op) {
   return from_bits(op == OP_MIN ? ~lowest : lowest);
 }
 
+// Differs: nvcc keeps float additions in the order written; a Vulkan driver may regroup any that are not `precise`.
+T plus(T a, T b) {
+#if IS_FLOAT
+  precise const T sum = a + b;
+  return sum;
+#else
+  return a + b;
+#endif
+}
+
 T combine(uint op, T a, T b) {
-  if (op == OP_SUM) return a + b;
+  if (op == OP_SUM) return plus(a, b);
   const bool wins = op == OP_MIN ? a < b : a > b;
 #if IS_FLOAT
   const bool is_nan = isnan(a);  // tested first, since a test that `||` may skip becomes a branch

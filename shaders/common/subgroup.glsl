@@ -2,10 +2,26 @@
 #ifndef TWINBENCH_COMMON_SUBGROUP_GLSL
 #define TWINBENCH_COMMON_SUBGROUP_GLSL
 
+#extension GL_KHR_shader_subgroup_ballot : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+#extension GL_KHR_shader_subgroup_shuffle_relative : require
+#extension GL_KHR_shader_subgroup_vote : require
+
 #include "common/operators.glsl"
 
-uint lane_index() { return gl_LocalInvocationID.x % SUBGROUP_WIDTH; }
-uint subgroup_index() { return gl_LocalInvocationID.x / SUBGROUP_WIDTH; }
+// Differs: a warp is 32 consecutive threads, but a Vulkan driver may put any invocation in any lane. So a shader that
+// uses subgroups numbers its threads by subgroup and lane, and `gl_LocalInvocationID` does not compile from here on.
+// Where the hardware makes the two numbers equal, the executor says so, and the shader reads one register for two.
+layout(constant_id = LANES_IN_ORDER_ID) const bool LANES_IN_ORDER = false;
+
+uint thread_index() {
+  return LANES_IN_ORDER ? gl_LocalInvocationID.x : gl_SubgroupID * SUBGROUP_WIDTH + gl_SubgroupInvocationID;
+}
+#undef gl_LocalInvocationID
+#define gl_LocalInvocationID use_thread_index_in_a_shader_with_subgroups
+
+uint lane_index() { return LANES_IN_ORDER ? thread_index() % SUBGROUP_WIDTH : gl_SubgroupInvocationID; }
+uint subgroup_index() { return LANES_IN_ORDER ? thread_index() / SUBGROUP_WIDTH : gl_SubgroupID; }
 
 // Differs: a ballot has room for 128 lanes. Saying that only one word counts lets the compiler drop the other three.
 #define LaneMask uvec4

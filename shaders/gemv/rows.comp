@@ -16,9 +16,12 @@ void main() {
   if (row >= p.rows) return;
 
   // 1. Walk along the row.
-  T sum = T(0);
-  for (uint column = p.first; column < p.last; ++column) sum += matrix[row * p.columns + column] * factors[column];
+  precise T sum = T(0);
+  for (uint column = p.first; column < p.last; ++column) {
+    sum = fma(matrix[row * p.columns + column], factors[column], sum);
+  }
 
   // 2. A very long row takes several launches, each adding to the one before.
-  product[row] = p.first == 0 ? sum : product[row] + sum;
+  if (p.first != 0) sum += product[row];
+  product[row] = sum;
 }

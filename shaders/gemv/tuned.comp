@@ -4,6 +4,7 @@
 // Types: f32 f64
 #version 460
 #include "common/pointers.glsl"
+#include "common/subgroup.glsl"
 #include "params/gemv.h"
 
 layout(constant_id = 0) const uint THREADS = 256;
@@ -15,6 +16,13 @@ layout(push_constant) uniform Arguments { Pointer matrix, factors, partials, one
 
 const uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
 shared T parts[ROWS * SUBGROUPS];
+
+// Differs: the built-in `dot` may add its terms in any order.
+T dot_product(Vector a, Vector b) {
+  precise T sum = a[0] * b[0];
+  [[unroll]] for (uint e = 1; e < VECTOR_SIZE; ++e) sum = fma(a[e], b[e], sum);
+  return sum;
+}
 
 // A lane's share of the `lanes * VECTOR_SIZE` elements from `at` on. If `ragged`, those from `width` on are zero.
 Vector fetch(Pointer row, uint at, uint lane, uint lanes, uint width, bool ragged) {
@@ -38,12 +46,12 @@ void accumulate(inout T sums[ROWS], Pointer rows[ROWS], Pointer chunk, uint at, 
     [[unroll]] for (uint r = 0; r < ROWS; ++r) m[v * ROWS + r] = fetch(rows[r], column, lane, lanes, width, ragged);
   }
   [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-    [[unroll]] for (uint r = 0; r < ROWS; ++r) sums[r] += dot(m[v * ROWS + r], x[v]);
+    [[unroll]] for (uint r = 0; r < ROWS; ++r) sums[r] = combine(OP_SUM, sums[r], dot_product(m[v * ROWS + r], x[v]));
   }
 }
 
 void main() {
-  const uint thread = gl_LocalInvocationID.x;
+  const uint thread = thread_index();
   const uint lane = thread & (p.lanes - 1);
   const uint teams = THREADS / p.lanes;
   const uint chunk_index = group_index() % p.chunks;
@@ -68,18 +76,20 @@ void main() {
 
   // 3. Add up the team's lanes within each subgroup.
   for (uint offset = 1; offset < min(p.lanes, SUBGROUP_WIDTH); offset *= 2) {
-    [[unroll]] for (uint r = 0; r < ROWS; ++r) sums[r] += subgroupShuffleXor(sums[r], offset);
+    [[unroll]] for (uint r = 0; r < ROWS; ++r) sums[r] = combine(OP_SUM, sums[r], subgroupShuffleXor(sums[r], offset));
   }
 
   // 4. A team of several subgroups meets in shared memory.
   if (p.lanes > SUBGROUP_WIDTH) {
-    const uint subgroup = thread / SUBGROUP_WIDTH;
-    if (thread % SUBGROUP_WIDTH == 0) {
+    const uint subgroup = subgroup_index();
+    if (lane_index() == 0) {
       [[unroll]] for (uint r = 0; r < ROWS; ++r) parts[r * SUBGROUPS + subgroup] = sums[r];
     }
     barrier();
     for (uint other = 1; lane == 0 && other < p.lanes / SUBGROUP_WIDTH; ++other) {
-      [[unroll]] for (uint r = 0; r < ROWS; ++r) sums[r] += parts[r * SUBGROUPS + subgroup + other];
+      [[unroll]] for (uint r = 0; r < ROWS; ++r) {
+        sums[r] = combine(OP_SUM, sums[r], parts[r * SUBGROUPS + subgroup + other]);
+      }
     }
   }
 

@@ -1,6 +1,7 @@
 // Each thread writes down where it is: its workgroup, its place in it, its place in the grid and its subgroup.
 // Types: u32
 #version 460
+#extension GL_KHR_shader_subgroup_basic : require
 #include "common/types.glsl"
 #include "params/lessons.h"
 

@@ -17,7 +17,7 @@ void main() {
   const uint first = group_index() * LADDER_THREADS;
 
   // 1. Load an element a thread, and pad the last tile with the identity.
-  T total = first + gl_LocalInvocationID.x < count ? source[first + gl_LocalInvocationID.x] : identity(OP);
+  T total = first + thread_index() < count ? source[first + thread_index()] : identity(OP);
 
   // 2. Fold each subgroup's upper lanes onto its lower ones.
   [[unroll]] for (uint stride = SUBGROUP_WIDTH / 2; stride > 0; stride /= 2) {
@@ -28,7 +28,7 @@ void main() {
   barrier();
 
   // 3. One thread combines the subgroups' totals, and writes the tile's.
-  if (gl_LocalInvocationID.x == 0 && first < count) {
+  if (thread_index() == 0 && first < count) {
     total = partial[0];
     for (uint i = 1; i < SUBGROUPS; ++i) total = combine(OP, total, partial[i]);
     totals[group_index()] = total;

@@ -29,7 +29,7 @@ shared uint missing;
 T share_of(uint group) { return workgroup_reduce(OP, fold_share(source, p.count, group, p.groups)); }
 
 void main() {
-  const uint thread = gl_LocalInvocationID.x;
+  const uint thread = thread_index();
   const uint group = group_index();
   if (group >= p.groups) return;
 

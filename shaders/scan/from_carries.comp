@@ -17,11 +17,11 @@ shared T tile[TILE + TILE / LADDER_BANKS];
 shared T totals[LADDER_THREADS / SUBGROUP_WIDTH];
 
 void main() {
-  const uint first = group_index() * TILE, run = gl_LocalInvocationID.x * LADDER_RUN;
+  const uint first = group_index() * TILE, run = thread_index() * LADDER_RUN;
 
   // 1. Load the tile a row at a time, so that the loads coalesce.
   [[unroll]] for (uint k = 0; k < LADDER_RUN; ++k) {
-    const uint i = k * LADDER_THREADS + gl_LocalInvocationID.x;
+    const uint i = k * LADDER_THREADS + thread_index();
     tile[padded(i)] = first + i < count ? source[first + i] : identity(OP);
   }
   T before = first > 0 && first < count ? carries[group_index()] : identity(OP);
@@ -47,7 +47,7 @@ void main() {
   barrier();
 
   // 4. Store the tile a row at a time.
-  for (uint i = gl_LocalInvocationID.x; i < TILE && first + i < count; i += LADDER_THREADS) {
+  for (uint i = thread_index(); i < TILE && first + i < count; i += LADDER_THREADS) {
     prefix[first + i] = tile[padded(i)];
   }
 }

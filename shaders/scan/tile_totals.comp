@@ -21,11 +21,11 @@ void main() {
   // 1. Each thread combines a few elements, a workgroup's width apart.
   T total = identity(OP);
   [[unroll]] for (uint k = 0; k < LADDER_RUN; ++k) {
-    const uint i = first + k * LADDER_THREADS + gl_LocalInvocationID.x;
+    const uint i = first + k * LADDER_THREADS + thread_index();
     total = combine(OP, total, i < count ? source[i] : identity(OP));
   }
 
   // 2. The workgroup combines its threads' totals.
   total = workgroup_reduce(OP, total);
-  if (gl_LocalInvocationID.x == 0 && first < count) totals[group_index()] = total;
+  if (thread_index() == 0 && first < count) totals[group_index()] = total;
 }

@@ -31,32 +31,33 @@ uint inbox;  // the first of the slots that this workgroup reads
 uint own_start() { return subgroup_index() * STRIDE * VECTORS + lane_index() * VECTOR_SIZE; }
 
 void publish_total(uint tile, T total) {
-  if (gl_LocalInvocationID.x == 0) publish(slots, inbox + tile / ROW * THREADS + 1 + tile % ROW, total);
+  if (thread_index() == 0) publish(slots, inbox + tile / ROW * THREADS + 1 + tile % ROW, total);
 }
 
 // To the inbox of every later tile.
 void post_total(uint tile, T total) {
-  const uint reader = gl_LocalInvocationID.x;
+  const uint reader = thread_index();
   if (reader > tile && reader < p.tiles) publish(slots, reader * THREADS + 1 + tile, total);
 }
 
 void publish_row(uint last_tile, T total) {
-  if (gl_LocalInvocationID.x == 0) publish(slots, (last_tile / ROW + 1) * THREADS, total);
+  if (thread_index() == 0) publish(slots, (last_tile / ROW + 1) * THREADS, total);
 }
 
-// Another tile's total, combined in the same order as its owner would.
+// A tile's owner and a workgroup that recounts it both take in its vectors with this, and so get the same bits.
+T accumulate(T total, Vector x) { return combine(OP, total, vector_reduce(OP, x)); }
+
+// Another tile's total.
 T recount(uint tile) {
   const Pointer from = advance(source, uint64_t(tile) * TILE + own_start());
   T total = identity(OP);
-  [[dont_unroll]] for (uint v = 0; v < VECTORS; ++v) {
-    total = combine(OP, total, vector_reduce(OP, load_vector(from, v * STRIDE)));
-  }
+  [[dont_unroll]] for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, load_vector(from, v * STRIDE));
   return workgroup_reduce(OP, total);
 }
 
 // The total of the slots before a tile's own. If any stay empty, `missing` is one more than the last of them.
 T gather(uint tile, uint patience) {
-  const uint thread = gl_LocalInvocationID.x;
+  const uint thread = thread_index();
   const uint row = tile / ROW;
   T x = identity(OP);
   bool ready = thread > tile % ROW || (row == 0 && thread == 0);
@@ -73,7 +74,7 @@ T look_back(uint tile) {
   for (uint gap = missing; gap != 0 || wanted != tile; gap = missing) {
     const uint row = wanted / ROW;
     barrier();
-    if (gl_LocalInvocationID.x == 0) missing = 0;
+    if (thread_index() == 0) missing = 0;
     if (gap == 1) {
       wanted = row * ROW - 1;
     } else {
@@ -96,15 +97,15 @@ void main() {
   // 1. Find the tile. Where workgroups start in no useful order, tickets put them in one. A tile empties its own inbox,
   // which loses whatever came earlier, so with inboxes the last tile starts first.
   uint tile = p.inboxes != 0 ? p.tiles - 1 - group_index() : group_index();
-  if (gl_LocalInvocationID.x == 0) missing = 0;
+  if (thread_index() == 0) missing = 0;
   if (p.use_tickets != 0) {
-    if (gl_LocalInvocationID.x == 0) ticket = atomicAdd(Words(tickets).at[0], 1u);
+    if (thread_index() == 0) ticket = atomicAdd(Words(tickets).at[0], 1u);
     barrier();
     tile = ticket;
   }
   if (tile >= p.tiles) return;
   inbox = p.inboxes * tile * THREADS;
-  if (p.inboxes != 0) empty_slot(slots, inbox + gl_LocalInvocationID.x);
+  if (p.inboxes != 0) empty_slot(slots, inbox + thread_index());
   const uint64_t first = uint64_t(tile) * TILE;
   const uint valid = valid_in_tile(p.count, first, TILE);
   const bool speaks = tile + 1 < p.tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
@@ -124,7 +125,7 @@ void main() {
 
   // 3. Publish its total as early as possible.
   T total = identity(OP);
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) total = combine(OP, total, vector_reduce(OP, x[v]));
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, x[v]);
   T carry;
   total = workgroup_reduce(OP, total, carry);
   if (speaks && p.inboxes == 0) publish_total(tile, total);

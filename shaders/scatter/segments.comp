@@ -19,7 +19,7 @@ void main() {
 
   // 1. Load a tile.
   const uint key = valid ? load_word(keys, i) : ~0u;
-  T sum = valid ? load(values, i) : T(0);
+  precise T sum = valid ? load(values, i) : T(0);
   tile_keys[thread] = key;
 
   // 2. Scan within runs. The keys are sorted, so all between two equal ones are equal too.
@@ -37,6 +37,7 @@ void main() {
     store_word(carried_keys, group_index(), key);
     store(carried_values, group_index(), sum);
   } else if ((ends_tile || tile_keys[thread + 1] != key) && key < p.limit) {
-    Elements(advance(result, key)).at[0] += sum;
+    sum += load_early(result, key);
+    store(result, key, sum);
   }
 }

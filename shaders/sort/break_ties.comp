@@ -71,7 +71,7 @@ void rank_one_way(bool onwards, bool ranks) {
   const uint stride = onwards ? 1 : ~0u;
   bool tied = true;
   [[dont_unroll]] for (uint away = 1; tied && away <= min(room, TIE_HALO); ++away) {
-    const Vector others = staged[TIE_HALO + gl_LocalInvocationID.x + away * stride];
+    const Vector others = staged[TIE_HALO + thread_index() + away * stride];
     overtake(onwards, others);
     tied = tie_goes_on(onwards, others);
   }
@@ -102,7 +102,7 @@ void put(uint place, T key, uint from) {
 }
 
 void main() {
-  const uint thread = gl_LocalInvocationID.x;
+  const uint thread = thread_index();
   const uint passes = load_word(state, STATE_PASSES);
   if (group_index() >= p.groups || passes >> SIZEOF_T == 0) return;
   source = pass_source(passes, SIZEOF_T, given, sorted, spare);

@@ -16,7 +16,7 @@ shared uint ranks[RANK_KEYS];
 T order_of(T key) { return sort_order(p.floats != 0, key) ^ T(p.flip); }
 
 void main() {
-  const uint thread = gl_LocalInvocationID.x;
+  const uint thread = thread_index();
   const uint first = group_index() * RANK_KEYS;
   if (first >= p.count) return;
 

@@ -17,7 +17,7 @@ shared uint next_zero;
 shared uint next_nan;
 
 void main() {
-  const uint thread = gl_LocalInvocationID.x;
+  const uint thread = thread_index();
   const uint run = group_index();
   if (run >= p.runs || load_word(surveys, run * SURVEY_WORDS + SURVEY_ALTERED) == 0) return;
 

@@ -22,7 +22,7 @@ uint64_t stir(uint64_t x) {
 }
 
 void main() {
-  const uint thread = gl_LocalInvocationID.x;
+  const uint thread = thread_index();
   if (group_index() >= p.groups) return;
 
   // 1. Draw keys. A key that is drawn twice ties with itself, as it does in `break_ties`.

@@ -53,7 +53,7 @@ T held_keys[OWN_DIGITS * GRAIN];
 uint held_words[(VALUE_WORDS + 1) * OWN_DIGITS * GRAIN];
 uint destinations[ROWS];  // of the staged items that this thread writes; ~0 for none
 
-uint own_digit(uint d) { return gl_LocalInvocationID.x * OWN_DIGITS + d; }
+uint own_digit(uint d) { return thread_index() * OWN_DIGITS + d; }
 bool owns_digits() { return THREADS <= RADIX || own_digit(0) < RADIX; }
 
 // A thread has GRAIN slots for each of its digits. Slot `k` moves its item from one tile's places to the next's.
@@ -76,13 +76,13 @@ uint add_to_counter(uint digit, uint amount) {
 
 // Needs a barrier before and after.
 void clear_counters() {
-  [[unroll]] for (uint i = 0; i < RADIX / 2 / SUBGROUP_WIDTH; ++i) counters[i * THREADS + gl_LocalInvocationID.x] = 0;
+  [[unroll]] for (uint i = 0; i < RADIX / 2 / SUBGROUP_WIDTH; ++i) counters[i * THREADS + thread_index()] = 0;
 }
 
 // A stream starts after all lower digits, the earlier bands, and the earlier runs of its own band.
 void open_streams(uint run, uint passes) {
   const bool may_note = SIZEOF_T == 8 && p.may_note != 0;
-  if (may_note && gl_LocalInvocationID.x == 0) in_wide_streams = 0;
+  if (may_note && thread_index() == 0) in_wide_streams = 0;
   uint totals[OWN_DIGITS];
   uint own_total = 0;
   const uint band = run / p.band;
@@ -111,7 +111,7 @@ void open_streams(uint run, uint passes) {
   if (may_note) {
     const uint later = passes % (1u << MOST_PASSES) >> (p.pass + 1);
     noted_pass = later != 0 && in_wide_streams > p.count / 2 ? p.pass + 1 + findLSB(later) : 0;
-    if (run == 0 && gl_LocalInvocationID.x == 0) store_word(state, STATE_NOTED, uint(noted_pass != 0));
+    if (run == 0 && thread_index() == 0) store_word(state, STATE_NOTED, uint(noted_pass != 0));
   }
   // In the top digit of a signed integer, the upper half comes first.
   if (p.flip != 0) lower += own_digit(0) < RADIX / 2 ? p.count - filled : 0 - filled;
@@ -243,7 +243,7 @@ void scatter_carefully(uint tile, uint passes) {
 // Notes any fall from one place to the next, in these bits. An odd stretch to each thread keeps the banks apart.
 void check_order(T bits) {
   const uint STRETCH = ROWS | 1;
-  const uint first = min(gl_LocalInvocationID.x * STRETCH, ROWS * THREADS - 1 - STRETCH);
+  const uint first = min(thread_index() * STRETCH, ROWS * THREADS - 1 - STRETCH);
   T numbers[STRETCH + 1];
   [[unroll]] for (uint i = 0; i <= STRETCH; ++i) numbers[i] = staged[first + i] & bits;
   uint first_fall = ROWS * THREADS;
@@ -376,7 +376,7 @@ void main() {
   const uint first = first_tile(p, run);
   const uint end = first_tile(p, run + 1);
   const uint whole_end = min(end, p.count / TILE);
-  if (gl_LocalInvocationID.x == 0) disordered = 0;
+  if (thread_index() == 0) disordered = 0;
   open_streams(run, passes);
   uint tile = whole_end;
   if (first < whole_end && !scatter_quickly(first, whole_end, passes)) {

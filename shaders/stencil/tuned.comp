@@ -38,8 +38,8 @@ void main() {
   // 1. Find the brick. A workgroup is 2^log_across threads wide, and as tall as the rest make it.
   const uint line = DIMENSIONS == 1 ? 0 : group_index() / p.groups_across;
   const uint slab = DIMENSIONS == 3 ? line / p.groups_down : 0;
-  const uint down = gl_LocalInvocationID.x >> p.log_across;
-  const uint across = gl_LocalInvocationID.x - (down << p.log_across);
+  const uint down = thread_index() >> p.log_across;
+  const uint across = thread_index() - (down << p.log_across);
   const uint x = (((group_index() - line * p.groups_across) << p.log_across) + across) * WIDTH;
   const uint top = ((line - slab * p.groups_down) * (THREADS >> p.log_across) + down) * ROWS;
   const uint front = slab * PLANES;

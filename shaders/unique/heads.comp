@@ -35,7 +35,7 @@ void main() {
     uint part = 0;
     for (uint batch = 0; batch < first_chunk; batch += CHUNK_ROWS * THREADS) {
       [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) {
-        const uint earlier = batch + r * THREADS + gl_LocalInvocationID.x;
+        const uint earlier = batch + r * THREADS + thread_index();
         const uint count = load_word(counts, min(earlier, first_chunk));
         part += earlier < first_chunk ? count : 0;
       }

@@ -21,8 +21,9 @@ const uint BOUNDARY_CLAMP = 0;
 const uint BOUNDARY_ZERO = 1;
 const uint BOUNDARY_PERIODIC = 2;
 
-// The specialisation constant through which the Vulkan executor gives built-in shaders the subgroup width.
+// The specialisation constants through which the Vulkan executor describes the subgroups to built-in shaders.
 #define SUBGROUP_WIDTH_ID 100
+#define LANES_IN_ORDER_ID 101
 
 struct CountParams {
   uint64_t count;

@@ -13,10 +13,13 @@ __global__ void rows(const T* matrix, const T* factors, T* product, GemvRowParam
 
   // 1. Walk along the row.
   T sum = T(0);
-  for (uint column = p.first; column < p.last; ++column) sum += matrix[row * p.columns + column] * factors[column];
+  for (uint column = p.first; column < p.last; ++column) {
+    sum = fma(matrix[row * p.columns + column], factors[column], sum);
+  }
 
   // 2. A very long row takes several launches, each adding to the one before.
-  product[row] = p.first == 0 ? sum : product[row] + sum;
+  if (p.first != 0) sum += product[row];
+  product[row] = sum;
 }
 
 }  // namespace kernels::gemv

@@ -3,16 +3,16 @@
 // Removes: scattered reads, and idle threads on tall or wide shapes. Remains: memory bandwidth.
 // Instances: <f32|f64, GEMV_THREADS, GEMV_ROWS, GEMV_VECTORS, 0|1>
 #include "common/pointers.cuh"
+#include "common/subgroup.cuh"
 #include "params/gemv.h"
 
 namespace kernels::gemv {
 
-// Differs: GLSL has this built in.
 template <class T>
-__device__ T dot(const Vector<T>& a, const Vector<T>& b) {
+__device__ T dot_product(const Vector<T>& a, const Vector<T>& b) {
   T sum = a[0] * b[0];
 #pragma unroll
-  for (uint e = 1; e < VECTOR_SIZE<T>; ++e) sum += a[e] * b[e];
+  for (uint e = 1; e < VECTOR_SIZE<T>; ++e) sum = fma(a[e], b[e], sum);
   return sum;
 }
 
@@ -45,7 +45,7 @@ __device__ __forceinline__ void accumulate(T (&sums)[ROWS], const T* (&rows)[ROW
 #pragma unroll
   for (uint v = 0; v < VECTORS; ++v) {
 #pragma unroll
-    for (uint r = 0; r < ROWS; ++r) sums[r] += dot(m[v * ROWS + r], x[v]);
+    for (uint r = 0; r < ROWS; ++r) sums[r] = combine<OP_SUM>(sums[r], dot_product(m[v * ROWS + r], x[v]));
   }
 }
 
@@ -84,20 +84,20 @@ __global__ void __launch_bounds__(THREADS) tuned(const T* __restrict__ matrix, c
   // 3. Add up the team's lanes within each subgroup.
   for (uint offset = 1; offset < min(p.lanes, SUBGROUP_WIDTH); offset *= 2) {
 #pragma unroll
-    for (uint r = 0; r < ROWS; ++r) sums[r] += __shfl_xor_sync(ALL_LANES, sums[r], offset);
+    for (uint r = 0; r < ROWS; ++r) sums[r] = combine<OP_SUM>(sums[r], __shfl_xor_sync(ALL_LANES, sums[r], offset));
   }
 
   // 4. A team of several subgroups meets in shared memory.
   if (p.lanes > SUBGROUP_WIDTH) {
-    const uint subgroup = thread / SUBGROUP_WIDTH;
-    if (thread % SUBGROUP_WIDTH == 0) {
+    const uint subgroup = subgroup_index();
+    if (lane_index() == 0) {
 #pragma unroll
       for (uint r = 0; r < ROWS; ++r) parts[r * SUBGROUPS + subgroup] = sums[r];
     }
     __syncthreads();
     for (uint other = 1; lane == 0 && other < p.lanes / SUBGROUP_WIDTH; ++other) {
 #pragma unroll
-      for (uint r = 0; r < ROWS; ++r) sums[r] += parts[r * SUBGROUPS + subgroup + other];
+      for (uint r = 0; r < ROWS; ++r) sums[r] = combine<OP_SUM>(sums[r], parts[r * SUBGROUPS + subgroup + other]);
     }
   }
 

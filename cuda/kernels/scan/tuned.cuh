@@ -46,14 +46,15 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
     if (threadIdx.x == 0) publish(slots, (last_tile / ROW + 1) * THREADS, total);
   };
 
-  // Another tile's total, combined in the same order as its owner would.
+  // A tile's owner and a workgroup that recounts it both take in its vectors with this, and so get the same bits.
+  const auto accumulate = [](T total, Vector<T> x) -> T { return combine<OP>(total, vector_reduce<OP>(x)); };
+
+  // Another tile's total.
   const auto recount = [&](uint tile) -> T {
     const T* from = source + (uint64_t(tile) * TILE + own_start());
     T total = identity<T, OP>();
 #pragma unroll 1
-    for (uint v = 0; v < VECTORS; ++v) {
-      total = combine<OP>(total, vector_reduce<OP>(load_vector(from, v * STRIDE)));
-    }
+    for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, load_vector(from, v * STRIDE));
     return workgroup_reduce<OP, THREADS>(total);
   };
 
@@ -130,7 +131,7 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
   // 3. Publish its total as early as possible.
   T total = identity<T, OP>();
 #pragma unroll
-  for (uint v = 0; v < VECTORS; ++v) total = combine<OP>(total, vector_reduce<OP>(x[v]));
+  for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, x[v]);
   T carry;
   total = workgroup_reduce<OP, THREADS>(total, carry);
   if (speaks && p.inboxes == 0) publish_total(tile, total);

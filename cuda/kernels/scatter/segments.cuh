@@ -36,7 +36,8 @@ __global__ void segments(const uint* __restrict__ keys, const T* __restrict__ va
     carried_keys[group_index()] = key;
     carried_values[group_index()] = sum;
   } else if ((ends_tile || tile_keys[thread + 1] != key) && key < p.limit) {
-    result[key] += sum;
+    sum += result[key];
+    result[key] = sum;
   }
 }
 
