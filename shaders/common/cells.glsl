@@ -54,6 +54,7 @@ Grid make_grid(Pointer corners, Metric metric, NeighborsParams p) {
     return Grid(box, first[0] + extent[0] * (first[1] + extent[1] * first[2]), extent[0], extent[0] * extent[1]);
   }
   const T largest = from_bits(INFINITY_BITS - 1);
+  // Differs: one number fills a GLSL vector.
   return Grid(Box(Point(-largest), Point(largest)), 0, p.side, p.side * p.side);
 }
 
@@ -85,31 +86,38 @@ struct Record {
   uint index;
 };
 
-// Differs: the words are loaded as integers, since an index read as a float is a subnormal, which Vulkan may flush.
 layout(buffer_reference, std430, buffer_reference_align = 16) restrict buffer Quads { uvec4 at[]; };
 layout(buffer_reference, std430, buffer_reference_align = 16) restrict readonly buffer ConstQuads { uvec4 at[]; };
+
+// Differs: the words are loaded as integers, since an index read as a float is a subnormal, which Vulkan may flush.
+Pointer advance_records(Pointer records, uint64_t count) { return advance(records, count * 4); }
 
 #if defined(TYPE_f64)
 // Not `packDouble2x32` and its inverse, which crash lavapipe's compiler at a subgroup width of 16.
 layout(buffer_reference, std430, buffer_reference_align = 16) restrict buffer Halves { u64vec2 at[]; };
 layout(buffer_reference, std430, buffer_reference_align = 16) restrict readonly buffer ConstHalves { u64vec2 at[]; };
 
-Record load_record(Pointer record) {
+Record load_record(Pointer records, uint i) {
+  const Pointer record = advance_records(records, i);
   const u64vec2 a = ConstHalves(record).at[0], b = ConstHalves(record).at[1];
   return Record(Point(from_bits(a.x), from_bits(a.y), from_bits(b.x)), uint(b.y));
 }
 
-void store_record(Pointer record, Record x) {
+void store_record(Pointer records, uint i, Record x) {
+  const Pointer record = advance_records(records, i);
   Halves(record).at[0] = u64vec2(to_bits(x.point.x), to_bits(x.point.y));
   Halves(record).at[1] = u64vec2(to_bits(x.point.z), x.index);
 }
 #else
-Record load_record(Pointer record) {
+Record load_record(Pointer records, uint i) {
+  const Pointer record = advance_records(records, i);
   const uvec4 a = ConstQuads(record).at[0];
   return Record(uintBitsToFloat(a.xyz), a.w);
 }
 
-void store_record(Pointer record, Record x) { Quads(record).at[0] = uvec4(floatBitsToUint(x.point), x.index); }
+void store_record(Pointer records, uint i, Record x) {
+  Quads(advance_records(records, i)).at[0] = uvec4(floatBitsToUint(x.point), x.index);
+}
 #endif
 
 #endif

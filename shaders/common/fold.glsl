@@ -42,6 +42,7 @@ Total fold_share(Pointer source, uint64_t count, uint group, uint groups) {
     [[unroll]] for (uint i = 0; i < VECTORS * VECTOR_SIZE; ++i) {
       const uint index = i * THREADS + thread_index();
       [[unroll]] for (uint w = 0; w < WIDTH; ++w) {
+        // Differs: the index of a load has 32 bits, so the tile's start goes into the pointer.
         numbers[w] = index < valid ? load(advance(source, first * WIDTH), index * WIDTH + w) : T(0);
       }
       x[i] = index < valid ? total_of(numbers) : neutral();

@@ -22,6 +22,7 @@ Point load_point(Pointer points, uint i) {
 }
 
 // Boxes form a monoid, as numbers do under `identity` and `combine`.
+// Differs: one number fills a GLSL vector.
 Box empty_box() { return Box(Point(identity(OP_MIN)), Point(identity(OP_MAX))); }
 
 Box merge(Box a, Box b) {

@@ -13,6 +13,7 @@ void main() {
 
   // 1. Write a vector, or the words that are left.
   if (valid == 4) {
+    // Differs: one number fills a GLSL vector.
     store_vector(advance(target, first), 0, Vector(p.word));
   } else {
     for (uint i = 0; i < valid; ++i) store(advance(target, first), i, p.word);

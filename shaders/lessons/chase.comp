@@ -46,6 +46,7 @@ void main() {
       if (SPACE == SPACE_LOCAL) at[c] = local_ring[at[c]];
       if (SPACE == SPACE_SHARED) at[c] = shared_ring[at[c]];
       if (SPACE == SPACE_CONSTANT) at[c] = constant_ring.words[at[c]];
+      // Differs: a texel has four channels.
       if (SPACE == SPACE_TEXTURE) at[c] = texelFetch(texture_ring, int(at[c])).x;
       if (SPACE == SPACE_GLOBAL) at[c] = global_ring[at[c]];
     }

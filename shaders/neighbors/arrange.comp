@@ -12,5 +12,5 @@ void main() {
 
   // 1. Fetch the point. The padding repeats the last.
   const uint index = load_word(order, min(i, p.count - 1));
-  store_record(advance(records, uint64_t(i) * 4), Record(load_point(points, index), index));
+  store_record(records, i, Record(load_point(points, index), index));
 }

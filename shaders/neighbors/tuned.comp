@@ -17,7 +17,9 @@ layout(push_constant) uniform Arguments {
 };
 
 layout(buffer_reference, std430, buffer_reference_align = 8) restrict buffer Offset { uint64_t value; };
-Offset offset_of(uint i) { return Offset(offsets + uint64_t(i) * 8); }
+// Differs: the offsets have 64 bits whatever `T` is, so the common loads and stores do not serve.
+uint64_t load_offset(Pointer list, uint i) { return Offset(list + uint64_t(i) * 8).value; }
+void store_offset(Pointer list, uint i, uint64_t offset) { Offset(list + uint64_t(i) * 8).value = offset; }
 
 // Each thread has a ring of two sectors, in a bank of its own.
 const uint SECTOR = 8;
@@ -30,7 +32,7 @@ void flush(Pointer list, uint from, uint to) {
   [[unroll]] for (uint v = 0; v < SECTOR; v += 4) {
     uvec4 x;
     [[unroll]] for (uint e = 0; e < 4; ++e) x[e] = rings[ring_slot(first) + (v + e) * THREADS];
-    const Pointer target = advance_words(list, first) + 4 * v;
+    const Pointer target = advance_words(advance_words(list, first), v);
     if (from <= first + v && first + v + 4 <= to) {
       Quads(target).at[0] = x;
     } else {
@@ -43,15 +45,15 @@ void flush(Pointer list, uint from, uint to) {
 
 void main() {
   const uint i = group_index() * THREADS + gl_LocalInvocationID.x;
-  if (i >= p.count || (FILL != 0 && offset_of(p.count).value > p.room)) return;
+  if (i >= p.count || (FILL != 0 && load_offset(offsets, p.count) > p.room)) return;
 
   // 1. Find the cells within reach.
-  const Record mine = load_record(advance(records, uint64_t(i) * 4));
+  const Record mine = load_record(records, i);
   const Grid grid = make_grid(corners, metric, p);
   const Block block = block_around(mine.point, grid, metric);
 
   // 2. Positions in the list are counted from the start of the sector in which it begins.
-  const uint64_t offset = FILL != 0 ? offset_of(mine.index).value : 0;
+  const uint64_t offset = FILL != 0 ? load_offset(offsets, mine.index) : 0;
   const Pointer list = advance_words(indices, offset / SECTOR * SECTOR);
   uint next = uint(offset % SECTOR);
   uint flushed = next;
@@ -67,8 +69,8 @@ void main() {
         for (uint j = load_word(starts, bucket); j < end; j += BATCH) {
           // 4. Try a batch of candidates, starting every load before using any.
           Record others[BATCH];
-          const Pointer batch = advance(records, uint64_t(j) * 4);
-          [[unroll]] for (uint b = 0; b < BATCH; ++b) others[b] = load_record(advance(batch, b * 4));
+          const Pointer batch = advance_records(records, j);
+          [[unroll]] for (uint b = 0; b < BATCH; ++b) others[b] = load_record(batch, b);
           [[unroll]] for (uint b = 0; b < BATCH; ++b) {
             const bool near = within(mine.point, others[b].point, metric);
             const bool accepted = near && j + b < end && j + b != i;
@@ -89,6 +91,6 @@ void main() {
 
   // 6. Store the rest. The counts follow a zero, so that their inclusive scan is the offsets.
   if (FILL != 0) flush(list, flushed, next);
-  if (FILL == 0) offset_of(mine.index + 1).value = next;
-  if (FILL == 0 && i == 0) offset_of(0).value = 0;
+  if (FILL == 0) store_offset(offsets, mine.index + 1, next);
+  if (FILL == 0 && i == 0) store_offset(offsets, 0, 0);
 }

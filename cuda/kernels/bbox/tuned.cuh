@@ -14,6 +14,7 @@ struct Boxes {
   using Total = Box<T>;
   static constexpr uint WIDTH = 3;
   static __device__ Box<T> neutral() { return empty_box<T>(); }
+  // Differs: the shader finds `merge` of boxes by its name.
   static __device__ Box<T> merge(Box<T> a, Box<T> b) { return kernels::merge(a, b); }
   static __device__ Box<T> total_of(const T (&numbers)[WIDTH]) {
     const Point<T> point{{numbers[0], numbers[1], numbers[2]}};

@@ -11,6 +11,7 @@ namespace kernels {
 // What this thread makes of its workgroup's share of the tiles.
 template <class Monoid, uint THREADS, uint VECTORS, class T, class Total = typename Monoid::Total>
 __device__ Total fold_share(const T* __restrict__ source, uint64_t count, uint group, uint groups) {
+  // Differs: a shader declares WIDTH itself.
   constexpr uint WIDTH = Monoid::WIDTH;
   constexpr uint ROW = THREADS * VECTOR_SIZE<T>;
   constexpr uint TILE = ROW * VECTORS;

@@ -19,9 +19,15 @@ __device__ T identity() {
   return from_bits<T>(OP == OP_MIN ? ~lowest : lowest);
 }
 
+template <class T>
+__device__ T plus(T a, T b) {
+  return a + b;
+}
+
+// Differs: `if constexpr` does what the shader leaves to the preprocessor.
 template <uint OP, class T>
 __device__ T combine(T a, T b) {
-  if (OP == OP_SUM) return a + b;
+  if (OP == OP_SUM) return plus(a, b);
   const bool wins = OP == OP_MIN ? a < b : a > b;
   if constexpr (IS_FLOAT<T>) {
     const bool is_nan = isnan(a);  // tested first, since a test that `||` may skip becomes a branch

@@ -1,5 +1,4 @@
 // Points and boxes. In memory a point is three packed numbers, and a box is two points.
-// Differs: a struct of three numbers has no padding, unlike an element of a GLSL array of `vec3`.
 #ifndef TWINBENCH_COMMON_POINTS_CUH
 #define TWINBENCH_COMMON_POINTS_CUH
 
@@ -8,6 +7,7 @@
 
 namespace kernels {
 
+// Differs: a struct of three numbers has no padding, unlike an element of a GLSL array of `vec3`.
 template <class T>
 struct Point {
   T elements[3];
