@@ -23,8 +23,15 @@ if(TARGET twinbench)
   # The tarball carries the shared libraries that the command needs beyond the C and C++ runtimes.
   set(bundle_dir ${CMAKE_INSTALL_LIBDIR}/twinbench)
   file(RELATIVE_PATH to_bundle ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/twinbench)
-  set_target_properties(twinbench PROPERTIES INSTALL_RPATH $ORIGIN/${to_bundle} INSTALL_RPATH_USE_LINK_PATH ON)
+  # Left to itself, CMake keeps room for the installed RUNPATH with empty entries, and each of those means the current
+  # folder. This path keeps the room instead, and nobody can put a library there.
+  string(REGEX REPLACE "." "x" room "$ORIGIN/${to_bundle}")
+  set_target_properties(twinbench PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH /dev/null/${room}
+                                             INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS twinbench RUNTIME_DEPENDENCY_SET bundled)
+  install(CODE "cmake_path(APPEND CMAKE_INSTALL_PREFIX \"${CMAKE_INSTALL_BINDIR}\" twinbench OUTPUT_VARIABLE command)
+                file(RPATH_CHANGE FILE \"\$ENV{DESTDIR}\${command}\"
+                     OLD_RPATH /dev/null/${room} NEW_RPATH \"\\$ORIGIN/${to_bundle}\")")
   install(RUNTIME_DEPENDENCY_SET bundled PRE_EXCLUDE_REGEXES "^(ld-linux|lib(c|m|dl|rt|pthread|gcc_s|stdc[+][+])[.])"
           LIBRARY DESTINATION ${bundle_dir} COMPONENT bundled EXCLUDE_FROM_ALL)
 endif()

@@ -18,7 +18,8 @@ endforeach()
 file(CONFIGURE OUTPUT ${generated}/kernel_groups.inc @ONLY CONTENT "@group_rows@")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(twinbench_cuda STATIC ${sources} ${instances})
+add_library(twinbench_cuda STATIC ${sources} architectures.cu ${instances})
+target_compile_definitions(twinbench_cuda PRIVATE TWINBENCH_OLDEST_ARCHITECTURE=${TWINBENCH_OLDEST_ARCHITECTURE})
 twinbench_own_target(twinbench_cuda)
 target_include_directories(twinbench_cuda PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                           PRIVATE kernels ${generated})

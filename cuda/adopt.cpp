@@ -14,10 +14,12 @@ Region region(const void* pointer, uint64_t bytes) {
   if (bytes == 0) return {};
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, pointer), "cudaPointerGetAttributes");
-  if (attributes.type == cudaMemoryTypeUnregistered || attributes.devicePointer == nullptr) {
-    throw Error(Failure::usage, "the pointer is not to device, managed or pinned memory that this GPU can reach");
+  if (attributes.type == cudaMemoryTypeUnregistered) {
+    throw Error(Failure::usage, "the pointer is not to device, managed or pinned memory");
   }
-  return {0, 0, std::bit_cast<uint64_t>(attributes.devicePointer), bytes};
+  // Null where the thread's current GPU cannot reach it. Whether the call's GPU can is checked by `prepare`.
+  const void* const address = attributes.devicePointer != nullptr ? attributes.devicePointer : pointer;
+  return {0, 0, std::bit_cast<uint64_t>(address), bytes};
 }
 
 void enqueue(const Prepared& call, Stream stream) {

@@ -4,6 +4,7 @@
 #include "cuda/survey.hpp"
 #include "staging.hpp"
 #include "twinbench/cuda.hpp"
+#include "twinbench/error.hpp"
 #include "twinbench/plan_builder.hpp"
 
 namespace twinbench::cuda {
@@ -19,6 +20,15 @@ CudaDevice::CudaDevice(int ordinal, const Limits& imposed)
   cudaStream_t made = nullptr;
   check(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
   stream_.reset(made);
+  // A GPU that cannot run this build's code says so here, and not in the middle of some later job.
+  try {
+    functions_.get({"core/nothing"});
+  } catch (const Error& error) {
+    throw Error(Failure::unavailable,
+                capabilities_.name + " cannot run the CUDA kernels of this build, which are for " + built_for() + ": " +
+                    error.what() + ". Update the driver, or build with -DCMAKE_CUDA_ARCHITECTURES=" +
+                    capabilities_.architecture.substr(3));
+  }
 }
 
 void CudaDevice::make_current() const { check(cudaSetDevice(ordinal_), "cudaSetDevice"); }
@@ -37,6 +47,16 @@ Buffer CudaDevice::allocate(uint64_t bytes) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, std::max<uint64_t>(bytes, 1)), "cudaMalloc of " + std::to_string(bytes) + " bytes");
   return {{0, 0, std::bit_cast<uint64_t>(memory), bytes}, [memory] { cudaFree(memory); }};
+}
+
+std::string CudaDevice::why_unreachable(const Region& region) const {
+  if (region.handle != 0) return "is Vulkan memory, and the device is CUDA's";
+  make_current();  // the answer is about the current device
+  cudaPointerAttributes memory{};
+  check(cudaPointerGetAttributes(&memory, pointer_to(region)), "cudaPointerGetAttributes");
+  if (memory.type != cudaMemoryTypeDevice || memory.device == ordinal_ || memory.devicePointer != nullptr) return {};
+  return "is memory of GPU " + std::to_string(memory.device) + ", which GPU " + std::to_string(ordinal_) +
+         " cannot reach without peer access";
 }
 
 void CudaDevice::reserve_staging(uint64_t bytes) {
@@ -79,7 +99,7 @@ void CudaDevice::compile(const Plan& plan) {
 
 std::unique_ptr<Prepared> CudaDevice::prepare(const Plan& plan, const Memory& memory) {
   make_current();
-  return std::make_unique<PreparedPlan>(stream(), functions_, plan, memory);
+  return std::make_unique<PreparedPlan>(ordinal_, stream(), functions_, plan, memory);
 }
 
 std::unique_ptr<Stopwatch> CudaDevice::stopwatch(const Prepared* untimed, const Prepared& timed, uint32_t samples) {

@@ -83,8 +83,9 @@ class BoundDispatch {
 
 }  // namespace
 
-PreparedPlan::PreparedPlan(cudaStream_t own_stream, Functions& functions, const Plan& plan, const Memory& memory)
-    : own_stream_(own_stream) {
+PreparedPlan::PreparedPlan(int ordinal, cudaStream_t own_stream, Functions& functions, const Plan& plan,
+                           const Memory& memory)
+    : ordinal_(ordinal), own_stream_(own_stream) {
   for (const Step& step : plan.steps) {
     if (const auto* dispatch = std::get_if<Dispatch>(&step.work)) {
       const Function& function = functions.get(dispatch->kernel);
@@ -105,6 +106,7 @@ void PreparedPlan::enqueue(cudaStream_t stream) const {
 }
 
 void PreparedPlan::run() {
+  check(cudaSetDevice(ordinal_), "cudaSetDevice");
   if (!graph_) graph_.emplace(own_stream_, [this] { enqueue(own_stream_); });
   graph_->run();
 }

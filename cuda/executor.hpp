@@ -9,14 +9,15 @@ namespace twinbench::cuda {
 
 class PreparedPlan final : public Prepared {
  public:
-  /// `run` uses `own_stream`.
-  PreparedPlan(cudaStream_t own_stream, Functions& functions, const Plan& plan, const Memory& memory);
+  /// `run` uses `own_stream`, which is of the device numbered `ordinal`.
+  PreparedPlan(int ordinal, cudaStream_t own_stream, Functions& functions, const Plan& plan, const Memory& memory);
 
   void enqueue(cudaStream_t stream) const;
   void run() override;
   [[nodiscard]] std::vector<KernelResources> resources() const override { return resources_; }
 
  private:
+  int ordinal_;
   cudaStream_t own_stream_;
   std::vector<Enqueue> steps_;
   std::vector<KernelResources> resources_;

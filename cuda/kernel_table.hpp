@@ -19,4 +19,7 @@ struct BuiltKernel {
 /// The kernel to launch, or null if that instance is left to NVRTC.
 const BuiltKernel* find_built_kernel(std::string_view name, Type type, const std::vector<uint32_t>& constants);
 
+/// The compute capabilities that they were compiled for: 75 is sm_75.
+std::vector<int> built_architectures();
+
 }  // namespace twinbench::cuda

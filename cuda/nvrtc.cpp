@@ -4,7 +4,6 @@
 #include <nvrtc.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
 #include "cuda/toolkit_library.hpp"
@@ -28,7 +27,19 @@ struct Nvrtc {
   NVRTC_FUNCTION(GetCUBIN);
   NVRTC_FUNCTION(GetPTXSize);
   NVRTC_FUNCTION(GetPTX);
+  NVRTC_FUNCTION(GetNumSupportedArchs);
+  NVRTC_FUNCTION(GetSupportedArchs);
+  NVRTC_FUNCTION(Version);
 #undef NVRTC_FUNCTION
+
+  /// NVRTC asks for its builtins by bare name, which finds them outside the loader's path only if they are loaded.
+  Nvrtc() {
+    int major = 0;
+    int minor = 0;
+    Version(&major, &minor);
+    const std::string builtins = "libnvrtc-builtins.so." + std::to_string(major) + "." + std::to_string(minor);
+    dlopen((library.folder() / builtins).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  }
 };
 
 const Nvrtc& nvrtc() {
@@ -45,7 +56,7 @@ std::string fetch(nvrtcProgram program, decltype(&nvrtcGetPTXSize) get_size, dec
   size_t size = 0;
   check_nvrtc(get_size(program, &size));
   std::string bytes(size, '\0');
-  check_nvrtc(get(program, bytes.data()));
+  if (size != 0) check_nvrtc(get(program, bytes.data()));
   return bytes;
 }
 
@@ -55,19 +66,27 @@ std::string up_to_zero(const std::string& text) { return text.substr(0, text.fin
 std::vector<std::string> toolkit_include_options() {
   namespace fs = std::filesystem;
   std::error_code ignored;
-  std::vector<fs::path> roots;
-  if (Dl_info library{}; dladdr(reinterpret_cast<void*>(nvrtc().CreateProgram), &library) != 0) {
-    roots.push_back(fs::canonical(library.dli_fname, ignored).parent_path().parent_path());
-  }
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const char* root = std::getenv(variable)) roots.emplace_back(root);
-  }
-  roots.insert(roots.end(), {"/usr/local/cuda", "/usr"});
+  std::vector<fs::path> roots = toolkit_roots();
+  roots.insert(roots.begin(), nvrtc().library.folder().parent_path());
+  roots.emplace_back("/usr");
   for (const fs::path& root : roots) {
     if (!fs::exists(root / "include/cuda_fp16.h", ignored)) continue;
     return {"-I" + (root / "include").string(), "-I" + (root / "include/cccl").string()};
   }
   return {};
+}
+
+/// The GPU's own architecture if NVRTC knows it; else the newest before it, as PTX for the driver to finish.
+std::string target_for(const std::string& architecture) {
+  int count = 0;
+  check_nvrtc(nvrtc().GetNumSupportedArchs(&count));
+  std::vector<int> known(count);
+  check_nvrtc(nvrtc().GetSupportedArchs(known.data()));
+  const int wanted = std::stoi(architecture.substr(architecture.find('_') + 1));
+  std::erase_if(known, [&](int other) { return other > wanted; });
+  if (known.empty()) throw Error(Failure::unavailable, "this CUDA Toolkit no longer compiles for " + architecture);
+  const int newest = std::ranges::max(known);
+  return newest == wanted ? architecture : "compute_" + std::to_string(newest);
 }
 
 }  // namespace
@@ -87,21 +106,27 @@ NvrtcOutput compile_with_nvrtc(const NvrtcJob& job) {
   check_nvrtc(api.AddNameExpression(program, job.kernel.c_str()));
 
   std::vector<std::string> words = job.toolkit_headers ? toolkit_include_options() : std::vector<std::string>{};
-  words.insert(words.end(), {"--gpu-architecture=" + job.architecture, "--std=c++20"});
+  words.insert(words.end(), {"--gpu-architecture=" + target_for(job.architecture), "--std=c++20"});
   words.insert(words.end(), job.options.begin(), job.options.end());
   std::vector<const char*> options;
   options.reserve(words.size());
   for (const std::string& word : words) options.push_back(word.c_str());
-  if (api.CompileProgram(program, int(options.size()), options.data()) != NVRTC_SUCCESS) {
-    throw Error(Failure::usage, job.path + " does not compile:\n" +
-                                    up_to_zero(fetch(program, api.GetProgramLogSize, api.GetProgramLog)));
+  const nvrtcResult result = api.CompileProgram(program, int(options.size()), options.data());
+  if (result != NVRTC_SUCCESS) {
+    const std::string log = up_to_zero(fetch(program, api.GetProgramLogSize, api.GetProgramLog));
+    if (result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE) {
+      throw Error(Failure::unavailable,
+                  "the NVRTC in " + api.library.folder().string() + " is not completely installed: " + log);
+    }
+    throw Error(Failure::usage, job.path + " does not compile:\n" + log);
   }
 
   const char* mangled = nullptr;
   check_nvrtc(api.GetLoweredName(program, job.kernel.c_str(), &mangled));
   const std::string cubin = fetch(program, api.GetCUBINSize, api.GetCUBIN);
-  const auto bytes = std::as_bytes(std::span(cubin));
-  return {{{bytes.begin(), bytes.end()}, mangled}, up_to_zero(fetch(program, api.GetPTXSize, api.GetPTX))};
+  const std::string ptx = fetch(program, api.GetPTXSize, api.GetPTX);
+  const auto bytes = std::as_bytes(std::span(cubin.empty() ? ptx : cubin));
+  return {{{bytes.begin(), bytes.end()}, mangled}, up_to_zero(ptx)};
 }
 
 NvrtcJob built_in_job(const Kernel& kernel, const std::string& architecture) {

@@ -17,7 +17,7 @@ struct NvrtcJob {
 };
 
 struct NvrtcOutput {
-  KernelCode code;  ///< A cubin, and the kernel's mangled name.
+  KernelCode code;  ///< A cubin, or PTX for a GPU newer than NVRTC; and the kernel's mangled name.
   std::string ptx;
 };
 

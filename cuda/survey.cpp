@@ -1,6 +1,9 @@
 #include "cuda/survey.hpp"
 
+#include <algorithm>
+
 #include "cuda/api.hpp"
+#include "cuda/kernel_table.hpp"
 #include "twinbench/cuda.hpp"
 #include "twinbench/error.hpp"
 
@@ -25,7 +28,27 @@ std::string explain(cudaError_t result) {
   return std::string("CUDA could not start: ") + cudaGetErrorString(result);
 }
 
+/// Why the GPU is too old for this build, or empty. CUDA code never runs on a generation before its own.
+std::string age_problem(const Capabilities& device) {
+  const int architecture = std::stoi(device.architecture.substr(3));
+  if (architecture >= std::ranges::min(built_architectures())) return {};
+  const std::string start = "is " + device.architecture + ", and ";
+  if (architecture < TWINBENCH_OLDEST_ARCHITECTURE) {
+    return start + "the CUDA kernels need sm_" + std::to_string(TWINBENCH_OLDEST_ARCHITECTURE) + " (Turing) or later";
+  }
+  return start + "this build's CUDA kernels are for " + built_for() +
+         "; build with -DCMAKE_CUDA_ARCHITECTURES=" + std::to_string(architecture);
+}
+
 }  // namespace
+
+std::string built_for() {
+  std::string list;
+  for (const int architecture : built_architectures()) {
+    list += (list.empty() ? "sm_" : ", sm_") + std::to_string(architecture);
+  }
+  return list;
+}
 
 Capabilities describe_device(int ordinal) {
   cudaDeviceProp device{};
@@ -62,10 +85,14 @@ Survey survey() {
   const cudaError_t result = cudaGetDeviceCount(&count);
   if (result != cudaSuccess || count == 0) return {.problem = explain(result)};
   Survey found;
-  try {
-    for (int ordinal = 0; ordinal < count; ++ordinal) found.devices.push_back({describe_device(ordinal)});
-  } catch (const Error& error) {
-    return {.problem = error.what()};
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    try {
+      const Capabilities device = describe_device(ordinal);
+      found.devices.push_back({device, age_problem(device)});
+    } catch (const Error& error) {
+      found.devices.push_back({{.api = Api::cuda, .name = "CUDA device " + std::to_string(ordinal)},
+                               std::string("does not answer: ") + error.what()});
+    }
   }
   return found;
 }

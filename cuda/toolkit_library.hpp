@@ -1,14 +1,22 @@
 // A library of the CUDA Toolkit that is opened on demand, so that the program starts without it.
 #pragma once
 
+#include <filesystem>
 #include <string>
+#include <vector>
 
 namespace twinbench::cuda {
+
+/// Where a toolkit may be: CUDA_HOME, CUDA_PATH, then the usual place.
+std::vector<std::filesystem::path> toolkit_roots();
 
 class ToolkitLibrary {
  public:
   /// `stem` is "nvrtc" or "cublas". Throws `unavailable` with the remedy. It stays open until the process ends.
   explicit ToolkitLibrary(const std::string& stem);
+
+  /// The folder that it was loaded from, with links resolved.
+  [[nodiscard]] std::filesystem::path folder() const;
 
   template <class Function>
   Function* function(const char* name) const {

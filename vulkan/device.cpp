@@ -74,6 +74,10 @@ Buffer VulkanDevice::allocate(uint64_t bytes) {
           }};
 }
 
+std::string VulkanDevice::why_unreachable(const Region& region) const {
+  return region.handle == 0 ? "is CUDA memory, and the device is Vulkan's" : "";
+}
+
 Region VulkanDevice::staging_for(uint64_t bytes) {
   const uint64_t wanted = staging_size(bytes);
   if (staging_.bytes() < wanted) staging_ = allocate_buffer(*context_, wanted, host_memory, &staged_);

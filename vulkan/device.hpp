@@ -15,6 +15,7 @@ class VulkanDevice final : public Device, public Exporter {
   [[nodiscard]] const Capabilities& capabilities() const override { return capabilities_; }
   [[nodiscard]] uint64_t free_bytes() const override;
   Buffer allocate(uint64_t bytes) override;
+  [[nodiscard]] std::string why_unreachable(const Region& region) const override;
   void upload(Region target, const void* source) override;
   void download(void* target, Region source) override;
   void compile(const Plan& plan) override;

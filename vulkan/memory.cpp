@@ -25,13 +25,11 @@ struct BoundBuffer {
 BoundBuffer make_buffer(const Context& context, uint64_t bytes, MemoryKind kind, bool exported) {
   const VolkDeviceTable& vk = context.vk;
   auto owner = std::make_shared<Cleanup>();
-  // Some drivers align addresses less than `Device::allocate` promises, so the region may start a little way in.
-  constexpr uint64_t alignment = 256;
   const VkExternalMemoryBufferCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, nullptr,
                                                   memory_handle};
   const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                 .pNext = exported ? &external : nullptr,
-                                .size = bytes + alignment,
+                                .size = bytes + buffer_padding,
                                 .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                                          VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                                          VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
@@ -51,7 +49,7 @@ BoundBuffer make_buffer(const Context& context, uint64_t bytes, MemoryKind kind,
 
   const VkBufferDeviceAddressInfo which{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, buffer};
   const uint64_t start = vk.vkGetBufferDeviceAddress(context.device, &which);
-  const uint64_t offset = round_up(start, alignment) - start;
+  const uint64_t offset = round_up(start, buffer_padding) - start;
   const Region region{std::bit_cast<uint64_t>(buffer), offset, start + offset, bytes};
   return {{region, [owner]() mutable { owner.reset(); }}, memory, needs.size};
 }

@@ -143,7 +143,7 @@ PhysicalDevice::PhysicalDevice(VkPhysicalDevice device) : handle(device) {
       limits.maxStorageBufferRange,
       limits.maxUniformBufferRange,
       limits.maxTexelBufferElements,
-      std::min<uint64_t>(allocation, v13.maxBufferSize),
+      std::min<uint64_t>(allocation, v13.maxBufferSize) - buffer_padding,
       std::min({limits.maxImageDimension2D, limits.maxFramebufferWidth, limits.maxFramebufferHeight})};
   if (width_can_vary) {
     const uint64_t in_subgroups = uint64_t{v13.maxComputeWorkgroupSubgroups} * caps.subgroup_width;

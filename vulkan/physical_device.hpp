@@ -9,6 +9,10 @@
 
 namespace twinbench::vulkan {
 
+/// Some drivers align addresses less than `Device::allocate` promises, so each buffer is longer by this many bytes, and
+/// its region starts at the first multiple of as many.
+inline constexpr uint64_t buffer_padding = 256;
+
 /// The core feature structs, chained for vkGetPhysicalDeviceFeatures2 and vkCreateDevice.
 struct Features {
   Features() = default;

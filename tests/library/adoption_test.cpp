@@ -30,6 +30,15 @@ struct ProgramDevice {
   VolkDeviceTable vk{};
 };
 
+TEST_CASE("the largest buffer that may be asked for, with what aligns it, is within maxBufferSize") {
+  const Device& device = test::vulkan_device();
+  VkPhysicalDeviceVulkan13Properties v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
+  VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &v13};
+  vkGetPhysicalDeviceProperties2(vulkan::handles(device).physical_device, &properties);
+  CHECK(device.capabilities().limits.allocation_bytes + vulkan::buffer_padding <= v13.maxBufferSize);
+  CHECK_THROWS_WITH(test::vulkan_device().allocate(v13.maxBufferSize - 1), Contains("bytes in one buffer"));
+}
+
 TEST_CASE_FIXTURE(ProgramDevice, "the required features are enough for every tuned algorithm") {
   const auto device = vulkan::adopt(handles, info);
   for (const Algorithm& algorithm : algorithms()) {

@@ -86,7 +86,7 @@ TEST_CASE("a library call is the plan that compare times, and its scratch is kno
   const Algorithm& algorithm = find_algorithm("sort");
   const Plan timed = make_plan(algorithm, algorithm.variant("tuned"), {Type::f32, {100003}}, device.capabilities());
   const Call call = sort(Span<float>::unbound(100003), Span<float>::unbound(100003));
-  CHECK(call.scratch_bytes(device) == timed.scratch_bytes);
+  CHECK(call.scratch_bytes(device) == timed.scratch_bytes + scratch_alignment);
   CHECK(std::ranges::equal(call.plan(device).steps, timed.steps, {}, &Step::label, &Step::label));
 
   const auto ints = Span<int>::unbound(5);
@@ -102,7 +102,7 @@ TEST_CASE("a library call that breaks a rule is refused, with the operand and th
     const Span<int> input = memory.first(n);
     const Span<int> output = memory.subspan(n, n);
     const uint64_t needed = sort(input, output).scratch_bytes(device);
-    const DeviceArray<std::byte> scratch(device, needed + 16);
+    const DeviceArray<std::byte> scratch(device, needed);
     const auto prepare = [&](const Call& call, Span<std::byte> room) { (void)call.prepare(device, room); };
 
     CHECK_THROWS_WITH((void)sort(input, output.first(7)), "sort: 'sorted keys' has 7 elements, and must have 100000");
@@ -117,7 +117,6 @@ TEST_CASE("a library call that breaks a rule is refused, with the operand and th
                       "sort: 'sorted keys' must start at a multiple of 16 bytes");
     CHECK_THROWS_WITH(prepare(sort(Span<int>::unbound(n), output), scratch), "sort: 'keys' has no memory");
     CHECK_THROWS_WITH(prepare(sort(input, output), scratch.first(needed - 1)), Contains("the scratch has"));
-    CHECK_THROWS_WITH(prepare(sort(input, output), scratch.subspan(16, needed)), Contains("a multiple of 256 bytes"));
     CHECK_THROWS_WITH(prepare(sort(Span<int>(scratch.first(4 * n).region()), output), scratch),
                       "sort: 'keys' overlaps the scratch");
 
@@ -127,6 +126,27 @@ TEST_CASE("a library call that breaks a rule is refused, with the operand and th
     CHECK_THROWS_WITH(download(device, Span<int>(foreign)), Contains("memory, and the device is"));
     CHECK_THROWS_WITH(upload(device, vector{1, 2, 3}, output.first(2)), Contains("do not fit"));
     CHECK_THROWS_AS((void)memory.subspan(uint64_t{1} << 62, 1), Error);  // whose offset in bytes wraps to 0
+  }
+}
+
+TEST_CASE("scratch may start at any address, and a call stays inside it") {
+  for (Device* each : test::devices()) {
+    Device& device = *each;
+    const auto ones = upload(device, vector<int>(100000, 1));
+    const DeviceArray<int> prefix(device, ones.size());
+    const Call call = inclusive_scan(ones, prefix);
+    const uint64_t needed = call.scratch_bytes(device);
+    REQUIRE(needed != 0);
+    for (const ptrdiff_t offset : {1, 16, 64, 255}) {
+      const vector<std::byte> before(needed + 256, std::byte{0xa5});
+      const auto room = upload(device, before);
+      upload(device, vector<int>(ones.size()), prefix);
+      call.prepare(device, room.subspan(offset, needed))->run();
+      CHECK(download(device, prefix).back() == 100000);
+      vector<std::byte> after = download(device, room);
+      std::fill_n(after.begin() + offset, needed, before[0]);
+      CHECK(after == before);
+    }
   }
 }
 

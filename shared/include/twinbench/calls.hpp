@@ -7,7 +7,7 @@
 
 namespace twinbench {
 
-/// Every operand starts at a multiple of this many bytes; scratch at one of `scratch_alignment`.
+/// Every operand starts at a multiple of this many bytes. Scratch may start anywhere.
 inline constexpr uint64_t operand_alignment = 16;
 
 /// An algorithm and its operands, as plain data. Making one does no work on any device.
@@ -21,10 +21,11 @@ class [[nodiscard]] Call {
 
   /// The plan of the `tuned` variant. Throws `unsupported` if the call passes one of the device's limits.
   [[nodiscard]] Plan plan(const Device& device) const;
-  [[nodiscard]] uint64_t scratch_bytes(const Device& device) const { return plan(device).scratch_bytes; }
+  /// What the plan needs, and room to align its start.
+  [[nodiscard]] uint64_t scratch_bytes(const Device& device) const;
 
-  /// Compiles the kernels and binds the memory. Throws a usage error for memory that is misaligned, too small or of
-  /// the other API, and where an output or the scratch overlaps anything else.
+  /// Compiles the kernels and binds the memory. Throws a usage error for memory that is misaligned, too small or out
+  /// of the device's reach, and where an output or the scratch overlaps anything else.
   [[nodiscard]] std::unique_ptr<Prepared> prepare(Device& device, Span<std::byte> scratch) const;
   /// Allocates scratch, prepares, runs and waits.
   void run(Device& device) const;

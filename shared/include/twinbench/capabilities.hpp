@@ -18,7 +18,7 @@ struct Limits {
   uint64_t binding_bytes = uint64_t{1} << 27;           ///< One storage binding.
   uint64_t uniform_bytes = 16384;                       ///< One uniform binding.
   uint64_t texels = 65536;                              ///< One texture over a buffer.
-  uint64_t allocation_bytes = uint64_t{1} << 30;        ///< One buffer.
+  uint64_t allocation_bytes = (1U << 30) - 256;         ///< One buffer, less what aligns it.
   uint32_t image_side = 4096;  ///< Texels along a side of a texture that is drawn into; 0 where nothing can be drawn.
 
   /// Limits that bind nothing: the start for imposing just a few.

@@ -61,6 +61,8 @@ class Device {
 
   /// Starts at a multiple of 256 bytes. The contents are undefined.
   virtual Buffer allocate(uint64_t bytes) = 0;
+  /// Why this device's kernels cannot use a program's memory, as the end of a sentence about it. Empty if they can.
+  [[nodiscard]] virtual std::string why_unreachable(const Region& /*region*/) const { return {}; }
   /// Both move the whole region through pinned, cached host memory, and wait.
   virtual void upload(Region target, const void* source) = 0;
   virtual void download(void* target, Region source) = 0;

@@ -53,7 +53,7 @@ class DeviceArray : public Span<T> {
   Buffer buffer_;
 };
 
-/// Throws a usage error unless `region` is memory of the API that `device` is. `what` names it in the message.
+/// Throws a usage error unless `region` is memory that `device` can reach. `what` names it in the message.
 void require_memory_of(const Device& device, const Region& region, const std::string& what);
 
 /// Copies a contiguous range to the start of `target`, and waits.
