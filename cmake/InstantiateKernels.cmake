@@ -3,6 +3,7 @@
 # A kernel's "// Instances: <u32|f32, 256, 0|1>" lines name the template arguments to build ahead of time, as the
 # product of the alternatives. NVRTC compiles any other instance when a plan first asks for it.
 # A line "// Uniform: NAME" names the `__constant__` array NAME<T> that takes the place of its uniform argument.
+# With LAST_ONLY, each argument takes only its last alternative.
 cmake_policy(VERSION 3.25)
 file(GLOB files RELATIVE ${ROOT}/cuda/kernels ${ROOT}/cuda/kernels/${GROUP}/*.cuh)
 set(includes "")
@@ -20,6 +21,9 @@ foreach(file IN LISTS files)
     set(instances ",")
     foreach(argument IN LISTS arguments)
       string(REPLACE "|" ";" alternatives "${argument}")
+      if(LAST_ONLY)
+        list(GET alternatives -1 alternatives)
+      endif()
       set(longer "")
       foreach(instance IN LISTS instances)
         foreach(alternative IN LISTS alternatives)

@@ -1,0 +1,1 @@
+// Empty on purpose: clang includes this header of cuRAND, which the linter does not need.

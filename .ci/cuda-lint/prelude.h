@@ -1,0 +1,8 @@
+// Lets a clang that is older than the CUDA Toolkit parse its headers, for clang-tidy. Nothing is compiled with this.
+#define __CLANG_CUDA_TEXTURE_INTRINSICS_H__  // needs texture references, which CUDA 12 removed
+#define __CUDA_ARCH_LIST__ 750               // only nvcc defines it
+#define CCCL_IGNORE_DEPRECATED_API
+#define THRUST_IGNORE_DEPRECATED_API
+#include <__clang_cuda_runtime_wrapper.h>
+#undef __noinline__  // libstdc++ uses the word itself
+#define __noinline__

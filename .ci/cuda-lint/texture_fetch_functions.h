@@ -1,0 +1,1 @@
+// Empty on purpose: clang includes this header, which later toolkits have dropped.
