@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "cuda/kernel_table.hpp"
 #include "twinbench/calls.hpp"
 #include "twinbench/cuda_adopt.hpp"
 
@@ -76,16 +77,21 @@ cudaError_t __wrap_cudaStreamCreateWithFlags(cudaStream_t*, unsigned) { return c
 }  // extern "C"
 
 namespace twinbench {
+
+// Takes the place of the library's own.
+std::vector<int> cuda::built_architectures() { return {86, 90}; }
+
 namespace {
 
 using doctest::Contains;
 
 TEST_CASE("a GPU that is too old, or does not answer, is left out with its reason, and the others remain") {
-  machine = {{{"GTX 1080", 61}, {"Broken", 120, cudaSuccess, cudaErrorUnknown}, {"Next", 130}}};
+  machine = {{{"GTX 1080", 61}, {"Broken", 120, cudaSuccess, cudaErrorUnknown}, {"T4", 75}, {"Next", 130}}};
   const Survey found = cuda::survey();
-  REQUIRE(found.devices.size() == 3);
+  REQUIRE(found.devices.size() == 4);
   CHECK(found.devices[0].unusable == "is sm_61, and the CUDA kernels need sm_75 (Turing) or later");
   CHECK(found.devices[1].unusable.starts_with("does not answer"));
+  CHECK(found.devices[2].unusable.ends_with("are for sm_86, sm_90; build with -DCMAKE_CUDA_ARCHITECTURES=75"));
   CHECK(cuda::open()->capabilities().name == "Next");
   CHECK_THROWS_WITH(cuda::open({.index = 0}), Contains("GTX 1080 is sm_61"));
 }

@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
   const auto own_start = [&]() -> uint { return subgroup_index() * STRIDE * VECTORS + lane_index() * VECTOR_SIZE<T>; };
 
   const auto publish_total = [&](uint tile, T total) {
-    if (threadIdx.x == 0) publish(slots, inbox + tile / ROW * THREADS + 1 + tile % ROW, total);
+    if (threadIdx.x == 0) publish(slots, tile / ROW * THREADS + 1 + tile % ROW, total);
   };
 
   // To the inbox of every later tile.
@@ -71,27 +71,35 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
 
   // The total of all earlier tiles. Vulkan does not promise that another workgroup ever runs while this one waits,
   // so when patience runs out, this one works out the missing value itself and publishes it.
+  // With inboxes, a busy GPU holds only the last tiles, which all miss the same first ones. They deal those out among
+  // themselves, and each posts its share to all, before any turns to what is still missing.
   const auto look_back = [&](uint tile) -> T {
     uint wanted = tile;
     T prefix = gather(wanted, p.patience);
+    const uint absent = p.inboxes != 0 && missing != 0 ? missing - 1 : 0;
+    uint share = p.tiles - 1 - tile;
     for (uint gap = missing; gap != 0 || wanted != tile; gap = missing) {
       const uint row = wanted / ROW;
+      const bool shares = share < absent;
       __syncthreads();
       if (threadIdx.x == 0) missing = 0;
       if (gap == 1) {
         wanted = row * ROW - 1;
       } else {
-        const uint other = gap == 0 ? wanted : row * ROW + gap - 2;
+        const uint other = shares ? share : gap == 0 ? wanted : row * ROW + gap - 2;
         const T total = recount(other);
         if (gap == 0) {
           publish_row(other, combine<OP>(prefix, total));
           wanted = tile;
+        } else if (p.inboxes != 0) {
+          post_total(other, total);
         } else {
           publish_total(other, total);
         }
       }
       __syncthreads();
-      prefix = gather(wanted, 1);
+      if (shares) share += p.tiles - absent;
+      prefix = gather(wanted, shares && share >= absent ? p.patience : 1);
     }
     return prefix;
   };

@@ -62,8 +62,10 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
   const uint64_t slot_bytes = (inboxes ? tiles : ceil_div(tiles, threads - 1)) * threads * 2 * size;
   const View state = plan.scratch(slot_bytes + 4);
   if (shares_slots) plan.fill(state, 0);
-  // Some software drivers end all loops after 65,535 turns in total. A total that an inbox lost never comes.
-  const uint32_t patience = device.software || inboxes ? 64 : 1024;
+  // Some software drivers end all loops after 65,535 turns in total.
+  uint32_t patience = device.software ? 64 : 1024;
+  // With inboxes, a total that is late was lost, or its tile has no room to start. Neither comes by waiting.
+  if (inboxes) patience = plan.setting("scan.patience", 16, {4, 8, 16, 32, 64});
   plan.launch(
       {"scan/tuned",
        task[option::op] == Op::sum ? sum_type(task.type) : task.type,
