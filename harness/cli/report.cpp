@@ -20,7 +20,6 @@ namespace {
 constexpr double default_threshold_percent = 5;
 
 int write_report(const Arguments& arguments) {
-  const FileGuard guard;
   for (const char* flag : {"--html", "--markdown", "--svg"}) reserve_document(arguments, flag);
   std::vector<Results> runs(arguments.positionals.size());
   std::ranges::transform(arguments.positionals, runs.begin(), read_results);
@@ -35,8 +34,12 @@ int write_report(const Arguments& arguments) {
     std::filesystem::create_directories(*folder, error);
     if (error) throw Error(Failure::usage, fmt::format("cannot make the folder {}: {}", *folder, error.message()));
     const auto path_of = [&](const Picture& picture) { return *folder + "/" + picture.name + ".svg"; };
-    for (const Picture& picture : pictures) reserve_output(path_of(picture));
-    for (const Picture& picture : pictures) write_whole_file(path_of(picture), picture.svg);
+    const bool has_headline =
+        headline && std::filesystem::weakly_canonical(std::filesystem::absolute(*headline)) ==
+                        std::filesystem::weakly_canonical(std::filesystem::absolute(path_of(pictures[0])));
+    const auto others = std::span(pictures).subspan(has_headline ? 1 : 0);
+    for (const Picture& picture : others) reserve_output(path_of(picture));
+    for (const Picture& picture : others) write_whole_file(path_of(picture), picture.svg);
   }
   if (headline) write_whole_file(*headline, pictures.front().svg);
   if (const auto path = arguments.text("--html")) write_whole_file(*path, results_page(runs));

@@ -116,7 +116,7 @@ class Canvas {
   [[nodiscard]] std::string finish(const std::vector<std::string>& footnotes) {
     for (const std::string& footnote : footnotes) {
       y += 4;
-      for (const std::string& line : wrapped(footnote, width_ - margin, text_size - 1))
+      for (const std::string& line : wrapped(footnote, width_ - 2 * margin, text_size))
         text(margin, y += 15, line, faint);
     }
     std::vector<Ink> inks{paper, ink, faint, grid_ink};

@@ -3,6 +3,8 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 #include "harness/base/whole_file.hpp"
 #include "tests/files/sample_run.hpp"
 #include "tests/support/command_line.hpp"
@@ -119,7 +121,13 @@ TEST_CASE("report: the command writes what is asked, and never over its input") 
   CHECK(run_line("report " + json + " --html " + folder / "a.html --svg-dir " + folder / "figures").code == exit_ok);
   CHECK(read_whole_file(folder / "a.html").starts_with("<!DOCTYPE html>"));
   CHECK(read_whole_file(folder / "figures/headline.svg").starts_with("<svg "));
-  CHECK(run_line("report " + json + " --html " + json).code == exit_usage);
+  CHECK(run_line("report " + json + " --svg " + folder / "figures/headline.svg --svg-dir " + folder / "figures").code ==
+        exit_ok);
+  CHECK(run_line("report " + json + " --svg " + folder / "a.pdf").code == exit_usage);
+  std::filesystem::create_symlink(json, folder / "figures/link");
+  CHECK(mentions(run_line("report " + json + " --html " + folder / "figures/link").err, "is an input"));
+  std::filesystem::rename(folder / "figures/link", folder / "figures/ratios-scan-f32.svg");
+  CHECK(mentions(run_line("report " + json + " --svg-dir " + folder / "figures").err, "is an input"));
   CHECK(run_line("report " + json).out == results_markdown({{sample_run()}}));
 }
 
