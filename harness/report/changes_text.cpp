@@ -17,15 +17,7 @@ std::string changes_table(const Changes& changes) {
                                    {"faster", Style::good},
                                    ""}};
   const auto percent = [](double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); };
-  Table table({{"case"},
-               {"variant"},
-               {"route"},
-               {"old", true},
-               {"new", true},
-               {"change", true},
-               {"95% interval"},
-               {""},
-               {"flags"}});
+  Table table(columns_of("case|variant|route|>old|>new|>change|95% interval||flags"));
   for (const Change& change : changes.changed) {
     const Result& row = *change.after;
     const auto& ratio = change.ratio;

@@ -21,16 +21,7 @@ std::string over_copy(const Result* row) {
 }
 
 std::string route_lines(const CaseRun& one) {
-  Table table({{"route"},
-               {"variant"},
-               {"time", true},
-               {"±", true},
-               {"GB/s", true},
-               {"of copy", true},
-               {"× copy", true},
-               {"passes", true},
-               {"scratch", true},
-               {""}});
+  Table table(columns_of("route|variant|>time|>±|>GB/s|>of copy|>× copy|>passes|>scratch|"));
   const double ceiling = one.machine->copy_gbps;
   for (const Result* row : one.rows) {
     const bool on_device = row->timing && row->route != "cpu";
@@ -47,7 +38,7 @@ std::string route_lines(const CaseRun& one) {
 
 std::string ratio_lines(const CaseRun& one) {
   const bool ladder = one.variants.size() > 1;
-  Table table({{""}, {""}, {"", true}, {""}, {""}, {""}});
+  Table table(columns_of("||>|||"));
   for (const RatioResult* row : one.ratios) {
     const Ratio& ratio = row->ratio;
     const bool twins = row->numerator == "vulkan" && row->denominator == "cuda";
@@ -104,19 +95,9 @@ std::string render_case(const Results& results, const MachineInfo& machine) {
 }
 
 std::string render_summary(const Results& results) {
-  Table table({{"case"},
-               {"variant"},
-               {"cuda", true},
-               {"vulkan", true},
-               {"fragment", true},
-               {"vendor", true},
-               {"cpu", true},
-               {"vulkan/cuda", true},
-               {"cuda/vendor", true},
-               {"vulkan/vendor", true},
-               {"cuda/copy", true},
-               {"vulkan/copy", true},
-               {"caveats"}});
+  Table table(
+      columns_of("case|variant|>cuda|>vulkan|>fragment|>vendor|>cpu|>vulkan/cuda|>cuda/vendor|>vulkan/vendor|>cuda/"
+                 "copy|>vulkan/copy|caveats"));
   for (const CaseRun& one : split_into_cases(results)) {
     for (const std::string& variant : one.variants) {
       const auto other = [&](const char* route) {

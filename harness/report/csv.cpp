@@ -6,12 +6,6 @@
 namespace twinbench {
 namespace {
 
-Table table_of_columns(std::string_view headings) {
-  Table table({});
-  for (std::string& heading : split(headings, ',')) table.columns.push_back({std::move(heading)});
-  return table;
-}
-
 template <class Map>
 std::string assignments(const Map& values) {
   std::vector<std::string> items;
@@ -32,9 +26,9 @@ Cell value_of(const lessons::Cell& cell) {
 }  // namespace
 
 std::string results_csv(const Results& results) {
-  Table table = table_of_columns(
-      "algorithm,variant,route,type,shape,status,bytes,median_us,gbps,copy_us,scratch_bytes,passes,input,options,"
-      "library,settings,flags,reason,caveats,pack_us,unpack_us,baseline,notes,not_run");
+  Table table(columns_of(
+      "algorithm|variant|route|type|shape|status|bytes|median_us|gbps|copy_us|scratch_bytes|passes|input|options|"
+      "library|settings|flags|reason|caveats|pack_us|unpack_us|baseline|notes|not_run"));
   std::map<const Result*, Caveats> caveats;
   for (const CaseRun& one : split_into_cases(results)) {
     for (const Result* row : one.rows) caveats[row] = one.caveats_with_ratios(row);
@@ -73,7 +67,7 @@ std::string results_csv(const Results& results) {
 }
 
 std::string lesson_csv(std::span<const lessons::Findings> lessons) {
-  Table cells = table_of_columns("lesson,status,table,row,column,value,caveats");
+  Table cells(columns_of("lesson|status|table|row|column|value|caveats"));
   for (const lessons::Findings& lesson : lessons) {
     for (const lessons::Table& table : lesson.tables) {
       for (size_t row = 0; row < table.rows.size(); ++row) {

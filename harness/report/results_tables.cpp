@@ -128,18 +128,8 @@ Table faults_table(const Cases& cases) {
 }
 
 Table times_table(const Cases& cases) {
-  Table table({{"case"},
-               {"variant"},
-               {"cuda", true},
-               {"vulkan", true},
-               {"vendor", true},
-               {"fragment", true},
-               {"vulkan / cuda", true},
-               {"baseline"},
-               {"cuda / baseline", true},
-               {"vulkan / baseline", true},
-               {"caveats"},
-               {"baseline's call"}},
+  Table table(columns_of("case|variant|>cuda|>vulkan|>vendor|>fragment|>vulkan / cuda|baseline|>cuda / "
+                         "baseline|>vulkan / baseline|caveats|baseline's call"),
               "times");
   for (const CaseRun* one : cases) {
     const Result* vendor = one->timed("vendor");
@@ -165,8 +155,7 @@ Table times_table(const Cases& cases) {
 }
 
 Table ratios_table(const Cases& cases) {
-  Table table({{"case"}, {"variant"}, {"times"}, {"ratio", true}, {"95% interval", true}, {"verdict"}, {"caveats"}},
-              "ratios");
+  Table table(columns_of("case|variant|times|>ratio|>95% interval|verdict|caveats"), "ratios");
   for (const CaseRun* one : cases) {
     for (const RatioResult* row : one->ratios) {
       const Ratio& ratio = row->ratio;
@@ -179,17 +168,7 @@ Table ratios_table(const Cases& cases) {
 }
 
 Table ladders_table(const Cases& cases) {
-  Table table({{"case"},
-               {"rung"},
-               {"cuda", true},
-               {"gain", true},
-               {"× vendor", true},
-               {"vulkan", true},
-               {"gain", true},
-               {"× vendor", true},
-               {"idea"},
-               {"caveats"}},
-              "ladders");
+  Table table(columns_of("case|rung|>cuda|>gain|>× vendor|>vulkan|>gain|>× vendor|idea|caveats"), "ladders");
   for (const CaseRun* one : cases) {
     if (one->variants.size() < 2) continue;
     std::map<std::string, const Result*> below;  // For each API, the last rung that has a time.
@@ -216,17 +195,9 @@ Table ladders_table(const Cases& cases) {
 }
 
 Table wall_times_table(const Cases& cases) {
-  Table table({{"case"},
-               {"route"},
-               {"variant"},
-               {"start-up", true},
-               {"compile", true},
-               {"upload", true},
-               {"launch to finish", true},
-               {"on the device", true},
-               {"download", true},
-               {"caveats"}},
-              "wall times");
+  Table table(
+      columns_of("case|route|variant|>start-up|>compile|>upload|>launch to finish|>on the device|>download|caveats"),
+      "wall times");
   for_each_row(cases, [&](const CaseRun& one, const Result& row) {
     if (!row.breakdown) return;
     const Breakdown& parts = *row.breakdown;
@@ -238,16 +209,7 @@ Table wall_times_table(const Cases& cases) {
 }
 
 Table passes_table(const Cases& cases) {
-  Table table({{"case"},
-               {"route"},
-               {"variant"},
-               {"pass"},
-               {"time", true},
-               {"registers", true},
-               {"shared", true},
-               {"local", true},
-               {"caveats"}},
-              "passes");
+  Table table(columns_of("case|route|variant|pass|>time|>registers|>shared|>local|caveats"), "passes");
   for_each_row(cases, [&](const CaseRun& one, const Result& row) {
     if (!row.breakdown) return;
     const std::vector<KernelResources>& kernels = row.breakdown->kernels;
@@ -269,17 +231,7 @@ Table passes_table(const Cases& cases) {
 }
 
 Table rows_table(const Cases& cases) {
-  Table table({{"case"},
-               {"route"},
-               {"variant"},
-               {"status"},
-               {"time", true},
-               {"GB/s", true},
-               {"passes", true},
-               {"scratch", true},
-               {"against cuda"},
-               {"notes"}},
-              "every row");
+  Table table(columns_of("case|route|variant|status|>time|>GB/s|>passes|>scratch|against cuda|notes"), "every row");
   for_each_row(cases, [&](const CaseRun& one, const Result& row) {
     const TwinResult* twin = row.route == "vulkan" ? one.twin(row.variant) : nullptr;
     table.add({one.label(), row.route, variant_of(row), status_cell(row.status), row.timing ? time_cell(&row) : "",
@@ -318,9 +270,7 @@ Table machine_table(const MachineInfo& machine) {
 }
 
 Table platforms_table(const std::vector<Platform>& platforms) {
-  Table table(
-      {{"case"}, {"GPU"}, {"cuda", true}, {"vulkan", true}, {"vendor", true}, {"vulkan / cuda", true}, {"caveats"}},
-      "across GPUs");
+  Table table(columns_of("case|GPU|>cuda|>vulkan|>vendor|>vulkan / cuda|caveats"), "across GPUs");
   std::vector<std::string> order;
   std::map<std::string, std::vector<std::vector<Cell>>> rows;
   for (const Platform& platform : platforms) {

@@ -41,6 +41,13 @@ std::string csv_field(const Cell& cell) {
 
 }  // namespace
 
+std::vector<Column> columns_of(std::string_view headings) {
+  std::vector<Column> columns;
+  for (const std::string& heading : split(headings, '|'))
+    columns.push_back({heading.substr(heading.starts_with('>') ? 1 : 0), heading.starts_with('>')});
+  return columns;
+}
+
 void Table::add(std::vector<Cell> row) {
   row.resize(columns.size());
   rows.push_back(std::move(row));

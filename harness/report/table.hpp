@@ -25,6 +25,9 @@ struct Column {
   bool numeric = false;  ///< Aligned to the right.
 };
 
+/// The columns of "case|>time", in which > marks a numeric one.
+std::vector<Column> columns_of(std::string_view headings);
+
 /// A cell's text stays text in every form. All forms but CSV leave out a column that has nothing in it.
 struct Table {
   explicit Table(std::vector<Column> headings, std::string name = "")

@@ -136,9 +136,7 @@ void fields(auto& io, Results& results) {
 }
 
 template <class T>
-concept Optional = requires(T value) {
-  value.has_value();
-};
+concept Optional = std::is_same_v<T, std::optional<typename T::value_type>>;
 template <class T>
 concept Keyed = requires {
   typename T::mapped_type;
@@ -236,7 +234,8 @@ class Reader {
     if constexpr (std::is_same_v<T, bool>) {
       expect(json.is_boolean(), place, "true or false");
     } else if constexpr (std::is_integral_v<T>) {
-      expect(json.is_number_unsigned() && json.get<uint64_t>() <= std::numeric_limits<T>::max(), place, "a count");
+      expect(json.is_number_unsigned() && json.get<uint64_t>() <= std::numeric_limits<T>::max(), place,
+             "a count in plain digits");
     } else if constexpr (std::is_floating_point_v<T>) {
       expect(json.is_number() && json.get<double>() >= 0, place, "a number of 0 or more");
     } else {

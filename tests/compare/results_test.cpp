@@ -120,8 +120,8 @@ TEST_CASE("a damaged result file is refused, with the place and the cause") {
   const auto with = [&](const std::string& old_part, const std::string& new_part) {
     return refusal(std::string(text).replace(text.find(old_part), old_part.size(), new_part));
   };
-  CHECK(with("[4096,", "[0.5,") == "r.json: results[0].shape[0] is not a count");
-  CHECK(with("[4096,", "[-1,") == "r.json: results[0].shape[0] is not a count");
+  CHECK(with("[4096,", "[0.5,") == "r.json: results[0].shape[0] is not a count in plain digits");
+  CHECK(with("[4096,", "[-1,") == "r.json: results[0].shape[0] is not a count in plain digits");
   CHECK(with("\"route\"", "\"rout\"") == "r.json: results[0].route is missing");
   CHECK(mentions(with("\"fail\"", "\"skip\""), "results[1].status"));
   CHECK(mentions(with("\"schema\": 1", "\"schema\": 2"), "newer twinbench"));
