@@ -30,6 +30,7 @@ if(TARGET twinbench)
                                              INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS twinbench RUNTIME_DEPENDENCY_SET bundled)
   install(CODE "cmake_path(APPEND CMAKE_INSTALL_PREFIX \"${CMAKE_INSTALL_BINDIR}\" twinbench OUTPUT_VARIABLE command)
+                cmake_path(ABSOLUTE_PATH command)
                 file(RPATH_CHANGE FILE \"\$ENV{DESTDIR}\${command}\"
                      OLD_RPATH /dev/null/${room} NEW_RPATH \"\\$ORIGIN/${to_bundle}\")")
   install(RUNTIME_DEPENDENCY_SET bundled PRE_EXCLUDE_REGEXES "^(ld-linux|lib(c|m|dl|rt|pthread|gcc_s|stdc[+][+])[.])"
