@@ -45,8 +45,10 @@ add_executable(twinbench cli/main.cpp)
 twinbench_own_target(twinbench)
 target_link_libraries(twinbench PRIVATE twinbench_harness)
 
-# Statically, so that the program also runs where stb is not installed.
+# Statically, so that the program also runs where stb and libcsv are not installed.
 find_path(STB_INCLUDE_DIR stb/stb_image.h REQUIRED)
 find_library(STB_LIBRARY NAMES libstb.a stb REQUIRED)
-target_include_directories(twinbench_harness SYSTEM PRIVATE ${STB_INCLUDE_DIR})
-target_link_libraries(twinbench_harness PRIVATE ${STB_LIBRARY})
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+find_library(CSV_LIBRARY NAMES libcsv.a csv REQUIRED)
+target_include_directories(twinbench_harness SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${CSV_INCLUDE_DIR})
+target_link_libraries(twinbench_harness PRIVATE ${STB_LIBRARY} ${CSV_LIBRARY})

@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${TWINBENCH_BUILD_DIR:-$root/build}
 
 build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libstb-dev
-                doctest-dev librapidcheck-dev libvulkan1 mesa-vulkan-drivers)
+                libcsv-dev doctest-dev librapidcheck-dev libvulkan1 mesa-vulkan-drivers)
 test_packages=()
 if [[ -z ${VULKAN_SDK:-} ]]; then  # a LunarG SDK has all of these
   build_packages+=(libvulkan-dev libvulkan-volk-dev glslc libshaderc-dev glslang-dev spirv-tools

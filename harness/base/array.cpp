@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <mutex>
 #include <utility>
 
@@ -86,6 +87,19 @@ void Array::reshape(Shape shape) {
   if (size > size_) throw Error(Failure::usage, to_string(shape_) + " elements cannot fill " + to_string(shape));
   shape_ = std::move(shape);
   size_ = size;
+}
+
+Array take_columns(const Array& array, const std::vector<size_t>& columns) {
+  Shape shape = array.shape();
+  const uint64_t width = std::exchange(shape.back(), columns.size());
+  if (columns.size() == 1) shape.pop_back();
+  Array taken(array.type(), shape);
+  const uint32_t size = size_of(array.type());
+  for (uint64_t i = 0; i < taken.size(); ++i) {
+    const uint64_t from = i / columns.size() * width + columns[i % columns.size()];
+    std::memcpy(&taken.bytes()[i * size], &array.bytes()[from * size], size);
+  }
+  return taken;
 }
 
 void Array::Free::operator()(std::byte* data) const {

@@ -57,6 +57,9 @@ class Array {
   std::unique_ptr<std::byte, Free> data_;
 };
 
+/// Those positions of the last axis. One alone takes the axis away.
+Array take_columns(const Array& array, const std::vector<size_t>& columns);
+
 /// The memory of a large array is kept for the next one. This gives it back to the system, and counts the blocks.
 size_t release_spare_arrays();
 

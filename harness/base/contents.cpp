@@ -9,12 +9,14 @@
 #include <cerrno>
 #include <system_error>
 
+#include "harness/base/file_guard.hpp"
 #include "harness/base/text.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
 
 FileContents::FileContents(const std::string& path) {
+  note_input(path);
   const bool standard_input = path == "-";
   const int descriptor = standard_input ? STDIN_FILENO : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   // Standard input may be a file that is partly read already.

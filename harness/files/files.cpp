@@ -8,7 +8,7 @@
 #include "harness/base/contents.hpp"
 #include "harness/base/convert.hpp"
 #include "harness/base/whole_file.hpp"
-#include "harness/files/formats.hpp"
+#include "harness/files/rows.hpp"
 #include "names.hpp"
 
 namespace twinbench {
@@ -37,7 +37,7 @@ constexpr std::array formats{
 };
 
 /// The first bytes of files that people may well try, and what to do about each.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 11> other_formats{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 12> other_formats{{
     {"PK\3\4", "a zip archive, such as .npz or .xlsx; unzip it, or save the sheet as CSV"},
     {"\x1f\x8b", "compressed with gzip; unpack it, or pipe it in through zcat"},
     {"\xd0\xcf\x11\xe0", "an old Excel workbook; save the sheet as CSV"},
@@ -46,6 +46,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 11> other_fo
     {"\xff\xd8\xff", "a JPEG image; save it as PNG"},
     {"GIF87a", "a GIF image; save it as PNG"},
     {"GIF89a", "a GIF image; save one frame of it as PNG"},
+    {"%%MatrixMarket", "a Matrix Market file; save the dense matrix as .npy or CSV"},
     {"%PDF-", "a PDF document; save the table as CSV"},
     {"II*\0"sv, "a TIFF image; save it as PNG"},
     {"MM\0*"sv, "a TIFF image; save it as PNG"},
@@ -61,6 +62,16 @@ std::optional<Format> format_by_extension(const std::string& path) {
   return std::nullopt;
 }
 
+/// PBM starts with P1 or P4 and two extents. A column that is named P1 has one number in each row.
+bool is_bitmap(std::string_view bytes) {
+  const std::string_view kind = files::take_word(bytes);
+  if (kind != "P1" && kind != "P4") return false;
+  std::string_view line;
+  while (!bytes.empty() && (line.find_first_not_of(' ') == line.npos || line.starts_with('#')))
+    line = files::take_line(bytes);
+  return files::whole_number(files::take_word(line)) && files::whole_number(files::take_word(line));
+}
+
 Format detect_format(const Source& source) {
   const std::string_view bytes = source.bytes;
   const ReadOptions& options = source.options;
@@ -72,11 +83,11 @@ Format detect_format(const Source& source) {
   for (const auto& [signature, what] : other_formats) {
     if (bytes.starts_with(signature)) source.refuse("this is " + std::string(what));
   }
+  if (!options.raw_type && is_bitmap(bytes)) source.refuse("this is a PBM image; save it as PGM or PNG");
   if (named) return *named;
   if (options.raw_type) return Format::raw;
   std::string_view rest = bytes.substr(0, 3);
   const std::string_view word = files::take_word(rest);
-  if (word == "P1" || word == "P4" || word == "P7") source.refuse("this is a PBM or PAM image; save it as PGM or PNG");
   return word == "P2" || word == "P3" || word == "P5" || word == "P6" ? Format::pgm : Format::text;
 }
 
@@ -109,7 +120,7 @@ Array with_columns(Array array, const Source& source) {
   const std::vector<std::string>& wanted = source.options.columns;
   if (wanted.empty()) return array;
   if (array.shape().size() > 1) {
-    return files::take_columns(array, files::find_columns(source, wanted, {}, array.shape().back()));
+    return take_columns(array, files::find_columns(source, wanted, {}, array.shape().back()));
   }
   source.note("it has no columns to choose from, so all of it is read");
   return array;

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
-#include <utility>
 
 #include "twinbench/error.hpp"
 
@@ -29,10 +27,13 @@ std::optional<size_t> find_name(const Source& source, const std::string& wanted,
 
 }  // namespace
 
-void Source::refuse(const std::string& cause) const { throw Error(Failure::usage, path + ": " + cause); }
+void Source::refuse(const std::string& cause) const { refuse("", cause); }
 
 void Source::refuse(const std::string& place, const std::string& cause) const {
-  throw Error(Failure::usage, path + ", " + place + ": " + cause);
+  const bool advises_flag = options.in_pair_file && cause.find(" --") != std::string::npos;
+  const char* const spelling = R"( (in a pair file, --NAME VALUE is file = { path = "...", NAME = "VALUE" }))";
+  throw Error(Failure::usage,
+              path + (place.empty() ? "" : ", ") + place + ": " + cause + (advises_flag ? spelling : ""));
 }
 
 void Source::note(const std::string& text) const {
@@ -84,19 +85,6 @@ std::vector<size_t> find_columns(const Source& source, const std::vector<std::st
     columns.push_back(*found);
   }
   return columns;
-}
-
-Array take_columns(const Array& array, const std::vector<size_t>& columns) {
-  Shape shape = array.shape();
-  const uint64_t width = std::exchange(shape.back(), columns.size());
-  if (columns.size() == 1) shape.pop_back();
-  Array taken(array.type(), shape);
-  const uint32_t size = size_of(array.type());
-  for (uint64_t i = 0; i < taken.size(); ++i) {
-    const uint64_t from = i / columns.size() * width + columns[i % columns.size()];
-    std::memcpy(&taken.bytes()[i * size], &array.bytes()[from * size], size);
-  }
-  return taken;
 }
 
 }  // namespace twinbench::files

@@ -39,8 +39,6 @@ std::string_view take_word(std::string_view& text);
 /// A name comes before a number, and one in the same case before one in another.
 std::vector<size_t> find_columns(const Source& source, const std::vector<std::string>& wanted,
                                  const std::vector<std::string>& names, size_t count);
-/// Those positions of the last axis. One alone takes the axis away.
-Array take_columns(const Array& array, const std::vector<size_t>& columns);
 
 /// Throws a usage error that lists the formats.
 Format parse_format(std::string_view text);

@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <cstdlib>
 #include <cstring>
-#include <limits>
 
-#include "harness/files/formats.hpp"
+#include "harness/base/convert.hpp"
+#include "harness/base/text.hpp"
 
 namespace twinbench::files {
 namespace {
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string_view take_digits(std::string_view& text) {
   const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
@@ -22,125 +19,108 @@ std::string_view take_digits(std::string_view& text) {
 
 /// Cuts the first of `choices` that `text` starts with from its front, and returns it.
 std::string_view take_any(std::string_view& text, std::initializer_list<std::string_view> choices) {
-  for (const std::string_view choice : choices) {
-    if (!text.starts_with(choice)) continue;
-    text.remove_prefix(choice.size());
-    return choice;
-  }
-  return {};
+  const auto* const found = std::ranges::find_if(choices, [&](std::string_view one) { return text.starts_with(one); });
+  if (found == choices.end()) return {};
+  text.remove_prefix(found->size());
+  return *found;
 }
 
-void copy_sign(std::string_view& text, std::string& plain) {
+std::string_view take_sign(std::string_view& text) {
   const std::string_view sign = take_any(text, {"+", "-", "\u2212"});
-  if (!sign.empty() && sign != "+") plain += '-';
-}
-
-/// "nan" or "inf", or empty.
-std::string_view special_value(std::string_view text) {
-  const std::string word = lower_case(text.substr(0, 16));
-  if (word == "inf" || word == "infinity" || word == "\u221e") return "inf";
-  return word == "nan" || word == "nan(ind)" ? "nan" : "";
+  return sign.empty() || sign == "+" ? "" : "-";
 }
 
 template <class T>
-Fit store_float(const Numeral& numeral, T& value) {
-  const std::string_view text = numeral.plain;
-  if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) {
-    // Out of range, which is no fault if it is merely too small to tell from zero.
-    const double wide = std::strtod(std::string(text).c_str(), nullptr);
-    if (std::abs(wide) > 1) return Fit::misfit;
-    value = static_cast<T>(wide);
-  }
-  if (!numeral.integer || text.size() <= std::numeric_limits<T>::digits10) return Fit::held;
-  return std::strtold(std::string(text).c_str(), nullptr) == value ? Fit::held : Fit::rounded_integer;
+bool parse_whole_of(std::string_view text, T& value) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size();
 }
 
 template <class T>
-Fit store_integer(const Numeral& numeral, T& value) {
-  const std::string_view text = numeral.plain;
-  if (numeral.integer && std::from_chars(text.data(), text.data() + text.size(), value).ec == std::errc()) {
-    return Fit::held;
+Parsed parse_as(std::string_view text, char decimal, T& value) {
+  const auto is_integer = [](std::string_view number) { return std::ranges::all_of(number.substr(1), is_digit); };
+  constexpr bool floats = std::is_floating_point_v<T>;
+  // Nearly every number needs no respelling. Only a long integer can be more than a float holds.
+  if ((decimal == '.' || !floats) && parse_whole_of(text, value) &&
+      !(floats && text.size() > std::numeric_limits<T>::digits10 && is_integer(text))) {
+    return Parsed::stored;
   }
-  // "3.0", "1e6" and "-0" are whole too. long double holds every 64-bit integer.
-  const long double wide = std::strtold(std::string(text).c_str(), nullptr);
-  if (!(wide >= std::numeric_limits<T>::min() && wide <= std::numeric_limits<T>::max())) return Fit::misfit;
-  value = static_cast<T>(wide);
-  return value == wide ? Fit::held : Fit::misfit;
+  const std::string plain = plain_number(text, decimal);
+  if (plain.empty()) return Parsed::no_number;
+  const bool integer = is_integer(plain);
+  if (parse_whole_of(plain, value) && !(floats && integer)) return Parsed::stored;
+  const long double wide = std::strtold(plain.c_str(), nullptr);  // It holds every 64-bit integer.
+  const std::optional<uint64_t> bits = encode_element(type_of<T>(), wide);
+  if (!bits || (floats && std::isinf(wide))) return integer || floats ? Parsed::out_of_range : Parsed::not_whole;
+  std::memcpy(&value, &*bits, sizeof value);
+  if (floats) return integer && value != wide ? Parsed::rounded_integer : Parsed::stored;
+  return integer ? Parsed::stored : Parsed::from_fraction;
 }
 
 }  // namespace
 
-Numeral NumeralReader::read(std::string_view text, char decimal) {
-  // Nearly every number needs no respelling.
-  std::string_view rest = text.substr(text.starts_with('-') ? 1 : 0);
-  if (!take_digits(rest).empty()) {
-    if (rest.empty()) return {text, true};
-    if (decimal == '.' && rest[0] == '.' && std::ranges::all_of(rest.substr(1), is_digit)) return {text};
-  }
-  return respell(text, decimal);
-}
-
-Numeral NumeralReader::respell(std::string_view text, char decimal) {
-  buffer_.clear();
-  copy_sign(text, buffer_);
-  if (!text.empty() && !is_digit(text[0])) {
-    if (const std::string_view special = special_value(text); !special.empty()) return {buffer_.append(special)};
-  }
+std::string plain_number(std::string_view text, char decimal) {
+  // Some programs quote with apostrophes, and ="007" keeps a number's spelling in Excel.
+  if (text.size() > 2 && text.front() == '\'' && text.back() == '\'') text = text.substr(1, text.size() - 2);
+  if (text.size() > 3 && text.starts_with("=\"") && text.back() == '"') text = text.substr(2, text.size() - 3);
+  while (!take_any(text, {" ", "\u00a0"}).empty()) continue;
+  while (text.ends_with(' ') || text.ends_with("\u00a0")) text.remove_suffix(text.ends_with(' ') ? 1 : 2);
+  std::string plain(take_sign(text));
+  if (text == "\u221e") text = "inf";
+  if (double special = 0; !text.empty() && text[0] > '9' && parse_whole_of(text, special)) return plain.append(text);
 
   const std::string_view leading = take_digits(text);
-  buffer_ += leading;
+  plain += leading;
   std::string_view separator;
   if (!leading.empty() && leading.size() <= 3 && leading[0] != '0') {
-    // A plain space is left out: it would join two columns into one number.
-    separator = take_any(text, {decimal == '.' ? "," : ".", "'", "\u2019", "\u00a0", "\u202f", "\u2009"});
+    // Windows-1252 has the no-break space as the single byte A0.
+    separator = take_any(text, {decimal == '.' ? "," : ".", "'", " ", "\u2019", "\u00a0", "\u202f", "\u2009", "\xa0"});
     for (bool more = !separator.empty(); more; more = !take_any(text, {separator}).empty()) {
       const std::string_view group = take_digits(text);
       if (group.size() != 3) return {};
-      buffer_ += group;
+      plain += group;
     }
   }
-
   const bool has_mark = !take_any(text, {{&decimal, 1}}).empty();
   const std::string_view fraction = has_mark ? take_digits(text) : "";
   if (leading.empty() && fraction.empty()) return {};
-  if (has_mark) buffer_.append(".").append(fraction);
-
-  const bool has_exponent = !take_any(text, {"e", "E", "d", "D"}).empty();
-  if (has_exponent) {
-    if (!separator.empty()) return {};
-    buffer_ += 'e';
-    copy_sign(text, buffer_);
+  if (has_mark) plain.append(".").append(fraction);
+  if (separator.empty() && !text.empty() && !take_any(text, {"e", "E", "d", "D"}).empty()) {
+    plain.append("e").append(take_sign(text));
     const std::string_view exponent = take_digits(text);
     if (exponent.empty()) return {};
-    buffer_ += exponent;
+    plain += exponent;
   }
-  if (!text.empty()) return {};
-  return {buffer_, !has_mark && !has_exponent};
+  return text.empty() ? plain : "";
 }
 
-bool resembles_number(std::string_view text) {
+bool is_number(std::string_view text) { return !plain_number(text, '.').empty() || !plain_number(text, ',').empty(); }
+
+bool is_missing_value(std::string_view text) {
+  if (text.size() > 12) return false;
   const std::string word = lower_case(text);
-  for (const std::string_view missing : {"na", "n/a", "null", "none", "true", "false", "-", "?"}) {
-    if (word == missing) return true;
+  if (text.starts_with('#') && text.size() > 3 && text[1] >= 'A' && text[1] <= 'Z' && text[2] < 'a') {
+    return text.ends_with('!') || text.ends_with('?') || word == "#n/a" || word == "#nv";
   }
-  if (text.starts_with('#')) return text.ends_with('!') || text.ends_with('?') || word == "#n/a";
-  while (!take_any(text, {"+", "-", "\u2212", ".", "(", "<", ">", "$", "\u20ac", "\u00a3"}).empty()) continue;
-  if (text.size() >= 3 && text.substr(0, 3) >= "\uff10" && text.substr(0, 3) <= "\uff19") return true;  // Wide digits.
+  constexpr std::array words{"na", "n/a", "n.a.", "<na>", "null", "none", "\\n", "true", "false", "?", "."};
+  return std::ranges::find(words, word) != words.end() && text != "Na";  // That is sodium.
+}
+
+bool may_be_value(std::string_view text) {
+  if (text.empty() || is_missing_value(text) || text == "-" || is_number(text)) return true;
+  while (!take_any(text, {"+", "-", "\u2212", "\u2013", ".", "(", "<", ">", "~", "$", "\u20ac", "\u00a3", " "}).empty())
+    continue;
+  if (text.substr(0, 3) >= "\uff10" && text.substr(0, 3) <= "\uff19") return true;  // Full-width digits.
   // Words after a number make a title: "2024 results", "3D scan".
   return !text.empty() && is_digit(text[0]) &&
-         std::ranges::count_if(word, [](char c) { return c >= 'a' && c <= 'z'; }) <= 3;
+         std::ranges::count_if(text, [](char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }) <= 3;
 }
 
-Fit store(const Numeral& numeral, Type type, std::byte* element) {
+Parsed store_number(std::string_view text, char decimal, Type type, std::byte* element) {
   return with_type(type, [&]<class T>(T value) {
-    Fit fit = Fit::held;
-    if constexpr (std::is_floating_point_v<T>) {
-      fit = store_float(numeral, value);
-    } else {
-      fit = store_integer(numeral, value);
-    }
+    const Parsed parsed = parse_as(text, decimal, value);
     std::memcpy(element, &value, sizeof value);
-    return fit;
+    return parsed;
   });
 }
 

@@ -9,34 +9,21 @@
 
 namespace twinbench::files {
 
-struct Numeral {
-  /// As `std::from_chars` takes it: "-1234.5e3". It points into the original text, or into the reader.
-  std::string_view plain;
-  bool integer = false;
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-  explicit operator bool() const { return !plain.empty(); }
-};
+/// `text` as `std::from_chars` takes it, or nothing if it is no number with the mark `decimal`. It may have a sign, an
+/// exponent (Fortran's too), and thousands set apart by spaces, apostrophes or the other of '.' and ','.
+std::string plain_number(std::string_view text, char decimal);
+/// With either decimal mark.
+bool is_number(std::string_view text);
+/// What R, SQL or a spreadsheet writes in place of a number: "NA", "#DIV/0!".
+bool is_missing_value(std::string_view text);
+/// Whether text was probably meant as a value, though it may be no number: "12x", "$5", "NA", "".
+bool may_be_value(std::string_view text);
 
-/// Takes signs, exponents (Fortran's too), `nan` and `inf`, and thousands set apart by no-break spaces, apostrophes or
-/// whichever of '.' and ',' is not the decimal mark.
-class NumeralReader {
- public:
-  /// False if `text` is not a number with that decimal mark. The result lasts until the next call.
-  Numeral read(std::string_view text, char decimal);
-  /// With either mark.
-  bool is_number(std::string_view text) { return read(text, '.') || read(text, ','); }
-
- private:
-  Numeral respell(std::string_view text, char decimal);
-
-  std::string buffer_;
-};
-
-/// Whether text that is not a number was probably meant as one: "12x", "NA".
-bool resembles_number(std::string_view text);
-
-enum class Fit { held, rounded_integer, misfit };
-/// Stores the nearest float, or the exact integer, at `element`.
-Fit store(const Numeral& numeral, Type type, std::byte* element);
+/// From `out_of_range` on, nothing was stored.
+enum class Parsed { stored, from_fraction, rounded_integer, out_of_range, not_whole, no_number };
+/// Stores the nearest float, or the exact integer, at `element`. `from_fraction` is an integer written as "3.0".
+Parsed store_number(std::string_view text, char decimal, Type type, std::byte* element);
 
 }  // namespace twinbench::files

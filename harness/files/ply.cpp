@@ -209,9 +209,9 @@ class PlyReader {
       const std::string_view word = take_word(line);
       if (word.empty()) source_.refuse(line_place(), "there is no value for " + in_quotes(property.name));
       // PLY never sets thousands apart, so a comma is the decimal mark of its writer's locale.
-      const Numeral numeral = reader_.read(word, word.find(',') == std::string_view::npos ? '.' : ',');
+      const char decimal = word.find(',') == std::string_view::npos ? '.' : ',';
       uint64_t bits = 0;
-      if (!numeral || store(numeral, widened(stored), reinterpret_cast<std::byte*>(&bits)) == Fit::misfit) {
+      if (store_number(word, decimal, widened(stored), reinterpret_cast<std::byte*>(&bits)) >= Parsed::out_of_range) {
         source_.refuse(line_place(), fmt::format("{} is {}, which cannot be {}", in_quotes(property.name), name(stored),
                                                  in_quotes(word)));
       }
@@ -233,7 +233,6 @@ class PlyReader {
   bool ascii_ = false;
   bool big_endian_ = false;
   std::vector<Element> elements_;
-  NumeralReader reader_;
 };
 
 }  // namespace

@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "harness/files/formats.hpp"
+#include "harness/files/rows.hpp"
 #include "names.hpp"
 
 namespace twinbench {
 namespace {
 
 using NamedMark = std::pair<std::string_view, char>;
-constexpr std::array<NamedMark, 5> delimiter_names{
-    {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"bar", '|'}}};
+constexpr std::array<NamedMark, 6> delimiter_names{
+    {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"bar", '|'}, {"none", files::no_delimiter}}};
 constexpr std::array<NamedMark, 2> decimal_names{{{"point", '.'}, {"comma", ','}}};
 
 /// A mark by its name, or as itself.
@@ -33,15 +33,9 @@ bool is_first_of(std::string_view text, std::string_view kind, const std::array<
 
 }  // namespace
 
-std::string ReadOptions::spell(std::string_view name, std::string_view value) const {
-  if (!in_pair_file) return fmt::format("--{} {}", name, value);
-  const bool bare = files::whole_number(value) || value.starts_with('\'');
-  return fmt::format("{0} = {2}{1}{2}", name, value, bare ? "" : "\"");
-}
-
 std::span<const ReadingOption> reading_options() {
   using Text = std::string_view;
-  static constexpr std::array<ReadingOption, 9> options{{
+  static constexpr std::array<ReadingOption, 10> options{{
       {"column", "LIST", "Columns, PLY properties or image channels: names, or numbers from 1",
        [](ReadOptions& read, Text text) { read.columns.emplace_back(text); }},
       {"format", "NAME", "Of the input files, if it cannot be told: npy, text, xyz, ply, png, pgm or raw",
@@ -51,7 +45,7 @@ std::span<const ReadingOption> reading_options() {
          read.raw_big_endian = text.ends_with("be");
          read.raw_type = parse_storage_type(text.substr(0, text.size() - (read.raw_big_endian ? 2 : 0)));
        }},
-      {"delimiter", "MARK", "Between the values of text: comma, semicolon, tab, space or bar",
+      {"delimiter", "MARK", "Between the values of text: comma, semicolon, tab, space, bar, or none for one column",
        [](ReadOptions& read, Text text) { read.delimiter = parse_mark(text, "delimiter", delimiter_names); }},
       {"decimal", "MARK", "The decimal mark of text: point or comma",
        [](ReadOptions& read, Text text) { read.decimal = parse_mark(text, "decimal mark", decimal_names); }},
@@ -63,6 +57,10 @@ std::span<const ReadingOption> reading_options() {
        }},
       {"skip-footer", "N", "Rows to leave out at the bottom of text, such as totals; 0 says that all are data",
        [](ReadOptions& read, Text text) { read.skip_footer = parse_line_count(text, "skip-footer"); }},
+      {"comments", "ANSWER", "Whether lines of text that start with #, % or // are comments: yes or no",
+       [](ReadOptions& read, Text text) {
+         read.comments = is_first_of(text, "answer for comments", {"yes", "no"});
+       }},
       {"empty-rows", "ACTION", "For a row of text that may be missing values: refuse (the default) or skip",
        [](ReadOptions& read, Text text) {
          read.skip_empty_rows = is_first_of(text, "action for empty-rows", {"skip", "refuse"});

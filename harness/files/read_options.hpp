@@ -35,18 +35,16 @@ struct ReadOptions {
   std::optional<uint64_t> skip_lines;   ///< At the top of text.
   std::optional<bool> header;           ///< Whether the first row of text names the columns.
   std::optional<uint64_t> skip_footer;  ///< Rows at the bottom of text. Once it is given, no row is taken for a total.
+  std::optional<bool> comments;         ///< Whether a line of text that starts with '#', '%' or "//" is a comment.
   bool skip_empty_rows = false;         ///< An empty row of text is no missing value.
 
   // What the caller knows.
   bool matrix = false;           ///< Two dimensions are needed, so a single row or column of text keeps both.
   bool indices = false;          ///< Refuses bool, which NumPy would take for a mask.
   bool paired = false;           ///< Its rows meet those of another input, so a row that is left out shifts the rest.
-  bool in_pair_file = false;     ///< Messages advise `skip = "2"`, where they would advise `--skip 2`.
+  bool in_pair_file = false;     ///< A message that advises a flag says how a pair file spells it.
   uint64_t room = ~uint64_t{0};  ///< The most bytes that reading a binary file may take.
   OnNote on_note;
-
-  /// How the user would set the reading option `name`: `--decimal comma`, or `decimal = "comma"`.
-  [[nodiscard]] std::string spell(std::string_view name, std::string_view value) const;
 };
 
 /// One thing that a user can say about a file: the flag `--NAME`, and the key `NAME` in a pair file.

@@ -1,54 +1,48 @@
-// Text as rows of fields: its encoding, its lines, its quotes and comments, and its delimiter.
+// Text as rows of cells. libcsv does the splitting.
 #pragma once
 
 #include "harness/files/formats.hpp"
 
 namespace twinbench::files {
 
-/// The file in an encoding that agrees with ASCII, without its byte-order mark. It may point into `storage`.
-std::string_view plain_text(const Source& source, std::string& storage);
+/// The delimiter of text that has one cell to a line.
+inline constexpr char no_delimiter = '\n';
 
 struct Row {
   uint64_t line = 0;
-  /// Without their quotes and the spaces around them. Empty ones at the end are dropped.
-  std::vector<std::string_view> fields;
-  size_t count = 0;           ///< Of the fields, with those that were dropped.
-  std::string_view text;      ///< The whole row.
-  std::string_view comment;   ///< The last comment line above it, without its marker.
-  uint64_t empty_quotes = 0;  ///< The last line above it that has only "", or 0.
+  std::string_view text;
+  bool comment = false;      ///< It starts with '#', '%' or "//". Its cells are those after that mark.
+  std::string chars;         ///< The cells, without their quotes, end to end.
+  std::vector<size_t> ends;  ///< Of each cell in `chars`. An empty line has no cells.
+  size_t width = 0;          ///< Up to the last cell that is not empty.
 
-  [[nodiscard]] std::string_view field(size_t column) const { return column < fields.size() ? fields[column] : ""; }
+  [[nodiscard]] std::string_view cell(size_t column) const {
+    if (column >= width) return {};
+    return {chars.data() + (column == 0 ? 0 : ends[column - 1]), chars.data() + ends[column]};
+  }
+  /// As prose has, and as few tables do.
+  [[nodiscard]] bool has_spaced_comma() const { return text.find(", ") != text.npos; }
   [[nodiscard]] std::string place() const { return "line " + std::to_string(line); }
   [[nodiscard]] std::string place(size_t column) const { return place() + ", column " + std::to_string(column + 1); }
 };
 
-/// A position in text. A copy goes on from the same place.
-class Rows {
- public:
-  explicit Rows(std::string_view text) : rest_(text) {}
+/// Cuts the next line from the front of `text`, and returns it without its LF, CRLF or CR.
+std::string_view take_line(std::string_view& text);
 
-  /// A space stands for any run of white space.
-  void set_delimiter(char delimiter) { delimiter_ = delimiter; }
-  [[nodiscard]] char delimiter() const { return delimiter_; }
-  [[nodiscard]] std::string_view rest() const { return rest_; }
-
-  void skip_lines(uint64_t count);
-  /// Reads the next row that has something in it.
-  bool next(Row& row);
-
- private:
-  std::string_view take_line();
-  void skip_spaces();
-  std::optional<std::string_view> take_quoted();
-  std::string_view take_unquoted();
-  [[nodiscard]] bool ends_field(std::string_view text) const;
-
-  std::string_view rest_;
-  uint64_t line_ = 1;
-  char delimiter_ = ' ';
+/// A stretch of text, and the number of its first line.
+struct Lines {
+  std::string_view text;
+  uint64_t first = 1;
 };
 
-/// The delimiter under which most of the first rows make the most sense as numbers.
-char guess_delimiter(Rows rows);
+/// Splits one line. A space as `delimiter` stands for any run of white space. False if the line ends inside quotes.
+bool split_cells(std::string_view line, char delimiter, Row& row, bool strict = false);
+/// Cuts the next row, which may be empty or a comment, from the front of `lines`. False at their end.
+bool take_row(const Source& source, Lines& lines, char delimiter, Row& row);
+/// The first thousand rows that have something in them.
+std::vector<Row> first_rows(const Source& source, Lines lines, char delimiter);
+
+/// Throws "FILE, line 3: 'the row' CAUSE".
+[[noreturn]] void refuse_row(const Source& source, const Row& row, const std::string& cause);
 
 }  // namespace twinbench::files

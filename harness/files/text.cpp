@@ -1,195 +1,184 @@
-// Tables of text. A first pass settles the decimal mark, the type and the length; a second stores the numbers.
+// The numbers of a table of text, and of typed values.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "harness/base/convert.hpp"
-#include "harness/files/layout.hpp"
 #include "harness/files/numerals.hpp"
+#include "harness/files/table.hpp"
 
 namespace twinbench {
 namespace files {
 namespace {
 
-constexpr const char* missing_value = "the value is missing; write nan if that is meant";
+constexpr const char* gap_advice =
+    "this empty row may be a missing value; write nan for that, or add --empty-rows skip";
+constexpr const char* total_advice =
+    "seems to sum up other rows; remove it, leave out the last N rows with --skip-footer N, or take it as data with "
+    "--skip-footer 0";
 
-struct Example {
-  std::string place;
-  std::string_view text;
-};
-
-/// What all the fields of a table have in common under one decimal mark.
-struct Reading {
-  char decimal = '.';
-  std::optional<Example> against;  ///< The first field that is no number with this mark.
-  bool integers = true;
-  bool beyond_i64 = false;
-
-  bool see(const Numeral& numeral) {
-    if (!numeral) return false;
-    integers &= numeral.integer;
-    std::array<std::byte, 8> element{};
-    beyond_i64 |=
-        numeral.integer && numeral.plain.size() > 18 && store(numeral, Type::i64, element.data()) == Fit::misfit;
-    return true;
-  }
-};
-
-/// How one column's numbers are written, while they could have either decimal mark.
-struct Habits {
-  bool plain_integers = false;
-  std::optional<Example> padded;  ///< The first that has a mark and ends in a zero.
-};
-
+/// Reads every row in one pass, which starts again if a value needs a wider type than those above it.
 class TableReader {
  public:
-  TableReader(const Source& source, Layout layout) : source_(source), layout_(std::move(layout)) {}
+  TableReader(const Source& source, TextTable table)
+      : source_(source), options_(source.options), table_(std::move(table)) {}
 
   /// Always has two dimensions.
   Array read() {
-    survey();
-    const Reading& reading = choose_reading();
-    const Type own_type = !reading.integers || height_ == 0 ? Type::f64 : reading.beyond_i64 ? Type::u64 : Type::i64;
-    const Type wanted = source_.options.type.value_or(own_type);
-    Array array(size_of(wanted) < 4 ? own_type : wanted, {height_, layout_.columns.size()});
-    fill(array, reading.decimal);
-    return array;
+    uint64_t lines = 0;
+    for (std::string_view rest = table_.body.text; !rest.empty();) lines += take_line(rest).empty() ? 0 : 1;
+    // A row has a byte for each of its cells. One more is room for a short row, until it is refused.
+    lines = std::min(lines, table_.body.text.size() / std::max<size_t>(table_.row_width, 1)) + 1;
+    const Shape room{lines, table_.columns.size()};
+    const Type wanted = options_.type.value_or(table_.columns.empty() ? Type::f64 : Type::i64);
+    type_ = is_float(wanted) && size_of(wanted) < 4 ? Type::f64 : widened(wanted);  // An f16 is rounded only once.
+    for (;;) {
+      require_room(source_, element_count(room) * size_of(type_));
+      Array values(type_, room);
+      if (with_type(type_, [&]<class T>(T) { return fill<T>(values); })) return values;
+    }
   }
 
  private:
-  void check_width(const Row& row) const {
-    if (row.count >= layout_.least_fields && row.fields.size() <= layout_.most_fields) return;
-    source_.refuse(row.place(),
-                   fmt::format("{} has {} value{}, but other rows have {}", in_quotes(row.text), row.fields.size(),
-                               row.fields.size() == 1 ? "" : "s", layout_.least_fields));
-  }
-
-  /// In a single column, pandas writes "" for a missing value, so that it cannot pass for an empty row.
-  void check_gap(const Row& row) const {
-    if (row.empty_quotes == 0 || layout_.most_fields != 1) return;
-    source_.refuse(fmt::format("line {}", row.empty_quotes), missing_value);
-  }
-
-  void survey() {
-    // A column that was empty in the rows that decided the layout must stay so.
-    std::vector<size_t> blank;
+  template <class T>
+  bool fill(Array& values) {
+    const std::vector<size_t>& columns = table_.columns;
+    bool bare = !columns.empty() && columns.size() == table_.row_width;
+    for (size_t i = 0; i < columns.size(); ++i) bare &= columns[i] == i;
+    uint64_t rows = 0;
+    std::array<Lines, 4> last;  // A total may have a mean, a minimum and a maximum below it.
     Row row;
-    Row last;
-    habits_.resize(layout_.columns.size());
-    if (Rows rows = layout_.data; source_.options.columns.empty() && rows.next(row)) {
-      for (size_t column = 0; column < layout_.most_fields; ++column) {
-        if (row.field(column).empty() && !std::ranges::binary_search(layout_.columns, column)) blank.push_back(column);
-      }
-    }
-    for (Rows rows = layout_.data; rows.next(row); ++height_) {
-      check_gap(row);
-      check_width(row);
-      for (size_t i = 0; i < layout_.columns.size(); ++i) survey_field(row, layout_.columns[i], habits_[i]);
-      if (row.fields.size() > layout_.columns.size()) last = row;
-      for (const size_t column : blank) {
-        if (row.field(column).empty()) continue;
-        source_.refuse(row.place(column), in_quotes(row.field(column)) + " is in a column that is empty above it");
-      }
-    }
-    check_gap(row);
-    for (const std::string_view field : last.fields) {
-      const std::string label = lower_case(field.substr(0, field.find(':')));
-      if (label != "total" && label != "totals" && label != "grand total" && label != "sum") continue;
-      source_.refuse(last.place(),
-                     in_quotes(last.text) + " sums up the rows above it, and would count as one of them; remove it");
-    }
-    if (layout_.stated && *layout_.stated != height_) {
-      source_.refuse("line 1", fmt::format("it promises {} points, but {} follow", *layout_.stated, height_));
-    }
-  }
-
-  void survey_field(const Row& row, size_t column, Habits& habits) {
-    const std::string_view field = row.field(column);
-    if (field.empty()) source_.refuse(row.place(column), missing_value);
-    bool understood = false;
-    for (Reading& reading : readings_) {
-      if (reading.against) continue;
-      if (reading.see(reader_.read(field, reading.decimal))) {
-        understood = true;
-      } else {
-        reading.against = {row.place(column), field};
-      }
-    }
-    if (!understood && !reader_.is_number(field))
-      source_.refuse(row.place(column), in_quotes(field) + " is not a number");
-    if (readings_[0].against || readings_[1].against) return;
-    const size_t mark = field.find_first_of(".,");
-    if (mark == std::string_view::npos) {
-      habits.plain_integers = true;
-      return;
-    }
-    if (auto& example = two_ways_.at(field[mark] == ',' ? 1 : 0); !example) example = {row.place(column), field};
-    if (field.ends_with('0') && !habits.padded) habits.padded = {row.place(column), field};
-  }
-
-  [[nodiscard]] const Reading& choose_reading() const {
-    const auto& [point, comma] = readings_;
-    if (const auto decimal = source_.options.decimal) {
-      const Reading& stated = decimal == ',' ? comma : point;
-      if (!stated.against) return stated;
-      source_.refuse(stated.against->place,
-                     fmt::format("{} does not have the decimal mark '{}'", in_quotes(stated.against->text), *decimal));
-    }
-    if (point.against && comma.against) {
-      source_.refuse(point.against->place,
-                     fmt::format("{} has a decimal comma, but {} on {} has a decimal point",
-                                 in_quotes(point.against->text), in_quotes(comma.against->text), comma.against->place));
-    }
-    if (point.against || comma.against) return point.against ? comma : point;
-
-    // Every mark has three digits after it, so it could also set thousands apart. Semicolons go with decimal commas.
-    const auto& [with_point, with_comma] = two_ways_;
-    const bool semicolons = layout_.data.delimiter() == ';' && layout_.most_fields > 1;
-    if (with_comma && semicolons) return comma;
-    std::optional<Example> doubtful = with_comma;
-    for (const Habits& habits : habits_) {
-      // Whoever writes 2.500 for a fraction does not write 3 in the same column.
-      if (!doubtful && habits.plain_integers) doubtful = semicolons ? with_point : habits.padded;
-    }
-    if (!doubtful) return point;
-    source_.refuse(
-        doubtful->place,
-        fmt::format("{} may be a fraction, or thousands; give the decimal mark with --decimal point or --decimal comma",
-                    in_quotes(doubtful->text)));
-  }
-
-  void fill(Array& array, char decimal) {
-    std::byte* element = array.bytes().data();
-    uint64_t rounded = 0;
-    Row row;
-    for (Rows rows = layout_.data; rows.next(row);) {
-      for (const size_t column : layout_.columns) {
-        const Fit fit = store(reader_.read(row.field(column), decimal), array.type(), element);
-        if (fit == Fit::misfit) {
-          const bool guessed = !source_.options.type && !is_float(array.type());
-          source_.refuse(
-              row.place(column),
-              fmt::format("{} cannot hold {}{}", name(array.type()), in_quotes(row.field(column)),
-                          guessed ? ", and no integer type holds all the values; --type f64 would round them" : ""));
+    Row gap;  // The first empty row since the last full one that may be a missing value.
+    for (Lines lines = table_.body; !lines.text.empty();) {
+      const Lines start = lines;
+      T* const target = values.as<T>().data() + rows * columns.size();
+      if (!bare || gap.line != 0 || !take_bare_row(lines, target)) {
+        take_row(source_, lines, table_.delimiter, row);
+        if (row.comment) check_comment(row);
+        if (row.width == 0 && gap.line == 0 && may_be_missing(row, rows)) gap = row;
+        if (row.width == 0 || row.comment) continue;
+        if (gap.line != 0) source_.refuse(gap.place(), gap_advice);
+        check_cells(row);
+        for (size_t i = 0; i < columns.size(); ++i) {
+          if (!store(row, columns[i], reinterpret_cast<std::byte*>(target + i))) return false;
         }
-        rounded += fit == Fit::rounded_integer ? 1 : 0;
-        element += size_of(array.type());
       }
+      last[++rows % last.size()] = start;
     }
-    if (rounded != 0)
-      source_.note(
-          fmt::format("rounded {} of {} values from integers to {}", rounded, array.size(), name(array.type())));
+    if (gap.text == R"("")") source_.refuse(gap.place(), gap_advice);  // pandas writes that for a last missing value.
+    values.reshape({rows, table_.columns.size()});
+    if (table_.stated_rows.value_or(rows) != rows) {
+      source_.refuse("line 1", fmt::format("it promises {} points, but {} follow", *table_.stated_rows, rows));
+    }
+    const uint64_t suspects = options_.skip_footer ? 0 : table_.labelled ? last.size() : 1;
+    for (uint64_t above = rows; above > 1 && above + suspects > rows; --above) {
+      take_row(source_, last[above % last.size()], table_.delimiter, row);
+      if (ends_in_totals(table_, values, above, row)) refuse_row(source_, row, total_advice);
+    }
+    if (rounded_ != 0) source_.note(fmt::format("rounded {} to {}", counted(rounded_, "integer"), name(type_)));
+    return true;
+  }
+
+  /// A line that has only plain numbers, with one delimiter between them, needs no splitting and none of the checks.
+  /// That is most of a large file, which then reads three times as fast.
+  template <class T>
+  bool take_bare_row(Lines& lines, T* target) const {
+    if (std::is_floating_point_v<T> && table_.decimal != '.') return false;
+    std::string_view rest = lines.text;
+    for (size_t i = 0; i < table_.row_width; ++i) {
+      if (i != 0 && (!rest.starts_with(table_.delimiter) || (rest = rest.substr(1)).empty())) return false;
+      T value{};
+      const auto [end, error] = std::from_chars(rest.begin(), rest.end(), value);
+      // From here on a float skips integers, so it may have rounded one.
+      const bool huge = std::is_floating_point_v<T> && std::abs(double(value)) >= (sizeof(T) == 4 ? 0x1p24 : 0x1p53);
+      if (error != std::errc() || huge) return false;
+      target[i] = value;
+      rest = {end, rest.end()};
+    }
+    if (!rest.starts_with('\n') && !rest.starts_with("\r\n")) return false;
+    lines = {rest.substr(rest[0] == '\n' ? 1 : 2), lines.first + 1};
+    return true;
+  }
+
+  /// A spreadsheet saves a row of empty cells as its delimiters, so in a lone column as an empty line.
+  [[nodiscard]] bool may_be_missing(const Row& empty, uint64_t rows_above) const {
+    const bool has_header = table_.header_cells != 0;
+    if (empty.comment || options_.skip_empty_rows || (rows_above == 0 && !has_header)) return false;
+    if (!empty.ends.empty()) return true;
+    return table_.row_cells == 1 && empty.text.empty() && (options_.paired || (has_header && rows_above != 0));
+  }
+
+  /// Among labels, "#8 screw,200" may be a row, or a row that was commented out.
+  void check_comment(const Row& row) const {
+    const auto is_value = [&](size_t column) { return may_be_value(row.cell(column)); };
+    if (options_.comments || table_.is_numeric(0) || row.ends.size() != table_.row_cells) return;
+    if (table_.columns.empty() || !std::ranges::all_of(table_.columns, is_value)) return;
+    refuse_row(source_, row, "may be a comment, or a row; say which with --comments yes or --comments no");
+  }
+
+  void check_cells(const Row& row) const {
+    const size_t cells = row.ends.size();
+    if (row.width != table_.row_width && cells != table_.row_cells && cells != table_.header_cells) {
+      refuse_row(source_, row,
+                 fmt::format("has {}, but other rows have {}", counted(row.width, "value"), table_.row_width));
+    }
+    for (const size_t column : table_.unused) {
+      if (!row.cell(column).empty())
+        source_.refuse(row.place(column), "this cell is in a column that is empty above it");
+    }
+    if (!table_.is_numeric(0) && !options_.skip_footer && is_total_label(row.cell(0)))
+      refuse_row(source_, row, total_advice);
+  }
+
+  /// False if the pass must start again.
+  bool store(const Row& row, size_t column, std::byte* element) {
+    const std::string_view cell = row.cell(column);
+    if (!table_.decimal && std::ranges::any_of(cell, [](char c) { return c == '.' || c == ','; })) {
+      table_.decimal = find_decimal_mark(source_, table_, {&row, 1}, true);
+    }
+    const Parsed parsed = store_number(cell, table_.decimal.value_or('.'), type_, element);
+    rounded_ += parsed == Parsed::rounded_integer ? 1 : 0;
+    if (parsed == Parsed::stored || (options_.type && parsed < Parsed::out_of_range)) return true;
+    const Type wider = parsed == Parsed::out_of_range && type_ != Type::f64 ? Type::u64 : Type::f64;
+    if (!options_.type && parsed != Parsed::no_number && std::exchange(type_, wider) != wider) return false;
+
+    const std::string place = row.place(column);
+    if (cell.empty()) source_.refuse(place, "the value is missing; write nan if that is meant");
+    if (parsed != Parsed::no_number) {
+      const bool guessed = !options_.type && (type_ == Type::u64 || parsed == Parsed::rounded_integer);
+      source_.refuse(place,
+                     fmt::format("{} cannot hold {}{}", name(type_), in_quotes(cell),
+                                 guessed ? ", and no type holds all the values; --type f64 would round them" : ""));
+    }
+    if (is_number(cell))
+      source_.refuse(
+          place, fmt::format("{} lacks the table's decimal mark, '{}'", in_quotes(cell), table_.decimal.value_or('.')));
+    const bool label = !table_.is_numeric(column) && options_.columns.empty();
+    const std::string advice = fmt::format("; choose the columns to read, as with --column {}", table_.numeric.size());
+    source_.refuse(place, in_quotes(cell) + " is not a number" + (label ? advice : ""));
   }
 
   const Source& source_;
-  Layout layout_;
-  NumeralReader reader_;
-  uint64_t height_ = 0;
-  std::array<Reading, 2> readings_{Reading{'.'}, Reading{','}};
-  /// The first field with a point, and with a comma, while both readings stood.
-  std::array<std::optional<Example>, 2> two_ways_;
-  std::vector<Habits> habits_;
+  const ReadOptions& options_;
+  TextTable table_;
+  Type type_ = Type::i64;
+  uint64_t rounded_ = 0;
 };
+
+Array read_table(const Source& source, std::string_view text, bool points) {
+  Lines lines{text};
+  for (; lines.first <= source.options.skip_lines.value_or(0) && !lines.text.empty(); ++lines.first)
+    take_line(lines.text);
+  for (uint64_t left = source.options.skip_footer.value_or(0); left != 0 && !lines.text.empty(); --left) {
+    lines.text = lines.text.substr(0, lines.text.find_last_not_of(" \t\r\n,;|") + 1);
+    lines.text = lines.text.substr(0, lines.text.find_last_of("\r\n") + 1);
+  }
+  return TableReader(source, find_table(source, lines, points)).read();
+}
 
 Array as_list_or_matrix(Array table, const Source& source) {
   const Shape& shape = table.shape();
@@ -226,29 +215,33 @@ bool is_bracketed(std::string_view text) {
 
 Array read_list(const Source& source) {
   const std::string text = list_as_rows(source, source.bytes);
-  Layout layout{Rows(text)};
-  Row first;
-  Rows(text).next(first);
-  layout.least_fields = layout.most_fields = first.fields.size();
-  for (size_t column = 0; column < first.fields.size(); ++column) layout.columns.push_back(column);
-  ReadOptions options = source.options;
-  options.decimal = '.';  // Commas separate here, whatever they do in a file beside it.
+  const std::vector<Row> rows = first_rows(source, {text}, ' ');
+  const size_t width = rows.empty() ? 0 : rows[0].width;
+  // Commas separate here, whatever they do in a file beside it.
+  TextTable table{.body = {text},
+                  .decimal = '.',
+                  .row_cells = width,
+                  .row_width = width,
+                  .numeric = std::vector(width, true),
+                  .columns = std::vector<size_t>(width)};
+  std::iota(table.columns.begin(), table.columns.end(), 0);
+  const ReadOptions options{.type = source.options.type, .comments = false, .on_note = source.options.on_note};
   const Source list{text, source.path, options};
-  return as_list_or_matrix(TableReader(list, std::move(layout)).read(), source);
+  return as_list_or_matrix(TableReader(list, table).read(), source);
 }
 
 Array read_text(const Source& source) {
   std::string storage;
-  const std::string_view text = plain_text(source, storage);
+  const std::string_view text = decode_text(source.bytes, source.path, storage);
   if (source.options.columns.empty() && is_bracketed(text)) return read_list({text, source.path, source.options});
-  Array table = TableReader(source, find_layout(source, text, false)).read();
+  Array table = read_table(source, text, false);
   if (table.size() == 0) source.note("it is empty");
   return as_list_or_matrix(std::move(table), source);
 }
 
 Array read_xyz(const Source& source) {
   std::string storage;
-  Array points = TableReader(source, find_layout(source, plain_text(source, storage), true)).read();
+  Array points = read_table(source, decode_text(source.bytes, source.path, storage), true);
   if (points.size() == 0) points.reshape({0, 3});
   if (points.shape()[1] == 1) return as_list_or_matrix(std::move(points), source);
   // "1 2 3" is a point like any other, though it was written without fractions.
@@ -275,7 +268,7 @@ std::string write_text(const Array& array, char delimiter, const Target& target)
 bool is_typed_values(std::string_view word) {
   if (word.starts_with('[')) return true;
   // A first number is enough, so that a slip in a later one is reported as that and not as a missing file.
-  return static_cast<bool>(files::NumeralReader().read(word.substr(0, word.find_first_of(" \t\n,;")), '.'));
+  return files::is_number(word.substr(0, word.find_first_of(" \t\n,;")));
 }
 
 }  // namespace twinbench

@@ -7,8 +7,10 @@
 #include <cmath>
 
 #include "harness/base/convert.hpp"
-#include "harness/measure/fit.hpp"
+#include "harness/base/host_memory.hpp"
+#include "harness/run/numpy_rules.hpp"
 #include "twinbench/error.hpp"
+#include "twinbench/options.hpp"
 
 namespace twinbench {
 namespace {
@@ -87,22 +89,26 @@ bool holds(const std::vector<Array*>& arrays, Type type) {
   return magnitude <= (type == Type::i32 ? INT32_MAX : UINT32_MAX);
 }
 
-/// Gives the arrays one of the request's types, and changes no value.
-void unify(const std::vector<Array*>& arrays, const Algorithm& algorithm, const InputRequest& request) {
+}  // namespace
+
+void choose_type(const Algorithm& algorithm, const std::vector<Type>& types, Inputs& inputs, const Progress& progress) {
+  std::vector<Array*> arrays;
+  arrays.reserve(inputs.of_task_type.size());
+  for (const size_t index : inputs.of_task_type) arrays.push_back(&inputs.arrays[index]);
   Type natural = arrays[0]->type();
   for (const Array* array : arrays) natural = promote(natural, array->type());
   const std::array candidates = is_float(natural)
                                     ? std::array{natural, Type::f64, Type::f32, Type::i64, Type::i32, Type::u32}
                                     : std::array{natural, Type::i64, Type::i32, Type::u32, Type::f64, Type::f32};
-  const auto is_allowed = [&](Type type) { return std::ranges::count(request.types, type) != 0; };
+  const auto is_allowed = [&](Type type) { return std::ranges::count(types, type) != 0; };
   // Integers become floats only for an algorithm that takes nothing else.
-  const bool keep_integers = !is_float(natural) && !std::ranges::all_of(request.types, is_float);
+  const bool keep_integers = !is_float(natural) && !std::ranges::all_of(types, is_float);
   const auto* const chosen = std::ranges::find_if(candidates, [&](Type type) {
     return is_allowed(type) && !(keep_integers && is_float(type)) && holds(arrays, type);
   });
 
   std::string allowed;
-  for (const Type type : request.types) allowed.append(allowed.empty() ? "" : ", ").append(name(type));
+  for (const Type type : types) allowed.append(allowed.empty() ? "" : ", ").append(name(type));
   if (chosen == candidates.end()) {
     throw Error(
         Failure::usage,
@@ -113,25 +119,22 @@ void unify(const std::vector<Array*>& arrays, const Algorithm& algorithm, const 
   for (size_t i = 0; i < arrays.size(); ++i) {
     Array& array = *arrays[i];
     if (array.type() == *chosen) continue;
-    if (request.reading.on_note) {
-      request.reading.on_note(
-          fmt::format("input {}: converted {} to {} exactly, {}", i + 1, name(array.type()), name(*chosen),
-                      *chosen == natural ? "to match the other" : "since this variant takes " + allowed));
-    }
+    progress.notice(fmt::format("input {}: converted {} to {} exactly, {}", inputs.of_task_type[i] + 1,
+                                name(array.type()), name(*chosen),
+                                *chosen == natural ? "to match the other" : "since this variant takes " + allowed));
     array = convert(array, *chosen).array;
   }
 }
 
-}  // namespace
-
-Arrays read_inputs(const Algorithm& algorithm, const Problem& problem, const InputRequest& request) {
-  const std::vector<Given> given = group_words(request.words, problem);
+Inputs read_inputs(const Algorithm& algorithm, const Task& task, const InputRequest& request,
+                   const Progress& progress) {
+  const std::vector<Given> given = group_words(request.words, find_problem(algorithm.name));
   if (request.shapes.size() > 1 && request.shapes.size() != given.size()) {
     throw Error(Failure::usage,
                 fmt::format("--shape lists {} shapes for {} inputs", request.shapes.size(), given.size()));
   }
-  Arrays arrays(given.size());
-  std::vector<Array*> of_task_type;
+  Inputs inputs;
+  Shape task_shape;
   for (size_t i = 0; i < given.size(); ++i) {
     ReadOptions options = request.reading;
     if (i < request.shapes.size()) options.shape = request.shapes[i];
@@ -139,7 +142,7 @@ Arrays read_inputs(const Algorithm& algorithm, const Problem& problem, const Inp
     if (i == 0) {
       options.matrix = !takes_a_list(algorithm);
     } else {
-      const Operand operand = marked_operands(algorithm, arrays[0].shape()).at(i);
+      const Operand operand = marked_operands(algorithm, task_shape).at(i);
       mark = operand.type;
       options.matrix = operand.shape.size() == 2;
       // A matrix beside a matrix is a filter, which has no channels to choose from.
@@ -148,14 +151,23 @@ Arrays read_inputs(const Algorithm& algorithm, const Problem& problem, const Inp
       if (request.shapes.size() == 1 && request.shapes[0].size() > 1 && takes_a_list(algorithm))
         options.shape = operand.shape;
     }
-    if (mark != task_mark) options.type = mark == value_mark ? request.value_type : request.index_type;
+    if (mark != task_mark)
+      options.type = mark == value_mark ? task.given(option::value_type) : task.given(option::index_type);
     options.indices = mark == index_mark;
     options.room = available_host_bytes();
-    arrays[i] = given[i].typed ? read_typed_values(given[i].text, options) : read_array(given[i].text, options);
-    if (mark == task_mark) of_task_type.push_back(&arrays[i]);
+    options.paired = given.size() > 1;
+    options.on_note = progress.notice;
+    ArrayFile file =
+        given[i].typed ? ArrayFile{read_typed_values(given[i].text, options)} : read_array_file(given[i].text, options);
+    if (i == 0) task_shape = file.array.shape();
+    if (i == 0 && file.has_channels && works_on_planes(algorithm)) {
+      inputs.channels = task_shape.back();
+      task_shape.pop_back();
+    }
+    inputs.arrays.push_back(std::move(file.array));
+    if (mark == task_mark) inputs.of_task_type.push_back(i);
   }
-  if (!request.reading.type) unify(of_task_type, algorithm, request);
-  return arrays;
+  return inputs;
 }
 
 }  // namespace twinbench

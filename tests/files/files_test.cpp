@@ -9,52 +9,10 @@
 #include <cstring>
 #include <random>
 
-#include "harness/base/convert.hpp"
-#include "twinbench/error.hpp"
+#include "tests/files/examples.hpp"
 
-namespace twinbench {
+namespace twinbench::file_examples {
 namespace {
-
-using namespace std::string_literals;
-
-/// "i64 [2x2] 1 2 3 4"
-std::string spell(const Array& array) {
-  std::string text =
-      std::string(name(array.type())) + " [" + (array.shape().empty() ? "" : to_string(array.shape())) + "]";
-  for (uint64_t i = 0; i < array.size(); ++i) text += " " + spell_element(array, i);
-  return text;
-}
-
-/// The array, or the message that refuses the file.
-std::string read(const std::string& bytes, const std::string& path, const ReadOptions& options = {}) {
-  try {
-    return spell(decode_array(bytes, path, options));
-  } catch (const Error& error) {
-    CHECK(error.failure() == Failure::usage);
-    return error.what();
-  }
-}
-
-std::string write(const Array& array, const std::string& path, const OnNote& on_note = {}) {
-  const Encoded encoded = encode_array(array, path, on_note);
-  return encoded.head + std::string(encoded.tail);
-}
-
-struct Example {
-  std::string bytes;
-  std::string expected;  ///< The array; or how the refusal starts, after the file's name.
-  ReadOptions options;
-};
-
-void check_examples(const std::string& path, std::initializer_list<Example> examples) {
-  for (const Example& example : examples) {
-    CAPTURE(example.bytes);
-    const std::string outcome = read(example.bytes, path, example.options);
-    const bool refusal = example.expected.find_first_of(",:") == 0;
-    const std::string expected = refusal ? path + example.expected : example.expected;
-    CHECK((refusal ? outcome.substr(0, expected.size()) : outcome) == expected);
-  }
-}
 
 std::string npy(const std::string& dictionary, const std::string& data, char version = 1) {
   return "\x93NUMPY"s + version + '\0' + static_cast<char>(dictionary.size()) +
@@ -63,12 +21,6 @@ std::string npy(const std::string& dictionary, const std::string& data, char ver
 
 std::string npy_of(const std::string& type, const std::string& shape, const std::string& data) {
   return npy("{'descr': '" + type + "', 'fortran_order': False, 'shape': " + shape + ", }\n", data);
-}
-
-std::string utf16(std::string_view ascii, bool big_endian) {
-  std::string text;
-  for (const char c : ascii) text += big_endian ? std::string{'\0', c} : std::string{c, '\0'};
-  return text;
 }
 
 Array random_array(std::mt19937_64& random, Type type, const Shape& shape) {
@@ -130,138 +82,7 @@ TEST_CASE("files: nothing is narrowed or widened silently") {
       });
   CHECK(notes ==
         "a.npy: rounded 1 of 2 values from f64 to f32\na.npy: widened u8 to u32\n"
-        "a.npy: rounded 1 of 1 values from integers to f32\n");
-}
-
-TEST_CASE("files: one table, however it was saved") {
-  for (const std::string& text : {"1.5,2,3\n4,-5,6000\n"s,
-                                  "1.5\t2\t3\r\n4\t-5\t6000"s,
-                                  "1.5 2   3\r  4\t-5 6e3 \r"s,
-                                  "1,5;2;3\n4;-5;6000\n"s,
-                                  "1,5 2 3\n4 -5 6000\n"s,
-                                  "1.5|2|3\n4|-5|6000\n"s,
-                                  "1.5, 2,\t3,\n+4, \u22125, 6.0D+3,\n"s,
-                                  "\"1,5\",\"2\",\"3\"\n\"4\",\"-5\",\"6.000,0\"\n"s,
-                                  "'1.5','2','3'\n4,-5,\"6,000\"\n"s,
-                                  "\xef\xbb\xbf"
-                                  "a,b,c\n1.5,2,3\n\n,,\n4,-5,6000\n\n"s,
-                                  "sep=;\na;b;c\n1,5;2;3\n4;-5;6\u00a0000\n"s,
-                                  "Run 3, in 2024\n\n\"a\nb\",\"say \"\"b\"\"\",c\nm,s,kg\n1.5,2,3\n4,-5,6000\n"s,
-                                  "Rate,100,\na,b,c\n1.5,2,3\n4,-5,6000\n"s,
-                                  "2024 results\n1.5 2 3\n4 -5 6000\n"s,
-                                  "# made today\n% and so\n1.5,2,3 # first\n// next\n4,-5,6000\n"s,
-                                  ",1.5,2,3\n,4,-5,6000\n"s,
-                                  ",a,b,c\n0,1.5,2,3\n1,4,-5,6000\n"s,
-                                  ",0,1,2\n0,1.5,2,3\n1,4,-5,6000\n"s,
-                                  "[[1.5, 2,\n 3], [4, -5, 6000]]\n"s,
-                                  "\xff\xfe" + utf16("1.5\t2\t3\r\n4\t-5\t6000\r\n", false),
-                                  "\xfe\xff" + utf16("1.5,2,3\n4,-5,6000", true),
-                                  "gr\xf6\xdf"
-                                  "e;b;c\n1,5;2;3\n4;-5;6000"s}) {
-    CAPTURE(text);
-    CHECK(read(text, "a.csv") == "f64 [2x3] 1.5 2.0 3.0 4.0 -5.0 6000.0");
-  }
-}
-
-TEST_CASE("files: the types, shapes and columns of text") {
-  check_examples("a.csv",
-                 {
-                     {"1,2,3", "i64 [3] 1 2 3"},
-                     {"Run 3\n1\n2\n", "i64 [2] 1 2"},
-                     {"1,2,3", "i64 [1x3] 1 2 3", {.matrix = true}},
-                     {"1 2 3 4", "u32 [2x2] 1 2 3 4", {.type = Type::u32, .shape = Shape{2, 2}}},
-                     {"", "f64 [0]"},
-                     {"9007199254740993 -9223372036854775808", "i64 [2] 9007199254740993 -9223372036854775808"},
-                     {"18446744073709551615", "u64 [1] 18446744073709551615"},
-                     {"NaN\n-Inf\n+infinity\n-0\n.5\n1e-400\n5e-324", "f64 [7] nan -inf inf -0.0 0.5 0.0 5e-324"},
-                     {"3.0 1e3 -0", "u32 [3] 3 1000 0", {.type = Type::u32}},
-                     {"name,Size\nAnn Lee,3\n\"Bo, Jr\",4\n", "i64 [2] 3 4", {.columns = {"size"}}},
-                     {"a,b,c\n,2,3\n4,5,6\n7,8,9", "i64 [3x2] 3 2 6 5 9 8", {.columns = {"3", "b"}}},
-                     {"v,day\n1,5 Jan 2024\n2,6 Jan 2024\n", "i64 [2] 1 2", {.columns = {"v"}}},
-                     {"n,v\n-,m/s^2\n1,-2\n", "i64 [2] 1 -2"},
-                     {"# t v\n0 7\n1 8\n", "i64 [2] 7 8", {.columns = {"v"}}},
-                     {"id,2023,2024\n1,2,3\n", "i64 [3] 1 2 3", {.skip_lines = 1}},
-                     {"name,size\nAnn,3\n",
-                      ", line 2, column 1: 'Ann' is not a number; choose the columns to read, as with --column 'size'"},
-                     {"a,b,c\n1,2,3\n",
-                      ": there is no column '0'; choose 'a', 'b', 'c', or a number from 1 to 3",
-                      {.columns = {"0"}}},
-                     {"a,a,c\n1,2,3\n", ": columns 1 and 2 are both named 'a'", {.columns = {"a"}}},
-                     {"1 2 3", ": it holds 3 values, but 2x2 are wanted", {.shape = Shape{2, 2}}},
-                     {"1\n4294967296", ", line 2, column 1: u32 cannot hold '4294967296'", {.type = Type::u32}},
-                     {"1\n2.5", ", line 2, column 1: i32 cannot hold '2.5'", {.type = Type::i32}},
-                     {"-1 18446744073709551615", ", line 1, column 1: u64 cannot hold '-1', and no integer type"},
-                     {"1e400", ", line 1, column 1: f64 cannot hold '1e400'"},
-                 });
-}
-
-TEST_CASE("files: a comma is never guessed at") {
-  check_examples(
-      "a.csv", {
-                   {"1,5\n2,25\n", ", line 1: '1,5' may be two numbers, or one with a decimal comma"},
-                   {"1,5\n2,25\n", "f64 [2] 1.5 2.25", {.decimal = ','}},
-                   {"1,5\n2,25\n", "i64 [2x2] 1 5 2 25", {.delimiter = ','}},
-                   {"1,5\n2,25\n", "i64 [2x2] 1 5 2 25", {.matrix = true}},
-                   {"a,b\n1,5\n2,25\n", "i64 [2x2] 1 5 2 25"},
-                   {"1,5\n2,-25\n", "i64 [2x2] 1 5 2 -25"},
-                   {"1,5\n2,05\n", "f64 [2] 1.5 2.05"},
-                   {"value\n1,5\n2\n", "f64 [2] 1.5 2.0"},
-                   {"1,500;2,250\n", "f64 [2] 1.5 2.25"},
-                   {"1.500\t2.250\n", "f64 [2] 1.5 2.25"},
-                   {"1,500\t2\n", ", line 1, column 1: '1,500' may be a fraction, or thousands"},
-                   {"1.500;2\n", ", line 1, column 1: '1.500' may be a fraction, or thousands"},
-                   {"2\n5.000\n", ", line 2, column 1: '5.000' may be a fraction, or thousands"},
-                   {"1 2.500\n2 3.000\n", "f64 [2x2] 1.0 2.5 2.0 3.0"},
-                   {"1,500\t2\n", "i64 [2] 1500 2", {.decimal = '.'}},
-                   {"1,5;2.5\n",
-                    ", line 1, column 1: '1,5' has a decimal comma, but '2.5' on line 1, column 2 has a decimal point"},
-                   {"a,b\n1,5,2,5\n", ", line 1: the header has 2 names, but the rows have 4 values"},
-               });
-}
-
-TEST_CASE("files: damaged text is refused where it is damaged") {
-  check_examples(
-      "a.csv",
-      {
-          {"1,2,3\n4,5,6\n7,8", ", line 3: '7,8' has 2 values, but other rows have 3"},
-          {"1,2\n3,4,5\n6,7,8", ", line 1: '1,2' has 2 values, but other rows have 3"},
-          {"1,2,3\r\n4,5,6,7\r\n8,9,10", ", line 2: '4,5,6,7' has 4 values"},
-          {"1,2,3\n4,,6\n7,8,9", ", line 2, column 2: the value is missing"},
-          {"v\n1.5\n\"\"\n3\n", ", line 3: the value is missing"},
-          {"v\n1.5\n\"\"\n", ", line 3: the value is missing"},
-          {"1,2,x\n4,5,6\n7,8,9", ", line 1: '1,2,x' is neither a header nor a row of numbers"},
-          {"1O\n2\n3", ", line 1, column 1: '1O' is not a number"},
-          {"value\nNA\n2\n3", ", line 2, column 1: 'NA' is not a number"},
-          {"1\n#N/A\n3", ", line 2, column 1: '#N/A' is not a number"},
-          {"1\n2\nTotal\n", ", line 3, column 1: 'Total' is not a number"},
-          {"a b\n1 2\na b\n3 4", ", line 3, column 1: 'a' is not a number"},
-          {"1\n2\x1b[2J\n", ", line 2, column 1: '2?[2J' is not a number"},
-          {"value\nabout 5\n2\n3", ", line 2, column 1: 'about 5' is not a number"},
-          {"value\n\uff15\n2\n3", ", line 2, column 1: '\uff15' is not a number"},
-          {"name,v\nAnn,n/a\nBo,2\nCy,3", ", line 2, column 2: 'n/a' is not a number", {.columns = {"v"}}},
-          {"name,v,day\nAnn,,2024-01-05\nBo,2,2024-01-06",
-           ", line 2, column 2: the value is missing",
-           {.columns = {"v"}}},
-          {"name,v\nAnn,1\nBo,2\nTotal,3", ", line 4: 'Total,3' sums up the rows above it", {.columns = {"v"}}},
-          {"only words", ", line 1: 'only words' is not numbers"},
-          {"1\n\0\1\2"s, ", line 2: these bytes are not text"},
-          {"\xff\xfe"
-           "1\0\n"s,
-           ", byte 4: this UTF-16 character is damaged or cut short"},
-      });
-}
-
-TEST_CASE("files: typed values") {
-  CHECK(spell(read_typed_values("1,5")) == "i64 [2] 1 5");
-  CHECK(spell(read_typed_values("1 2; 3, 4.5")) == "f64 [2x2] 1.0 2.0 3.0 4.5");
-  CHECK(spell(read_typed_values("2 5.000")) == "f64 [2] 2.0 5.0");
-  CHECK(spell(read_typed_values("0.25,2", {.decimal = ','})) == "f64 [2] 0.25 2.0");
-  CHECK(spell(read_typed_values("[]")) == "f64 [0]");
-  CHECK_THROWS_AS(read_typed_values("1,,2"), Error);
-  CHECK_THROWS_AS(read_typed_values("[[[1]]]"), Error);
-  CHECK(is_typed_values("-1e3,2"));
-  CHECK(!is_typed_values("1.csv"));
-  CHECK(!is_typed_values("-"));
+        "a.npy: rounded 1 integer to f32\n");
 }
 
 TEST_CASE("files: point clouds") {
@@ -272,7 +93,7 @@ TEST_CASE("files: point clouds") {
                               {"//id,Z,Y,X\n7,3,2,1\n8,6,5,4\n", points},
                               {"2\nwater\nO 1 2 3\nH 4 5 6\n", points},
                               {"3\n1 2 3\n4 5 6\n", ", line 1: it promises 3 points, but 2 follow"},
-                              {"1 2\n3 4\n", ", line 2: a point takes three numbers"},
+                              {"1 2\n3 4\n", ", line 2: '3 4' is not the three numbers of a point"},
                           });
 
   const auto ply = [](const std::string& format, const std::string& count, const std::string& body) {
@@ -335,6 +156,39 @@ TEST_CASE("files: images and raw binary") {
                  });
 }
 
+/// A PNG file with one more chunk after its header, or with the chunk in the header's place.
+std::string with_chunk(std::string png, const std::string& chunk) {
+  uint32_t crc = ~0U;
+  for (const uint8_t byte : chunk) {
+    crc ^= byte;
+    for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc & 1) * 0xedb88320U;
+  }
+  const auto word = [](size_t value) {
+    return std::string{char(value >> 24), char(value >> 16), char(value >> 8), char(value)};
+  };
+  const std::string whole = word(chunk.size() - 4) + chunk + word(~crc);
+  return chunk.starts_with("IHDR") ? png.replace(8, 25, whole) : png.insert(33, whole);
+}
+
+TEST_CASE("files: an image keeps its alpha, and one with more frames or too many pixels is refused") {
+  const std::string grey = write(Array::of<uint32_t>({0, 1}, {1, 2}), "a.png");
+  const std::string palette = with_chunk(grey, "IHDR\0\0\0\2\0\0\0\1\10\3\0\0\0"s);
+  check_examples("a.png",
+                 {
+                     {with_chunk(with_chunk(palette, "tRNS\7"), "PLTE\1\2\3\4\5\6"), "u32 [1x2x4] 1 2 3 7 4 5 6 255"},
+                     {with_chunk(grey, "tRNS\0\1"s), "u32 [1x2x2] 0 255 1 0"},
+                     {write(Array::of<uint32_t>({5, 128, 6, 128}, {1, 2, 2}), "a.png"), "u32 [1x2x2] 5 128 6 128"},
+                     {write(Array::of<uint32_t>({5, 255, 6, 255}, {1, 2, 2}), "a.png"), "u32 [1x2] 5 6"},
+                     {with_chunk(grey, "fdAT\0\0\0\1"s), ", byte 33: this is an animation"},
+                     {with_chunk(grey, "IHDR\0\0\x75\x30\0\0\x75\x30\1\0\0\0\0"s), ": it has 30000x30000 pixels"},
+                     {grey, ": it needs 12 bytes of host memory", {.room = 11}},
+                 });
+  for (const std::string path : {"a.pbm", "a.pgm", "a.txt", "standard input"}) {
+    check_examples(path, {{"P1\n# a bitmap\n2 2\n0 1\n1 0\n", ": this is a PBM"}});
+  }
+  check_examples("a.txt", {{"P1\n3\n4\n", "i64 [2] 3 4"}, {"P1 P2\n3 4\n", "i64 [2] 3 4"}});
+}
+
 TEST_CASE("files: random arrays read back bit for bit") {
   std::mt19937_64 random(1);
   for (int round = 0; round < 120; ++round) {
@@ -377,4 +231,4 @@ TEST_CASE("files: a file with random damage is read or refused by name, and neve
 }
 
 }  // namespace
-}  // namespace twinbench
+}  // namespace twinbench::file_examples

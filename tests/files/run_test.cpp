@@ -1,6 +1,8 @@
 // `twinbench run`, from the command line to the files that it writes.
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 #include "harness/base/whole_file.hpp"
 #include "harness/files/files.hpp"
 #include "harness/measure/fit.hpp"
@@ -53,6 +55,53 @@ TEST_CASE("run: each input of an application gets its own type and rank") {
   CHECK(result_of("neighbors 0,0,0").find("needs --radius") != std::string::npos);
 }
 
+TEST_CASE("run: integer sums take 64 bits unless a type is given") {
+  const ScratchFolder folder;
+  write_array(folder / "large.npy", Array::of<int32_t>({INT32_MAX, INT32_MAX, 2}));
+  CHECK(result_of("reduce " + folder / "large.npy") == "4294967296\n");
+  CHECK(result_of("scan " + folder / "large.npy") == "2147483647\n4294967294\n4294967296\n");
+  CHECK(result_of("reduce " + folder / "large.npy --type i32") == "0\n");
+  CHECK(result_of("reduce 9223372036854775807 1 -2") == "9223372036854775806\n");
+  CHECK(result_of("scan 9223372036854775807 1 --exclusive") == "0\n9223372036854775807\n");
+  for (const char* line :
+       {"reduce 9223372036854775807 1", "reduce 18446744073709551615 1", "scan -9223372036854775808 -1 5"}) {
+    CHECK_MESSAGE(test::mentions(result_of(line), "first 2 values does not fit in 64 bits"), line);
+  }
+  write_array(folder / "small.npy", Array::of<uint32_t>({3, 4}));
+  const auto type_after = [&](const std::string& flags) {
+    REQUIRE(run_line("run scan " + folder / "small.npy --output " + folder / "sums.npy " + flags).code == exit_ok);
+    return read_array(folder / "sums.npy").type();
+  };
+  CHECK(type_after("--route fragment") == Type::u64);
+  CHECK(type_after("--route cpu --op max") == Type::u32);
+}
+
+TEST_CASE("run: a histogram has a bin for every value, or says what it left out") {
+  CHECK(result_of("histogram 0 0 1").size() == 2 * 256);
+  const std::string counts = result_of("histogram 70000 0 70000");
+  CHECK(counts.size() == 2 * 70001);
+  CHECK(counts.ends_with("0\n2\n"));
+  CHECK(test::mentions(result_of("histogram 3 -1"), "element 1 is -1"));
+  CHECK(test::mentions(result_of("histogram 5000000000"), "element 0 is 5000000000"));
+  const auto ran = run_line("run histogram 0 1 1 2 -1 --bins 2 --route cpu --output -");
+  CHECK(ran.out == "1\n2\n");
+  CHECK(test::mentions(ran.err, "2 of 5 values fall outside"));
+}
+
+TEST_CASE("run: an image's channels never mix") {
+  const ScratchFolder folder;
+  const Array image = Array::of<uint32_t>({8, 0, 4, 200, 0, 0, 4, 100}, {1, 2, 4});
+  write_array(folder / "a.png", image);
+  CHECK(result_of("stencil " + folder / "a.png --weights 0,0.25") == "6.0 0.0 4.0 175.0\n2.0 0.0 4.0 125.0\n");
+  CHECK(result_of("convolve " + folder / "a.png 1,1,1 --boundary zero") == "8.0 0.0 8.0 300.0\n8.0 0.0 8.0 300.0\n");
+  REQUIRE(run_line("run transpose " + folder / "a.png --route cpu --output " + folder / "b.png").code == exit_ok);
+  const Array turned = read_array(folder / "b.png");
+  CHECK(turned.shape() == Shape{2, 1, 4});
+  CHECK(std::ranges::equal(turned.bytes(), image.bytes()));
+  write_array(folder / "volume.npy", image);  // Not an image, so its last axis is a third dimension.
+  CHECK(result_of("stencil " + folder / "volume.npy --weights 0,1").starts_with("32.0 "));
+}
+
 TEST_CASE("run: files in and out") {
   const ScratchFolder folder;
   write_array(folder / "keys.npy", Array::of<float>({2.5F, -1, 2.5F}));
@@ -79,7 +128,9 @@ TEST_CASE("run: files in and out") {
   }
   CHECK(folder.entries() == 7);
 
-  CHECK(run_line("run scan " + folder / "values.csv --csv " + folder / "values.csv").code == exit_usage);
+  for (const std::string flag : {"--csv ", "--output "}) {
+    CHECK(run_line("run scan " + folder / "values.csv " + flag + folder / "./values.csv").code == exit_usage);
+  }
   CHECK(read_whole_file(folder / "values.csv") == "value\r\n10\r\n20\r\n30\r\n");
 }
 

@@ -21,6 +21,8 @@ ReadOptions options_from(uint8_t bits) {
   if ((bits & 32) != 0) options.delimiter = ' ';
   if ((bits & 64) != 0) options.raw_type = Type::f16;
   options.raw_big_endian = (bits & 32) != 0;
+  if (bits % 8 == 6) options.header = true;
+  if (bits % 8 == 5) options.skip_footer = 1;
   options.matrix = (bits & 128) != 0;
   return options;
 }
