@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "harness/machine/machine.hpp"
+#include "harness/port/port.hpp"
 #include "names.hpp"
 #include "tests/support/devices.hpp"
 
@@ -49,6 +50,7 @@ void require_known_names(const twinbench::test::Flags& flags) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  twinbench::serve_if_worker(argc, argv, twinbench::port::serve_pair);
   namespace test = twinbench::test;
   test::Flags& flags = test::flags();
   const std::vector<std::string_view> arguments(argv + 1, argv + argc);

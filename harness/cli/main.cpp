@@ -1,8 +1,13 @@
+#include <csignal>
+
 #include "harness/base/interrupt.hpp"
 #include "harness/cli/command.hpp"
+#include "harness/port/port.hpp"
 
 int main(int argc, char** argv) {
+  twinbench::serve_if_worker(argc, argv, twinbench::port::serve_pair);
   twinbench::handle_signals();
+  std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, the cause of a worker's crash would be lost.
   const int code = twinbench::run_command_line({argv + 1, argv + argc});
   twinbench::end_if_interrupted();
   return code;

@@ -1,21 +1,27 @@
-// `twinbench port`: drafts a pair file, or runs one in a child process and saves its results whatever becomes of it.
+// `twinbench port`: drafts a pair file, or runs one and saves its results whatever becomes of its kernels.
+#include "harness/port/port.hpp"
+
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <utility>
 
-#include "harness/base/interrupt.hpp"
 #include "harness/base/whole_file.hpp"
 #include "harness/cli/flags.hpp"
 #include "harness/port/draft.hpp"
-#include "harness/port/session.hpp"
+#include "harness/report/comparison_text.hpp"
+#include "harness/report/terminal.hpp"
+#include "harness/report/verdict_text.hpp"
 
 namespace twinbench {
 namespace {
 
 constexpr std::array draft_flags{"--kernel", "--define", "--include", "--output"};
 
-int draft(const Arguments& arguments) {
-  port::KernelSpec settings{.place = "--kernel", .kernel = arguments.text("--kernel").value_or("")};
+int draft_pair_file(const Arguments& arguments) {
+  compile::KernelSource settings{.place = "--kernel", .kernel = arguments.text("--kernel").value_or("")};
   for (const auto& [flag, values] : arguments.flags) {
     if (flag != "--init" && std::ranges::count(draft_flags, flag) == 0)
       port::refuse(flag, "it does not go with --init");
@@ -40,12 +46,43 @@ int draft(const Arguments& arguments) {
   return exit_ok;
 }
 
+port::Request read_port_request(const Arguments& arguments) {
+  const auto math = arguments.text("--math");
+  return {.machine = read_machine(arguments),
+          .timing = read_timing(arguments),
+          .sizes = port::parse_size_choices(arguments.list("--size")),
+          .math = math ? std::optional(compile::parse_math(*math, "--math")) : std::nullopt,
+          .seed = read_seed(arguments),
+          .sweep = arguments.has("--sweep"),
+          .time = !arguments.has("--no-time"),
+          .breakdown = arguments.has("--breakdown"),
+          .dump_folder = arguments.text("--dump").value_or(""),
+          .result_files = arguments.texts({"--json", "--csv", "--html"})};
+}
+
+/// The kernels and arrays that a pair names. Those of a side that does not run are not to be replaced either.
+port::Names files_named_by(const port::Pair& pair) {
+  port::Names paths{pair.path};
+  for (const port::StepSpec* step : pair.launching_steps()) {
+    for (const auto& side : step->sides) {
+      if (side) paths.push_back(side->file);
+    }
+  }
+  for (const port::BufferSpec& buffer : pair.buffers) {
+    for (const auto& source : {buffer.fill, buffer.expect}) {
+      if (source && source->kind == port::DataSource::file) paths.push_back(source->path);
+    }
+  }
+  return paths;
+}
+
 /// The text of each step's kernels, for the page. A step that repeats an earlier one's files adds nothing.
-void add_sources(const std::vector<port::StepSpec>& steps, std::set<port::Names>& seen, std::vector<SourceSet>& sets) {
-  for (const port::StepSpec& step : steps) {
-    add_sources(step.steps, seen, sets);
+std::vector<SourceSet> kernel_texts(const port::Pair& pair) {
+  std::vector<SourceSet> sets;
+  std::set<port::Names> seen;
+  for (const port::StepSpec* step : pair.launching_steps()) {
     port::Names paths;
-    for (const auto& side : step.sides) {
+    for (const auto& side : step->sides) {
       if (side && std::filesystem::is_regular_file(side->file) && !side->file.ends_with(".spv"))
         paths.push_back(side->file);
     }
@@ -53,46 +90,69 @@ void add_sources(const std::vector<port::StepSpec>& steps, std::set<port::Names>
     SourceSet& set = sets.emplace_back();
     for (const std::string& path : paths) set.push_back({path, read_whole_file(path)});
   }
+  return sets;
 }
 
-void add_kernel_files(const std::vector<port::StepSpec>& steps, port::Names& paths) {
-  for (const port::StepSpec& step : steps) {
-    add_kernel_files(step.steps, paths);
-    for (const auto& side : step.sides) {
-      if (side) paths.push_back(side->file);
+const char* math_caveat(compile::Math math) {
+  if (math == compile::Math::standard) return "";
+  if (math == compile::Math::strict) {
+    return "Strict math: neither side fuses or reorders, and Vulkan preserves signed zeros, infinities and NaNs. "
+           "Vulkan still cannot promise correctly rounded division or square roots, CUDA's accuracy in sin, exp and "
+           "the like, or that subnormals survive.\n";
+  }
+  return "Fast math: CUDA flushes subnormals and uses approximate functions, and the SPIR-V is optimised, which "
+         "reorders sums. Vulkan cannot promise the same approximations, nor that NaNs, infinities and signed zeros "
+         "survive.\n";
+}
+
+/// The lowest code is the most telling: a mismatch, then a limit, then a side that could not run.
+int port_exit_code(const port::PairReport& report, bool wants_both_sides) {
+  std::set<int> codes;
+  for (const port::SizeReport& size : report.sizes) {
+    if (size.failed() || size.validation_messages != 0) codes.insert(exit_mismatch);
+    if (!size.refusal.empty()) codes.insert(exit_usage);
+    if (size.judgement && size.judgement->verdict() == port::Verdict::none) {
+      codes.insert(wants_both_sides ? exit_unavailable : exit_usage);
     }
   }
+  return codes.empty() ? exit_ok : *codes.begin();
 }
 
-/// The pair file, and the kernels and arrays that it names.
-port::Names files_of(const port::Pair& pair) {
-  port::Names paths{pair.path};
-  add_kernel_files(pair.steps, paths);
-  for (const port::BufferSpec& buffer : pair.buffers) {
-    for (const auto& origin : {buffer.fill, buffer.expect}) {
-      if (origin && origin->kind == port::Origin::file) paths.push_back(origin->path);
-    }
-  }
-  return paths;
-}
+int run_pair_file(const Arguments& arguments, const std::string& path) {
+  const WorkerOptions worker{std::filesystem::read_symlink("/proc/self/exe"), arguments.real("--timeout").value_or(10)};
+  if (worker.timeout <= 0) port::refuse("--timeout", "it must be more than 0");
+  const port::Pair pair = port::read_pair(path);
+  const port::Request request = read_port_request(arguments);
+  const ResultFiles files(arguments, files_named_by(pair));
 
-/// `fault` is the reason for the rows that the child left unfinished; without one, they are dropped.
-void save(const port::Watchdog& watchdog, const port::Pair& pair, const ResultFiles& files, const std::string& fault) {
-  const std::string json = watchdog.bequest();
-  if (json.empty()) return;
-  Results results = parse_results(json, "the child process's results");
-  for (Result& row : results.results) {
-    if (row.status == Status::error) row.reason = fault;
+  const DeferInterrupts until_saved;
+  const char* caveat = math_caveat(request.math.value_or(pair.math));
+  bool timed = false;
+  port::PairReport report = port::run_pair(pair, request, worker, terminal_progress(), [&](port::SizeReport size) {
+    if (const std::string text = std::exchange(caveat, "") + render_stage(size); !text.empty()) print(text);
+    if (!size.refusal.empty()) message(fmt::format("twinbench: {}: {}", size.heading, size.refusal));
+    if (size.results.results.empty() || !size.results.results[0].timing) return;
+    record_command(size.results.machine, arguments);
+    if (!std::exchange(timed, true)) print("\n" + render_machine(size.results.machine));
+    print(render_case(size.results, size.results.machine));
+  });
+  record_command(report.results.machine, arguments);
+  try {
+    if (!report.results.results.empty()) files.write(report.results, kernel_texts(pair));
+  } catch (const Error& error) {
+    if (!report.stopped_by) throw;
+    message(std::string("The finished rows were not saved: ") + error.what());
   }
-  std::erase_if(results.results, [](const Result& row) { return row.status == Status::error && row.reason.empty(); });
-  std::set<port::Names> seen;
-  std::vector<SourceSet> sources;
-  add_sources(pair.steps, seen, sources);
-  if (!results.results.empty()) files.write(results, sources);
+  if (report.stopped_by) std::rethrow_exception(report.stopped_by);
+
+  if (report.sizes.size() > 1) print(render_summary(report.results));
+  if (timed) print(render_legend(report.results));
+  if (report.sizes.back().validation_messages != 0) message("The validation layer found faults.");
+  return port_exit_code(report, request.machine.routes.empty() && pair.has_side[0] && pair.has_side[1]);
 }
 
 int run_port(const Arguments& arguments) {
-  if (arguments.has("--init")) return draft(arguments);
+  if (arguments.has("--init")) return draft_pair_file(arguments);
   for (const char* flag : draft_flags) {
     if (arguments.has(flag)) port::refuse(flag, "it goes only with --init");
   }
@@ -100,38 +160,7 @@ int run_port(const Arguments& arguments) {
   if (arguments.positionals.size() != 1 || path.ends_with(".cu") || path.ends_with(".comp")) {
     port::refuse("port", "give one pair file; `twinbench port --init a.cu a.comp` drafts one");
   }
-  const double timeout = arguments.real("--timeout").value_or(10);
-  if (timeout <= 0) port::refuse("--timeout", "it must be more than 0");
-  const port::Pair pair = port::parse_pair(port::read_text(path), path);
-  const ResultFiles files(arguments, files_of(pair));
-  if (const auto folder = arguments.text("--dump")) {
-    std::error_code error;
-    std::filesystem::create_directories(*folder, error);
-    if (error) port::refuse(*folder, "cannot make this folder: " + error.message());
-    require_writable((std::filesystem::path(*folder) / "arrays.npy").string());
-  }
-
-  port::Watchdog watchdog(timeout);
-  const DeferInterrupts until_saved;
-  const auto save_after = [&](const std::string& fault) {
-    try {
-      save(watchdog, pair, files, fault);
-    } catch (const Error& error) {
-      message(std::string("The finished rows were not saved: ") + error.what());
-    }
-  };
-  int code = exit_ok;
-  try {
-    code = watchdog.supervise([&] { return port::run_session(pair, arguments, watchdog); });
-  } catch (const Error& error) {
-    save_after(error.failure() == Failure::device ? error.what() : "");
-    throw;
-  } catch (...) {
-    save_after("");
-    throw;
-  }
-  save(watchdog, pair, files, "");
-  return code;
+  return run_pair_file(arguments, path);
 }
 
 }  // namespace

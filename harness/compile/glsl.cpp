@@ -4,7 +4,7 @@
 #include <shaderc/shaderc.hpp>
 #include <span>
 
-#include "harness/compile/text.hpp"
+#include "harness/compile/source.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench::compile {
@@ -12,7 +12,8 @@ namespace {
 
 class Includer final : public shaderc::CompileOptions::IncluderInterface {
  public:
-  explicit Includer(const GlslJob& job) : job_(job) {}
+  /// A header that is found but cannot be read sets `failure`, since the compiler would say that it is missing.
+  Includer(const GlslJob& job, std::exception_ptr& failure) : job_(job), failure_(failure) {}
 
   shaderc_include_result* GetInclude(const char* wanted, shaderc_include_type type, const char* from,
                                      size_t depth) override {
@@ -24,9 +25,9 @@ class Includer final : public shaderc::CompileOptions::IncluderInterface {
     for (const auto& folder : folders) {
       const std::filesystem::path path = (folder / wanted).lexically_normal();
       try {
-        if (std::filesystem::is_regular_file(path)) return answer(path.string(), read_text(path.string()));
-      } catch (const std::exception& error) {
-        return answer("", error.what());
+        if (std::filesystem::is_regular_file(path)) return answer(path.string(), read_source(path.string()));
+      } catch (...) {
+        failure_ = std::current_exception();
       }
     }
     return answer("", "no such file");
@@ -48,6 +49,7 @@ class Includer final : public shaderc::CompileOptions::IncluderInterface {
   }
 
   const GlslJob& job_;
+  std::exception_ptr& failure_;
   std::list<Answer> answers_;
 };
 
@@ -55,11 +57,13 @@ class Includer final : public shaderc::CompileOptions::IncluderInterface {
 
 Spirv compile_glsl(const GlslJob& job) {
   static const shaderc::Compiler compiler;
+  std::exception_ptr failure;
   shaderc::CompileOptions options;
   options.SetTargetEnvironment(shaderc_target_env_vulkan, shaderc_env_version_vulkan_1_2);
-  options.SetIncluder(std::make_unique<Includer>(job));
+  options.SetIncluder(std::make_unique<Includer>(job, failure));
   for (const auto& [macro, text] : job.defines) options.AddMacroDefinition(macro, text);
   const auto result = compiler.CompileGlslToSpv(job.source, shaderc_compute_shader, job.path.c_str(), options);
+  if (failure) std::rethrow_exception(failure);
   if (result.GetCompilationStatus() != shaderc_compilation_status_success) {
     std::string messages = result.GetErrorMessage();
     while (messages.ends_with('\n')) messages.pop_back();

@@ -83,6 +83,7 @@ Machine::Machine(const MachineRequest& request, const Backends& backends, const 
     const auto diagnosis = inventory.diagnose(gpu, api);
     if (!diagnosis) continue;
     const std::string absence = fmt::format("{} is unavailable: {}.", title(api), diagnosis->cause);
+    sides_.at(size_t(api)).absence = absence;
     absences.push_back(absence + "\n" + diagnosis->remedy);
     // A machine with no NVIDIA GPU is an ordinary one. An NVIDIA GPU with no Vulkan is a fault to mend.
     notes.push_back(api == Api::vulkan ? absences.back() : absence + " `twinbench doctor` says more.");

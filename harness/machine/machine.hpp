@@ -48,6 +48,8 @@ class Machine {
   [[nodiscard]] Device* device(Api api) const { return sides_.at(size_t(api)).device.get(); }
   /// The open devices, CUDA's first. Empty if `cpu` is the only route.
   [[nodiscard]] std::vector<Device*> devices() const;
+  /// Why an API that was wanted could not be opened; else empty.
+  [[nodiscard]] std::string absence(Api api) const { return sides_.at(size_t(api)).absence; }
   /// Wall time to find and open the device.
   [[nodiscard]] double startup_us(Api api) const { return sides_.at(size_t(api)).startup_us; }
 
@@ -68,6 +70,7 @@ class Machine {
     std::unique_ptr<Device> device;
     std::function<const Variant*(std::string_view)> other_route;
     double startup_us = 0;
+    std::string absence;
   };
   struct Validation;
 

@@ -47,7 +47,8 @@ void fill_with_noise(Device& device, const Buffer& buffer) {
 class Sampler {
  public:
   /// The first run is a warm-up, whose length sets the block's.
-  Sampler(const Timed& timed, const Prepared* untimed, double cap_us) : cap_us_(cap_us) {
+  Sampler(const Timed& timed, const Prepared* untimed, double cap_us) : on_turn_(timed.on_turn), cap_us_(cap_us) {
+    on_turn_();
     stopwatch_ = timed.device->stopwatch(untimed, *timed.plan, 1);
     take_block();
     // So slow that warmth makes no difference, and that the sample is worth keeping.
@@ -62,6 +63,7 @@ class Sampler {
 
   void take_block() {
     throw_if_interrupted();
+    on_turn_();
     spent_us_ += wall_us([&] {
       const std::vector<double> times = stopwatch_->measure();
       for (size_t i = lead_in_; i < times.size(); ++i) timing_.samples_us.push_back(std::round(times[i] * 1000) / 1000);
@@ -77,6 +79,7 @@ class Sampler {
  private:
   [[nodiscard]] size_t blocks() const { return timing_.samples_us.size() / timing_.block; }
 
+  std::function<void()> on_turn_;
   double cap_us_;
   double spent_us_ = 0;
   uint32_t lead_in_ = 0;  ///< Runs at the head of each block that are not samples.

@@ -1,6 +1,7 @@
 // The timing protocol, over any prepared plans: warm up, flush L2, interleave in blocks, stop when steady.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "harness/base/wall_time.hpp"
@@ -18,7 +19,8 @@ struct TimingOptions {
 struct Timed {
   Device* device = nullptr;
   const Prepared* plan = nullptr;
-  const Prepared* before = nullptr;  ///< From `Timer::prepare_before`, if something must run before each sample.
+  const Prepared* before = nullptr;       ///< From `Timer::prepare_before`, if something must run before each sample.
+  std::function<void()> on_turn = [] {};  ///< Called whenever the timer turns to this plan.
 };
 
 /// It holds memory on each device that it has timed on, so it must not outlive them.

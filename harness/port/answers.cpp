@@ -11,16 +11,16 @@
 namespace twinbench::port {
 namespace {
 
-Tolerance tolerance_of(const Rule& rule, Scalar type, const Array& values) {
+Tolerance tolerance_of(const Rule& rule, Type type, const Array& values) {
   Tolerance tolerance{rule.exact, rule.ulps, rule.absolute, rule.relative};
-  if (type != Scalar{'f', 2} || rule.ulps == 0) return tolerance;
+  if (type != Type::f16 || rule.ulps == 0) return tolerance;
   // The host holds f16 as f32, whose steps are finer.
   tolerance.ulps = 0;
   const auto each = tolerance.each.emplace(Type::f32, values.shape()).as<float>();
   for (uint64_t i = 0; i < values.size(); ++i) {
-    const Number value = number_at(values, i);
+    const Number value = element_value(values, i);
     const Number otherwise = rule.absolute + rule.relative * std::abs(value);
-    each[i] = float(std::max(Number{0}, Number(rule.ulps) * type.ulp(value) - otherwise));
+    each[i] = float(std::max(Number{0}, Number(rule.ulps) * ulp_at(type, value) - otherwise));
   }
   return tolerance;
 }
@@ -30,34 +30,22 @@ Array retyped(const Array& array, Type type) { return Array::copy_of(type, array
 
 /// A reference works in 32 bits at least. In a narrower type floats round, sums wrap, and the identity of a minimum or
 /// a maximum is that type's own.
-void narrow_answer(Array& values, Scalar type, Op op) {
-  const Number count = std::ldexp(Number{1}, int(8 * type.bytes));
-  const Number least = type.kind == 'i' ? -count / 2 : 0;
-  for (uint64_t i = 0; i < values.size(); ++i) {
-    uint64_t bits = type.narrow(bits_at(values, i));
-    if (!type.is_float() && op != Op::sum)
-      bits = type.encode(std::clamp(number_at(values, i), least, least + count - 1)).value_or(0);
-    set_bits(values, i, type.widen(bits));
+void narrow_answer(Array& values, Type type, Op op) {
+  const Number count = std::ldexp(Number{1}, int(8 * size_of(type)));
+  const Number least = is_signed_integer(type) ? -count / 2 : 0;
+  for (uint64_t i = 0; !is_float(type) && op != Op::sum && i < values.size(); ++i) {
+    store_element(values, i, type, std::clamp(element_value(values, i), least, least + count - 1));
   }
+  Array narrow(type, values.shape());
+  pack(type, values, narrow.bytes());
+  values = unpack(type, values.shape(), narrow.bytes());
 }
 
 }  // namespace
 
-void sort_elements(Array& array) {
-  array.reshape({array.size()});
-  with_type(array.type(), [&]<class T>(T) {
-    const auto elements = array.as<T>();
-    const auto numbers = std::partition(elements.begin(), elements.end(), [](T x) { return !std::isnan(x); });
-    std::sort(elements.begin(), numbers,
-              [](T a, T b) { return a < b || (a == b && std::signbit(a) && !std::signbit(b)); });
-    const auto first = size_t(numbers - elements.begin());
-    std::ranges::sort(array.as<std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>().subspan(first));
-  });
-}
-
-Answers::Answers(const Layout& layout, const Contents& contents, ArrayFiles& files, uint64_t seed)
-    : layout_(layout), expected_(layout.buffer_count()), sources_(layout.buffer_count()) {
-  const Pair& pair = *layout.pair;
+Answers::Answers(const SizedPair& sized, const Contents& contents, ArrayFiles& files, uint64_t seed)
+    : sized_(sized), expected_(sized.buffer_count()), sources_(sized.buffer_count()) {
+  const Pair& pair = *sized.pair;
   NamedArrays known = by_name(pair, contents);
   for (const Against& against : pair.references) {
     try {
@@ -69,19 +57,19 @@ Answers::Answers(const Layout& layout, const Contents& contents, ArrayFiles& fil
   NamedArrays answers;
   for (size_t i = 0; i < pair.buffers.size(); ++i) {
     const BufferSpec& buffer = pair.buffers[i];
-    if (const auto& origin = buffer.expect) {
+    if (const auto& source = buffer.expect) {
       if (std::error_code ignored;
-          origin->kind == Origin::file && origin->path != "-" && !std::filesystem::exists(origin->path, ignored)) {
-        refuse(origin->place,
-               "there is no file " + origin->path + R"(. A formula is written expect = { formula = "..." })");
+          source->kind == DataSource::file && source->path != "-" && !std::filesystem::exists(source->path, ignored)) {
+        refuse(source->place,
+               "there is no file " + source->path + R"(. A formula is written expect = { formula = "..." })");
       }
-      Array values = make_array(*origin, i, layout, known, files, seed);
-      const bool counted_short = buffer.check && buffer.check->count && values.size() < element_count(layout.shapes[i]);
-      if (!counted_short) fit_to_buffer(values, *origin, i, layout);
+      Array values = make_array(*source, i, sized, known, files, seed);
+      const bool counted_short = buffer.check && buffer.check->count && values.size() < element_count(sized.shapes[i]);
+      if (!counted_short) fit_to_buffer(values, *source, i, sized);
       expected_[i] = {std::move(values)};
-      sources_[i] = origin->kind == Origin::file   ? origin->path
-                    : origin->kind == Origin::list ? "its list"
-                                                   : "its formula";
+      sources_[i] = source->kind == DataSource::file   ? source->path
+                    : source->kind == DataSource::list ? "its list"
+                                                       : "its formula";
     }
     // A later formula may build on this answer, unless the name already means the buffer's first contents.
     if (const auto& answer = expected_[i]) {
@@ -94,19 +82,20 @@ Answers::Answers(const Layout& layout, const Contents& contents, ArrayFiles& fil
 }
 
 void Answers::apply_rules(size_t buffer, const NamedArrays& known) {
-  const BufferSpec& spec = layout_.pair->buffers[buffer];
+  const BufferSpec& spec = sized_.pair->buffers[buffer];
   auto& answer = expected_[buffer];
   if (!answer || !spec.check) return;
   const Rule& rule = *spec.check;
   if (rule.count) {
     // A count that a kernel writes is no evidence. Unless it has an answer too, the answer's own length stands.
     const auto is_settled = [&](const std::string& word) {
-      const auto other = std::ranges::find(layout_.pair->buffers, word, &BufferSpec::name);
-      return other == layout_.pair->buffers.end() || other->is_input() ||
-             expected_[size_t(other - layout_.pair->buffers.begin())].has_value();
+      const auto other = std::ranges::find(sized_.pair->buffers, word, &BufferSpec::name);
+      return other == sized_.pair->buffers.end() || other->is_input() ||
+             expected_[size_t(other - sized_.pair->buffers.begin())].has_value();
     };
     Number count = Number(answer->values.size());
-    if (std::ranges::all_of(rule.count->names(), is_settled)) count = rule.count->evaluate(layout_.sizes, known);
+    if (std::ranges::all_of(rule.count->names(), is_settled))
+      count = rule.count->evaluate_over(sized_.sizes.numbers, known);
     if (!(count >= 0 && count <= Number(answer->values.size()))) {
       rule.count->refuse(fmt::format("it is {}, but the answer has {} elements", spell(count), answer->values.size()));
     }
@@ -121,11 +110,11 @@ void Answers::apply_rules(size_t buffer, const NamedArrays& known) {
 }
 
 void Answers::add_reference(const Against& against, const Contents& contents) {
-  const Pair& pair = *layout_.pair;
+  const Pair& pair = *sized_.pair;
   const Algorithm& algorithm = find_algorithm(against.algorithm);
   const Problem& problem = find_problem(against.algorithm);
   OptionTexts options;
-  for (const auto& [option, text] : against.options) options[option] = interpolate(text, layout_.sizes, against.place);
+  for (const auto& [option, text] : against.options) options[option] = interpolate(text, sized_.sizes, against.place);
   require_options_apply(options, {&algorithm});
 
   Names names = against.inputs;
@@ -142,7 +131,7 @@ void Answers::add_reference(const Against& against, const Contents& contents) {
   for (const std::string& word : names) {
     const size_t index = pair.find_buffer(word, against.place);
     const auto& fill = pair.buffers[index].fill;
-    random = random && fill && fill->kind == Origin::random;
+    random = random && fill && fill->kind == DataSource::random;
     if (const auto& array = contents[index]) inputs.push_back(array->clone());
   }
   Instance instance = adopt_inputs(problem, apply_options(options, algorithm).at(0), std::move(inputs));
@@ -160,23 +149,23 @@ void Answers::add_reference(const Against& against, const Contents& contents) {
   for (size_t i = 0; i < answers.size(); ++i) {
     const size_t index = reference.buffers.emplace_back(pair.find_buffer(against.outputs[i], against.place));
     const Operand& output = reference.outputs[i];
-    const Scalar type = pair.buffers[index].type;
-    const Shape& shape = layout_.shapes[index];
+    const Type type = pair.buffers[index].type;
+    const Shape& shape = sized_.shapes[index];
     const bool room = problem.settle != nullptr && element_count(shape) > element_count(output.shape);
-    if (is_float(output.type) != type.is_float() || size_of(output.type) != size_of(type.widened()) ||
+    if (is_float(output.type) != is_float(type) || size_of(output.type) != size_of(widened(type)) ||
         (element_count(shape) != element_count(output.shape) && !room)) {
       throw Error(Failure::usage,
                   fmt::format("its {} is {} [{}], but {} is {} [{}]", output.name, name(output.type),
-                              to_string(output.shape), against.outputs[i], type.name(), to_string(shape)));
+                              to_string(output.shape), against.outputs[i], type_name(type), to_string(shape)));
     }
     Expected& answer = expected_[index].emplace(std::move(answers[i]));
-    answer.values = retyped(answer.values, type.widened());
+    answer.values = retyped(answer.values, widened(type));
     // Integers wrap only in the type that they came in: a count or an index that outgrows its buffer is wrong.
-    if (type.bytes < 4 && (type.is_float() || type == pair.buffers[pair.find_buffer(names[0], against.place)].type)) {
+    if (size_of(type) < 4 && (is_float(type) || type == pair.buffers[pair.find_buffer(names[0], against.place)].type)) {
       narrow_answer(answer.values, type, instance.task[option::op]);
     }
     const Tolerance& bound = answer.tolerance;
-    if (type == Scalar{'f', 2} && (bound.each || bound.relative != 0 || bound.absolute != 0) &&
+    if (type == Type::f16 && (bound.each || bound.relative != 0 || bound.absolute != 0) &&
         !pair.buffers[index].check.value_or(Rule{}).tolerance_given) {
       throw Error(Failure::usage, "it has no error bound for f16; give " + against.outputs[i] +
                                       " a rule, such as check = { rel = 2e-3 }");
@@ -192,13 +181,13 @@ const Expected* Answers::expected(size_t buffer) const {
   return answer ? &*answer : nullptr;
 }
 
-Contents Answers::settle(const Arrays& slots, Names& faults) const {
-  const std::vector<BufferSpec>& buffers = layout_.pair->buffers;
+Contents Answers::comparable_outputs(const Arrays& slots, Names& faults) const {
+  const std::vector<BufferSpec>& buffers = sized_.pair->buffers;
   NamedArrays all;
   Arrays outputs(buffers.size());
   for (size_t i = 0; i < buffers.size(); ++i) {
-    all[buffers[i].name] = &slots[layout_.final_slots[i]];
-    if (buffers[i].check) outputs[i] = slots[layout_.final_slots[i]].clone();
+    all[buffers[i].name] = &slots[sized_.final_slots[i]];
+    if (buffers[i].check) outputs[i] = slots[sized_.final_slots[i]].clone();
   }
   for (const Reference& reference : references_) {
     if (reference.problem->settle == nullptr) continue;
@@ -217,8 +206,8 @@ Contents Answers::settle(const Arrays& slots, Names& faults) const {
     const auto& rule = buffers[i].check;
     if (!rule) continue;
     if (rule->count) {
-      const Number count = rule->count->evaluate(layout_.sizes, all);
-      const uint64_t room = element_count(layout_.shapes[i]);
+      const Number count = rule->count->evaluate_over(sized_.sizes.numbers, all);
+      const uint64_t room = element_count(sized_.shapes[i]);
       const bool sound = count >= 0 && count <= Number(room) && count == std::floor(count);
       if (!sound) {
         faults.push_back(fmt::format("{} has room for {}, but its count, {}, is {}", buffers[i].name,
@@ -233,16 +222,16 @@ Contents Answers::settle(const Arrays& slots, Names& faults) const {
 }
 
 Tolerance Answers::tolerance(size_t buffer, const Array& values) const {
-  const BufferSpec& spec = layout_.pair->buffers[buffer];
+  const BufferSpec& spec = sized_.pair->buffers[buffer];
   if (spec.check && (spec.check->tolerance_given || spec.expect || !expected_[buffer])) {
     return tolerance_of(*spec.check, spec.type, values);
   }
-  if (!spec.type.is_float()) return {};
+  if (!is_float(spec.type)) return {};
   // With no rule of its own, it may differ as much as the loosest rule for any float output allows.
   Rule loosest{.exact = false};
   for (size_t i = 0; i < expected_.size(); ++i) {
-    const BufferSpec& other = layout_.pair->buffers[i];
-    if (!other.check || !other.type.is_float()) continue;
+    const BufferSpec& other = sized_.pair->buffers[i];
+    if (!other.check || !is_float(other.type)) continue;
     const bool bounded = !other.check->tolerance_given && expected(i) != nullptr && !expected(i)->tolerance.exact;
     loosest.ulps = std::max({loosest.ulps, other.check->ulps, bounded ? uint64_t{256} : 0});
     loosest.relative = std::max(loosest.relative, other.check->relative);
@@ -252,7 +241,7 @@ Tolerance Answers::tolerance(size_t buffer, const Array& values) const {
 }
 
 std::string Answers::rule(size_t buffer) const {
-  const Rule stated = layout_.pair->buffers[buffer].check.value_or(Rule{});
+  const Rule stated = sized_.pair->buffers[buffer].check.value_or(Rule{});
   Names parts;
   if (stated.ulps != 0) parts.push_back(fmt::format("ulp = {}", stated.ulps));
   if (stated.relative != 0) parts.push_back(fmt::format("rel = {}", stated.relative));

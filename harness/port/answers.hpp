@@ -1,15 +1,15 @@
 // The right answers that a pair states, and its rules for comparing with them.
 #pragma once
 
-#include "harness/port/layout.hpp"
+#include "harness/port/contents.hpp"
 #include "harness/problems/problem.hpp"
 
 namespace twinbench::port {
 
 class Answers {
  public:
-  /// Reads, works out or looks up each answer. `layout` must outlive it.
-  Answers(const Layout& layout, const Contents& contents, ArrayFiles& files, uint64_t seed);
+  /// Reads, works out or looks up each answer. `sized` must outlive it.
+  Answers(const SizedPair& sized, const Contents& contents, ArrayFiles& files, uint64_t seed);
 
   /// Null for a buffer that has none.
   [[nodiscard]] const Expected* expected(size_t buffer) const;
@@ -18,7 +18,7 @@ class Answers {
 
   /// The outputs among a run's slots, ready to compare: cut to their counts, and sorted if their order is free.
   /// A count that the buffer cannot hold adds a sentence to `faults`.
-  [[nodiscard]] Contents settle(const Arrays& slots, Names& faults) const;
+  [[nodiscard]] Contents comparable_outputs(const Arrays& slots, Names& faults) const;
 
   /// How far two runs or two sides may differ in a buffer, where one of them has `values`.
   [[nodiscard]] Tolerance tolerance(size_t buffer, const Array& values) const;
@@ -36,13 +36,10 @@ class Answers {
   void add_reference(const Against& against, const Contents& contents);
   void apply_rules(size_t buffer, const NamedArrays& known);
 
-  const Layout& layout_;
+  const SizedPair& sized_;
   std::vector<std::optional<Expected>> expected_;
   Names sources_;
   std::vector<Reference> references_;
 };
-
-/// Ascending, with NaNs last, and in one dimension.
-void sort_elements(Array& array);
 
 }  // namespace twinbench::port

@@ -6,9 +6,10 @@
 namespace twinbench::port {
 
 /// One side of one launch, and where its findings go.
-struct Call {
-  const Layout& layout;
+struct CallSite {
+  const SizedPair& sized;
   const Launch& launch;
+  const Scope& scope;
   const KernelSpec& spec;
   Program& program;
   Names& disagreements;
@@ -21,12 +22,12 @@ struct Call {
 };
 
 /// How the CUDA kernel sees each buffer that it is given.
-using CudaElements = std::map<std::string, Element>;
+using CudaElements = std::map<std::string, compile::Element>;
 
-std::vector<Argument> cuda_arguments(const Call& call, const CudaKernel& kernel, CudaElements& elements);
+std::vector<Argument> cuda_arguments(const CallSite& call, const compile::CudaKernel& kernel, CudaElements& elements);
 
 /// `binding_limit` is the most bytes that a storage binding may span.
-std::vector<Argument> glsl_arguments(const Call& call, const Shader& shader, const CudaElements& cuda_elements,
-                                     uint64_t binding_limit);
+std::vector<Argument> glsl_arguments(const CallSite& call, const compile::Shader& shader,
+                                     const CudaElements& cuda_elements, uint64_t binding_limit);
 
 }  // namespace twinbench::port

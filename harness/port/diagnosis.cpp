@@ -5,18 +5,18 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/port/answers.hpp"
-
 namespace twinbench::port {
 namespace {
 
-/// Every index is a column, and for an array of two or more dimensions a row.
-struct Grid {
+using compile::Hazard;
+
+/// Some elements of an array, as rows and columns.
+struct Positions {
   uint64_t rows = 1;
   uint64_t columns = 1;
 
   /// A short last axis holds the components of a vector, which go wrong together.
-  Grid(const Indices& elements, Shape shape) : cells(elements) {
+  Positions(const Indices& elements, Shape shape) : cells(elements) {
     if (shape.size() > 1 && shape.back() <= 4) {
       for (uint64_t& cell : cells) cell /= shape.back();
       cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
@@ -40,7 +40,7 @@ bool near_edge(uint64_t position, uint64_t period, uint64_t width) {
   return position % period < width || position % period + width >= period;
 }
 
-std::optional<Cause> tail(const Indices& elements, uint64_t size, const Grid& grid, const Dim3& block) {
+std::optional<Cause> tail(const Indices& elements, uint64_t size, const Positions& positions, const Dim3& block) {
   const std::string advice = " Does the grid round up, and does the last workgroup handle a partial tile?";
   const uint64_t span = size - elements.front();
   const bool partial =
@@ -50,11 +50,11 @@ std::optional<Cause> tail(const Indices& elements, uint64_t size, const Grid& gr
     return Cause{"only the tail",
                  fmt::format("nothing is wrong before element {} of {}.{}", elements.front(), size, advice)};
   }
-  const uint64_t rows = grid.rows - grid.rows % block[1];
-  const uint64_t columns = grid.columns - grid.columns % block[0];
-  const double share = 1 - double(rows * columns) / double(grid.rows * grid.columns);
-  if (grid.rows > 1 && beyond_chance(share, grid.cells.size()) &&
-      grid.all([&](uint64_t row, uint64_t column) { return row >= rows || column >= columns; })) {
+  const uint64_t rows = positions.rows - positions.rows % block[1];
+  const uint64_t columns = positions.columns - positions.columns % block[0];
+  const double share = 1 - double(rows * columns) / double(positions.rows * positions.columns);
+  if (positions.rows > 1 && beyond_chance(share, positions.cells.size()) &&
+      positions.all([&](uint64_t row, uint64_t column) { return row >= rows || column >= columns; })) {
     return Cause{"only the tail", fmt::format("nothing is wrong in the first {} rows and {} columns, which whole "
                                               "workgroups cover.{}",
                                               rows, columns, advice)};
@@ -62,13 +62,15 @@ std::optional<Cause> tail(const Indices& elements, uint64_t size, const Grid& gr
   return {};
 }
 
-std::optional<Cause> border(const Grid& grid) {
+std::optional<Cause> border(const Positions& positions) {
   for (uint64_t width = 1; width <= 4; ++width) {
-    const double share = 2.0 * double(width) * (1 / double(grid.columns) + (grid.rows > 1 ? 1 / double(grid.rows) : 0));
+    const double share =
+        2.0 * double(width) * (1 / double(positions.columns) + (positions.rows > 1 ? 1 / double(positions.rows) : 0));
     const auto outside = [&](uint64_t row, uint64_t column) {
-      return near_edge(column, grid.columns, width) || (grid.rows > 1 && near_edge(row, grid.rows, width));
+      return near_edge(column, positions.columns, width) ||
+             (positions.rows > 1 && near_edge(row, positions.rows, width));
     };
-    if (!beyond_chance(share, grid.cells.size()) || !grid.all(outside)) continue;
+    if (!beyond_chance(share, positions.cells.size()) || !positions.all(outside)) continue;
     return Cause{"only the border", fmt::format("every wrong element is within {} of the array's edge. Compare how "
                                                 "the boundary is handled.",
                                                 width)};
@@ -76,21 +78,21 @@ std::optional<Cause> border(const Grid& grid) {
   return {};
 }
 
-std::optional<Cause> tile_edges(const Grid& grid, const Dim3& block) {
+std::optional<Cause> tile_edges(const Positions& positions, const Dim3& block) {
   std::vector<std::array<uint64_t, 2>> tiles;  // width and height; a height of 0 means that rows do not matter
   for (uint64_t side = 4096; side >= 8; side /= 2) tiles.insert(tiles.end(), {{side, 0}, {side, side}});
   tiles.insert(tiles.end(), {{block[0], 0}, {block[0], block[1]}});
   std::ranges::stable_sort(tiles, std::greater(), [](const auto& tile) { return tile[0]; });
   for (uint64_t width = 1; width <= 4; ++width) {
     for (const auto& tile : tiles) {
-      if (tile[0] >= grid.columns || (tile[1] != 0 && tile[1] >= grid.rows)) continue;
+      if (tile[0] >= positions.columns || (tile[1] != 0 && tile[1] >= positions.rows)) continue;
       const double share = 2.0 * double(width) * (1 / double(tile[0]) + (tile[1] != 0 ? 1 / double(tile[1]) : 0));
       const auto at_edge = [&](uint64_t row, uint64_t column) {
         return near_edge(column, tile[0], width) || (tile[1] != 0 && near_edge(row, tile[1], width)) ||
-               column + width >= grid.columns || (tile[1] != 0 && row + width >= grid.rows);
+               column + width >= positions.columns || (tile[1] != 0 && row + width >= positions.rows);
       };
       // Many shapes of tile are tried, so the evidence must be stronger than for one.
-      if (!beyond_chance(share, grid.cells.size() / 2) || !grid.all(at_edge)) continue;
+      if (!beyond_chance(share, positions.cells.size() / 2) || !positions.all(at_edge)) continue;
       return Cause{"only tile edges",
                    fmt::format("every wrong element is within {} of the edge of a tile of {}{}. Look at the halo, and "
                                "at the barrier after loading it.",
@@ -100,21 +102,22 @@ std::optional<Cause> tile_edges(const Grid& grid, const Dim3& block) {
   return {};
 }
 
-bool is_subnormal(Scalar type, Number value) { return value != 0 && std::abs(value) < type.least_normal(); }
+bool is_subnormal(Type type, Number value) { return value != 0 && std::abs(value) < least_normal(type); }
 
-class Detective {
+class Diagnoser {
  public:
-  explicit Detective(const Evidence& evidence) : e_(evidence) {
-    std::ranges::set_difference(e_.wrong, e_.unwritten, std::back_inserter(written_));
+  explicit Diagnoser(const Evidence& evidence) : evidence_(evidence) {
+    std::ranges::set_difference(evidence_.wrong, evidence_.unwritten, std::back_inserter(written_));
   }
 
   std::vector<Cause> causes() {
-    if (written_.size() != e_.wrong.size()) {
-      add("never written", counted(e_.wrong.size() - written_.size(), "element") + " kept the poison.");
+    if (written_.size() != evidence_.wrong.size()) {
+      add("never written", counted(evidence_.wrong.size() - written_.size(), "element") + " kept the poison.");
     }
     if (!written_.empty()) explain_values();
-    if (e_.in_place_order && !explained_) {
-      if (const auto place = locate(e_.wrong, e_.expected.shape(), e_.block)) causes_.push_back(*place);
+    if (evidence_.in_place_order && !explained_) {
+      if (const auto place = locate(evidence_.wrong, evidence_.expected.shape(), evidence_.block))
+        causes_.push_back(*place);
     }
     if (explained_ || written_.empty()) return causes_;
     if (has(Hazard::signed_modulo)) {
@@ -122,16 +125,16 @@ class Detective {
           "the shader uses % on signed integers. GLSL leaves that undefined for a negative "
           "operand, where CUDA keeps its sign.");
     }
-    if (has(Hazard::optimiser) && e_.type.is_float()) {
+    if (has(Hazard::optimiser) && is_float(evidence_.type)) {
       add("possibly fast math",
           "the optimiser may have reordered a sum, and (big + x) - big becomes x. Mark such a result `precise`, or try "
           "--math strict.");
     }
-    if (has(Hazard::subgroups) && e_.subgroup_width != 32) {
+    if (has(Hazard::subgroups) && evidence_.subgroup_width != 32) {
       add("possibly the subgroup width",
           fmt::format("the shader uses subgroup operations. A subgroup here has {} lanes, "
                       "where a warp has 32; use gl_SubgroupSize.",
-                      e_.subgroup_width));
+                      evidence_.subgroup_width));
     }
     return causes_;
   }
@@ -140,36 +143,42 @@ class Detective {
   using Test = std::function<bool(Number actual, Number expected)>;
 
   void add(std::string title, std::string detail) { causes_.push_back({std::move(title), std::move(detail)}); }
-  [[nodiscard]] bool has(Hazard hazard) const { return e_.hazards.contains(hazard); }
+  [[nodiscard]] bool has(Hazard hazard) const { return evidence_.hazards.contains(hazard); }
 
   /// Removes the elements that pass `test` from those still to be explained, and counts them.
   size_t take(const Test& test) {
-    return std::erase_if(rest_, [&](uint64_t i) { return test(number_at(e_.actual, i), number_at(e_.expected, i)); });
+    return std::erase_if(rest_, [&](uint64_t i) {
+      return test(element_value(evidence_.actual, i), element_value(evidence_.expected, i));
+    });
   }
 
   void explain_values() {
     rest_ = written_;
-    if (e_.type.is_float()) explain_floats();
-    explained_ = rest_.empty() && written_.size() == e_.wrong.size() && !saw_nan_;
-    if (rest_.empty() || !e_.in_place_order) return;
-    for (const Array* array : {&e_.actual, &e_.expected}) {
-      const auto unchanged = [&](uint64_t i) { return bits_at(*array, i) == bits_at(*e_.before, i); };
-      if (e_.before == nullptr || !std::ranges::all_of(rest_, unchanged)) continue;
+    if (is_float(evidence_.type)) explain_floats();
+    explained_ = rest_.empty() && written_.size() == evidence_.wrong.size() && !saw_nan_;
+    if (rest_.empty() || !evidence_.in_place_order) return;
+    for (const Array* array : {&evidence_.actual, &evidence_.expected}) {
+      const auto unchanged = [&](uint64_t i) { return element_bits(*array, i) == element_bits(*evidence_.before, i); };
+      if (evidence_.before == nullptr || !std::ranges::all_of(rest_, unchanged)) continue;
       return add("never written", fmt::format("the {} values are those that the buffer started with.",
-                                              array == &e_.actual ? "wrong" : "expected"));
+                                              array == &evidence_.actual ? "wrong" : "expected"));
     }
-    const auto is_first = [&](uint64_t i) { return bits_at(e_.actual, i) == bits_at(e_.actual, rest_[0]); };
+    const auto is_first = [&](uint64_t i) {
+      return element_bits(evidence_.actual, i) == element_bits(evidence_.actual, rest_[0]);
+    };
     if (rest_.size() > 2 && std::ranges::all_of(rest_, is_first)) {
-      return add("one wrong value",
-                 fmt::format("{} elements are all {}. Is that a starting value, such as the wrong identity for a "
-                             "minimum or a maximum?",
-                             rest_.size(), format_element(e_.actual.type(), bits_at(e_.actual, rest_[0]))));
+      return add(
+          "one wrong value",
+          fmt::format("{} elements are all {}. Is that a starting value, such as the wrong identity for a "
+                      "minimum or a maximum?",
+                      rest_.size(), format_element(evidence_.actual.type(), element_bits(evidence_.actual, rest_[0]))));
     }
-    explained_ = e_.actual.size() == e_.expected.size() && (find_transposition() || find_shift() || find_permutation());
+    explained_ = evidence_.actual.size() == evidence_.expected.size() &&
+                 (find_transposition() || find_shift() || find_permutation());
   }
 
   void explain_floats() {
-    const Scalar type = e_.type;
+    const Type type = evidence_.type;
     if (take([](Number a, Number b) { return a == b || (std::isnan(a) && std::isnan(b)); }) != 0) {
       add("equal values, other bits",
           "they differ in the sign of a zero or in the payload of a NaN. check = { ulp = 0 } allows that.");
@@ -183,9 +192,9 @@ class Detective {
     }
     const auto flushed = [&](Number a, Number b) {
       return (a == 0 && is_subnormal(type, b)) || (b == 0 && is_subnormal(type, a)) ||
-             (e_.subnormal_inputs && type.bytes > 2 &&
-              (std::abs(a - b) < 64 * type.least_normal() ||
-               (a * b == 0 && std::abs(a - b) < std::sqrt(type.least_normal()))));
+             (evidence_.subnormal_inputs && size_of(type) > 2 &&
+              (std::abs(a - b) < 64 * least_normal(type) ||
+               (a * b == 0 && std::abs(a - b) < std::sqrt(least_normal(type)))));
     };
     if (const size_t count = take(flushed); count != 0) {
       add("flushed subnormals", "in " + counted(count, "element") +
@@ -198,22 +207,23 @@ class Detective {
   /// Rounding errors scale with the terms of a result, so the array's usual magnitude counts as well as its own.
   void explain_rounding() {
     Number usual = 0;
-    for (uint64_t i = 0; i < e_.expected.size(); ++i) {
-      const Number size = std::abs(number_at(e_.expected, i));
-      if (std::isfinite(size)) usual += size / Number(e_.expected.size());
+    for (uint64_t i = 0; i < evidence_.expected.size(); ++i) {
+      const Number size = std::abs(element_value(evidence_.expected, i));
+      if (std::isfinite(size)) usual += size / Number(evidence_.expected.size());
     }
-    const Number allowed = e_.type.epsilon() * (e_.type.bytes == 2 ? 8 : 64);
+    const Number allowed = epsilon(evidence_.type) * (size_of(evidence_.type) == 2 ? 8 : 64);
     Number worst = 0;
     Number ulps = 0;
     const Indices before = rest_;
     take([&](Number a, Number b) {
       worst = std::max(worst, std::abs(a - b));
-      ulps = std::max(ulps, std::ceil(std::abs(a - b) / e_.type.ulp(b)));
+      ulps = std::max(ulps, std::ceil(std::abs(a - b) / ulp_at(evidence_.type, b)));
       return std::isfinite(a - b) && std::abs(a - b) <= allowed * std::max(usual, std::abs(b));
     });
     // One outlier would make every other error look small beside the mean.
     const auto small = std::ranges::count_if(before, [&](uint64_t i) {
-      return std::abs(number_at(e_.actual, i) - number_at(e_.expected, i)) <= std::abs(number_at(e_.expected, i)) / 64;
+      return std::abs(element_value(evidence_.actual, i) - element_value(evidence_.expected, i)) <=
+             std::abs(element_value(evidence_.expected, i)) / 64;
     });
     if (!rest_.empty() || before.empty() || size_t(small) * 2 < before.size()) {
       rest_ = before;
@@ -229,7 +239,7 @@ class Detective {
   }
 
   [[nodiscard]] bool alike(Number a, Number b) const {
-    return a == b || (e_.type.is_float() && std::abs(a - b) <= 16 * e_.type.epsilon() * std::abs(b));
+    return a == b || (is_float(evidence_.type) && std::abs(a - b) <= 16 * epsilon(evidence_.type) * std::abs(b));
   }
 
   /// Whether nearly all wrong elements hold what belongs at `source(index)`; a sample of them decides.
@@ -239,19 +249,19 @@ class Detective {
     std::set<uint64_t> values;
     for (size_t k = 0; k < rest_.size(); k += (rest_.size() / 1024) | 1) {
       const uint64_t from = source(rest_[k]);
-      if (from >= e_.expected.size()) continue;
+      if (from >= evidence_.expected.size()) continue;
       ++tried;
-      if (!alike(number_at(e_.actual, rest_[k]), number_at(e_.expected, from))) continue;
+      if (!alike(element_value(evidence_.actual, rest_[k]), element_value(evidence_.expected, from))) continue;
       ++matches;
-      values.insert(bits_at(e_.actual, rest_[k]));
+      values.insert(element_bits(evidence_.actual, rest_[k]));
     }
     return values.size() >= 2 && matches * 10 >= tried * 9;
   }
 
   bool find_transposition() {
-    const Shape& shape = e_.expected.shape();
-    const auto side = uint64_t(std::llround(std::sqrt(double(e_.expected.size()))));
-    if (shape.size() < 2 && side * side != e_.expected.size()) return false;
+    const Shape& shape = evidence_.expected.shape();
+    const auto side = uint64_t(std::llround(std::sqrt(double(evidence_.expected.size()))));
+    if (shape.size() < 2 && side * side != evidence_.expected.size()) return false;
     const uint64_t rows = shape.size() < 2 ? side : shape[shape.size() - 2];
     const uint64_t columns = shape.size() < 2 ? side : shape.back();
     const auto transposed = [&](uint64_t height, uint64_t width) {
@@ -266,8 +276,8 @@ class Detective {
   }
 
   bool find_shift() {
-    std::vector<int64_t> distances{1, 2, 3, 4, 5, 6, 7, 8, 16, 32, e_.block[0]};
-    if (const Shape& shape = e_.expected.shape(); shape.size() > 1) {
+    std::vector<int64_t> distances{1, 2, 3, 4, 5, 6, 7, 8, 16, 32, evidence_.block[0]};
+    if (const Shape& shape = evidence_.expected.shape(); shape.size() > 1) {
       distances.insert(distances.end(), {int64_t(shape.back()), int64_t(shape.back()) + 1, int64_t(shape.back()) - 1});
     }
     for (const int64_t distance : distances) {
@@ -283,14 +293,14 @@ class Detective {
   }
 
   bool find_permutation() {
-    std::array sorted{e_.actual.clone(), e_.expected.clone()};
+    std::array sorted{evidence_.actual.clone(), evidence_.expected.clone()};
     for (Array& array : sorted) sort_elements(array);
     if (!difference(sorted[0], sorted[1]).identical()) return false;
     add("reordered", R"(the values are right, in another order. If any order will do, say check = { order = "any" }.)");
     return true;
   }
 
-  const Evidence& e_;
+  const Evidence& evidence_;
   Indices written_;
   Indices rest_;
   bool saw_nan_ = false;
@@ -304,32 +314,34 @@ Indices wrong_indices(const Array& actual, const Array& expected, const Toleranc
   const double slack = tolerance.absolute + (may_flush ? tolerance.flush : 0);
   Indices wrong;
   for (uint64_t i = 0; i < std::min(actual.size(), expected.size()); ++i) {
-    if (bits_at(actual, i) == bits_at(expected, i)) continue;
-    const Number wanted = number_at(expected, i);
-    const Number error = std::abs(number_at(actual, i) - wanted);
-    const Number allowed =
-        slack + tolerance.relative * std::abs(wanted) + (tolerance.each ? number_at(*tolerance.each, i) : 0);
-    const uint64_t ulps = ulp_distance(actual.type(), bits_at(actual, i), bits_at(expected, i));
+    if (element_bits(actual, i) == element_bits(expected, i)) continue;
+    const Number wanted = element_value(expected, i);
+    const Number error = std::abs(element_value(actual, i) - wanted);
+    Number allowed =
+        slack + tolerance.relative * std::abs(wanted) + (tolerance.each ? element_value(*tolerance.each, i) : 0);
+    const auto bound = std::ranges::lower_bound(tolerance.some, std::pair(i, 0.0));
+    if (bound != tolerance.some.end() && bound->first == i) allowed += bound->second;
+    const uint64_t ulps = ulp_distance(actual.type(), element_bits(actual, i), element_bits(expected, i));
     const bool near = std::isfinite(error) ? error <= allowed || ulps <= tolerance.ulps
-                                           : ulps == 0 && uint32_t(bits_at(actual, i)) != poison_word;
+                                           : ulps == 0 && uint32_t(element_bits(actual, i)) != poison_word;
     if (tolerance.exact || !near) wrong.push_back(i);
   }
   return wrong;
 }
 
-std::vector<Cause> diagnose(const Evidence& evidence) { return Detective(evidence).causes(); }
+std::vector<Cause> diagnose(const Evidence& evidence) { return Diagnoser(evidence).causes(); }
 
 std::optional<Cause> locate(const Indices& elements, const Shape& shape, const Dim3& block) {
   if (elements.empty()) return {};
-  const Grid grid(elements, shape);
-  if (auto cause = tail(elements, element_count(shape), grid, block)) return cause;
-  if (auto cause = border(grid)) return cause;
-  return tile_edges(grid, block);
+  const Positions positions(elements, shape);
+  if (auto cause = tail(elements, element_count(shape), positions, block)) return cause;
+  if (auto cause = border(positions)) return cause;
+  return tile_edges(positions, block);
 }
 
-bool has_subnormals(Scalar type, const Array& array) {
-  for (uint64_t i = 0; type.is_float() && i < array.size(); ++i) {
-    if (is_subnormal(type, number_at(array, i))) return true;
+bool has_subnormals(Type type, const Array& array) {
+  for (uint64_t i = 0; is_float(type) && i < array.size(); ++i) {
+    if (is_subnormal(type, element_value(array, i))) return true;
   }
   return false;
 }

@@ -1,7 +1,8 @@
 // Why two arrays differ, as far as the evidence shows.
 #pragma once
 
-#include "harness/port/signature.hpp"
+#include "harness/compile/shader.hpp"
+#include "harness/port/elements.hpp"
 #include "harness/problems/comparison.hpp"
 
 namespace twinbench::port {
@@ -16,7 +17,7 @@ struct Cause {
 };
 
 struct Evidence {
-  Scalar type;
+  Type type;
   const Array& actual;
   const Array& expected;
   Indices wrong;
@@ -25,7 +26,7 @@ struct Evidence {
   bool in_place_order = true;     ///< False once the arrays have been sorted.
   Dim3 block{1, 1, 1};
   bool subnormal_inputs = false;
-  std::set<Hazard> hazards;  ///< Empty unless the shader is a suspect.
+  std::set<compile::Hazard> hazards;  ///< Empty unless the shader is a suspect.
   uint32_t subgroup_width = 32;
 };
 
@@ -38,6 +39,6 @@ std::vector<Cause> diagnose(const Evidence& evidence);
 /// Whether the elements lie only at the tail, at the border, or at the edges of tiles.
 std::optional<Cause> locate(const Indices& elements, const Shape& shape, const Dim3& block);
 
-bool has_subnormals(Scalar type, const Array& array);
+bool has_subnormals(Type type, const Array& array);
 
 }  // namespace twinbench::port

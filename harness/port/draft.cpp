@@ -5,11 +5,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "harness/port/signature.hpp"
+#include "harness/compile/cuda_kernel.hpp"
+#include "harness/compile/shader.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench::port {
 namespace {
+
+using compile::CudaKernel, compile::CudaParameter, compile::Element, compile::folded_binding, compile::InterfaceBlock,
+    compile::Member, compile::Shader, compile::SpecialisationConstant;
 
 std::string toml_string(const std::string& text) {
   std::string result = "\"";
@@ -18,17 +22,17 @@ std::string toml_string(const std::string& text) {
 }
 
 /// An argument, with what each side says of it.
-struct Slot {
+struct DraftArgument {
   std::string name;
   bool buffer = false;
   const CudaParameter* parameter = nullptr;
-  const Block* block = nullptr;
+  const InterfaceBlock* block = nullptr;
   std::vector<const Member*> members;
-  std::vector<Scalar> parts;  ///< Of a value.
+  std::vector<Type> parts;  ///< Of a value.
   bool is_struct = false;
 
   [[nodiscard]] bool is_size() const {
-    return parts.size() == 1 && !is_struct && (parts[0].kind == 'i' || parts[0].kind == 'u');
+    return parts.size() == 1 && !is_struct && !is_float(parts[0]) && parts[0] != Type::boolean;
   }
 };
 
@@ -42,11 +46,11 @@ class Drafter {
       match_by_name();
       match_in_order();
     }
-    for (const Block* block : blocks_) add(block->name, true).block = block;
+    for (const InterfaceBlock* block : blocks_) add(block->name, true).block = block;
     for (const Member* member : members_) {
-      Slot& slot = add(member->name, member->address);
-      slot.members = {member};
-      if (!member->address) slot.parts = {member->type};
+      DraftArgument& argument = add(member->name, member->address);
+      argument.members = {member};
+      if (!member->address) argument.parts = {member->type};
     }
     choose_sizes();
   }
@@ -56,10 +60,10 @@ class Drafter {
         "# A draft from the kernels' signatures. Check each line that says \"guess\" before you run it.\n";
     text += fmt::format("schema = {}\n\n[sizes]\n", pair_schema);
     for (const auto& [word, value] : sizes_) text += fmt::format("{} = {}  # guess\n", word, value);
-    const bool any_output =
-        std::ranges::any_of(slots_, [](const Slot& slot) { return slot.buffer && !is_read_only(slot); });
-    for (const Slot& slot : slots_) {
-      if (slot.buffer) text += buffer_text(slot, !any_output || !is_read_only(slot));
+    const bool any_output = std::ranges::any_of(
+        arguments_, [](const DraftArgument& argument) { return argument.buffer && !is_read_only(argument); });
+    for (const DraftArgument& argument : arguments_) {
+      if (argument.buffer) text += buffer_text(argument, !any_output || !is_read_only(argument));
     }
     Names block;
     Names grid;
@@ -84,18 +88,18 @@ class Drafter {
   }
 
  private:
-  Slot& add(std::string word, bool buffer) {
+  DraftArgument& add(std::string word, bool buffer) {
     std::ranges::replace_if(
-        word, [](char c) { return !is_word_character(c); }, '_');
-    if (!is_identifier(word)) word = (buffer ? "buffer" : "value") + std::to_string(slots_.size());
-    while (std::ranges::count(slots_, word, &Slot::name) != 0) word += "_";
-    return slots_.emplace_back(Slot{word, buffer});
+        word, [](char c) { return !compile::is_word_character(c); }, '_');
+    if (!is_identifier(word)) word = (buffer ? "buffer" : "value") + std::to_string(arguments_.size());
+    while (std::ranges::count(arguments_, word, &DraftArgument::name) != 0) word += "_";
+    return arguments_.emplace_back(DraftArgument{word, buffer});
   }
 
   /// A shader without push constants takes its values from a uniform block that is no array.
   void list_resources() {
     for (const Member& member : shader_->push_constants) members_.push_back(&member);
-    for (const Block& block : shader_->blocks) {
+    for (const InterfaceBlock& block : shader_->blocks) {
       if (members_.empty() && block.uniform && !block.array) {
         values_block_ = &block;
         for (const Member& member : block.members) members_.push_back(&member);
@@ -106,43 +110,44 @@ class Drafter {
   }
 
   void match_by_name() {
-    for (Slot& slot : slots_) {
-      const std::string word = lower_case(slot.name);
-      std::erase_if(blocks_, [&](const Block* block) {
-        if (slot.buffer && slot.block == nullptr && lower_case(block->name) == word) slot.block = block;
-        return slot.block == block;
+    for (DraftArgument& argument : arguments_) {
+      const std::string word = lower_case(argument.name);
+      std::erase_if(blocks_, [&](const InterfaceBlock* block) {
+        if (argument.buffer && argument.block == nullptr && lower_case(block->name) == word) argument.block = block;
+        return argument.block == block;
       });
       std::erase_if(members_, [&](const Member* member) {
-        const bool same = slot.buffer == member->address &&
+        const bool same = argument.buffer == member->address &&
                           lower_case(member->name.substr(0, member->name.find_first_of(".["))) == word;
-        if (same) slot.members.push_back(member);
+        if (same) argument.members.push_back(member);
         return same;
       });
     }
   }
 
   void match_in_order() {
-    for (Slot& slot : slots_) {
-      if (slot.buffer && slot.block == nullptr && slot.members.empty() && !blocks_.empty()) {
-        slot.block = blocks_.front();
+    for (DraftArgument& argument : arguments_) {
+      if (argument.buffer && argument.block == nullptr && argument.members.empty() && !blocks_.empty()) {
+        argument.block = blocks_.front();
         blocks_.erase(blocks_.begin());
       }
-      const Element& element = slot.parameter->element;
-      if (!slot.buffer && element.scalar.kind != 0)
-        slot.parts.assign(element.bytes / element.scalar.bytes, element.scalar);
-      slot.is_struct = !slot.buffer && slot.parts.empty();
-      if (slot.block == nullptr && slot.members.empty()) {
-        for (uint64_t end = 0; !members_.empty() && members_.front()->address == slot.buffer;) {
-          end = round_up(end, members_.front()->type.bytes) + members_.front()->type.bytes;
-          if (slot.is_struct ? end > element.bytes : slot.members.size() == std::max<size_t>(slot.parts.size(), 1))
+      const Element& element = argument.parameter->element;
+      if (!argument.buffer && element.type)
+        argument.parts.assign(element.bytes / size_of(*element.type), *element.type);
+      argument.is_struct = !argument.buffer && argument.parts.empty();
+      if (argument.block == nullptr && argument.members.empty()) {
+        for (uint64_t end = 0; !members_.empty() && members_.front()->address == argument.buffer;) {
+          end = round_up(end, size_of(members_.front()->type)) + size_of(members_.front()->type);
+          if (argument.is_struct ? end > element.bytes
+                                 : argument.members.size() == std::max<size_t>(argument.parts.size(), 1))
             break;
-          slot.members.push_back(members_.front());
+          argument.members.push_back(members_.front());
           members_.erase(members_.begin());
         }
       }
-      if (!slot.is_struct) continue;
-      for (const Member* member : slot.members) slot.parts.push_back(member->type);
-      if (slot.parts.empty()) slot.parts.assign(ceil_div(element.bytes, 4), {'u', 4});
+      if (!argument.is_struct) continue;
+      for (const Member* member : argument.members) argument.parts.push_back(member->type);
+      if (argument.parts.empty()) argument.parts.assign(ceil_div(element.bytes, 4), Type::u32);
     }
   }
 
@@ -158,8 +163,8 @@ class Drafter {
         Names{"n", "width", "w", "cols", "columns", "nx", "count", "size", "length", "len"},
         Names{"height", "h", "rows", "ny", "m"}, Names{"depth", "d", "nz"}};
     Names spare;
-    for (const Slot& slot : slots_) {
-      if (slot.is_size() && slot.parts[0].bytes >= 4) spare.push_back(slot.name);
+    for (const DraftArgument& argument : arguments_) {
+      if (argument.is_size() && size_of(argument.parts[0]) >= 4) spare.push_back(argument.name);
     }
     const uint64_t extent = std::array{100003, 250, 50}.at(rank - 1);
     for (size_t axis = 0; axis < rank; ++axis) {
@@ -167,7 +172,7 @@ class Drafter {
           spare, [&](auto& word) { return std::ranges::count(usual.at(axis), lower_case(word)) != 0; });
       if (found == spare.end()) found = spare.begin();
       std::string word = spare.empty() ? usual.at(axis)[0] : *found;
-      while (spare.empty() && std::ranges::count(slots_, word, &Slot::name) != 0) word += "_";
+      while (spare.empty() && std::ranges::count(arguments_, word, &DraftArgument::name) != 0) word += "_";
       // A kernel that is not told its size cannot check bounds, so it gets whole workgroups.
       sizes_.emplace_back(word, spare.empty() ? round_up(extent, block_.at(axis)) : extent);
       axes_.push_back(word);
@@ -176,67 +181,70 @@ class Drafter {
     for (const std::string& word : spare) sizes_.emplace_back(word, rank == 1 ? 1 : extent);
   }
 
-  static bool is_read_only(const Slot& slot) {
-    return (slot.parameter != nullptr && slot.parameter->read_only) || (slot.block != nullptr && slot.block->read_only);
+  static bool is_read_only(const DraftArgument& argument) {
+    return (argument.parameter != nullptr && argument.parameter->read_only) ||
+           (argument.block != nullptr && argument.block->read_only);
   }
 
-  [[nodiscard]] std::string buffer_text(const Slot& slot, bool output) const {
-    Element element = slot.parameter != nullptr ? slot.parameter->element : Element{};
-    if (slot.block != nullptr && slot.block->array) {
-      const Element& seen = *slot.block->array;
-      if (element.scalar.kind == 0) element.scalar = seen.scalar;
+  [[nodiscard]] std::string buffer_text(const DraftArgument& argument, bool output) const {
+    Element element = argument.parameter != nullptr ? argument.parameter->element : Element{};
+    if (argument.block != nullptr && argument.block->array) {
+      const Element& seen = *argument.block->array;
+      if (!element.type) element.type = seen.type;
       if (element.stride == 0) element.stride = seen.stride;
     }
-    const bool known = element.scalar.kind != 0;
-    const Scalar type = !known ? Scalar{'u', 4} : element.scalar.kind == 'b' ? Scalar{'u', 1} : element.scalar;
+    const bool known = element.type.has_value();
+    const Type type = element.type == Type::boolean ? Type::u8 : element.type.value_or(Type::u32);
     Names shape;
     for (auto axis = axes_.rbegin(); axis != axes_.rend(); ++axis) shape.push_back('"' + *axis + '"');
-    if (element.stride > type.bytes) shape.push_back(std::to_string(element.stride / type.bytes));
-    if (slot.block != nullptr && !slot.block->array)
-      shape = {std::to_string(ceil_div(slot.block->leading_bytes, type.bytes))};
-    std::string text = fmt::format("\n[buffers.{}]\ntype = \"{}\"{}\nshape = [{}]  # guess\n", slot.name, type.name(),
-                                   known ? "" : "  # guess", listed(shape));
-    if (slot.block == nullptr || !slot.block->write_only) {
-      text += fmt::format("fill = \"random\"  # guess; or \"zero\", or file = \"{}.npy\"\n", slot.name);
+    if (element.stride > size_of(type)) shape.push_back(std::to_string(element.stride / size_of(type)));
+    if (argument.block != nullptr && !argument.block->array)
+      shape = {std::to_string(ceil_div(argument.block->leading_bytes, size_of(type)))};
+    std::string text = fmt::format("\n[buffers.{}]\ntype = \"{}\"{}\nshape = [{}]  # guess\n", argument.name,
+                                   type_name(type), known ? "" : "  # guess", listed(shape));
+    if (argument.block == nullptr || !argument.block->write_only) {
+      text += fmt::format("fill = \"random\"  # guess; or \"zero\", or file = \"{}.npy\"\n", argument.name);
     }
     if (!output) return text;
-    const char* rule = !type.is_float()  ? "\"exact\""
-                       : type.bytes == 2 ? "{ ulp = 2 }"
-                       : type.bytes == 4 ? "{ rel = 1e-5, abs = 1e-6 }"
-                                         : "{ rel = 1e-13, abs = 1e-14 }";
-    return text + fmt::format("check = {}  # guess\n# expect = \"{}.expected.npy\"\n", rule, slot.name);
+    const char* rule = !is_float(type)      ? "\"exact\""
+                       : size_of(type) == 2 ? "{ ulp = 2 }"
+                       : size_of(type) == 4 ? "{ rel = 1e-5, abs = 1e-6 }"
+                                            : "{ rel = 1e-13, abs = 1e-14 }";
+    return text + fmt::format("check = {}  # guess\n# expect = \"{}.expected.npy\"\n", rule, argument.name);
   }
 
-  [[nodiscard]] std::vector<const Slot*> order(Api api) const {
-    std::vector<const Slot*> given;
+  [[nodiscard]] std::vector<const DraftArgument*> order(Api api) const {
+    std::vector<const DraftArgument*> given;
     std::vector<size_t> places;
-    std::vector<const Slot*> pushed;
-    for (const Slot& slot : slots_) {
-      if (api == Api::cuda ? slot.parameter == nullptr : slot.block == nullptr && slot.members.empty()) continue;
-      if (api == Api::vulkan && !slot.members.empty()) {
+    std::vector<const DraftArgument*> pushed;
+    for (const DraftArgument& argument : arguments_) {
+      if (api == Api::cuda ? argument.parameter == nullptr : argument.block == nullptr && argument.members.empty())
+        continue;
+      if (api == Api::vulkan && !argument.members.empty()) {
         places.push_back(given.size());
-        pushed.push_back(&slot);
+        pushed.push_back(&argument);
       }
-      given.push_back(&slot);
+      given.push_back(&argument);
     }
-    std::ranges::sort(pushed, {}, [](const Slot* slot) { return slot->members[0]; });
+    std::ranges::sort(pushed, {}, [](const DraftArgument* argument) { return argument->members[0]; });
     for (size_t i = 0; i < places.size(); ++i) given[places[i]] = pushed[i];
     return given;
   }
 
   /// Bindings and offsets mean nothing to CUDA, so one list serves both if it has the same things in the same order.
   [[nodiscard]] bool shares_arguments() const {
-    return order(Api::cuda) == order(Api::vulkan) && std::ranges::all_of(slots_, [](const Slot& slot) {
-             return slot.buffer || parts_for(slot, Api::vulkan) == slot.parts;
+    return order(Api::cuda) == order(Api::vulkan) && std::ranges::all_of(arguments_, [](const DraftArgument& argument) {
+             return argument.buffer || parts_for(argument, Api::vulkan) == argument.parts;
            });
   }
 
-  static std::vector<Scalar> parts_for(const Slot& slot, Api api) {
-    std::vector<Scalar> parts = slot.parts;
+  static std::vector<Type> parts_for(const DraftArgument& argument, Api api) {
+    std::vector<Type> parts = argument.parts;
     if (api == Api::cuda) return parts;
-    parts.resize(slot.members.size());
+    parts.resize(argument.members.size());
     for (size_t i = 0; i < parts.size(); ++i) {
-      if (parts[i].kind != 'b' && !parts[i].same_bits_as(slot.members[i]->type)) parts[i] = slot.members[i]->type;
+      if (parts[i] != Type::boolean && !same_bits(parts[i], argument.members[i]->type))
+        parts[i] = argument.members[i]->type;
     }
     return parts;
   }
@@ -248,26 +256,26 @@ class Drafter {
   }
 
   /// `end` follows the push constants, so that an offset is given wherever the shader leaves a gap.
-  [[nodiscard]] std::string value_text(const Slot& slot, Api api, uint32_t& end) const {
-    const std::vector<Scalar> parts = parts_for(slot, api);
-    const bool as_struct = slot.is_struct || std::ranges::adjacent_find(parts, std::not_equal_to()) != parts.end();
+  [[nodiscard]] std::string value_text(const DraftArgument& argument, Api api, uint32_t& end) const {
+    const std::vector<Type> parts = parts_for(argument, api);
+    const bool as_struct = argument.is_struct || std::ranges::adjacent_find(parts, std::not_equal_to()) != parts.end();
     Names fields;
     for (size_t i = 0; i < (as_struct ? parts.size() : 1); ++i) {
-      std::string word = slot.name;
-      if (as_struct && i < slot.members.size())
-        word = slot.members[i]->name.substr(slot.members[i]->name.rfind('.') + 1);
+      std::string word = argument.name;
+      if (as_struct && i < argument.members.size())
+        word = argument.members[i]->name.substr(argument.members[i]->name.rfind('.') + 1);
       const bool is_size = std::ranges::count(sizes_, word, [](auto& size) { return size.first; }) != 0;
-      const std::string one = is_size                ? '"' + word + '"'
-                              : parts[i].is_float()  ? "1.0"
-                              : parts[i].kind == 'b' ? "true"
-                                                     : "1";
+      const std::string one = is_size                     ? '"' + word + '"'
+                              : is_float(parts[i])        ? "1.0"
+                              : parts[i] == Type::boolean ? "true"
+                                                          : "1";
       const size_t count = as_struct ? 1 : parts.size();
-      fields.push_back(parts[i].name() + " = " + (count == 1 ? one : "[" + listed(Names(count, one)) + "]"));
+      fields.push_back(type_name(parts[i]) + " = " + (count == 1 ? one : "[" + listed(Names(count, one)) + "]"));
       if (api == Api::cuda || values_block_ != nullptr) continue;
-      const Member& member = *slot.members[i];
+      const Member& member = *argument.members[i];
       if (member.offset != end || (count > 1 && end % 16 != 0))
         fields.back() += fmt::format(", offset = {}", member.offset);
-      end = member.offset + uint32_t(count) * member.type.bytes;
+      end = member.offset + uint32_t(count) * size_of(member.type);
     }
     const std::string binding =
         api == Api::vulkan && values_block_ != nullptr ? binding_text(values_block_->binding) : "";
@@ -278,29 +286,29 @@ class Drafter {
     Names items;
     uint32_t binding = 0;
     uint32_t end = 0;
-    for (const Slot* slot : order(api)) {
+    for (const DraftArgument* argument : order(api)) {
       std::string extra;
-      if (api == Api::vulkan && slot->block != nullptr &&
-          std::exchange(binding, slot->block->binding + 1) != slot->block->binding) {
-        extra = binding_text(slot->block->binding);
+      if (api == Api::vulkan && argument->block != nullptr &&
+          std::exchange(binding, argument->block->binding + 1) != argument->block->binding) {
+        extra = binding_text(argument->block->binding);
       }
-      if (api == Api::vulkan && slot->buffer && slot->block == nullptr) {
+      if (api == Api::vulkan && argument->buffer && argument->block == nullptr) {
         extra = ", address = true";
-        end = slot->members[0]->offset + 8;
+        end = argument->members[0]->offset + 8;
       }
-      items.push_back(!slot->buffer   ? value_text(*slot, api, end)
-                      : extra.empty() ? '"' + slot->name + '"'
-                                      : "{ buffer = \"" + slot->name + '"' + extra + " }");
+      items.push_back(!argument->buffer ? value_text(*argument, api, end)
+                      : extra.empty()   ? '"' + argument->name + '"'
+                                        : "{ buffer = \"" + argument->name + '"' + extra + " }");
     }
     return "[" + listed(items) + "]";
   }
 
   const CudaKernel* kernel_;
   const Shader* shader_;
-  std::vector<const Block*> blocks_;    ///< Those that no slot has yet.
-  std::vector<const Member*> members_;  ///< Likewise.
-  const Block* values_block_ = nullptr;
-  std::vector<Slot> slots_;
+  std::vector<const InterfaceBlock*> blocks_;  ///< Those that no argument has yet.
+  std::vector<const Member*> members_;         ///< Likewise.
+  const InterfaceBlock* values_block_ = nullptr;
+  std::vector<DraftArgument> arguments_;
   std::vector<std::pair<std::string, uint64_t>> sizes_;
   Names axes_;
   Dim3 block_{1, 1, 1};
@@ -309,7 +317,7 @@ class Drafter {
 
 }  // namespace
 
-std::string draft_pair(const Names& files, KernelSpec settings, const std::filesystem::path& folder) {
+std::string draft_pair(const Names& files, compile::KernelSource settings, const std::filesystem::path& folder) {
   const auto relative = [&](const std::filesystem::path& path) {
     return toml_string(std::filesystem::proximate(path, folder.empty() ? "." : folder).string());
   };
@@ -323,9 +331,9 @@ std::string draft_pair(const Names& files, KernelSpec settings, const std::files
     path = relative(file);
     settings.file = file;
     if (is_cuda) {
-      cuda = compile_cuda_kernel(settings, Math::standard, fallback_architecture);
+      cuda = compile_cuda_kernel(settings, compile::Math::standard, compile::fallback_architecture);
     } else {
-      shader = reflect(load_spirv(settings), "", file);
+      shader = compile::reflect(load_spirv(settings), "", file);
     }
   }
   std::string text = Drafter(cuda ? &*cuda : nullptr, shader ? &*shader : nullptr).text(paths[0], paths[1]);

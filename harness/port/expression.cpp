@@ -4,116 +4,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+#include <numbers>
+#include <utility>
 
 #include "harness/base/parallel.hpp"
+#include "harness/port/syntax.hpp"
+#include "twinbench/error.hpp"
 
 namespace twinbench::port {
-
-struct Expression::Node {
-  enum Kind { number, name, call, element };
-  Kind kind = number;
-  Number value = 0;
-  std::string word;  ///< A name, a function or an operator.
-  std::vector<Node> operands;
-};
 
 namespace {
 
 using Node = Expression::Node;
-
-class Parser {
- public:
-  explicit Parser(const Expression& whole) : whole_(whole), rest_(whole.text()) {}
-
-  Node parse() {
-    if (rest_.size() > 2000) whole_.refuse("it is longer than 2000 characters");
-    Node root = binary(0);
-    skip_spaces();
-    if (!rest_.empty()) fail("an operator");
-    return root;
-  }
-
- private:
-  void skip_spaces() { rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_not_of(" \t\r\n"))); }
-
-  bool take(std::string_view token) {
-    skip_spaces();
-    const bool found = rest_.starts_with(token);
-    if (found) rest_.remove_prefix(token.size());
-    return found;
-  }
-
-  [[noreturn]] void fail(const std::string& wanted) const {
-    whole_.refuse("expected " + wanted + (rest_.empty() ? " at the end" : " at '" + std::string(rest_) + "'") +
-                  advice());
-  }
-
-  /// For habits from C.
-  [[nodiscard]] const char* advice() const {
-    if (rest_.starts_with('?')) return "; write if(condition, then, else)";
-    if (rest_.starts_with('[')) return "; write x[row, column]";
-    if (rest_.starts_with('!')) return "; write x == 0";
-    if (rest_.find_first_of("<>&|~") == 0) return "; there are no bit operators, but there are * 2^k, // 2^k and % 2^k";
-    return "";
-  }
-
-  static Node apply(std::string_view function, Node first, std::optional<Node> second = {}) {
-    Node node{Node::call, 0, std::string(function)};
-    node.operands.push_back(std::move(first));
-    if (second) node.operands.push_back(std::move(*second));
-    return node;
-  }
-
-  Node binary(size_t level) {
-    static const std::vector<std::vector<std::string_view>> levels{
-        {"||"}, {"&&"}, {"==", "!=", "<=", ">=", "<", ">"}, {"+", "-"}, {"*", "//", "/", "%"}};
-    if (level == levels.size()) return unary();
-    Node left = binary(level + 1);
-    for (;;) {
-      const auto found = std::ranges::find_if(levels[level], [&](std::string_view token) { return take(token); });
-      if (found == levels[level].end()) return left;
-      left = apply(*found, std::move(left), binary(level + 1));
-    }
-  }
-
-  Node unary() {
-    if (++depth_ > 64) whole_.refuse("it is nested more than 64 deep");
-    Node node = take("-") ? apply("negate", unary()) : take("+") ? unary() : primary();
-    if (take("^") || take("**")) node = apply("pow", std::move(node), unary());
-    --depth_;
-    return node;
-  }
-
-  Node primary() {
-    if (take("(")) {
-      Node inner = binary(0);
-      if (!take(")")) fail("')'");
-      return inner;
-    }
-    if (!rest_.empty() && (std::isdigit(uint8_t(rest_[0])) != 0 || rest_[0] == '.')) {
-      const std::string digits(rest_);
-      char* end = nullptr;
-      const Number value = std::strtold(digits.c_str(), &end);
-      if (end == digits.c_str()) fail("a number");
-      rest_.remove_prefix(end - digits.c_str());
-      return {Node::number, value};
-    }
-    Node node{Node::name, 0, {rest_.begin(), std::ranges::find_if_not(rest_, is_word_character)}};
-    if (node.word.empty()) fail("a number or a name");
-    rest_.remove_prefix(node.word.size());
-    node.kind = take("(") ? Node::call : take("[") ? Node::element : Node::name;
-    if (node.kind == Node::name) return node;
-    node.operands.push_back(binary(0));
-    while (take(",")) node.operands.push_back(binary(0));
-    if (!take(node.kind == Node::call ? ")" : "]")) fail(node.kind == Node::call ? "')'" : "']'");
-    return node;
-  }
-
-  const Expression& whole_;
-  std::string_view rest_;
-  int depth_ = 0;
-};
 
 struct Function {
   size_t operands;
@@ -162,9 +64,53 @@ const std::map<std::string, Function>& functions() {
   return table;
 }
 
-/// The element's number, its coordinates, then the variables of the enclosing sums.
-using Locals = std::array<Number, 24>;
-using Closure = std::function<Number(Locals&)>;
+/// The operations that one evaluation of `node` takes, less the terms of its sums. Slow functions count for more.
+double operations_in(const Node& node) {
+  if (node.kind == Node::call && node.word == "sum") return 1 + operations_in(node.operands.at(1));
+  constexpr std::array<std::string_view, 9> slow{"//", "%", "pow", "exp", "log", "log2", "sin", "cos", "tanh"};
+  double total = node.kind == Node::call && std::ranges::count(slow, node.word) != 0 ? 32 : 1;
+  for (const Node& operand : node.operands) total += operations_in(operand);
+  return total;
+}
+
+/// The state of one evaluation.
+struct Frame {
+  std::array<Number, 24>
+      locals{};           ///< The element's number, its coordinates, then the variables of the enclosing sums.
+  double operations = 0;  ///< Of the sums that it has begun, in full.
+  double allowed = 0;
+  double weight = 0;  ///< In an estimate, the number of terms that this one stands for. Otherwise 0.
+};
+using Closure = std::function<Number(Frame&)>;
+struct TooMuchWork {};
+
+/// The `k`th of a sample from [0, count). Steps of the golden ratio spread evenly, and share no period with the data.
+Number sample_point(int k, Number count) { return std::floor(std::fmod((k + 0.5L) * std::numbers::phi, 1.0L) * count); }
+
+/// The operations that the sums in `formula` would take, from a few terms of each.
+double estimate_operations(const Closure& formula, Frame frame) {
+  frame = {frame.locals, 0, HUGE_VAL, 1};
+  try {
+    formula(frame);
+  } catch (const Error&) {
+    // An estimated sum may be a bad index. If the true one is too, evaluation says so.
+  }
+  return frame.operations;
+}
+
+/// The value of `formula`. Throws `TooMuchWork`, early on, if its sums take more than `most` operations.
+Number evaluate_within(const Closure& formula, Frame& frame, double most) {
+  try {
+    frame.operations = 0;
+    frame.allowed = std::min(most, 0x1p20);
+    return formula(frame);
+  } catch (const TooMuchWork&) {
+    if (estimate_operations(formula, frame) > most) throw;
+    frame.operations = 0;
+    frame.allowed = most;
+    return formula(frame);
+  }
+}
 
 /// Looks every name up once, since a formula is then evaluated millions of times.
 struct Binder {
@@ -172,6 +118,7 @@ struct Binder {
   const Numbers& numbers;
   const NamedArrays& arrays;
   Names locals;
+  int enclosing_sums = 0;
 
   Closure bind(const Node& node) {
     if (node.kind == Node::number) return constant(node.value);
@@ -182,7 +129,7 @@ struct Binder {
     if (node.kind == Node::element) return bind_element(node.word, std::move(operands));
     if (node.word == "if") {
       require_operands(node, 3);
-      return [parts = std::move(operands)](Locals& at) { return parts[parts[0](at) != 0 ? 1 : 2](at); };
+      return [parts = std::move(operands)](Frame& at) { return parts[parts[0](at) != 0 ? 1 : 2](at); };
     }
     const auto found = functions().find(node.word);
     if (found == functions().end()) {
@@ -194,13 +141,13 @@ struct Binder {
     }
     require_operands(node, found->second.operands);
     operands.resize(2, constant(0));
-    return [apply = found->second.apply, parts = std::move(operands)](Locals& at) {
+    return [apply = found->second.apply, parts = std::move(operands)](Frame& at) {
       return apply(parts[0](at), parts[1](at));
     };
   }
 
   static Closure constant(Number value) {
-    return [value](Locals&) { return value; };
+    return [value](Frame&) { return value; };
   }
 
   void require_operands(const Node& node, size_t count) const {
@@ -210,9 +157,9 @@ struct Binder {
   Closure bind_name(const std::string& word) {
     static const Numbers constants{{"pi", std::acos(-1.0L)}, {"inf", HUGE_VALL}, {"nan", std::nanl("")}};
     const auto local = std::find(locals.rbegin(), locals.rend(), word);
-    if (local != locals.rend()) return [slot = locals.rend() - local - 1](Locals& at) { return at[slot]; };
+    if (local != locals.rend()) return [slot = locals.rend() - local - 1](Frame& at) { return at.locals[slot]; };
     if (numbers.contains(word)) return constant(numbers.at(word));
-    if (arrays.contains(word)) return bind_element(word, {[](Locals& at) { return at[0]; }});
+    if (arrays.contains(word)) return bind_element(word, {[](Frame& at) { return at.locals[0]; }});
     if (constants.contains(word)) return constant(constants.at(word));
     Names known = locals;
     std::erase(known, "");
@@ -227,15 +174,30 @@ struct Binder {
     }
     Closure count = bind(node.operands[1]);
     const size_t slot = locals.size();
-    if (slot == Locals().size()) whole.refuse("its sums are nested too deep");
+    if (slot == Frame().locals.size()) whole.refuse("its sums are nested too deep");
     locals.push_back(node.operands[0].word);
+    const int samples = ++enclosing_sums <= 3 ? 4 : 1;
     Closure term = bind(node.operands[2]);
+    --enclosing_sums;
     locals.pop_back();
-    return [slot, count = std::move(count), term = std::move(term), &whole = whole](Locals& at) {
-      const Number end = count(at);
-      if (!(end <= 0x1p32L)) whole.refuse("a sum of " + spell(end) + " terms is too long");
+    const double cost = 1 + operations_in(node.operands[2]);
+    return [slot, samples, cost, count = std::move(count), term = std::move(term), &whole = whole](Frame& at) {
+      const Number end = std::max(count(at), Number{0});
+      if (!std::isfinite(end)) whole.refuse("a sum cannot have " + spell(end) + " terms");
+      at.operations += double(end) * cost * std::max(at.weight, 1.0);
+      if (at.operations > at.allowed) throw TooMuchWork();
       Number total = 0;
-      for (at[slot] = 0; at[slot] < end; ++at[slot]) total += term(at);
+      Number& k = at.locals[slot];
+      if (at.weight == 0 || end <= samples) {
+        for (k = 0; k < end; ++k) total += term(at);
+        return total;
+      }
+      const double outer = std::exchange(at.weight, at.weight * double(end) / samples);
+      for (int i = 0; i < samples; ++i) {
+        k = sample_point(i, end);
+        total += term(at) * end / samples;
+      }
+      at.weight = outer;
       return total;
     };
   }
@@ -250,7 +212,7 @@ struct Binder {
     const Array& array = *arrays.at(word);
     Shape extents = indices.size() == 1 ? Shape{array.size()} : array.shape();
     if (extents.size() != indices.size()) whole.refuse(word + " has " + counted(extents.size(), "dimension"));
-    return [&array, &whole = whole, word, extents = std::move(extents), indices = std::move(indices)](Locals& at) {
+    return [&array, &whole = whole, word, extents = std::move(extents), indices = std::move(indices)](Frame& at) {
       uint64_t flat = 0;
       for (size_t axis = 0; axis < extents.size(); ++axis) {
         const Number index = indices[axis](at);
@@ -260,18 +222,24 @@ struct Binder {
         }
         flat = flat * extents[axis] + uint64_t(step);
       }
-      return number_at(array, flat);
+      return element_value(array, flat);
     };
   }
 };
 
 constexpr const char* how_to_divide = "'/' keeps fractions, so use //, ceil() or floor()";
 
-std::string misfit(Scalar type, Number value) {
-  const bool fraction = !type.is_float() && std::isfinite(value) && value != std::floor(value);
-  return fmt::format("{} does not fit {}{}{}", spell(value), type.name(), fraction ? "; " : "",
+std::string misfit(Type type, Number value) {
+  const bool fraction = !is_float(type) && std::isfinite(value) && value != std::floor(value);
+  return fmt::format("{} does not fit {}{}{}", spell(value), type_name(type), fraction ? "; " : "",
                      fraction ? how_to_divide : "");
 }
+
+[[noreturn]] void refuse_work(const Expression& expression, double limit, const char* remedy) {
+  expression.refuse(fmt::format("this is too much work: the limit is 2^{} operations{}", std::ilogb(limit), remedy));
+}
+
+constexpr const char* formula_remedy = ". Use smaller sizes, a file, or 'against'";
 
 void collect_names(const Node& node, Names& names) {
   if (node.kind == Node::name || node.kind == Node::element) names.push_back(node.word);
@@ -281,7 +249,7 @@ void collect_names(const Node& node, Names& names) {
 }  // namespace
 
 Expression::Expression(std::string text, std::string place)
-    : text_(std::move(text)), place_(std::move(place)), root_(std::make_shared<Node>(Parser(*this).parse())) {}
+    : text_(std::move(text)), place_(std::move(place)), root_(std::make_shared<Node>(parse_syntax(*this))) {}
 
 Expression::Expression(Number value, std::string place)
     : text_(spell(value)), place_(std::move(place)), root_(std::make_shared<Node>(Node{Node::number, value})) {}
@@ -292,15 +260,34 @@ Names Expression::names() const {
   return names;
 }
 
-void Expression::refuse(const std::string& cause) const { port::refuse(place_, "in \"" + text_ + "\": " + cause); }
-
-Number Expression::evaluate(const Numbers& numbers, const NamedArrays& arrays) const {
-  Locals locals{};
-  return Binder{*this, numbers, arrays, {""}}.bind(*root_)(locals);
+void Expression::refuse(const std::string& cause) const {
+  const std::string shown = text_.size() > 2000 ? text_.substr(0, 60) + "..." : text_;
+  port::refuse(place_, "in \"" + shown + "\": " + cause);
 }
 
-uint64_t Expression::count(const Numbers& numbers, uint64_t least, uint64_t most) const {
-  const Number value = evaluate(numbers);
+Number Expression::evaluate(const Scope& scope) const {
+  Frame frame;
+  try {
+    const Closure formula = Binder{*this, scope.numbers, {}, {""}}.bind(*root_);
+    const Number value = evaluate_within(formula, frame, scope.allowed_operations - scope.operations);
+    scope.operations += frame.operations;
+    return value;
+  } catch (const TooMuchWork&) {
+    refuse_work(*this, scope.allowed_operations, ", for all the sums outside formulas");
+  }
+}
+
+Number Expression::evaluate_over(const Numbers& numbers, const NamedArrays& arrays) const {
+  Frame frame;
+  try {
+    return evaluate_within(Binder{*this, numbers, arrays, {""}}.bind(*root_), frame, most_formula_operations);
+  } catch (const TooMuchWork&) {
+    refuse_work(*this, most_formula_operations, formula_remedy);
+  }
+}
+
+uint64_t Expression::count(const Scope& scope, uint64_t least, uint64_t most) const {
+  const Number value = evaluate(scope);
   if (!std::isfinite(value)) refuse("it is " + spell(value));
   if (value != std::floor(value)) refuse(spell(value) + " is not a whole number; " + how_to_divide);
   if (value < Number(least)) refuse(fmt::format("it is {}, and must be at least {}", spell(value), least));
@@ -308,46 +295,61 @@ uint64_t Expression::count(const Numbers& numbers, uint64_t least, uint64_t most
   return uint64_t(value);
 }
 
-uint64_t Expression::bits_of(Scalar type, Number value) const {
-  const auto bits = type.encode(value);
-  if (!bits) {
-    const bool wraps = type.kind == 'u' && std::isfinite(value) && value == std::floor(value);
-    refuse(misfit(type, value) +
-           (wraps ? fmt::format("; if the kernel wraps, write (...) % 2^{}", 8 * type.bytes) : ""));
-  }
+uint64_t Expression::encode(Type type, const Scope& scope) const {
+  const Number value = evaluate(scope);
+  const auto bits = encode_element(type, value);
+  if (!bits) refuse(misfit(type, value));
   return *bits;
 }
 
-uint64_t Expression::encode(Scalar type, const Numbers& numbers) const {
-  const Number value = evaluate(numbers);
-  if (!type.holds(value)) refuse(misfit(type, value));
-  return bits_of(type, value);
-}
-
-Array Expression::tabulate(Scalar type, const Shape& shape, const Numbers& numbers, const NamedArrays& arrays) const {
+Array Expression::tabulate(Type type, const Shape& shape, const Numbers& numbers, const NamedArrays& arrays) const {
   Names variables{"i"};
   for (size_t axis = 0; axis < shape.size(); ++axis) variables.push_back("i" + std::to_string(axis));
   const Closure formula = Binder{*this, numbers, arrays, variables}.bind(*root_);
-  Array array(type.widened(), shape);
+  const auto move_to = [&](Frame& frame, uint64_t i) {
+    frame.locals[0] = Number(i);
+    for (size_t axis = shape.size(); axis != 0; i /= shape[--axis]) frame.locals[axis] = Number(i % shape[axis - 1]);
+  };
+  const auto elements = double(element_count(shape));
+  const int samples = int(std::min(elements, 32.0));
+  double estimate = elements * operations_in(*root_);
+  for (int k = 0; k < samples; ++k) {
+    Frame frame;
+    move_to(frame, uint64_t(sample_point(k, elements)));
+    estimate += estimate_operations(formula, frame) * elements / samples;
+  }
+  if (estimate > most_formula_operations) refuse_work(*this, most_formula_operations, formula_remedy);
+
+  Array array(widened(type), shape);
   const auto fill = [&](uint64_t begin, uint64_t end) {
-    Locals at{};
+    Frame frame;
     for (uint64_t i = begin; i < end; ++i) {
-      at[0] = Number(i);
-      uint64_t rest = i;
-      for (size_t axis = shape.size(); axis != 0; rest /= shape[--axis]) at[axis] = Number(rest % shape[axis - 1]);
-      set_bits(array, i, type.widen(bits_of(type, formula(at))));
+      move_to(frame, i);
+      const Number value = evaluate_within(formula, frame, most_formula_operations);
+      if (store_element(array, i, type, value)) continue;
+      const bool wraps = !is_signed_integer(type) && std::isfinite(value) && value == std::floor(value);
+      refuse(misfit(type, value) +
+             (wraps ? fmt::format("; if the kernel wraps, write (...) % 2^{}", 8 * size_of(type)) : ""));
     }
   };
-  parallel_for(array.size(), fill, 256);
+  try {
+    parallel_for(array.size(), fill, 256);
+  } catch (const TooMuchWork&) {
+    refuse_work(*this, most_formula_operations, formula_remedy);
+  }
   return array;
 }
 
-std::string interpolate(const std::string& text, const Numbers& numbers, const std::string& place) {
-  const size_t close = text.find('}');
-  const size_t open = text.rfind('{', close);
-  if (close == std::string::npos || open == std::string::npos) return text;
-  const Expression inner(text.substr(open + 1, close - open - 1), place);
-  return text.substr(0, open) + spell(inner.evaluate(numbers)) + interpolate(text.substr(close + 1), numbers, place);
+std::string interpolate(std::string_view text, const Scope& scope, const std::string& place) {
+  std::string result;
+  for (;;) {
+    const size_t close = text.find('}');
+    const size_t open = text.rfind('{', close);
+    if (close == std::string::npos || open == std::string::npos) return result.append(text);
+    const Expression inner(std::string(text.substr(open + 1, close - open - 1)), place);
+    result.append(text.substr(0, open)).append(spell(inner.evaluate(scope)));
+    text.remove_prefix(close + 1);
+  }
 }
 
 }  // namespace twinbench::port

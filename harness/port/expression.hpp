@@ -4,13 +4,22 @@
 #include <functional>
 #include <map>
 
-#include "harness/port/scalar.hpp"
-#include "harness/port/text.hpp"
+#include "harness/port/elements.hpp"
 
 namespace twinbench::port {
 
 using Numbers = std::map<std::string, Number>;
 using NamedArrays = std::map<std::string, const Array*>;  ///< Null for a buffer that holds nothing yet.
+
+/// The most work in one formula, over all of its elements. A matrix product of 4096^3 stays within it.
+inline constexpr double most_formula_operations = 0x1p40;
+
+/// The names that an expression may use. The sums of all that are evaluated in one scope share a limit on their work.
+struct Scope {
+  Numbers numbers;
+  double allowed_operations = 0x1p10;
+  mutable double operations = 0;
+};
 
 /// Every failure is a usage error that names the place and quotes the text.
 class Expression {
@@ -23,30 +32,28 @@ class Expression {
   /// The sizes and buffers that it mentions.
   [[nodiscard]] Names names() const;
 
-  /// An array's bare name means its first element.
-  [[nodiscard]] Number evaluate(const Numbers& numbers, const NamedArrays& arrays = {}) const;
+  [[nodiscard]] Number evaluate(const Scope& scope) const;
+  /// With a formula's limit on work. An array's bare name means its first element.
+  [[nodiscard]] Number evaluate_over(const Numbers& numbers, const NamedArrays& arrays) const;
   /// Refuses a value that is not a whole number from `least` to `most`.
-  [[nodiscard]] uint64_t count(const Numbers& numbers, uint64_t least = 0, uint64_t most = ~uint64_t{0}) const;
+  [[nodiscard]] uint64_t count(const Scope& scope, uint64_t least = 0, uint64_t most = ~uint64_t{0}) const;
   /// The value's bits. Refuses a value that the type cannot hold.
-  [[nodiscard]] uint64_t encode(Scalar type, const Numbers& numbers) const;
+  [[nodiscard]] uint64_t encode(Type type, const Scope& scope) const;
   /// Its value at each element. `i` is the element's number and `i0`, `i1`, ... are its coordinates; an array's bare
   /// name means its element `i`.
-  [[nodiscard]] Array tabulate(Scalar type, const Shape& shape, const Numbers& numbers,
-                               const NamedArrays& arrays) const;
+  [[nodiscard]] Array tabulate(Type type, const Shape& shape, const Numbers& numbers, const NamedArrays& arrays) const;
 
   [[noreturn]] void refuse(const std::string& cause) const;
 
   struct Node;
 
  private:
-  [[nodiscard]] uint64_t bits_of(Scalar type, Number value) const;
-
   std::string text_;
   std::string place_;
   std::shared_ptr<const Node> root_;
 };
 
 /// `text` with each "{expression}" replaced by its value.
-std::string interpolate(const std::string& text, const Numbers& numbers, const std::string& place);
+std::string interpolate(std::string_view text, const Scope& scope, const std::string& place);
 
 }  // namespace twinbench::port

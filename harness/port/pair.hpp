@@ -1,8 +1,7 @@
 // A pair file, as plain data. docs/pair-files.md describes every key.
 #pragma once
 
-#include <filesystem>
-
+#include "harness/files/read_options.hpp"
 #include "harness/port/expression.hpp"
 #include "twinbench/capabilities.hpp"
 
@@ -13,18 +12,14 @@ inline constexpr int pair_schema = 1;
 /// The two sides. Arrays of two are indexed by `Api`.
 inline constexpr std::array both_apis{Api::cuda, Api::vulkan};
 
-enum class Math { strict, standard, fast };
-/// Takes "strict", "default" or "fast".
-Math parse_math(const std::string& text, const std::string& place);
-std::string_view name(Math math);
-
 /// Where a buffer's first contents, or its right answer, come from.
-struct Origin {
+struct DataSource {
   enum Kind { zero, random, formula, list, file };
   Kind kind = zero;
   std::string place;
   std::vector<Expression> terms;  ///< The formula, the list, or the two ends of the random range, if given.
   std::string path;
+  std::vector<std::pair<const ReadingOption*, std::string>> reading;  ///< How the file is to be read.
 };
 
 /// How an output is compared.
@@ -41,15 +36,15 @@ struct Rule {
 struct BufferSpec {
   std::string name;
   std::string place;
-  Scalar type;
+  Type type = Type::u32;
   std::optional<std::vector<Expression>> shape;  ///< By default, its file's.
-  std::optional<Origin> fill;                    ///< Without one, it starts poisoned.
-  std::optional<Origin> expect;
+  std::optional<DataSource> fill;                ///< Without one, it starts poisoned.
+  std::optional<DataSource> expect;
   std::optional<Rule> check;  ///< Set for an output.
   bool scratch = false;
 
   /// Whether the kernels must leave it as it is.
-  [[nodiscard]] bool is_input() const { return fill && fill->kind != Origin::zero && !check && !scratch; }
+  [[nodiscard]] bool is_input() const { return fill && fill->kind != DataSource::zero && !check && !scratch; }
 };
 
 /// A built-in algorithm, whose reference is the right answer.
@@ -58,12 +53,12 @@ struct Against {
   std::string algorithm;
   Names inputs;
   Names outputs;
-  std::map<std::string, std::string> options;  ///< By their names; "{...}" is still to be evaluated.
+  std::map<std::string, std::string> options;  ///< By name; "{...}" is still to be evaluated.
 };
 
 /// A number or a vector that is passed by value.
 struct Field {
-  Scalar type;
+  Type type = Type::u32;
   std::vector<Expression> components;
   std::optional<uint32_t> offset;  ///< In the push constants.
 };
@@ -78,14 +73,9 @@ struct ArgumentSpec {
   std::optional<uint32_t> binding;
 };
 
-/// One side of a step, with the step's own settings filled in.
-struct KernelSpec {
-  std::string place;
-  std::string file;
-  std::string kernel;  ///< Empty if the file has but one.
-  std::map<std::string, std::string> defines;
-  std::vector<std::filesystem::path> include_folders;
-  std::vector<std::string> options;
+/// One side of a step, with the step's own settings filled in. A "{...}" in its name or defines is still to be
+/// evaluated.
+struct KernelSpec : compile::KernelSource {
   std::map<std::string, Expression> constants;  ///< By name or by `constant_id`.
   std::vector<Expression> block;
   std::vector<Expression> grid;
@@ -106,19 +96,23 @@ struct StepSpec {
 
 struct Pair {
   std::string path;
+  std::string text;  ///< The file's.
   std::string name;
-  Math math = Math::standard;
+  compile::Math math = compile::Math::standard;
   std::vector<std::pair<std::string, Expression>> sizes;  ///< In the file's order, as are the buffers.
   std::vector<BufferSpec> buffers;
   std::vector<StepSpec> steps;
   std::vector<Against> references;
   std::array<bool, 2> has_side{};
 
+  /// The steps that launch a kernel, from inside loops too, in the file's order.
+  [[nodiscard]] std::vector<const StepSpec*> launching_steps() const;
   /// The position in `buffers`. Refuses an unknown name, with the nearest.
   [[nodiscard]] size_t find_buffer(const std::string& wanted, const std::string& place) const;
 };
 
 /// Throws a usage error that names the file, the line and the cause; for a newer schema too.
 Pair parse_pair(const std::string& text, const std::string& path);
+Pair read_pair(const std::string& path);
 
 }  // namespace twinbench::port

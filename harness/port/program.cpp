@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "harness/machine/machine.hpp"
-#include "harness/measure/timer.hpp"
 #include "harness/port/arguments.hpp"
 #include "twinbench/error.hpp"
 #include "twinbench/plan_builder.hpp"
@@ -13,32 +12,21 @@
 namespace twinbench::port {
 namespace {
 
-/// What decides the code, with its expressions evaluated; and a key for all of that.
-std::pair<KernelSpec, std::string> resolved(const KernelSpec& spec, const Numbers& numbers) {
-  KernelSpec plain{spec.place,           spec.file,   interpolate(spec.kernel, numbers, spec.place), {},
-                   spec.include_folders, spec.options};
-  Names parts{plain.file, plain.kernel, join(spec.options, "\n")};
-  for (const auto& [macro, text] : spec.defines) {
-    plain.defines[macro] = interpolate(text, numbers, spec.place);
-    parts.push_back(macro + "=" + plain.defines[macro]);
-  }
-  for (const auto& folder : spec.include_folders) parts.push_back(folder.string());
-  return {std::move(plain), join(parts, "\n")};
-}
+using compile::CudaKernel, compile::Shader;
 
 std::string describe(const Dim3& extents) { return fmt::format("{}x{}x{}", extents[0], extents[1], extents[2]); }
 
-Dim3 evaluate_extents(const std::vector<Expression>& extents, const Numbers& numbers, uint64_t least) {
+Dim3 evaluate_extents(const std::vector<Expression>& extents, const Scope& scope, uint64_t least) {
   Dim3 result{1, 1, 1};
   for (size_t axis = 0; axis < extents.size(); ++axis) {
-    const uint64_t extent = extents[axis].count(numbers, least, least == 0 ? ~uint64_t{0} : 65536);
+    const uint64_t extent = extents[axis].count(scope, least, least == 0 ? ~uint64_t{0} : 65536);
     require_at_most(extent, ~0U, std::string("workgroups along ") + "xyz"[axis]);
     result.at(axis) = uint32_t(extent);
   }
   return result;
 }
 
-/// Kernels of one name that differ get a number.
+/// KernelCache of one name that differ get a number.
 void keep_artefact(Program& program, const std::string& stem, const std::string& extension, std::string_view bytes) {
   for (int copy = 1;; ++copy) {
     const std::string file = stem + (copy == 1 ? "" : "." + std::to_string(copy)) + extension;
@@ -46,12 +34,11 @@ void keep_artefact(Program& program, const std::string& stem, const std::string&
   }
 }
 
-void add_cuda(const Call& call, const CudaKernel& kernel, Dispatch& dispatch, CudaElements& elements) {
+void add_cuda(const CallSite& call, const CudaKernel& kernel, Dispatch& dispatch, CudaElements& elements) {
   const KernelSpec& spec = call.spec;
   dispatch.kernel = {.name = kernel.name, .code = kernel.code};
   dispatch.arguments = cuda_arguments(call, kernel, elements);
-  if (spec.shared_bytes)
-    dispatch.dynamic_shared_bytes = uint32_t(spec.shared_bytes->count(call.launch.numbers, 0, 1 << 20));
+  if (spec.shared_bytes) dispatch.dynamic_shared_bytes = uint32_t(spec.shared_bytes->count(call.scope, 0, 1 << 20));
   if (kernel.dynamic_shared && !spec.shared_bytes) {
     call.disagree(spec.place, kernel.name + " uses dynamic shared memory; give its size in bytes with 'shared'");
   }
@@ -71,8 +58,8 @@ void add_cuda(const Call& call, const CudaKernel& kernel, Dispatch& dispatch, Cu
   keep_artefact(call.program, std::filesystem::path(spec.file).stem().string(), ".ptx", kernel.ptx);
 }
 
-void add_glsl(const Call& call, const Kernels::Compiled& compiled, Dispatch& dispatch, const CudaElements& elements,
-              const Capabilities* device) {
+void add_glsl(const CallSite& call, const KernelCache::SpecialisedShader& compiled, Dispatch& dispatch,
+              const CudaElements& elements, const Capabilities* device) {
   const KernelSpec& spec = call.spec;
   const Shader& shader = compiled.shader;
   const std::filesystem::path path(spec.file);
@@ -100,14 +87,13 @@ void add_glsl(const Call& call, const Kernels::Compiled& compiled, Dispatch& dis
 }
 
 /// Returns nothing if the grid is empty.
-std::optional<Dispatch> make_dispatch(const Call& call, Api api, Kernels& kernels, CudaElements& elements,
+std::optional<Dispatch> make_dispatch(const CallSite& call, Api api, KernelCache& kernels, CudaElements& elements,
                                       const Capabilities* device) {
-  const Numbers& numbers = call.launch.numbers;
-  Dispatch dispatch{.grid = evaluate_extents(call.spec.grid, numbers, 0),
-                    .block = evaluate_extents(call.spec.block, numbers, 1)};
+  Dispatch dispatch{.grid = evaluate_extents(call.spec.grid, call.scope, 0),
+                    .block = evaluate_extents(call.spec.block, call.scope, 1)};
   if (api == Api::vulkan) {
-    add_glsl(call, kernels.glsl(call.spec, numbers, dispatch.block), dispatch, elements, device);
-  } else if (const CudaKernel* kernel = kernels.cuda(call.spec, numbers)) {
+    add_glsl(call, kernels.glsl(call.spec, call.scope, dispatch.block), dispatch, elements, device);
+  } else if (const CudaKernel* kernel = kernels.cuda(call.spec, call.scope)) {
     add_cuda(call, *kernel, dispatch, elements);
   }
   if (device != nullptr) PlanBuilder(*device).dispatch(dispatch);
@@ -117,62 +103,15 @@ std::optional<Dispatch> make_dispatch(const Call& call, Api api, Kernels& kernel
 
 }  // namespace
 
-const CudaKernel* Kernels::cuda(const KernelSpec& spec, const Numbers& numbers) {
-  if (architecture_.empty() || !cuda_problem_.empty()) return nullptr;
-  const auto plain = resolved(spec, numbers);
-  try {
-    compile_us_[size_t(Api::cuda)] += wall_us([&] {
-      if (!cuda_.contains(plain.second)) cuda_[plain.second] = compile_cuda_kernel(plain.first, math_, architecture_);
-    });
-  } catch (const Error& error) {
-    if (error.failure() != Failure::unavailable) throw;
-    cuda_problem_ = error.what();
-    return nullptr;
-  }
-  return &cuda_.at(plain.second);
-}
-
-const Kernels::Compiled& Kernels::glsl(const KernelSpec& spec, const Numbers& numbers, const Dim3& block) {
-  const auto plain = resolved(spec, numbers);
-  double& spent = compile_us_[size_t(Api::vulkan)];
-  if (!plain_.contains(plain.second)) {
-    spent += wall_us([&] { plain_[plain.second] = reflect(load_spirv(plain.first), plain.first.kernel, spec.file); });
-  }
-  const Shader& shader = plain_.at(plain.second);
-  std::map<uint32_t, uint64_t> values;
-  std::map<std::string, const SpecialisationConstant*> by_key;
-  for (const SpecialisationConstant& constant : shader.constants) {
-    if (constant.block_axis >= 0) values[constant.id] = block.at(constant.block_axis);
-    if (!constant.name.empty()) by_key[constant.name] = &constant;
-    by_key[std::to_string(constant.id)] = &constant;
-  }
-  for (const auto& [key, value] : spec.constants) {
-    Names keys;
-    for (const auto& entry : by_key) keys.push_back(entry.first);
-    if (!by_key.contains(key)) refuse(value.place(), unknown("specialisation constant", key, keys));
-    values[by_key.at(key)->id] = value.encode(by_key.at(key)->type, numbers);
-  }
-  const std::pair key(&shader, values);
-  if (!specialised_.contains(key)) {
-    spent += wall_us([&] {
-      Shader special = specialise(shader, values, math_, spec.file);
-      KernelCode code = code_of(special.spirv);
-      code.entry = special.entry;
-      specialised_[key] = {std::move(special), std::make_shared<KernelCode>(std::move(code))};
-    });
-  }
-  return specialised_.at(key);
-}
-
 uint64_t guard_bytes(uint64_t buffer_bytes) { return std::clamp<uint64_t>(buffer_bytes, 1 << 16, 1 << 20); }
 
-Programs make_programs(const Layout& layout, Kernels& kernels, std::array<bool, 2> wanted,
+Programs make_programs(const SizedPair& sized, KernelCache& kernels, std::array<bool, 2> wanted,
                        std::array<const Capabilities*, 2> devices) {
   Programs programs;
   std::array<Program, 2> sides;
   Names disagreements;
   std::string limit;
-  for (const Launch& launch : layout.launches) {
+  sized.for_each_launch([&](const Launch& launch, const Scope& scope) {
     CudaElements elements;
     for (const Api api : both_apis) {
       const auto side = size_t(api);
@@ -181,8 +120,8 @@ Programs make_programs(const Layout& layout, Kernels& kernels, std::array<bool, 
       if (!spec || !wanted.at(side)) continue;
       const Capabilities* device = devices.at(side);
       try {
-        dispatch = make_dispatch({layout, launch, *spec, sides.at(side), disagreements, programs.notes}, api, kernels,
-                                 elements, device);
+        dispatch = make_dispatch({sized, launch, scope, *spec, sides.at(side), disagreements, programs.notes}, api,
+                                 kernels, elements, device);
       } catch (const Error& error) {
         if (error.failure() != Failure::unsupported) throw;
         if (!limit.empty()) continue;
@@ -190,12 +129,12 @@ Programs make_programs(const Layout& layout, Kernels& kernels, std::array<bool, 
                             device != nullptr ? " on " + device->name : "", error.what());
       }
     }
-  }
+  });
   if (!disagreements.empty()) throw Error(Failure::usage, join(disagreements, "\n"));
   if (!limit.empty()) throw Error(Failure::unsupported, limit);
   if (!kernels.cuda_problem().empty()) wanted[size_t(Api::cuda)] = false;
   for (size_t side = 0; side < 2; ++side) {
-    if (wanted.at(side) && layout.pair->has_side.at(side)) programs.sides.at(side) = std::move(sides.at(side));
+    if (wanted.at(side) && sized.pair->has_side.at(side)) programs.sides.at(side) = std::move(sides.at(side));
   }
   return programs;
 }

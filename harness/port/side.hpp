@@ -1,10 +1,11 @@
 // One side's program on its device, in poisoned and guarded memory.
 #pragma once
 
+#include "harness/machine/worker.hpp"
 #include "harness/measure/timer.hpp"
 #include "harness/measure/workspace.hpp"
+#include "harness/port/contents.hpp"
 #include "harness/port/program.hpp"
-#include "harness/port/watchdog.hpp"
 #include "harness/results/results.hpp"
 
 namespace twinbench::port {
@@ -22,11 +23,11 @@ struct Snapshot {
 class Side {
  public:
   /// All of the arguments must outlive it.
-  Side(Api api, Device& device, const Layout& layout, const Program& program, const Contents& contents,
+  Side(Api api, Device& device, const SizedPair& sized, const Program& program, const Contents& contents,
        Watchdog& watchdog);
 
   /// What the buffers take on a device, with their guards.
-  static std::vector<Operand> operands(const Layout& layout, const Program& program);
+  static std::vector<Operand> operands(const SizedPair& sized, const Program& program);
 
   [[nodiscard]] Api api() const { return api_; }
   [[nodiscard]] Device& device() const { return workspace_.device(); }
@@ -45,20 +46,21 @@ class Side {
 
   /// All launches as one plan. Before each sample, the slots in `changed` get their first contents back.
   Timed prepare_timing(Timer& timer, const std::vector<size_t>& changed);
-  /// For the watchdog. Timed steps are submitted together, so a fault cannot be pinned on one of several.
-  [[nodiscard]] std::string timing_activity() const;
   /// Needs `prepare_timing`. It has no start-up time, and its compile time is the driver's alone.
-  Breakdown dissect(Timer& timer);
+  Breakdown measure_breakdown(Timer& timer);
   [[nodiscard]] size_t passes() const { return plan_.steps.size(); }
 
  private:
   [[nodiscard]] std::string activity(const std::string& doing) const;
-  void watch(const std::string& doing, const std::function<void()>& work, double more_seconds = 0);
+  /// Timed steps are submitted together, so a fault cannot be pinned on one of several.
+  [[nodiscard]] std::string timing_activity() const;
+  /// For work that runs no kernel of the user's.
+  void watch_setup(const std::string& doing, const std::function<void()>& work);
   [[nodiscard]] uint32_t body_word(size_t slot, Poison poison) const;
   [[nodiscard]] Array image(size_t slot) const;
 
   Api api_;
-  const Layout& layout_;
+  const SizedPair& sized_;
   const Program& program_;
   const Contents& contents_;
   Watchdog& watchdog_;

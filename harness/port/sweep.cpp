@@ -8,11 +8,13 @@ namespace twinbench::port {
 namespace {
 
 /// Adds the sizes that `expression` depends on, through any derived ones.
-void add_roots(const Layout& layout, const Expression& expression, std::set<std::string>& roots) {
-  for (const std::string& word : expression.names()) {
-    if (!roots.insert(word).second || std::ranges::count(layout.free_sizes, word) != 0) continue;
-    for (const auto& size : layout.pair->sizes) {
-      if (size.first == word) add_roots(layout, size.second, roots);
+void add_roots(const SizedPair& sized, const Expression& expression, std::set<std::string>& roots) {
+  for (Names pending = expression.names(); !pending.empty();) {
+    const std::string word = std::move(pending.back());
+    pending.pop_back();
+    if (!roots.insert(word).second || std::ranges::count(sized.free_sizes, word) != 0) continue;
+    for (const auto& size : sized.pair->sizes) {
+      if (size.first == word) std::ranges::move(size.second.names(), std::back_inserter(pending));
     }
   }
 }
@@ -30,30 +32,22 @@ std::set<uint64_t> edge_sizes(uint64_t end, const std::vector<uint64_t>& blocks)
   return sizes;
 }
 
-class Search {
+class SizeSearch {
  public:
-  Search(const std::vector<uint64_t>& blocks, const std::function<Attempt(const Numbers&)>& attempt)
-      : blocks_(blocks), attempt_(attempt) {}
+  SizeSearch(const std::vector<uint64_t>& blocks, const FailsAt& attempt) : blocks_(blocks), attempt_(attempt) {}
 
-  SweepResult run(const Numbers& start) {
-    if (std::optional<Numbers> failure = find_failure(start)) {
-      for (Numbers before; before != *failure;) {
-        before = *failure;
-        for (const auto& size : before) shrink(*failure, size.first);
-      }
-      result_.smallest_failure = failure;
+  std::optional<Numbers> run(const Numbers& start) {
+    std::optional<Numbers> failure = find_failure(start);
+    for (Numbers before; failure && before != *failure;) {
+      before = *failure;
+      for (const auto& size : before) shrink(*failure, size.first);
     }
-    return result_;
+    return failure;
   }
 
  private:
   bool fails(const Numbers& sizes) {
-    if (!known_.contains(sizes)) {
-      const Attempt outcome = known_[sizes] = attempt_(sizes);
-      result_.passed += outcome == Attempt::passed ? 1 : 0;
-      result_.refused += outcome == Attempt::refused ? 1 : 0;
-    }
-    return known_.at(sizes) == Attempt::failed;
+    return known_.contains(sizes) ? known_.at(sizes) : known_[sizes] = attempt_(sizes);
   }
 
   /// All sizes together first, which is cheapest; then each alone.
@@ -96,54 +90,52 @@ class Search {
   }
 
   const std::vector<uint64_t>& blocks_;
-  const std::function<Attempt(const Numbers&)>& attempt_;
-  std::map<Numbers, Attempt> known_;
-  SweepResult result_;
+  const FailsAt& attempt_;
+  std::map<Numbers, bool> known_;
 };
 
 }  // namespace
 
-Names sweepable_sizes(const Layout& layout) {
+Names sweepable_sizes(const SizedPair& sized) {
   std::set<std::string> shaping;
   std::set<std::string> fixed;
-  const auto fixes = [](const std::optional<Origin>& origin) {
-    return origin && (origin->kind == Origin::file || origin->kind == Origin::list);
+  const auto fixes = [](const std::optional<DataSource>& source) {
+    return source && (source->kind == DataSource::file || source->kind == DataSource::list);
   };
-  for (const BufferSpec& buffer : layout.pair->buffers) {
+  for (const BufferSpec& buffer : sized.pair->buffers) {
     if (!buffer.shape) continue;
     for (const Expression& extent : *buffer.shape) {
-      add_roots(layout, extent, fixes(buffer.fill) || fixes(buffer.expect) ? fixed : shaping);
+      add_roots(sized, extent, fixes(buffer.fill) || fixes(buffer.expect) ? fixed : shaping);
     }
   }
   // A size of the workgroup is the kernel's own affair.
-  for (const Launch& launch : layout.launches) {
-    for (const auto& side : launch.step->sides) {
-      for (size_t axis = 0; side && axis < side->block.size(); ++axis) add_roots(layout, side->block[axis], fixed);
+  for (const StepSpec* step : sized.pair->launching_steps()) {
+    for (const auto& side : step->sides) {
+      for (size_t axis = 0; side && axis < side->block.size(); ++axis) add_roots(sized, side->block[axis], fixed);
     }
   }
-  Names names = layout.free_sizes;
+  Names names = sized.free_sizes;
   std::erase_if(names, [&](const std::string& word) {
-    const Number value = layout.sizes.at(word);
+    const Number value = sized.sizes.numbers.at(word);
     return !shaping.contains(word) || fixed.contains(word) || !(value >= 1) || value != std::floor(value);
   });
   return names;
 }
 
-std::vector<uint64_t> block_extents(const Layout& layout) {
+std::vector<uint64_t> block_extents(const SizedPair& sized) {
   std::set<uint64_t> extents;
-  for (const Launch& launch : layout.launches) {
+  sized.for_each_launch([&](const Launch& launch, const Scope& scope) {
     for (const auto& side : launch.step->sides) {
       for (size_t axis = 0; side && axis < side->block.size(); ++axis) {
-        extents.insert(side->block[axis].count(launch.numbers, 1, 65536));
+        extents.insert(side->block[axis].count(scope, 1, 65536));
       }
     }
-  }
+  });
   return {extents.begin(), extents.end()};
 }
 
-SweepResult sweep(const Numbers& start, const std::vector<uint64_t>& blocks,
-                  const std::function<Attempt(const Numbers&)>& attempt) {
-  return Search(blocks, attempt).run(start);
+std::optional<Numbers> sweep(const Numbers& start, const std::vector<uint64_t>& blocks, const FailsAt& fails) {
+  return SizeSearch(blocks, fails).run(start);
 }
 
 }  // namespace twinbench::port

@@ -1,26 +1,20 @@
 // Trying a pair at edge sizes, and shrinking a failure to the smallest sizes that show it.
 #pragma once
 
-#include "harness/port/layout.hpp"
+#include "harness/port/sized_pair.hpp"
 
 namespace twinbench::port {
 
 /// The whole-number sizes that shape a buffer, less those that a file or a list fixes.
-Names sweepable_sizes(const Layout& layout);
+Names sweepable_sizes(const SizedPair& sized);
 
 /// The extents of the pair's workgroups.
-std::vector<uint64_t> block_extents(const Layout& layout);
+std::vector<uint64_t> block_extents(const SizedPair& sized);
 
-enum class Attempt { passed, failed, refused };
+using FailsAt = std::function<bool(const Numbers&)>;
 
-struct SweepResult {
-  size_t passed = 0;
-  size_t refused = 0;  ///< Sizes that the pair cannot take, such as one that makes a shape a fraction.
-  std::optional<Numbers> smallest_failure;
-};
-
+/// The smallest sizes at which the pair fails, if it does at any. `fails` is asked at most once about each choice.
 /// `start` gives each size to vary. None is ever raised, since kernels may hold no more than their pair states.
-SweepResult sweep(const Numbers& start, const std::vector<uint64_t>& blocks,
-                  const std::function<Attempt(const Numbers&)>& attempt);
+std::optional<Numbers> sweep(const Numbers& start, const std::vector<uint64_t>& blocks, const FailsAt& fails);
 
 }  // namespace twinbench::port

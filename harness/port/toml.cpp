@@ -15,6 +15,31 @@
 namespace twinbench::port {
 namespace {
 
+constexpr int most_nesting = 32;
+constexpr int most_keys = 1 << 17;
+
+/// toml++ limits nested values, but neither the count of keys nor their depth, on which it recurses.
+void require_keys_within_limits(std::string_view text, const std::string& path) {
+  int parts = 1;
+  int keys = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const auto place = [&] { return fmt::format("{}:{}", path, 1 + std::ranges::count(text.substr(0, at), '\n')); };
+    const char c = text[at];
+    if (c == '#') at = std::min(text.find('\n', at), text.size()) - 1;
+    if ((c == '=' || c == ']') && (keys += parts) > most_keys) {
+      refuse(place(), fmt::format("there are more than {} keys and lists", most_keys));
+    }
+    if (std::string_view("\n=,[]{}").find(c) != std::string_view::npos) parts = 1;
+    if (c == '.' && ++parts > most_nesting) refuse(place(), fmt::format("a key has more than {} parts", most_nesting));
+    if (c != '"' && c != '\'') continue;
+    const std::string quotes(text.substr(at, 3) == std::string(3, c) ? 3 : 1, c);
+    at += quotes.size();
+    while (at < text.size() && !text.substr(at).starts_with(quotes)) at += c == '"' && text[at] == '\\' ? 2 : 1;
+    // A string in triple quotes may itself end in quotes.
+    while (quotes.size() == 3 && at + 1 < text.size() && text[at + 1] == c) ++at;
+  }
+}
+
 std::string place_of(const toml::source_region& source, const std::string& path) {
   return path + ":" + std::to_string(std::max(source.begin.line, 1U));
 }
@@ -24,20 +49,21 @@ std::string float_literal(double value) {
   return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
 }
 
-Toml convert(const toml::node& node, const std::string& key, const std::string& path, int depth) {
+Toml to_tree(const toml::node& node, const std::string& key, const std::string& path, int depth) {
   Toml result{Toml::date, key, depth == 0 ? path : place_of(node.source(), path)};
-  if (depth > 32) refuse(result.place, "the tables are nested more than 32 deep");
+  if (depth > most_nesting)
+    refuse(result.place, fmt::format("tables and lists are nested more than {} deep", most_nesting));
   if (const auto* table = node.as_table()) {
     result.kind = Toml::table;
     std::vector<const toml::key*> keys;
     for (const auto& entry : *table) keys.push_back(&entry.first);
     std::ranges::sort(keys, [](const auto* a, const auto* b) { return a->source().begin < b->source().begin; });
     for (const auto* inner : keys) {
-      result.children.push_back(convert(*table->get(inner->str()), std::string(inner->str()), path, depth + 1));
+      result.children.push_back(to_tree(*table->get(inner->str()), std::string(inner->str()), path, depth + 1));
     }
   } else if (const auto* array = node.as_array()) {
     result.kind = Toml::array;
-    for (const toml::node& element : *array) result.children.push_back(convert(element, key, path, depth + 1));
+    for (const toml::node& element : *array) result.children.push_back(to_tree(element, key, path, depth + 1));
   } else if (const auto* string = node.as_string()) {
     result.kind = Toml::string;
     result.characters = string->get();
@@ -67,8 +93,9 @@ std::string advice(std::string_view description) {
 }  // namespace
 
 Toml parse_toml(const std::string& text, const std::string& path) {
+  require_keys_within_limits(text, path);
   try {
-    return convert(toml::parse(text), "", path, 0);
+    return to_tree(toml::parse(text), "", path, 0);
   } catch (const toml::parse_error& error) {
     refuse(place_of(error.source(), path),
            "not valid TOML: " + std::string(error.description()) + advice(error.description()));

@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "harness/base/numbers.hpp"
-#include "harness/port/cuda_source.hpp"
+#include "harness/compile/cuda_source.hpp"
 #include "harness/port/expression.hpp"
 #include "twinbench/error.hpp"
 
@@ -19,19 +19,19 @@ using namespace twinbench;
 void read_formula(const std::string& text) {
   const port::Numbers sizes{{"n", 1000}};
   if (text.starts_with('"')) {
-    port::interpolate(text, sizes, "pair.toml:1");
+    port::interpolate(text, {sizes}, "pair.toml:1");
     return;
   }
   const Array x = Array::of(std::vector<float>{1, -2, 3, 0}, {2, 2});
   const port::Expression formula(text, "pair.toml:1");
-  (void)formula.tabulate({'i', 2}, x.shape(), sizes, {{"x", &x}});
-  (void)formula.count(sizes);
+  (void)formula.tabulate(Type::i16, x.shape(), sizes, {{"x", &x}});
+  (void)formula.count({sizes});
 }
 
 void read_cuda(const std::string& text) {
   static const int file = memfd_create("kernel.cu", 0);
   if (ftruncate(file, 0) != 0 || pwrite(file, text.data(), text.size(), 0) != ssize_t(text.size())) std::abort();
-  port::CudaSource source("/proc/self/fd/" + std::to_string(file), {});
+  compile::CudaSource source("/proc/self/fd/" + std::to_string(file), {});
   for (size_t line = 1; line <= 4; ++line) source.remove_host_code(source.files().begin()->first, line);
   (void)source.kernels();
 }

@@ -20,14 +20,14 @@ TEST_CASE("each exercise fails as it is handed out, and is correct with its solu
           doctest::test_suite("compute")) {
   for (const std::string& exercise : exercises()) {
     INFO(exercise);
-    check_verdict(Loaded(course() / exercise / "pair.toml").judge(), Judgement::wrong);
+    check_verdict(Loaded(course() / exercise / "pair.toml").judge(), Verdict::wrong);
 
     Folder folder;
     for (const char* file : {"kernel.cu", "kernel.comp"}) {
       folder.write(file, read_whole_file(course() / "solutions" / exercise / file));
     }
     const std::string pair = folder.write("pair.toml", read_whole_file(course() / exercise / "pair.toml"));
-    check_verdict(Loaded(pair).judge(), Judgement::correct);
+    check_verdict(Loaded(pair).judge(), Verdict::correct);
   }
 }
 

@@ -2,7 +2,8 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
-#include "harness/port/session.hpp"
+#include "harness/files/files.hpp"
+#include "harness/port/port.hpp"
 #include "tests/port/fixture.hpp"
 #include "tests/support/fake_gpu.hpp"
 
@@ -16,7 +17,6 @@ struct Finished {
   std::string output;
 };
 
-/// In a process of its own, since this one has used the drivers and so cannot fork.
 Finished run_port(const std::string& words, const std::string& environment) {
   Folder folder;
   const fs::path program = fs::read_symlink("/proc/self/exe").parent_path() / "twinbench";
@@ -79,6 +79,8 @@ TEST_CASE("port: the command times a right pair, and writes the same results as 
   REQUIRE(results.results.size() == 2 * test::devices().size());
   const Result& last = results.results.back();
   CHECK(last.subject == Subject{"saxpy", "f32", {2048}});
+  CHECK(results.not_run.size() == 2 - test::devices().size());
+  for (const SideNotRun& side : results.not_run) check_says(side.reason, {"CUDA"});
   CHECK(last.bytes == 3 * 4 * 2048);
   CHECK(last.timing.value_or(Timing{}).median_us > 0);
   CHECK(last.breakdown.value_or(Breakdown{}).wall_us > 0);
@@ -96,7 +98,7 @@ TEST_CASE("port: the command's exit code follows its verdict") {
 
   for (const char* file : {"saxpy.cu", "saxpy.comp"}) fs::copy(example("saxpy/") + file, folder / file);
   const std::string pair =
-      in_quotes(folder.write("pair.toml", replaced(read_text(example("saxpy/saxpy.toml")), "expect", "#"))) +
+      in_quotes(folder.write("pair.toml", replaced(read_source(example("saxpy/saxpy.toml")), "expect", "#"))) +
       " --size n=100 --no-time";
   const bool both = test::cuda_device() != nullptr;
   check_run(pair, both ? 0 : 3, {both ? "verdict: agree" : "verdict: none"});
@@ -109,13 +111,63 @@ TEST_CASE("port: no result file replaces the pair, a kernel or an array") {
   for (const char* file : {"saxpy.cu", "saxpy.comp"}) fs::copy(example("saxpy/") + file, folder / file);
   folder.write("x.csv", "1\n2\n");
   const std::string pair =
-      folder.write("pair.toml", replaced(read_text(example("saxpy/saxpy.toml")), "[buffers.x]",
+      folder.write("pair.toml", replaced(read_source(example("saxpy/saxpy.toml")), "[buffers.x]",
                                          "[buffers.extra]\ntype = \"f32\"\nfile = \"x.csv\"\n[buffers.x]"));
   for (const char* file : {"pair.toml", "saxpy.comp", "x.csv"}) {
-    const std::string before = read_text(folder / file);
+    const std::string before = read_source(folder / file);
     check_run(in_quotes(pair) + " --size n=2 --no-time --csv " + in_quotes(folder / file), 2, {file});
-    CHECK(read_text(folder / file) == before);
+    CHECK(read_source(folder / file) == before);
   }
+}
+
+TEST_CASE("port: no output replaces a header, and a dump replaces nothing that the pair reads") {
+  Saxpy pair;
+  const std::string words = in_quotes(pair / "saxpy.toml") + " --size n=2 --route vulkan --no-time ";
+  const auto check_kept = [&](const std::string& file, const std::string& flags) {
+    const std::string before = read_whole_file(pair / file);
+    check_run(words + flags, 2, {file, "is an input"});
+    CHECK(read_whole_file(pair / file) == before);
+  };
+  pair.write("header.txt", "// shared\n");
+  pair.change("comp", "void main", "#include \"header.txt\"\nvoid main");
+  check_kept("header.txt", "--json " + in_quotes(pair / "header.txt"));
+
+  const std::string dump = "--dump " + in_quotes(pair / "");
+  check_run(words + dump, 0, {"The arrays and the compiled code are in"});
+  pair.change("toml", "saxpy.comp", "saxpy.spv");
+  check_kept("saxpy.spv", dump);
+
+  pair.change("toml", "saxpy.spv", "saxpy.comp").change("toml", "fill = \"random\"", "file = \"other.npy\"");
+  write_array(pair / "x.input.npy", Array::of<double>({0.1, 0.2}));
+  fs::create_symlink("x.input.npy", pair / "other.npy");
+  fs::remove(pair / "y.expected.npy");
+  check_kept("x.input.npy", dump);
+  CHECK_FALSE(fs::exists(pair / "y.expected.npy"));
+}
+
+TEST_CASE("port: a program that has used the GPU gets a pair's report as data") {
+  (void)test::vulkan_device();
+  const Pair pair = read_pair(example("broken/tile_edges.toml"));
+  Request request{.machine = {.routes = {Route::vulkan}}, .sizes = parse_size_choices({"n=256", "257"}), .time = false};
+  const PairReport report = run_pair(pair, request, {fs::read_symlink("/proc/self/exe")});
+  REQUIRE_FALSE(report.stopped_by);
+  REQUIRE(report.sizes.size() == 2);
+  check_verdict(report.sizes[0].judgement.value(), Verdict::correct);
+  check_verdict(report.sizes[1].judgement.value(), Verdict::wrong, {"Vulkan: y: 2 of 257", "first at [255]"});
+  CHECK(report.results.complete);
+  REQUIRE(report.results.not_run.size() == 1);
+  CHECK(report.results.not_run[0].route == "cuda");
+  check_says(report.results.not_run[0].reason, {"--route"});
+
+  const auto stop = [&](const WorkerOptions& worker) {
+    const PairReport stopped = run_pair(pair, request, worker);
+    CHECK_FALSE(stopped.results.complete);
+    REQUIRE(stopped.stopped_by);
+    std::rethrow_exception(stopped.stopped_by);
+  };
+  const Folder empty;
+  check_says(refusal([&] { stop({empty / "twinbench"}); }), {"cannot start"});
+  CHECK_THROWS_AS(stop({fs::read_symlink("/proc/self/exe"), 10, [] { throw Interrupted(); }}), Interrupted);
 }
 
 TEST_CASE("port: a size that is refused loses none of the finished ones") {
@@ -168,10 +220,8 @@ void main() { for (int i = 0; i < c.length(); ++i) c[i] = a[i] + b[i]; })");
   gpu.before_kernel = [&](test::FakeLaunch& launch) {
     if (fatal(launch)) throw Error(Failure::device, "the device was lost");
   };
-  Watchdog watchdog(10);
-  const CapturedOutput captured;
   try {
-    run_session(parse_pair(text, folder / "pair.toml"), {.backends = &gpu.backends}, watchdog);
+    run_pair_here(parse_pair(text, folder / "pair.toml"), {}, gpu.backends, {}, {});
   } catch (const Error& error) {
     CHECK(exit_code(error.failure()) == 4);
     return error.what();

@@ -4,7 +4,8 @@
 #include <doctest/doctest.h>
 
 #include "harness/base/whole_file.hpp"
-#include "harness/port/examination.hpp"
+#include "harness/port/pair_check.hpp"
+#include "harness/report/verdict_text.hpp"
 #include "tests/support/command_line.hpp"
 #include "tests/support/devices.hpp"
 #include "twinbench/error.hpp"
@@ -12,6 +13,7 @@
 namespace twinbench::port::fixture {
 
 namespace fs = std::filesystem;
+using compile::fallback_architecture, compile::KernelSource, compile::Math, compile::read_source;
 
 struct Folder : test::ScratchFolder {
   std::string write(const std::string& file, const std::string& text) {
@@ -54,36 +56,53 @@ inline std::string refusal(const std::function<void()>& work) {
   return "(nothing was refused)";
 }
 
+/// The saxpy example, with changes to its pair file or its kernels.
+struct Saxpy : Folder {
+  Saxpy() {
+    for (const char* file : {"saxpy.toml", "saxpy.comp"}) write(file, read_source(example("saxpy/") + file));
+    write("saxpy.cu", "__global__ void saxpy(unsigned n, float a, const float* x, float* y) { y[n] = a * x[n]; }");
+  }
+  Saxpy& change(const std::string& extension, const std::string& from, const std::string& to) {
+    write("saxpy." + extension, replaced(read_source(*this / "saxpy." + extension), from, to));
+    return *this;
+  }
+  [[nodiscard]] std::string refused() const;
+};
+
 struct Loaded {
   explicit Loaded(const std::string& path, const Numbers& sizes = {})
-      : pair(parse_pair(read_text(path), path)), layout(pair, sizes, files) {}
+      : pair(read_pair(path)), sized(pair, sizes, files) {}
 
   /// CUDA is compiled wherever it was built, and `run_cuda` also runs it where there is a GPU.
-  Programs compile(bool run_cuda = true) {
-    venue.devices = {run_cuda && pair.has_side[0] ? test::cuda_device() : nullptr, &test::vulkan_device()};
-    const Capabilities* cuda = venue.devices[0] != nullptr ? &venue.devices[0]->capabilities() : nullptr;
-    Kernels kernels(pair.math, cuda != nullptr ? cuda->architecture : fallback_architecture);
-    return make_programs(layout, kernels, {true, true}, {cuda, &venue.devices[1]->capabilities()});
+  Programs programs(bool run_cuda = true) {
+    context.devices = {run_cuda && pair.has_side[0] ? test::cuda_device() : nullptr, &test::vulkan_device()};
+    const Capabilities* cuda = context.devices[0] != nullptr ? &context.devices[0]->capabilities() : nullptr;
+    KernelCache kernels(pair.math, cuda != nullptr ? cuda->architecture : fallback_architecture);
+    return make_programs(sized, kernels, {true, true}, {cuda, &context.devices[1]->capabilities()});
   }
 
   Judgement judge(Programs programs) {
-    Examination examination(venue, layout, std::move(programs));
-    Judgement judgement = examination.judge();
-    examination.trace(judgement);
+    PairCheck check(context, sized, std::move(programs));
+    Judgement judgement = check.judge();
+    check.find_step_at_fault(judgement);
     return judgement;
   }
-  Judgement judge() { return judge(compile()); }
+  Judgement judge() { return judge(programs()); }
 
   Pair pair;
   ArrayFiles files;
-  Layout layout;
-  Watchdog watchdog{10};
-  Venue venue{{}, &watchdog, &files};
+  SizedPair sized;
+  Watchdog watchdog;
+  RunContext context{{}, &watchdog, &files};
 };
 
-inline void check_verdict(const Judgement& judgement, Judgement::Verdict verdict, const Names& parts = {}) {
-  CHECK_MESSAGE(judgement.verdict() == verdict, judgement.report());
-  check_says(judgement.report(), parts);
+inline std::string Saxpy::refused() const {
+  return refusal([&] { Loaded(*this / "saxpy.toml", {}).judge(); });
+}
+
+inline void check_verdict(const Judgement& judgement, Verdict verdict, const Names& parts = {}) {
+  CHECK_MESSAGE(judgement.verdict() == verdict, render_judgement(judgement));
+  check_says(render_judgement(judgement), parts);
 }
 
 }  // namespace twinbench::port::fixture

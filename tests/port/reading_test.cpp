@@ -1,32 +1,18 @@
 // Everything that the workbench does before a kernel runs: pair files, compiling, reflection and drafts.
 #include <cmath>
+#include <numeric>
 
 #include "harness/files/files.hpp"
 #include "harness/machine/backends.hpp"
 #include "harness/port/draft.hpp"
-#include "harness/port/session.hpp"
+#include "harness/port/port.hpp"
 #include "harness/port/sweep.hpp"
 #include "tests/port/fixture.hpp"
 
 namespace twinbench::port::fixture {
 namespace {
 
-Number value_of(const std::string& text) { return Expression(text, "here").evaluate({{"n", 1000}}); }
-
-/// The saxpy example, with one change to its pair file or its shader.
-struct Saxpy : Folder {
-  Saxpy() {
-    for (const char* file : {"saxpy.toml", "saxpy.comp"}) write(file, read_text(example("saxpy/") + file));
-    write("saxpy.cu", "__global__ void saxpy(unsigned n, float a, const float* x, float* y) { y[n] = a * x[n]; }");
-  }
-  Saxpy& change(const std::string& extension, const std::string& from, const std::string& to) {
-    write("saxpy." + extension, replaced(read_text(*this / "saxpy." + extension), from, to));
-    return *this;
-  }
-  std::string refused() {
-    return refusal([&] { Loaded(*this / "saxpy.toml", {}).judge(); });
-  }
-};
+Number value_of(const std::string& text) { return Expression(text, "here").evaluate({Numbers{{"n", 1000}}}); }
 
 TEST_CASE("port: expressions follow the usual precedence, and keep 64-bit integers exact") {
   CHECK(value_of("ceil(n / 256)") == 4);
@@ -35,44 +21,42 @@ TEST_CASE("port: expressions follow the usual precedence, and keep 64-bit intege
   CHECK(value_of("-1 % 768") == 767);
   CHECK(value_of("if(n >= 1000 && n != 7, sum(k, 4, k * k), 1 / 0)") == 14);
   CHECK(std::isnan(value_of("max(nan, 1) + min(1, 2)")));
-  CHECK(Expression("2^64 - 1", "").encode({'u', 8}, {}) == ~uint64_t{0});
-  CHECK(interpolate("f<{n / 8}, {2}>", {{"n", 64}}, "") == "f<8, 2>");
+  CHECK(Expression("2^64 - 1", "").encode(Type::u64, {}) == ~uint64_t{0});
+  CHECK(interpolate("f<{n / 8}, {2}>", {Numbers{{"n", 64}}}, "") == "f<8, 2>");
 
   check_says(refusal([] { value_of("ceil(m / 2)"); }), {"here", "unknown name 'm'", "'n'"});
   check_says(refusal([] { value_of("ciel(n)"); }), {"did you mean 'ceil'"});
   check_says(refusal([] { value_of("(n + "); }), {"at the end"});
   check_says(refusal([] { value_of(std::string(500, '(')); }), {"nested"});
   check_says(refusal([] { (void)Expression("7 / 2", "").count({}); }), {"3.5", "ceil()"});
-  check_says(refusal([] { (void)Expression("2^32", "").encode({'u', 4}, {}); }), {"4294967296 does not fit u32"});
-  check_says(refusal([] { (void)Expression("-1e40", "").encode({'f', 4}, {}); }), {"-1e+40 does not fit f32"});
-  CHECK(Expression("-inf", "").encode({'f', 2}, {}) == 0xfc00);
+  check_says(refusal([] { (void)Expression("2^32", "").encode(Type::u32, {}); }), {"4294967296 does not fit u32"});
+  check_says(refusal([] { (void)Expression("-1e40", "").encode(Type::f32, {}); }), {"-1e+40 does not fit f32"});
+  CHECK(Expression("-inf", "").encode(Type::f16, {}) == 0xfc00);
   const Array three = Array::of<float>({1, 2, 3});
   check_says(refusal([&] {
-               (void)Expression("x[i + 1]", "").tabulate({'f', 4}, {3}, {}, {{"x", &three}});
+               (void)Expression("x[i + 1]", "").tabulate(Type::f32, {3}, {}, {{"x", &three}});
              }),
              {"no index 3"});
 }
 
-TEST_CASE("port: every f16 survives the host, and numbers round to the nearest") {
-  const Scalar half{'f', 2};
-  uint64_t survivors = 0;
-  for (uint64_t bits = 0; bits < 65536; ++bits) survivors += half.narrow(half.widen(bits)) == bits ? 1 : 0;
-  CHECK(survivors == 65536);
-  CHECK(half.encode(1) == 0x3c00);
-  CHECK(half.encode(2049) == half.encode(2048));
-  CHECK(half.encode(2051) == half.encode(2052));
-  CHECK(half.encode(65519) == 0x7bff);
-  CHECK(half.encode(-65520) == 0xfc00);
-  CHECK(half.encode(0x1p-24) == 1);
-  CHECK(Scalar{'i', 1}.encode(-128) == 0x80);
-  CHECK_FALSE(Scalar{'i', 1}.encode(128).has_value());
+TEST_CASE("port: every f16 survives the host, and a formula's value may overflow") {
+  std::vector<uint16_t> all(65536);
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<uint16_t> back(all.size());
+  pack(Type::f16, unpack(Type::f16, {all.size()}, std::as_bytes(std::span(all))),
+       std::as_writable_bytes(std::span(back)));
+  CHECK(back == all);
+  const Array halves = Expression("if(i == 0, 2051, -65520)", "").tabulate(Type::f16, {2}, {}, {});
+  CHECK(halves.as<float>()[0] == 2052);
+  CHECK(halves.as<float>()[1] == -INFINITY);
+  check_says(refusal([] { (void)Expression("256", "").tabulate(Type::u8, {1}, {}, {}); }), {"% 2^8"});
 }
 
 TEST_CASE("port: a random float never rounds up to the end of its range") {
   Saxpy pair;
   const Loaded loaded(pair.change("toml", "f32", "f16") / "saxpy.toml", {{"n", 50000}});
   ArrayFiles files;
-  const Array values = make_array({Origin::random}, 0, loaded.layout, {}, files, 1);
+  const Array values = make_array({DataSource::random}, 0, loaded.sized, {}, files, 1);
   CHECK(std::ranges::max(values.as<float>()) < 1);
   CHECK(std::ranges::max(values.as<float>()) > 0.999F);
 }
@@ -108,14 +92,28 @@ TEST_CASE("port: sizes come from files, which must fit their buffers") {
   check_says(pair.refused(), {"x.npy has shape [3], but x has shape [1000003]"});
   pair.change("toml", "n = 1000003", "");
   const Loaded loaded(pair / "saxpy.toml");
-  CHECK(loaded.layout.label() == "n=3");
-  CHECK(sweepable_sizes(loaded.layout).empty());
+  CHECK(loaded.sized.label() == "n=3");
+  CHECK(sweepable_sizes(loaded.sized).empty());
 
   write_array(pair / "big.npy", Array::of<int64_t>({1, 256}));
-  check_says(refusal([&] {
-               ArrayFiles().get({Origin::file, "", {}, pair / "big.npy"}, {'u', 1});
-             }),
-             {"element 1 is 256, which does not fit u8"});
+  check_says(refusal([&] { ArrayFiles().get({DataSource::file, "", {}, pair / "big.npy"}, Type::u8); }), {"256", "u8"});
+}
+
+TEST_CASE("port: a file takes the reading options of run") {
+  Saxpy pair;
+  pair.write("t.csv", "measured in May\nleft;right\n1,5;10\n2,5;20\n4,0;30\n");
+  const std::string table =
+      R"({ path = "t.csv", skip = 1, header = true, skip-footer = 1, decimal = "comma", column = )";
+  pair.change("toml", "n = 1000003", "").change("toml", "fill = \"random\"", "file = " + table + "\"left\" }");
+  pair.change("toml", "{ formula = \"2 * x + y\" }", table + "[2] }");
+  Loaded loaded(pair / "saxpy.toml");
+  const Contents contents = make_contents(loaded.sized, loaded.files, 1);
+  const Answers answers(loaded.sized, contents, loaded.files, 1);
+  CHECK(std::ranges::equal(contents[0].value().as<float>(), std::array{1.5F, 2.5F}));
+  CHECK(std::ranges::equal(answers.expected(1)->values.as<float>(), std::array{10.0F, 20.0F}));
+
+  check_says(pair.change("toml", "\"comma\"", "\"colon\"").refused(), {"saxpy.toml:9:", "colon"});
+  check_says(pair.change("toml", "decimal", "decimals").refused(), {"did you mean 'decimal'?"});
 }
 
 TEST_CASE("port: each disagreement with a shader is named before anything runs") {
@@ -140,9 +138,9 @@ TEST_CASE("port: a missing device feature is named") {
   const Loaded loaded(pair / "saxpy.toml");
   Capabilities plain = test::vulkan_device().capabilities();
   plain.features.clear();
-  Kernels kernels(Math::standard, "");
+  KernelCache kernels(Math::standard, "");
   check_says(refusal([&] {
-               make_programs(loaded.layout, kernels, {false, true}, {nullptr, &plain});
+               make_programs(loaded.sized, kernels, {false, true}, {nullptr, &plain});
              }),
              {"step 1 (saxpy)", "needs shaderFloat64"});
 }
@@ -204,45 +202,48 @@ __global__ void __launch_bounds__(64) fill(T* __restrict__ out, const __half* in
 void launch(torch::Tensor t) { outer::fill<float, 2><<<1, 1>>>(t.data_ptr<float>(), nullptr, {}); CHECK(1); }
 PYBIND11_MODULE(name, m) { m.def("launch", &launch); }
 )";
-  KernelSpec spec{
+  KernelSource spec{
       "here", folder.write("fill.cu", source), "outer::fill<double, 3>", {{"SCALE", "2"}}, {folder / "lib"}};
-  const CudaKernel kernel = compile_cuda_kernel(spec, Math::standard, fallback_architecture);
+  const compile::CudaKernel kernel = compile_cuda_kernel(spec, Math::standard, fallback_architecture);
   REQUIRE(kernel.parameters.size() == 4);
   CHECK(kernel.parameters[0].name == "out");
-  CHECK(kernel.parameters[0].element.scalar == Scalar{'f', 8});
-  CHECK(kernel.parameters[1].element.scalar == Scalar{'f', 2});
+  CHECK(kernel.parameters[0].element.type == Type::f64);
+  CHECK(kernel.parameters[1].element.type == Type::f16);
   CHECK(kernel.parameters[1].read_only);
   CHECK(kernel.parameters[2].element.bytes == 8);
   CHECK(kernel.parameters[3].name == "flag");
   CHECK(kernel.most_threads == 64);
 
-  folder.write("lib/util.h", replaced(read_text(folder / "lib/util.h"), "x * x", "x * y"));
+  folder.write("lib/util.h", replaced(read_source(folder / "lib/util.h"), "x * x", "x * y"));
   check_says(refusal([&] { compile_cuda_kernel(spec, Math::standard, fallback_architecture); }), {"util.h(5): error"});
 }
 
 TEST_CASE("port: --math reaches the SPIR-V") {
-  const KernelSpec spec{"here", example("saxpy/saxpy.comp")};
-  const Shader plain = reflect(load_spirv(spec), "", spec.file);
+  const KernelSource spec{"here", example("saxpy/saxpy.comp")};
+  const compile::Shader plain = compile::reflect(load_spirv(spec), "", spec.file);
   Folder folder;
-  const auto reloaded = [&](const Shader& shader, Math math) {
-    const auto code = code_of(specialise(shader, {}, math, spec.file).spirv).binary;
+  const auto reloaded = [&](const compile::Shader& shader, Math math) {
+    const auto code = compile::code_of(specialise(shader, {}, math, spec.file).spirv).binary;
     const std::string bytes(reinterpret_cast<const char*>(code.data()), code.size());
-    return reflect(load_spirv({"here", folder.write("module.spv", bytes)}), "", "module.spv");  // which validates it
+    return compile::reflect(compile::load_spirv({"here", folder.write("module.spv", bytes)}), "",
+                            "module.spv");  // which validates it
   };
-  const Shader strict = reloaded(plain, Math::strict);
+  const compile::Shader strict = reloaded(plain, Math::strict);
   static constexpr uint32_t no_contraction = 42;
-  const auto decorations = [](const Shader& shader) { return std::ranges::count(shader.spirv, no_contraction); };
+  const auto decorations = [](const compile::Shader& shader) {
+    return std::ranges::count(shader.spirv, no_contraction);
+  };
   CHECK(decorations(strict) >= decorations(plain) + 2);
   CHECK(reloaded(strict, Math::strict).spirv.size() <= strict.spirv.size() + 9);
   CHECK(reloaded(plain, Math::fast).spirv.size() < plain.spirv.size());
 
   std::string damaged = read_whole_file(folder / "module.spv");
   damaged.resize(damaged.size() - 16);
-  check_says(refusal([&] { load_spirv({"here", folder.write("module.spv", damaged)}); }), {"not valid"});
+  check_says(refusal([&] { compile::load_spirv({"here", folder.write("module.spv", damaged)}); }), {"not valid"});
 }
 
 TEST_CASE("port: --math reaches NVRTC" * doctest::skip(!built_with_cuda())) {
-  const KernelSpec spec{"here", example("saxpy/saxpy.cu")};
+  const KernelSource spec{"here", example("saxpy/saxpy.cu")};
   const auto ptx = [&](Math math) { return compile_cuda_kernel(spec, math, fallback_architecture).ptx; };
   check_says(ptx(Math::standard), {"fma.rn.f32"});
   check_says(ptx(Math::fast), {"fma.rn.ftz.f32"});
@@ -264,7 +265,7 @@ TEST_CASE("port: a draft fits the kernels that it was made from") {
     const std::string text = draft_pair(files, {.kernel = source[2], .defines = {{"THREADS", "64"}}}, folder / "");
     INFO(text);
     Loaded loaded(folder.write("pair.toml", text));
-    CHECK(loaded.compile(false).sides[1].has_value());
+    CHECK(loaded.programs(false).sides[1].has_value());
     if (source[0].starts_with("saxpy")) check_says(text, {R"({ u32 = "n" }, { f32 = 1.0 })", "ceil(n / 256)"});
     if (source[0].starts_with("blur")) check_says(text, {R"(shape = ["height", "width"])", "binding = 4"});
   }
@@ -272,11 +273,10 @@ TEST_CASE("port: a draft fits the kernels that it was made from") {
 
 TEST_CASE("port: a sweep shrinks a failure to the smallest sizes") {
   const auto smallest = [](const std::function<bool(uint64_t, uint64_t)>& fails) {
-    const auto attempt = [&](const Numbers& sizes) {
+    return sweep({{"m", 5000}, {"n", 300}}, {16}, [&](const Numbers& sizes) {
       CHECK((sizes.at("m") <= 5000 && sizes.at("n") <= 300));
-      return fails(uint64_t(sizes.at("m")), uint64_t(sizes.at("n"))) ? Attempt::failed : Attempt::passed;
-    };
-    return sweep({{"m", 5000}, {"n", 300}}, {16}, attempt).smallest_failure;
+      return fails(uint64_t(sizes.at("m")), uint64_t(sizes.at("n")));
+    });
   };
   CHECK_FALSE(smallest([](uint64_t, uint64_t) { return false; }).has_value());
   CHECK(smallest([](uint64_t m, uint64_t) { return m > 777; }) == Numbers{{"m", 778}, {"n", 1}});
@@ -284,9 +284,9 @@ TEST_CASE("port: a sweep shrinks a failure to the smallest sizes") {
 }
 
 TEST_CASE("port: --size takes values, lists and ranges by name") {
-  const auto choices = [](const Names& given) { return read_size_choices({.flags = {{"--size", given}}}); };
+  const auto choices = [](const Names& given) { return parse_size_choices(given); };
   CHECK(choices({"n=2^20"}) == std::vector<Numbers>{{{"n", 1 << 20}}});
-  CHECK(choices({"n=2^2..2^4,7,m=1", "k=2,3"}).size() == 8);
+  CHECK(choices({"n=2^2..2^4", "7", "m=1", "k=2", "3"}).size() == 8);
   check_says(refusal([&] { choices({"1000"}); }), {"n=2^20"});
   check_says(refusal([&] { Loaded(example("saxpy/saxpy.toml"), {{"m", 1}}); }), {"unknown size 'm'"});
 }

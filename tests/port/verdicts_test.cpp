@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "harness/files/files.hpp"
+#include "harness/port/dump.hpp"
 #include "tests/port/fixture.hpp"
 
 namespace twinbench::port::fixture {
@@ -59,9 +60,9 @@ args = [{4}]
 Judgement judge_twins(const std::string& trusted, const std::string& draft) {
   Loaded first(trusted);
   Loaded second(draft);
-  Programs programs = second.compile(false);
-  programs.sides[0] = first.compile(false).sides[1];
-  second.venue.devices[0] = second.venue.devices[1];
+  Programs programs = second.programs(false);
+  programs.sides[0] = first.programs(false).sides[1];
+  second.context.devices[0] = second.context.devices[1];
   for (StepSpec& step : second.pair.steps) step.sides[0] = step.sides[1];
   return second.judge(std::move(programs));
 }
@@ -78,7 +79,7 @@ TEST_CASE("port: the examples are correct") {
     CAPTURE(name);
     Loaded loaded(example(name + "/" + name + ".toml"), name == "saxpy" ? Numbers{{"n", 10003}} : Numbers{});
     const Judgement judgement = loaded.judge();
-    check_verdict(judgement, Judgement::correct,
+    check_verdict(judgement, Verdict::correct,
                   {test::cuda_device() != nullptr ? "CUDA and Vulkan match" : "Vulkan matches"});
   }
 }
@@ -124,46 +125,47 @@ TEST_CASE("port: each broken example is diagnosed") {
     ++seen;
     Loaded loaded(entry.path().string());
     if (refused.contains(name)) {
-      check_says(refusal([&] { loaded.compile(); }), refused.at(name));
+      check_says(refusal([&] { loaded.programs(); }), refused.at(name));
       continue;
     }
     const Judgement judgement = loaded.judge();
     if (!device.nvidia && up_to_the_driver.contains(name) && !judgement.failed()) wrong[name] = {};
-    check_verdict(judgement, wrong.at(name).empty() ? Judgement::correct : Judgement::wrong, wrong.at(name));
-    CHECK_MESSAGE(std::ranges::count(judgement.faults, Api::cuda, &Fault::side) == 0, judgement.report());
+    check_verdict(judgement, wrong.at(name).empty() ? Verdict::correct : Verdict::wrong, wrong.at(name));
+    CHECK_MESSAGE(std::ranges::count(judgement.faults, Api::cuda, &Fault::side) == 0, render_judgement(judgement));
   }
   CHECK(seen == refused.size() + wrong.size());
 }
 
 TEST_CASE("port: buffers take every type, and a wrong last element fails in each") {
-  for (const Scalar type : all_scalars) {
-    CAPTURE(type.name());
+  for (const Type type : buffer_types) {
+    CAPTURE(type_name(type));
+    const bool is_unsigned = !is_float(type) && !is_signed_integer(type);
     const std::string glsl = fmt::format("{}{}_t",
-                                         type.kind == 'f'   ? "float"
-                                         : type.kind == 'i' ? "int"
-                                                            : "uint",
-                                         8 * type.bytes);
+                                         is_float(type) ? "float"
+                                         : is_unsigned  ? "uint"
+                                                        : "int",
+                                         8 * size_of(type));
     Small pair{.body = "y[i] = x[i] + x[i];",
                .y = "expect = { formula = \"2 * x\" }",
-               .type = type.name(),
+               .type = type_name(type),
                .glsl_type = glsl,
-               .x = type.kind == 'u' ? "fill = { random = [1, 128] }" : "fill = { random = [-64, -1] }"};
-    check_verdict(pair.judge(), Judgement::correct);
+               .x = is_unsigned ? "fill = { random = [1, 128] }" : "fill = { random = [-64, -1] }"};
+    check_verdict(pair.judge(), Verdict::correct);
     pair.body = "if (i < 99) " + pair.body;
-    check_verdict(pair.judge(), Judgement::wrong, {"1 of 100", "never written: 1 element"});
+    check_verdict(pair.judge(), Verdict::wrong, {"1 of 100", "never written: 1 element"});
   }
 }
 
 TEST_CASE("port: a built-in reference answers in a narrow buffer's own type") {
   Small twice{"y[i] = x[i] + x[i];", R"(against = { algorithm = "add", inputs = ["x", "x"] })", "u8", "uint8_t",
               "fill = \"random\""};
-  check_verdict(twice.judge(), Judgement::correct);
+  check_verdict(twice.judge(), Verdict::correct);
   twice.body = "y[i] = uint8_t(min(2 * uint(x[i]), 255));";
-  check_verdict(twice.judge(), Judgement::wrong);
+  check_verdict(twice.judge(), Verdict::wrong);
 
   Small lowest{"int8_t least = int8_t(127); for (uint j = 0; j < i; ++j) least = min(least, x[j]); y[i] = least;",
                R"(against = { algorithm = "scan", op = "min", exclusive = true })", "i8", "int8_t"};
-  check_verdict(lowest.judge(), Judgement::correct);
+  check_verdict(lowest.judge(), Verdict::correct);
 
   Small halves{"y[i] = x[i] + z[i];",
                "against = \"add\"",
@@ -173,7 +175,7 @@ TEST_CASE("port: a built-in reference answers in a narrow buffer's own type") {
                "[buffers.z]\ntype = \"f16\"\nshape = [100]\nfill = \"random\"",
                "layout(binding = 2) buffer Z { float16_t z[]; };",
                R"("x", "y", "z")"};
-  check_verdict(halves.judge(), Judgement::correct);
+  check_verdict(halves.judge(), Verdict::correct);
   halves.y = R"(against = { algorithm = "scan", inputs = ["x"] })";
   check_says(refusal([&] { (void)halves.judge(); }), {"no error bound for f16"});
 }
@@ -182,7 +184,7 @@ TEST_CASE("port: a define that is written as a float stays one") {
   const Small pair{.body = "y[i] = x[i] * (1 / REAL + 1 / WHOLE);",
                    .y = "expect = { formula = \"x / 2\" }",
                    .step = "defines = { REAL = 2.0, WHOLE = 2 }"};
-  check_verdict(pair.judge(), Judgement::correct);
+  check_verdict(pair.judge(), Verdict::correct);
 }
 
 TEST_CASE("port: each rule admits what it says, and no more") {
@@ -192,24 +194,24 @@ TEST_CASE("port: each rule admits what it says, and no more") {
         .verdict();
   };
   const std::string two_ulps = "y[i] = uintBitsToFloat(floatBitsToUint(x[i]) + 2);";
-  CHECK(verdict(two_ulps, "\"exact\"") == Judgement::wrong);
-  CHECK(verdict(two_ulps, "{ ulp = 1 }") == Judgement::wrong);
-  CHECK(verdict(two_ulps, "{ ulp = 2 }") == Judgement::correct);
+  CHECK(verdict(two_ulps, "\"exact\"") == Verdict::wrong);
+  CHECK(verdict(two_ulps, "{ ulp = 1 }") == Verdict::wrong);
+  CHECK(verdict(two_ulps, "{ ulp = 2 }") == Verdict::correct);
   const std::string two_half_ulps = "y[i] = uint16BitsToFloat16(float16BitsToUint16(x[i]) + uint16_t(2));";
-  CHECK(verdict(two_half_ulps, "{ ulp = 1 }", "f16") == Judgement::wrong);
-  CHECK(verdict(two_half_ulps, "{ ulp = 2 }", "f16") == Judgement::correct);
-  CHECK(verdict("y[i] = x[i] * 1.001;", "{ rel = 2e-3 }") == Judgement::correct);
-  CHECK(verdict("y[i] = x[i] * 1.001;", "{ rel = 5e-4, abs = 0.01 }") == Judgement::wrong);
-  CHECK(verdict("y[i] = uintBitsToFloat(0x7fc00000);", "{ abs = 1e30 }") == Judgement::wrong);
-  CHECK(verdict("y[99 - i] = x[i];", "{ order = \"any\" }") == Judgement::correct);
-  CHECK(verdict("y[99 - i] = x[i / 2 * 2];", "{ order = \"any\" }") == Judgement::wrong);
-  CHECK(verdict("if (i < 60) y[i] = x[i];", "{ count = 60 }") == Judgement::correct);
-  CHECK(verdict("if (i < 60) y[i] = x[i];", "{ count = 61 }") == Judgement::wrong);
+  CHECK(verdict(two_half_ulps, "{ ulp = 1 }", "f16") == Verdict::wrong);
+  CHECK(verdict(two_half_ulps, "{ ulp = 2 }", "f16") == Verdict::correct);
+  CHECK(verdict("y[i] = x[i] * 1.001;", "{ rel = 2e-3 }") == Verdict::correct);
+  CHECK(verdict("y[i] = x[i] * 1.001;", "{ rel = 5e-4, abs = 0.01 }") == Verdict::wrong);
+  CHECK(verdict("y[i] = uintBitsToFloat(0x7fc00000);", "{ abs = 1e30 }") == Verdict::wrong);
+  CHECK(verdict("y[99 - i] = x[i];", "{ order = \"any\" }") == Verdict::correct);
+  CHECK(verdict("y[99 - i] = x[i / 2 * 2];", "{ order = \"any\" }") == Verdict::wrong);
+  CHECK(verdict("if (i < 60) y[i] = x[i];", "{ count = 60 }") == Verdict::correct);
+  CHECK(verdict("if (i < 60) y[i] = x[i];", "{ count = 61 }") == Verdict::wrong);
 }
 
 TEST_CASE("port: a slip that no type gives away is pointed out") {
   Small crossed{.body = "y[i] = x[i];", .arguments = R"("y", "x")"};
-  check_verdict(crossed.judge(), Judgement::wrong, {"args gives y to 'x'", "args gives x to 'y'"});
+  check_verdict(crossed.judge(), Verdict::wrong, {"args gives y to 'x'", "args gives x to 'y'"});
   crossed.body = "x[i] = y[i];";
   CHECK(crossed.judge().notes.empty());
 
@@ -217,13 +219,13 @@ TEST_CASE("port: a slip that no type gives away is pointed out") {
                      .more_buffers = "[sizes]\nscale = 1\nshift = 0",
                      .declarations = "layout(push_constant) uniform P { float scale, shift; };",
                      .arguments = R"("x", "y", { f32 = "shift" }, { f32 = "scale" })"};
-  check_verdict(values.judge(), Judgement::wrong, {"args gives shift to 'scale'"});
+  check_verdict(values.judge(), Verdict::wrong, {"args gives shift to 'scale'"});
 
   const Small padded{.body = "y[i] = points[i / 2].x;",
                      .more_buffers = "[buffers.points]\ntype = \"f32\"\nshape = [100, 3]\nfill = 1",
                      .declarations = "layout(binding = 2) buffer P { vec4 points[]; };",
                      .arguments = R"("x", "y", "points")"};
-  check_verdict(padded.judge(), Judgement::wrong, {"stride of 12 bytes", "stride of 16"});
+  check_verdict(padded.judge(), Verdict::wrong, {"stride of 12 bytes", "stride of 16"});
 
   check_says(refusal([] { (void)Small{.y = "expect = \"2 * x\""}.judge(); }), {"pair.toml:8:", "expect = { formula"});
   check_says(refusal([] { (void)Small{.x = ""}.judge(); }), {"x holds nothing here"});
@@ -235,36 +237,36 @@ TEST_CASE("port: a count that a kernel writes is checked, not believed") {
              .more_buffers = "[buffers.kept]\ntype = \"u32\"\nshape = []\nfill = \"zero\"",
              .declarations = "layout(binding = 2) buffer Kept { uint kept; };",
              .arguments = R"("x", "y", "kept")"};
-  check_verdict(keep.judge(), Judgement::correct);
+  check_verdict(keep.judge(), Verdict::correct);
   keep.body = "";
-  check_verdict(keep.judge(), Judgement::wrong, {"has 0 elements, expected 3"});
+  check_verdict(keep.judge(), Verdict::wrong, {"has 0 elements, expected 3"});
   keep.body = "kept = 101;";
-  check_verdict(keep.judge(), Judgement::wrong, {"its count, kept, is 101"});
+  check_verdict(keep.judge(), Verdict::wrong, {"its count, kept, is 101"});
 }
 
 TEST_CASE("port: sides that are only compared with each other agree or differ") {
   const std::string copy = "y[i] = x[i];";
   const std::string exact = "check = \"exact\"";
-  check_verdict(judge_twins(copy, Small{copy, exact}), Judgement::agree, {"bit-identical"});
-  check_verdict(Small{copy, exact}.judge(), Judgement::none);
-  check_verdict(judge_twins(copy, Small{"y[i] = x[(i + 2) % 100];", exact}), Judgement::differ,
+  check_verdict(judge_twins(copy, Small{copy, exact}), Verdict::agree, {"bit-identical"});
+  check_verdict(Small{copy, exact}.judge(), Verdict::none);
+  check_verdict(judge_twins(copy, Small{"y[i] = x[(i + 2) % 100];", exact}), Verdict::differ,
                 {"Vulkan against CUDA", "i + 2"});
-  check_verdict(judge_twins(copy, Small{"y[i] = x[i ^ 3];", exact}), Judgement::differ, {"reordered"});
-  check_verdict(judge_twins(copy, Small{"y[i] = i == 0 || i == 99 ? -1.0 : x[i];", exact}), Judgement::differ,
+  check_verdict(judge_twins(copy, Small{"y[i] = x[i ^ 3];", exact}), Verdict::differ, {"reordered"});
+  check_verdict(judge_twins(copy, Small{"y[i] = i == 0 || i == 99 ? -1.0 : x[i];", exact}), Verdict::differ,
                 {"only the border"});
   check_verdict(judge_twins("y[i] *= 2;", Small{"if (i < 96) y[i] *= 2;", exact + "\nfill = \"random\""}),
-                Judgement::differ, {"never written", "only the tail"});
+                Verdict::differ, {"never written", "only the tail"});
   check_verdict(judge_twins(copy, Small{"y[i] = uintBitsToFloat(floatBitsToUint(x[i]) + i % 3);", exact}),
-                Judgement::differ, {"rounding only", "the most ULP 2"});
+                Verdict::differ, {"rounding only", "the most ULP 2"});
   const std::string flush = "y[i] = floatBitsToUint(x[i]) < 0x00800000 ? 0.0 : x[i];";
   check_verdict(judge_twins(copy, Small{.body = flush, .y = exact, .x = "fill = { formula = \"i * 2^-130\" }"}),
-                Judgement::differ, {"flushed subnormals: in 15 elements"});
+                Verdict::differ, {"flushed subnormals: in 15 elements"});
   // Equal poison, equal garbage and equal strays are not agreement.
-  check_verdict(judge_twins("", Small{"", exact}), Judgement::wrong, {"CUDA: never written", "Vulkan: never written"});
-  check_verdict(judge_twins("y[i] = x[i + 1];", Small{"y[i] = x[i + 1];", exact}), Judgement::wrong,
+  check_verdict(judge_twins("", Small{"", exact}), Verdict::wrong, {"CUDA: never written", "Vulkan: never written"});
+  check_verdict(judge_twins("y[i] = x[i + 1];", Small{"y[i] = x[i + 1];", exact}), Verdict::wrong,
                 {"reads memory that was never written"});
   const std::string stray = "y[i] = x[i]; y[100] = x[100];";
-  check_verdict(judge_twins(stray, Small{stray, exact}), Judgement::wrong, {"written out of bounds"});
+  check_verdict(judge_twins(stray, Small{stray, exact}), Verdict::wrong, {"written out of bounds"});
 }
 
 TEST_CASE("port: the first turn that diverges is named") {
@@ -273,14 +275,14 @@ TEST_CASE("port: the first turn that diverges is named") {
                       .declarations = "layout(push_constant) uniform P { uint turn; };",
                       .arguments = R"("x", "y", { u32 = "turn" })",
                       .step = "repeat = 7\nindex = \"turn\"\nswap = [\"x\", \"y\"]"};
-  check_verdict(judge_twins("y[i] = x[i] + 1;", counter), Judgement::differ,
+  check_verdict(judge_twins("y[i] = x[i] + 1;", counter), Verdict::differ,
                 {"the first to diverge is step 1 (kernel), turn 5 of 7"});
   for (const int turns : {1, 2, 7}) {
     Small right = counter;
     right.body = "y[i] = x[i] + turn + 1;";
     right.y = fmt::format("expect = {{ formula = \"x + {}\" }}", turns * (turns + 1) / 2);
     right.step = replaced(right.step, "7", std::to_string(turns));
-    check_verdict(right.judge(), Judgement::correct);
+    check_verdict(right.judge(), Verdict::correct);
   }
 }
 
@@ -295,45 +297,45 @@ layout(set = 1, binding = 0) uniform Weights { vec4 weights[2]; };
 layout(set = 2, binding = 5) uniform Turn { mat2 turn; float more[2]; };)",
       .arguments = R"("x", "y", { bool = true }, { f32 = [1, 2, 3], offset = 16 }, { buffer = "x", address = true },
 { u64 = "2^20" }, { buffer = "weights", set = 1, binding = 0 }, { f32 = [10, 20, 30, 40, 50, 60], set = 2, binding = 5 })"};
-  check_verdict(pair.judge(), Judgement::correct);
+  check_verdict(pair.judge(), Verdict::correct);
 }
 
 TEST_CASE("port: a dump can be read back, and its SPIR-V run") {
   Folder folder;
   const std::string path = Small{"y[i] = -x[i];", "expect = { formula = \"-x\" }", "i8", "int8_t"}.write(folder);
   Loaded loaded(path);
-  Programs programs = loaded.compile();
-  Examination examination(loaded.venue, loaded.layout, std::move(programs));
-  check_verdict(examination.judge(), Judgement::correct);
-  examination.dump(folder / "");
+  Programs programs = loaded.programs();
+  PairCheck check(loaded.context, loaded.sized, std::move(programs));
+  check_verdict(check.judge(), Verdict::correct);
+  write_dump(check, folder / "");
   check_says(read_whole_file(folder / "y.vulkan.npy"), {"i1'"});
   CHECK(read_array(folder / "y.vulkan.npy").as<int32_t>()[99] == -100);
 
-  std::string text = replaced(read_text(path), "kernel.comp", "kernel.spv");
+  std::string text = replaced(read_source(path), "kernel.comp", "kernel.spv");
   text = replaced(text, "{ formula = \"-x\" }", "\"y.expected.npy\"");
   text = replaced(text, "fill = { formula = \"i + 1\" }", "file = \"x.input.npy\"");
-  check_verdict(Loaded(folder.write("again.toml", text)).judge(), Judgement::correct, {"y.expected.npy"});
+  check_verdict(Loaded(folder.write("again.toml", text)).judge(), Verdict::correct, {"y.expected.npy"});
 }
 
 TEST_CASE("port: an in-place kernel is timed on restored inputs") {
   Loaded loaded(example("saxpy/saxpy.toml"), {{"n", 1001}});
-  Programs programs = loaded.compile();
-  Examination examination(loaded.venue, loaded.layout, std::move(programs));
-  Judgement judgement = examination.judge();
-  CHECK(examination.useful_bytes() == 3 * 4 * 1001);
+  Programs programs = loaded.programs();
+  PairCheck check(loaded.context, loaded.sized, std::move(programs));
+  Judgement judgement = check.judge();
+  CHECK(check.useful_bytes() == 3 * 4 * 1001);
   Timer timer({.hot = true, .max_seconds = 0.002}, 0);
-  for (size_t i = 0; i < examination.runners().size(); ++i) {
-    Side& side = *examination.runners()[i].side;
-    const Timed timed = side.prepare_timing(timer, examination.runners()[i].changed);
+  for (size_t i = 0; i < check.sides().size(); ++i) {
+    Side& side = *check.sides()[i].side;
+    const Timed timed = side.prepare_timing(timer, check.sides()[i].changed);
     CHECK(timer.time({&timed, 1}).at(0).samples_us.size() > 1);
-    CHECK(side.dissect(timer).passes.size() == 1);
-    examination.judge_replay(i, side.snapshot(), judgement);
-    check_verdict(judgement, Judgement::correct);
+    CHECK(side.measure_breakdown(timer).passes.size() == 1);
+    check.judge_after_timing(i, side.snapshot(), judgement);
+    check_verdict(judgement, Verdict::correct);
 
     Judgement unrestored;
     timer.sample({timed.device, timed.plan});
-    examination.judge_replay(i, side.snapshot(), unrestored);
-    check_verdict(unrestored, Judgement::wrong, {"different from run to run"});
+    check.judge_after_timing(i, side.snapshot(), unrestored);
+    check_verdict(unrestored, Verdict::wrong, {"different from run to run"});
   }
 }
 

@@ -1,8 +1,8 @@
-#include "harness/port/cuda_source.hpp"
+#include "harness/compile/cuda_source.hpp"
 
 #include <algorithm>
 
-namespace twinbench::port {
+namespace twinbench::compile {
 namespace {
 
 constexpr size_t nowhere = std::string::npos;
@@ -135,7 +135,7 @@ CudaSource::CudaSource(const std::string& path, std::vector<std::filesystem::pat
 
 void CudaSource::load(const std::string& path) {
   if (!files_.try_emplace(path).second) return;
-  const std::string text = read_text(path);
+  const std::string text = read_source(path);
   const std::string code = without_prose(text);
   std::string result;
   size_t copied = 0;
@@ -256,4 +256,4 @@ CudaSource::Removed CudaSource::remove_host_code(const std::string& path, size_t
   return Removed::nothing;
 }
 
-}  // namespace twinbench::port
+}  // namespace twinbench::compile

@@ -1,4 +1,4 @@
-// Small pieces of the workbench's messages.
+// Refusals that point at a place in a user's file.
 #pragma once
 
 #include <string>
@@ -18,11 +18,5 @@ using Names = std::vector<std::string>;
 std::string unknown(std::string_view kind, std::string_view word, const Names& valid);
 
 inline std::string listed(const Names& pieces) { return join(pieces, ", "); }
-
-bool is_word_character(char c);
-bool is_identifier(std::string_view text);
-
-/// A text file as UTF-8 with plain line feeds, however an editor saved it. Throws a usage error.
-std::string read_text(const std::string& path);
 
 }  // namespace twinbench::compile

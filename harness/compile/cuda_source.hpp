@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
-#include "harness/port/text.hpp"
+#include "harness/compile/source.hpp"
 
-namespace twinbench::port {
+namespace twinbench::compile {
 
 /// A `__global__` function, as its text shows it.
 struct KernelText {
@@ -57,4 +57,4 @@ class CudaSource {
   std::map<std::string, std::vector<Declaration>> declarations_;  ///< Inner ones first.
 };
 
-}  // namespace twinbench::port
+}  // namespace twinbench::compile

@@ -1,16 +1,16 @@
-// Compiling a user's CUDA kernel, and asking the compiler for its signature.
+#include "harness/compile/cuda_kernel.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <sstream>
 
+#include "harness/compile/cuda_source.hpp"
 #include "harness/machine/backends.hpp"
-#include "harness/port/cuda_source.hpp"
-#include "harness/port/signature.hpp"
 #include "twinbench/error.hpp"
 
-namespace twinbench::port {
+namespace twinbench::compile {
 namespace {
 
 /// What nvcc's users take for granted from the host's headers.
@@ -110,7 +110,8 @@ std::vector<CudaParameter> read_parameters(const std::string& ptx, const std::st
   std::vector<CudaParameter> parameters;
   for (size_t i = 0; i < words.at(0); ++i) {
     const auto row = std::span(words).subspan(1 + 5 * i, 5);
-    parameters.push_back({"", row[0] != 0, row[1] != 0, {{char(row[2]), row[3]}, row[4], row[4]}});
+    const auto type = row[2] != 0 ? std::optional(number_type(char(row[2]), row[3])) : std::nullopt;
+    parameters.push_back({"", row[0] != 0, row[1] != 0, {type, row[4], row[4]}});
   }
   return parameters;
 }
@@ -137,13 +138,14 @@ void read_ptx(CudaKernel& kernel) {
   }
 }
 
-cuda::NvrtcJob make_job(const KernelSpec& spec, const std::string& kernel, Math math, const std::string& architecture) {
-  cuda::NvrtcJob job{.path = spec.file, .kernel = kernel, .architecture = architecture, .toolkit_headers = true};
+cuda::NvrtcJob make_job(const KernelSource& source, const std::string& kernel, Math math,
+                        const std::string& architecture) {
+  cuda::NvrtcJob job{.path = source.file, .kernel = kernel, .architecture = architecture, .toolkit_headers = true};
   job.options = {"--disable-warnings", "--pre-include=twinbench_prelude.h"};
   if (math == Math::strict) job.options.emplace_back("--fmad=false");
   if (math == Math::fast) job.options.emplace_back("--use_fast_math");
-  for (const auto& [macro, text] : spec.defines) job.options.push_back("-D" + macro + "=" + text);
-  job.options.insert(job.options.end(), spec.options.begin(), spec.options.end());
+  for (const auto& [macro, text] : source.defines) job.options.push_back("-D" + macro + "=" + text);
+  job.options.insert(job.options.end(), source.options.begin(), source.options.end());
   return job;
 }
 
@@ -190,41 +192,42 @@ cuda::NvrtcOutput compile_device_code(CudaSource& source, cuda::NvrtcJob job, co
 
 }  // namespace
 
-CudaKernel compile_cuda_kernel(const KernelSpec& spec, Math math, const std::string& architecture) {
-  CudaSource source(spec.file, spec.include_folders);
-  const std::vector<KernelText> candidates = source.kernels();
+CudaKernel compile_cuda_kernel(const KernelSource& source, Math math, const std::string& architecture) {
+  CudaSource files(source.file, source.include_folders);
+  const std::vector<KernelText> candidates = files.kernels();
   Names names;
   for (const KernelText& candidate : candidates) names.push_back(candidate.name);
-  if (spec.kernel.empty() && names.size() != 1) {
-    refuse(spec.place, names.empty()
-                           ? "no __global__ function was found in " + spec.file
-                           : spec.file + " has the kernels " + listed(names) + "; name the one that you mean");
+  if (source.kernel.empty() && names.size() != 1) {
+    refuse(source.place, names.empty()
+                             ? "no __global__ function was found in " + source.file
+                             : source.file + " has the kernels " + listed(names) + "; name the one that you mean");
   }
-  CudaKernel kernel{spec.kernel.empty() ? names[0] : spec.kernel};
+  CudaKernel kernel{source.kernel.empty() ? names[0] : source.kernel};
   const std::string stem = kernel.name.substr(0, kernel.name.find('<'));
   const auto text = std::ranges::find(candidates, stem, &KernelText::name);
   if (text != candidates.end() && !text->template_parameters.empty() && stem == kernel.name) {
-    refuse(spec.place, fmt::format("{0} is a template; name an instance of {0}<{1}>", stem, text->template_parameters));
+    refuse(source.place,
+           fmt::format("{0} is a template; name an instance of {0}<{1}>", stem, text->template_parameters));
   }
 
-  const size_t colon = spec.place.rfind(':');
-  const bool has_line = colon != std::string::npos && colon + 1 < spec.place.size() &&
-                        spec.place.find_first_not_of("0123456789", colon + 1) == std::string::npos;
+  const size_t colon = source.place.rfind(':');
+  const bool has_line = colon != std::string::npos && colon + 1 < source.place.size() &&
+                        source.place.find_first_not_of("0123456789", colon + 1) == std::string::npos;
   const std::string ending = fmt::format(
       "\n#line 1 \"twinbench_probe.h\"{}\n#line {} \"{}\"\n__device__ auto twinbench_signature = "
       "twinbench_probe::of((decltype(&{}))nullptr);\n",
-      probe, has_line ? spec.place.substr(colon + 1) : "1", has_line ? spec.place.substr(0, colon) : "kernel",
+      probe, has_line ? source.place.substr(colon + 1) : "1", has_line ? source.place.substr(0, colon) : "kernel",
       kernel.name);
   try {
     cuda::NvrtcOutput output =
-        compile_device_code(source, make_job(spec, kernel.name, math, architecture), ending, kernel.host_declarations);
+        compile_device_code(files, make_job(source, kernel.name, math, architecture), ending, kernel.host_declarations);
     kernel.code = std::make_shared<KernelCode>(std::move(output.code));
     kernel.ptx = std::move(output.ptx);
   } catch (const Error& error) {
     if (error.failure() != Failure::usage || text != candidates.end() || names.empty()) throw;
-    throw Error(Failure::usage, spec.place + ": " + unknown("kernel", stem, names) + "\n" + error.what());
+    throw Error(Failure::usage, source.place + ": " + unknown("kernel", stem, names) + "\n" + error.what());
   }
-  kernel.parameters = read_parameters(kernel.ptx, spec.file);
+  kernel.parameters = read_parameters(kernel.ptx, source.file);
   if (text != candidates.end() && text->parameters.size() == kernel.parameters.size()) {
     for (size_t i = 0; i < kernel.parameters.size(); ++i) kernel.parameters[i].name = text->parameters[i];
   }
@@ -232,4 +235,4 @@ CudaKernel compile_cuda_kernel(const KernelSpec& spec, Math math, const std::str
   return kernel;
 }
 
-}  // namespace twinbench::port
+}  // namespace twinbench::compile

@@ -1,11 +1,9 @@
-#include "harness/compile/text.hpp"
+#include "harness/compile/messages.hpp"
 
 #include <algorithm>
 #include <map>
 #include <numeric>
 
-#include "harness/base/whole_file.hpp"
-#include "harness/files/files.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench::compile {
@@ -41,6 +39,7 @@ bool is_synonym(std::string_view word, std::string_view ours) {
 void refuse(const std::string& place, const std::string& cause) { throw Error(Failure::usage, place + ": " + cause); }
 
 std::string unknown(std::string_view kind, std::string_view word, const Names& valid) {
+  word = word.substr(0, 200);  // the search for the nearest grows with its length
   std::string text = "unknown " + std::string(kind) + " '" + std::string(word) + "'";
   if (valid.empty()) return text + "; there are none";
   // A word that is cut short or drawn out is nearer than its missing letters suggest.
@@ -51,20 +50,6 @@ std::string unknown(std::string_view kind, std::string_view word, const Names& v
   };
   text += "; did you mean '" + *std::ranges::min_element(valid, {}, distance) + "'?";
   return valid.size() == 1 ? text : text + " (choose from " + listed(valid) + ")";
-}
-
-bool is_word_character(char c) { return std::isalnum(uint8_t(c)) != 0 || c == '_'; }
-
-bool is_identifier(std::string_view text) {
-  return !text.empty() && std::isdigit(uint8_t(text[0])) == 0 && std::ranges::all_of(text, is_word_character);
-}
-
-std::string read_text(const std::string& path) {
-  std::string text = decode_text(read_whole_file(path), path);
-  if (text.find('\0') != std::string::npos) refuse(path, "this is not a text file");
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
-  std::erase(text, '\r');
-  return text;
 }
 
 }  // namespace twinbench::compile

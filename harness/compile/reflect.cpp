@@ -1,47 +1,17 @@
-// Reading, reflecting and adjusting a user's SPIR-V.
+// Finding a shader's signature in its SPIR-V.
 #include <fmt/core.h>
 
 #include <spirv_cross/GLSL.std.450.h>
 #include <algorithm>
-#include <cstring>
-#include <spirv-tools/libspirv.hpp>
-#include <spirv-tools/optimizer.hpp>
 #include <spirv_cross/spirv_cross.hpp>
 
-#include "harness/base/whole_file.hpp"
-#include "harness/port/signature.hpp"
+#include "harness/compile/shader.hpp"
+#include "harness/compile/spirv.hpp"
 
-namespace twinbench::port {
+namespace twinbench::compile {
 namespace {
 
 using spirv_cross::SPIRType;
-
-constexpr spv_target_env environment = SPV_ENV_VULKAN_1_3;
-constexpr size_t header_words = 5;
-
-/// Calls `visit(opcode, words)` for each instruction of a valid module.
-void for_each_instruction(const Spirv& spirv, const std::function<void(spv::Op, std::span<const uint32_t>)>& visit) {
-  for (size_t at = header_words; at < spirv.size(); at += spirv[at] >> 16) {
-    visit(spv::Op(spirv[at] & 0xffff), std::span(spirv).subspan(at, spirv[at] >> 16));
-  }
-}
-
-spvtools::MessageConsumer collect_into(std::string& messages) {
-  return [&messages](spv_message_level_t, const char*, const spv_position_t&, const char* text) { messages += text; };
-}
-
-Spirv transformed(const Spirv& spirv, const std::string& path, const std::function<void(spvtools::Optimizer&)>& add) {
-  std::string messages;
-  spvtools::Optimizer optimizer(environment);
-  optimizer.SetMessageConsumer(collect_into(messages));
-  add(optimizer);
-  spvtools::OptimizerOptions options;
-  options.set_run_validator(false);
-  options.set_preserve_bindings(true);
-  Spirv result;
-  if (!optimizer.Run(spirv.data(), spirv.size(), &result, options)) refuse(path, "SPIRV-Tools failed: " + messages);
-  return result;
-}
 
 /// The optional device feature that a capability needs, or null.
 const char* feature_for(uint32_t capability) {
@@ -149,7 +119,7 @@ class Reflector : spirv_cross::Compiler {
           shader.unsupported.push_back("the array of blocks " + resource.name);
       }
     }
-    std::ranges::stable_sort(shader.blocks, {}, &Block::binding);
+    std::ranges::stable_sort(shader.blocks, {}, &InterfaceBlock::binding);
     for (const auto& resource : all.push_constant_buffers) {
       flatten(get_type(resource.base_type_id), "", 0, {}, shader.push_constants);
     }
@@ -170,21 +140,21 @@ class Reflector : spirv_cross::Compiler {
     bool row_major = false;
   };
 
-  static Scalar scalar_of(const SPIRType& type) {
+  static Type scalar_of(const SPIRType& type) {
     switch (type.basetype) {
       case SPIRType::Boolean:
-        return {'b', 1};
+        return Type::boolean;
       case SPIRType::Half:
       case SPIRType::Float:
       case SPIRType::Double:
-        return {'f', type.width / 8};
+        return number_type('f', type.width / 8);
       case SPIRType::SByte:
       case SPIRType::Short:
       case SPIRType::Int:
       case SPIRType::Int64:
-        return {'i', type.width / 8};
+        return number_type('i', type.width / 8);
       default:
-        return {'u', type.width / 8};
+        return number_type('u', type.width / 8);
     }
   }
 
@@ -218,7 +188,7 @@ class Reflector : spirv_cross::Compiler {
 
   void flatten(const SPIRType& type, const std::string& name, uint32_t offset, Strides strides,
                std::vector<Member>& members) const {
-    if (is_address(type)) return members.push_back({name, {'u', 8}, offset, true});
+    if (is_address(type)) return members.push_back({name, Type::u64, offset, true});
     for (uint32_t i = 0; i < type.member_types.size(); ++i) {
       const std::string& own = get_member_name(type.self, i);
       flatten_member(
@@ -230,25 +200,25 @@ class Reflector : spirv_cross::Compiler {
           members);
     }
     if (type.basetype == SPIRType::Struct) return;
-    const Scalar scalar = scalar_of(type);
+    const Type scalar = scalar_of(type);
     for (uint32_t i = 0; i < type.columns * type.vecsize; ++i) {
       const uint32_t run = strides.row_major && type.columns > 1 ? type.columns : type.vecsize;
       const std::string part = type.columns > 1   ? fmt::format("[{}][{}]", i / run, i % run)
                                : type.vecsize > 1 ? std::string(".") + "xyzw"[i]
                                                   : "";
-      members.push_back({name + part, scalar, offset + i / run * strides.matrix + i % run * scalar.bytes});
+      members.push_back({name + part, scalar, offset + i / run * strides.matrix + i % run * size_of(scalar)});
     }
   }
 
-  [[nodiscard]] Block read_block(const spirv_cross::Resource& resource, bool uniform) const {
+  [[nodiscard]] InterfaceBlock read_block(const spirv_cross::Resource& resource, bool uniform) const {
     const SPIRType& type = get_type(resource.base_type_id);
     const auto flags = get_buffer_block_flags(resource.id);
-    Block block{.name = resource.name,
-                .binding = folded_binding(get_decoration(resource.id, spv::DecorationDescriptorSet),
-                                          get_decoration(resource.id, spv::DecorationBinding)),
-                .uniform = uniform,
-                .read_only = uniform || flags.get(spv::DecorationNonWritable),
-                .write_only = flags.get(spv::DecorationNonReadable)};
+    InterfaceBlock block{.name = resource.name,
+                         .binding = folded_binding(get_decoration(resource.id, spv::DecorationDescriptorSet),
+                                                   get_decoration(resource.id, spv::DecorationBinding)),
+                         .uniform = uniform,
+                         .read_only = uniform || flags.get(spv::DecorationNonWritable),
+                         .write_only = flags.get(spv::DecorationNonReadable)};
     if (type.member_types.empty()) return block;
     const auto last = uint32_t(type.member_types.size() - 1);
     const SPIRType& tail = get_type(type.member_types[last]);
@@ -263,97 +233,18 @@ class Reflector : spirv_cross::Compiler {
     flatten_member(tail.parent_type, "", 0, {}, parts);
     const bool alike =
         !parts.empty() && size_t(std::ranges::count(parts, parts[0].type, &Member::type)) == parts.size();
-    block.array = {alike ? parts[0].type : Scalar{}, uint32_t(packed_bytes(get_type(tail.parent_type))),
-                   type_struct_member_array_stride(type, last)};
+    block.array = {alike ? std::optional(parts[0].type) : std::nullopt,
+                   uint32_t(packed_bytes(get_type(tail.parent_type))), type_struct_member_array_stride(type, last)};
     return block;
   }
 };
 
-/// Gives every descriptor its folded binding in set 0.
-void fold_sets(Spirv& spirv) {
-  std::map<uint32_t, uint32_t> sets;
-  for (const spv::Decoration wanted : {spv::DecorationDescriptorSet, spv::DecorationBinding}) {
-    for_each_instruction(spirv, [&](spv::Op op, std::span<const uint32_t> words) {
-      if (op != spv::OpDecorate || words[2] != wanted) return;
-      uint32_t& operand = spirv[&words[3] - spirv.data()];
-      if (wanted == spv::DecorationDescriptorSet) sets[words[1]] = operand;
-      operand = wanted == spv::DecorationBinding ? folded_binding(sets[words[1]], operand) : 0;
-    });
-  }
-}
-
-/// As if every result were `precise`, and with signed zeros, infinities and NaNs preserved.
-Spirv made_strict(const Spirv& spirv) {
-  const auto instruction = [](spv::Op op, Spirv operands) {
-    operands.insert(operands.begin(), uint32_t(operands.size() + 1) << 16 | op);
-    return operands;
-  };
-  std::set<Spirv> additions;
-  std::set<uint32_t> widths;
-  for_each_instruction(spirv, [&](spv::Op op, std::span<const uint32_t> words) {
-    if (op == spv::OpTypeFloat && words[2] >= 32) widths.insert(words[2]);
-    if (op == spv::OpFAdd || op == spv::OpFSub || op == spv::OpFMul || op == spv::OpFDiv ||
-        (op >= spv::OpFRem && op <= spv::OpDot)) {
-      additions.insert(instruction(spv::OpDecorate, {words[2], spv::DecorationNoContraction}));
-    }
-  });
-  Spirv result(spirv.begin(), spirv.begin() + header_words);
-  const auto append = [&](std::span<const uint32_t> words) { result.insert(result.end(), words.begin(), words.end()); };
-  std::set<Spirv> modes;
-  append(instruction(spv::OpCapability, {spv::CapabilitySignedZeroInfNanPreserve}));
-  bool extended = false;
-  for_each_instruction(spirv, [&](spv::Op op, std::span<const uint32_t> words) {
-    if (op != spv::OpCapability && !std::exchange(extended, true)) {
-      Spirv text(6);
-      std::memcpy(text.data(), "SPV_KHR_float_controls", sizeof("SPV_KHR_float_controls"));
-      append(instruction(spv::OpExtension, text));
-    }
-    if (op == spv::OpEntryPoint) {
-      for (const uint32_t width : widths) {
-        modes.insert(instruction(spv::OpExecutionMode, {words[2], spv::ExecutionModeSignedZeroInfNanPreserve, width}));
-      }
-    }
-    // Modes and decorations each have their place in a module. The module's own copies give way to ours.
-    const Spirv own(words.begin(), words.end());
-    if (op != spv::OpEntryPoint && op != spv::OpExecutionMode) {
-      for (const Spirv& mode : std::exchange(modes, {})) append(mode);
-    }
-    if (op >= spv::OpTypeVoid && op <= spv::OpTypeForwardPointer) {
-      for (const Spirv& decoration : std::exchange(additions, {})) append(decoration);
-    }
-    if (!modes.contains(own) && !additions.contains(own)) append(words);
-  });
-  return result;
-}
-
 }  // namespace
-
-Spirv load_spirv(const KernelSpec& spec) {
-  const std::string bytes = read_whole_file(spec.file);
-  Spirv spirv(bytes.size() / 4);
-  std::ranges::copy(bytes.substr(0, 4 * spirv.size()), reinterpret_cast<char*>(spirv.data()));
-  if (spirv.empty() || spirv[0] != spv::MagicNumber) {
-    if (spec.file.ends_with(".spv")) refuse(spec.file, "this is not little-endian SPIR-V");
-    spirv = compile_glsl({read_text(spec.file), spec.file, spec.defines, spec.include_folders});
-  } else if (bytes.size() % 4 != 0) {
-    refuse(spec.file, "this SPIR-V ends in the middle of a word");
-  }
-  std::string messages;
-  spvtools::SpirvTools tools(environment);
-  tools.SetMessageConsumer(collect_into(messages));
-  spvtools::ValidatorOptions options;
-  options.SetScalarBlockLayout(true);
-  if (!tools.Validate(spirv.data(), spirv.size(), options)) refuse(spec.file, "the SPIR-V is not valid: " + messages);
-  return spirv;
-}
 
 Shader reflect(Spirv spirv, const std::string& entry, const std::string& path) {
   Shader shader{std::move(spirv)};
   scan_instructions(shader);
-  const Spirv frozen = transformed(shader.spirv, path, [](spvtools::Optimizer& optimizer) {
-    optimizer.RegisterPass(spvtools::CreateFreezeSpecConstantValuePass());
-    optimizer.RegisterPass(spvtools::CreateFoldSpecConstantOpAndCompositePass());
-  });
+  const Spirv frozen = freeze_constants(shader.spirv, path);
   try {
     Reflector whole(shader.spirv);
     shader.entry = whole.choose_entry(entry, path);
@@ -367,27 +258,4 @@ Shader reflect(Spirv spirv, const std::string& entry, const std::string& path) {
   return shader;
 }
 
-Shader specialise(const Shader& shader, const std::map<uint32_t, uint64_t>& constants, Math math,
-                  const std::string& path) {
-  std::unordered_map<uint32_t, Spirv> defaults;
-  for (const SpecialisationConstant& constant : shader.constants) {
-    if (!constants.contains(constant.id)) continue;
-    const uint64_t bits = constants.at(constant.id);
-    Spirv& words = defaults[constant.id] = {uint32_t(constant.type.kind == 'i' ? constant.type.widen(bits) : bits)};
-    if (constant.type.bytes == 8) words.push_back(uint32_t(bits >> 32));
-  }
-  Spirv spirv = transformed(shader.spirv, path, [&](spvtools::Optimizer& optimizer) {
-    optimizer.RegisterPass(spvtools::CreateSetSpecConstantDefaultValuePass(defaults));
-  });
-  fold_sets(spirv);
-  // The interface is the one that the user wrote, whatever an optimiser then finds unused.
-  Shader result = reflect(std::move(spirv), shader.entry, path);
-  if (math == Math::strict) result.spirv = made_strict(result.spirv);
-  if (math == Math::fast) {
-    result.hazards.insert(Hazard::optimiser);
-    result.spirv = transformed(result.spirv, path, [](auto& optimizer) { optimizer.RegisterPerformancePasses(); });
-  }
-  return result;
-}
-
-}  // namespace twinbench::port
+}  // namespace twinbench::compile

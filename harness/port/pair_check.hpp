@@ -1,0 +1,76 @@
+// A pair at one choice of sizes, run on each side and judged.
+#pragma once
+
+#include "harness/port/answers.hpp"
+#include "harness/port/diagnosis.hpp"
+#include "harness/port/side.hpp"
+#include "harness/results/verdicts.hpp"
+
+namespace twinbench::port {
+
+/// What all checks of a pair share.
+struct RunContext {
+  std::array<Device*, 2> devices{};  ///< Null for a side that does not run.
+  Watchdog* watchdog = nullptr;
+  ArrayFiles* files = nullptr;
+  uint64_t seed = 1;
+};
+
+class PairCheck {
+ public:
+  /// Makes the data and the answers, and loads each side that has a program and a device. Refuses, before it allocates,
+  /// sizes that do not fit.
+  PairCheck(const RunContext& context, SizedPair sized, Programs programs);
+  PairCheck(PairCheck&&) = delete;
+
+  /// Runs each side three times: twice alike to expose races, and once over other poison.
+  Judgement judge();
+  /// For a pair of several launches that failed: runs them one by one, and names the first that goes wrong.
+  void find_step_at_fault(Judgement& judgement);
+  /// Judges, against its first run, what a side left when it ran as it is timed.
+  void judge_after_timing(size_t side, const Snapshot& snapshot, Judgement& judgement) const;
+
+  /// A side that runs, with its first results.
+  struct SideRuns {
+    std::unique_ptr<Side> side;
+    Snapshot first;
+    Contents outputs;
+    std::vector<Indices> unwritten;  ///< For each buffer.
+    std::vector<size_t> changed;     ///< The slots whose first contents it overwrites.
+  };
+  [[nodiscard]] const std::vector<SideRuns>& sides() const { return sides_; }
+  [[nodiscard]] const SizedPair& sized() const { return sized_; }
+  [[nodiscard]] const Programs& programs() const { return programs_; }
+  [[nodiscard]] const Contents& contents() const { return contents_; }
+  [[nodiscard]] const Answers& answers() const { return answers_; }
+  /// How far the sides' outputs lie apart, if both were judged.
+  [[nodiscard]] const std::optional<Difference>& twin_difference() const { return twin_difference_; }
+  /// Each input read once, and each output written once.
+  [[nodiscard]] uint64_t useful_bytes() const;
+
+ private:
+  struct Baseline {
+    const Array& values;
+    const Tolerance& tolerance;
+    const SideRuns* runs;  ///< Null for an answer.
+  };
+
+  void run_thrice(SideRuns& runs, Judgement& judgement);
+  [[nodiscard]] std::vector<Fault> damage(const SideRuns& runs, const Snapshot& snapshot) const;
+  bool judge_repeat(const SideRuns& runs, const Snapshot& again, const Cause& cause, Judgement& judgement) const;
+  void judge_output(size_t buffer, Judgement& judgement);
+  [[nodiscard]] std::optional<Fault> mismatch(size_t buffer, const SideRuns& runs, const Array& values,
+                                              const Baseline& baseline, bool final) const;
+  [[nodiscard]] std::optional<Fault> divergence(const Launch& launch, const std::vector<Snapshot>& now) const;
+  [[nodiscard]] Dim3 block_for(const SideRuns& runs, size_t buffer) const;
+
+  SizedPair sized_;
+  Programs programs_;
+  Contents contents_;
+  Answers answers_;
+  std::vector<SideRuns> sides_;
+  std::optional<Difference> twin_difference_;
+  std::set<std::pair<size_t, size_t>> wrong_outputs_;  ///< By side and buffer.
+};
+
+}  // namespace twinbench::port

@@ -1,0 +1,43 @@
+// Checking and timing a user's own kernels, as a pair file describes them.
+#pragma once
+
+#include "harness/machine/machine.hpp"
+#include "harness/machine/worker.hpp"
+#include "harness/measure/timer.hpp"
+#include "harness/port/pair.hpp"
+#include "harness/results/verdicts.hpp"
+
+namespace twinbench::port {
+
+/// A new field also goes into `Message::transfer`, which sends it to the worker.
+struct Request {
+  MachineRequest machine;
+  TimingOptions timing;
+  std::vector<Numbers> sizes{{}};     ///< Each replaces some of the pair's own, for one check.
+  std::optional<compile::Math> math;  ///< By default, the pair's.
+  uint64_t seed = 1;
+  bool sweep = false;
+  bool time = true;
+  bool breakdown = false;
+  std::string dump_folder;  ///< Empty for no dump.
+  Names result_files;       ///< Those that the caller will write. A pair that reads one of them is refused.
+};
+
+/// Each combination of the values in items such as "n=2^20", "n=2^10..2^20" and "n=100", "200", "m=7".
+std::vector<Numbers> parse_size_choices(const Names& items);
+
+using OnStage = std::function<void(const SizeReport&)>;
+
+/// Checks, and then times, the pair at each choice of sizes. The kernels run in a worker process, so that whatever
+/// becomes of them, the sizes that finished are returned. Any exception is returned too, as `stopped_by`.
+PairReport run_pair(const Pair& pair, Request request, const WorkerOptions& worker, const Progress& progress = {},
+                    const OnStage& on_stage = {});
+
+/// The worker's part of `run_pair`, for `serve_if_worker`.
+void serve_pair(const std::string& message, const OnReply& reply, const Progress& progress);
+
+/// The work itself, in this process. It throws what stops it, and nothing survives a kernel that hangs or crashes.
+void run_pair_here(const Pair& pair, const Request& request, const Backends& backends, const Progress& progress,
+                   const OnStage& on_stage);
+
+}  // namespace twinbench::port

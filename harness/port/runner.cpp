@@ -1,0 +1,316 @@
+// A pair from start to end: open the devices, then at each choice of sizes sweep, check, time and check again.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/measure/calibration.hpp"
+#include "harness/port/dump.hpp"
+#include "harness/port/port.hpp"
+#include "harness/port/sweep.hpp"
+
+namespace twinbench::port {
+namespace {
+
+constexpr Route route_of(Api api) { return api == Api::cuda ? Route::cuda : Route::vulkan; }
+
+/// A pair with one side needs that side's API, as if its route had been named.
+MachineRequest machine_for(const Pair& pair, MachineRequest request) {
+  for (const Route route : request.routes) {
+    if (route != Route::cuda && route != Route::vulkan) refuse("--route", "a pair runs on cuda and vulkan");
+    if (!pair.has_side.at(size_t(api_of(route))))
+      refuse(pair.path, fmt::format("it has no {} side", title(api_of(route))));
+  }
+  for (const Api api : both_apis) {
+    if (request.routes.empty() && !pair.has_side.at(1 - size_t(api))) request.routes = {route_of(api)};
+  }
+  return request;
+}
+
+/// The first output stands for the pair in result files, and the other sizes are its options.
+Subject subject_of(const SizedPair& sized, compile::Math math) {
+  const auto& buffers = sized.pair->buffers;
+  const auto output = std::ranges::find_if(buffers, [](const BufferSpec& buffer) { return buffer.check.has_value(); });
+  Subject subject{sized.pair->name, type_name(output->type), sized.shapes[size_t(output - buffers.begin())]};
+  for (const std::string& word : sized.free_sizes) {
+    if (output->shape && std::ranges::count(*output->shape, word, &Expression::text) != 0) continue;
+    subject.options[word] = spell(sized.sizes.numbers.at(word));
+  }
+  if (math != compile::Math::standard) subject.options["math"] = math_name(math);
+  return subject;
+}
+
+/// "n=1000,m=3"
+std::string size_flag(const SizedPair& sized) {
+  std::string flag = sized.label();
+  std::erase(flag, ' ');
+  return flag;
+}
+
+/// Gives a side's row the status that `judgement` implies for that side.
+void set_status(Result& row, Api api, const Judgement& judgement) {
+  Names reasons;
+  for (const Fault& fault : judgement.faults) {
+    // Where the sides merely differ, neither is cleared, unless the other has been found wrong by itself.
+    if (fault.side ? fault.side == api : judgement.verdict() == Verdict::differ) reasons.push_back(fault.headline());
+  }
+  row.status = Status::pass;
+  row.reason = join(reasons, "; ");
+  row.notes.insert(row.notes.begin(), "verdict: " + std::string(verdict_name(judgement.verdict())));
+  if (!reasons.empty()) {
+    row.status = Status::fail;
+  } else if (!judgement.unjudged.empty() || (judgement.failed() && judgement.only_each_other)) {
+    row.status = Status::unsupported;
+    row.reason = judgement.failed() ? "the other side is wrong, so there is nothing to compare with"
+                                    : judgement.why_no_verdict();
+  }
+}
+
+class PairRunner {
+ public:
+  PairRunner(const Pair& pair, const Request& request, const Progress& progress, const OnStage& on_stage)
+      : pair_(pair),
+        request_(request),
+        math_(request.math.value_or(pair.math)),
+        machine_request_(machine_for(pair, request.machine)),
+        progress_(progress),
+        on_stage_(on_stage),
+        files_(progress),
+        context_{{}, &watchdog_, &files_, request.seed} {}
+
+  void run(const Backends& backends) {
+    const SizedPair first(pair_, request_.sizes.at(0), files_);
+    if (request_.sweep && sweepable_sizes(first).empty()) {
+      refuse(pair_.path, "--sweep has no size to vary: files or lists fix every shape, or no shape uses a size");
+    }
+    if (!request_.dump_folder.empty()) make_dump_folder(request_.dump_folder);
+    open(backends, first);
+    Timer timer(request_.timing, machine_->l2_bytes());
+    for (const Device* device : machine_->devices()) describe_timing(timer, *device, info_);
+    for (const Numbers& choice : request_.sizes) {
+      report_ = {};
+      try {
+        check_and_time(request_.sweep ? smallest_failure(choice).value_or(choice) : choice, timer);
+      } catch (const Error& error) {
+        if (error.failure() != Failure::unsupported) throw;
+        report_.refusal = error.what();
+        reset_rows(SizedPair(pair_, choice, files_), Status::unsupported, error.what());
+      }
+      announce(SizeReport::Stage::finished);
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_wanted(Api api) const {
+    return machine_request_.routes.empty() || std::ranges::count(machine_request_.routes, route_of(api)) != 0;
+  }
+  Device*& device(Api api) { return context_.devices.at(size_t(api)); }
+
+  void open(const Backends& backends, const SizedPair& sized) {
+    try {
+      watchdog_.watch("opening the device", Watchdog::setup_seconds,
+                      [&] { machine_ = std::make_unique<Machine>(machine_request_, backends, progress_); });
+    } catch (const Error& error) {
+      if (error.failure() != Failure::unavailable) throw;
+      compile_programs(sized);  // A kernel that does not compile is worth hearing of even where nothing can run it.
+      throw;
+    }
+    for (const Api api : both_apis) device(api) = machine_->device(api);
+    if (device(Api::cuda) != nullptr) kernels_ = {math_, device(Api::cuda)->capabilities().architecture};
+    info_ = machine_->describe();
+    info_.seed = request_.seed;
+  }
+
+  Programs compile_programs(const SizedPair& sized) {
+    const auto capabilities = [&](Api api) { return device(api) != nullptr ? &device(api)->capabilities() : nullptr; };
+    Programs programs;
+    watchdog_.watch("compiling the kernels", Watchdog::setup_seconds, [&] {
+      programs = make_programs(sized, kernels_, {is_wanted(Api::cuda), is_wanted(Api::vulkan)},
+                               {capabilities(Api::cuda), capabilities(Api::vulkan)});
+    });
+    if (const std::string& problem = kernels_.cuda_problem(); !problem.empty()) {
+      if (!machine_request_.routes.empty() || device(Api::vulkan) == nullptr)
+        throw Error(Failure::unavailable, problem);
+      programs.notes.insert("the CUDA side was not compiled: " + problem);
+      device(Api::cuda) = nullptr;
+    } else if (device(Api::cuda) == nullptr && programs.sides[size_t(Api::cuda)]) {
+      programs.notes.insert("the CUDA side compiles and fits its arguments, but did not run");
+    }
+    return programs;
+  }
+
+  [[nodiscard]] std::string why_not_run(Api api) const {
+    if (!pair_.has_side.at(size_t(api))) return fmt::format("the pair has no {} side", title(api));
+    if (!is_wanted(api)) return "--route left it out";
+    if (api == Api::cuda && !kernels_.cuda_problem().empty()) return "it was not compiled: " + kernels_.cuda_problem();
+    return machine_->absence(api);
+  }
+
+  [[nodiscard]] std::string heading(const SizedPair& sized) const {
+    return pair_.name + (sized.free_sizes.empty() ? "" : ", " + sized.label());
+  }
+
+  /// Gives the report a row for each side that runs, and a reason for each other.
+  void reset_rows(const SizedPair& sized, Status status, const std::string& reason) {
+    report_.heading = heading(sized);
+    report_.results = {};
+    for (const Api api : both_apis) {
+      const std::string route(name(route_of(api)));
+      if (device(api) == nullptr) {
+        report_.results.not_run.push_back({route, why_not_run(api)});
+        continue;
+      }
+      report_.results.results.push_back({.subject = subject_of(sized, math_),
+                                         .variant = "port",
+                                         .route = route,
+                                         .idea = pair_.path,
+                                         .status = status,
+                                         .reason = reason});
+    }
+  }
+
+  void announce(SizeReport::Stage stage) {
+    report_.stage = stage;
+    report_.results.machine = info_;
+    report_.validation_messages = machine_->validation_messages();
+    if (on_stage_) on_stage_(report_);
+  }
+
+  void start(const SizedPair& sized) {
+    reset_rows(sized, Status::error, "it did not finish");
+    announce(SizeReport::Stage::started);
+  }
+
+  std::optional<Numbers> smallest_failure(const Numbers& choice) {
+    const SizedPair stated(pair_, choice, files_);
+    compile_programs(stated);  // so that a mistake in the pair is not taken for a size that it cannot take
+    start(stated);
+    SweepSummary summary{sweepable_sizes(stated)};
+    Numbers largest;
+    for (const std::string& word : summary.varied) largest[word] = stated.sizes.numbers.at(word);
+    const auto with_the_rest = [&](Numbers sizes) {
+      sizes.insert(choice.begin(), choice.end());
+      return sizes;
+    };
+    std::optional<Numbers> smallest = sweep(largest, block_extents(stated), [&](const Numbers& sizes) {
+      try {
+        const SizedPair sized(pair_, with_the_rest(sizes), files_);
+        progress_.status(heading(sized));
+        const Judgement judgement = PairCheck(context_, sized, compile_programs(sized)).judge();
+        summary.unjudged = judgement.unjudged;
+        summary.passed += judgement.failed() ? 0 : 1;
+        return judgement.failed();
+      } catch (const Error& error) {
+        if (error.failure() != Failure::usage && error.failure() != Failure::unsupported) throw;
+        ++summary.refused;
+        return false;
+      }
+    });
+    if (smallest) {
+      smallest = with_the_rest(*smallest);
+      summary.smallest_failure = size_flag(SizedPair(pair_, *smallest, files_));
+    }
+    report_.sweep = summary;
+    announce(SizeReport::Stage::swept);
+    return smallest;
+  }
+
+  void check_and_time(const Numbers& choice, Timer& timer) {
+    const SizedPair sized(pair_, choice, files_);
+    Programs programs = compile_programs(sized);
+    progress_.status(heading(sized) + ": checking");
+    start(sized);
+    PairCheck check(context_, sized, std::move(programs));
+    const auto folder =
+        std::filesystem::path(request_.dump_folder) / (request_.sizes.size() > 1 ? size_flag(sized) : "");
+    const bool dump = !request_.dump_folder.empty() && dumped_.insert(folder).second;
+    if (dump) reserve_dump(check, folder);
+
+    Judgement judgement = check.judge();
+    const auto is_idle = [](const PairCheck::SideRuns& runs) { return runs.side->passes() == 0; };
+    if (!judgement.failed() && std::ranges::any_of(check.sides(), is_idle)) {
+      throw Error(Failure::unsupported,
+                  "no kernel was launched: every grid of a side is empty, or no step repeats even once");
+    }
+    check.find_step_at_fault(judgement);
+    report_.judgement = judgement;
+    announce(SizeReport::Stage::judged);
+    if (dump) {
+      write_dump(check, folder);
+      progress_.notice("The arrays and the compiled code are in " + folder.string());
+    }
+
+    std::vector<Result>& rows = report_.results.results;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      rows[i].bytes = check.useful_bytes();
+      rows[i].passes = check.sides()[i].side->passes();
+    }
+    if (!judgement.failed() && judgement.unjudged.empty() && request_.time) time(check, timer);
+    if (report_.after_timing) judgement.faults = report_.after_timing->faults;
+    for (size_t i = 0; i < rows.size(); ++i) set_status(rows[i], check.sides()[i].side->api(), judgement);
+    if (const auto& apart = check.twin_difference()) {
+      report_.results.twins.push_back({rows[0].subject, "port", apart->identical(), apart->ulps});
+    }
+  }
+
+  void time(const PairCheck& check, Timer& timer) {
+    progress_.status(report_.heading + ": timing");
+    const auto& sides = check.sides();
+    std::vector<Result>& rows = report_.results.results;
+    std::vector<Timed> plans;
+    double seconds = 0;
+    for (const auto& runs : sides) {
+      plans.push_back(runs.side->prepare_timing(timer, runs.changed));
+      seconds += 20 * runs.side->seconds() + 4 * timer.options().max_seconds + 1;
+    }
+    watchdog_.watch("timing an empty kernel and a copy", Watchdog::setup_seconds, [&] {
+      for (size_t i = 0; i < sides.size(); ++i) {
+        calibrate(timer, sides[i].side->device(), info_);
+        time_copy(timer, sides[i].side->device(), rows[i]);
+      }
+    });
+    std::vector<Timing> timings;
+    watchdog_.watch("timing", seconds, [&] { timings = timer.time(plans); });
+
+    Judgement afterwards;
+    for (size_t i = 0; i < sides.size(); ++i) check.judge_after_timing(i, sides[i].side->snapshot(), afterwards);
+    if (afterwards.failed()) {
+      report_.after_timing = afterwards;
+      return;
+    }
+    for (size_t i = 0; i < sides.size(); ++i) {
+      Side& side = *sides[i].side;
+      rows[i].timing = timings[i];
+      if (!request_.breakdown) continue;
+      Breakdown& breakdown = rows[i].breakdown.emplace(side.measure_breakdown(timer));
+      breakdown.startup_us = machine_->startup_us(side.api());
+      breakdown.compile_us += kernels_.compile_us(side.api());
+    }
+    if (timings.size() == 2) {
+      report_.results.ratios.push_back({rows[0].subject, "port", "vulkan", "cuda", ratio_of(timings[1], timings[0])});
+    }
+  }
+
+  const Pair& pair_;
+  const Request& request_;
+  compile::Math math_;
+  MachineRequest machine_request_;
+  const Progress& progress_;
+  const OnStage& on_stage_;
+  Watchdog watchdog_;
+  ArrayFiles files_;
+  RunContext context_;
+  KernelCache kernels_{math_, compile::fallback_architecture};
+  std::unique_ptr<Machine> machine_;
+  MachineInfo info_;
+  SizeReport report_;                       ///< Of the sizes in hand.
+  std::set<std::filesystem::path> dumped_;  ///< Two sweeps may shrink to the same sizes.
+};
+
+}  // namespace
+
+void run_pair_here(const Pair& pair, const Request& request, const Backends& backends, const Progress& progress,
+                   const OnStage& on_stage) {
+  PairRunner(pair, request, progress, on_stage).run(backends);
+}
+
+}  // namespace twinbench::port
