@@ -47,7 +47,8 @@ class SizeSearch {
 
  private:
   bool fails(const Numbers& sizes) {
-    return known_.contains(sizes) ? known_.at(sizes) : known_[sizes] = attempt_(sizes);
+    if (!known_.contains(sizes)) known_[sizes] = attempt_(sizes);
+    return known_.at(sizes);
   }
 
   /// All sizes together first, which is cheapest; then each alone.

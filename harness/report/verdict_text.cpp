@@ -34,12 +34,12 @@ std::string render_judgement(const port::Judgement& judgement) {
 }
 
 std::string render_stage(const port::SizeReport& size) {
-  using Stage = port::SizeReport::Stage;
-  if (size.stage == Stage::swept && size.sweep) return render_sweep(*size.sweep);
-  if (size.stage == Stage::judged && size.judgement) {
+  using enum port::SizeReport::Stage;
+  if (size.stage == swept && size.sweep) return render_sweep(*size.sweep);
+  if (size.stage == judged && size.judgement) {
     return "\n" + styled(printable(size.heading), Style::bold) + "\n" + render_judgement(*size.judgement);
   }
-  return size.stage == Stage::finished && size.after_timing ? render_judgement(*size.after_timing) : "";
+  return size.stage == finished && size.after_timing ? render_judgement(*size.after_timing) : "";
 }
 
 }  // namespace twinbench
