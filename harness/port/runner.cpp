@@ -7,6 +7,7 @@
 #include "harness/port/dump.hpp"
 #include "harness/port/port.hpp"
 #include "harness/port/sweep.hpp"
+#include "twinbench/error.hpp"
 
 namespace twinbench::port {
 namespace {

@@ -58,7 +58,7 @@ TEST_CASE("port: the work in an expression has a limit") {
   check_says(refusal([&] { tabulated("if(i == 1, sum(a, 2^22, sum(b, a, 1)), 0)", {5000}); }), {"too much work"});
   // One long row among many short ones is not taken for all of them, and an estimate never stands for a value.
   const Array rows = tabulated("sum(k, if(i == 0, 2^20, 1), k * k)", {5000});
-  CHECK(rows.as<double>()[0] == double((1LL << 20) * ((1LL << 20) - 1) * ((1LL << 21) - 1) / 6));
+  CHECK(rows.as<double>()[0] == double(0x1p20L * (0x1p20L - 1) * (0x1p21L - 1) / 6));
 }
 
 TEST_CASE("port: sizes may form a long chain, in any order, up to a limit") {
