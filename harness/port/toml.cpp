@@ -26,6 +26,12 @@ void require_keys_within_limits(std::string_view text, const std::string& path) 
     const auto place = [&] { return fmt::format("{}:{}", path, 1 + std::ranges::count(text.substr(0, at), '\n')); };
     const char c = text[at];
     if (c == '#') at = std::min(text.find('\n', at), text.size()) - 1;
+    // TOML allows none here, and toml++ has undefined behaviour for some.
+    if (uint8_t(c) > 127) {
+      refuse(place(),
+             "not valid TOML: only ASCII may stand outside quotes. Is there an accent, a curly quote or a no-break "
+             "space?");
+    }
     if ((c == '=' || c == ']') && (keys += parts) > most_keys) {
       refuse(place(), fmt::format("there are more than {} keys and lists", most_keys));
     }

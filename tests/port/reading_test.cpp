@@ -69,6 +69,7 @@ TEST_CASE("port: a mistake in a pair file is named with its line") {
   check_says(after("ulp", "ulps"), {"saxpy.toml:15:", "did you mean 'ulp'?"});
   check_says(after("kernel =", "kernal ="), {"saxpy.toml:19:", "did you mean 'kernel'?"});
   check_says(after("[sizes]", "schema = 2\nfuture = 1\n[sizes]"), {"schema 2", "newer twinbench"});
+  check_says(after("n = 1000003", "größe = 3"), {"saxpy.toml:4: not valid TOML", "accent"});
   check_says(after("n = 1000003", "n = = 3"), {"saxpy.toml:4: not valid TOML"});
   check_says(after("n = 1000003", "n = \"m\"\nm = \"n\""), {"circle"});
   check_says(after("n = 1000003", "n = 4294967297"), {"4294967297 does not fit u32"});
