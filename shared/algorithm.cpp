@@ -8,12 +8,22 @@
 namespace twinbench {
 
 const std::vector<Algorithm>& algorithms() {
-  static const std::vector<Algorithm> all{
-      add_algorithm(),     reduce_algorithm(),   scan_algorithm(),      transpose_algorithm(), stencil_algorithm(),
-      unique_algorithm(),  sort_algorithm(),     histogram_algorithm(), gemv_algorithm(),      gather_algorithm(),
-      scatter_algorithm(), convolve_algorithm(), bbox_algorithm(),      neighbors_algorithm(),
+  const auto in_group = [](Algorithm algorithm, Group group) {
+    algorithm.group = group;
+    return algorithm;
   };
+#define TWINBENCH_ENTRY(name, group) in_group(name##_algorithm(), Group::group),
+  static const std::vector<Algorithm> all{TWINBENCH_ALGORITHMS(TWINBENCH_ENTRY)};
+#undef TWINBENCH_ENTRY
   return all;
+}
+
+std::vector<const Algorithm*> algorithms_in(std::initializer_list<Group> groups) {
+  std::vector<const Algorithm*> found;
+  for (const Algorithm& algorithm : algorithms()) {
+    if (std::ranges::count(groups, algorithm.group) != 0) found.push_back(&algorithm);
+  }
+  return found;
 }
 
 const Algorithm& find_algorithm(std::string_view wanted) {

@@ -20,36 +20,36 @@ const Problem& problem_under_test() {
 }
 
 /// With `deep`, for a GPU: every edge in every type, and the large sizes in two.
-std::vector<Probe> all_probes(const Problem& problem, bool deep) {
+std::vector<Case> all_cases(const Problem& problem, bool deep) {
   const bool named = !test::flags().types.empty();
-  std::vector<Probe> probes;
+  std::vector<Case> cases;
   for (const Type type : all_types) {
     if (!test::selects(test::flags().types, name(type)) || test::is_left_out(type)) continue;
     Depth depth = usual_depth(problem, type, true, named);
     if (deep) depth = depth == Depth::thorough || type == Type::f64 ? Depth::large : Depth::thorough;
-    std::ranges::copy(table_probes(problem, type, depth, seed), std::back_inserter(probes));
+    std::ranges::copy(table_cases(problem, type, depth, seed), std::back_inserter(cases));
   }
-  return probes;
+  return cases;
 }
 
-void check_routes(const std::vector<Route>& routes) {
+void check_on(const std::vector<Route>& routes) {
   const Problem& problem = problem_under_test();
   for (const bool deep : {false, true}) {
     Conformance suite{&problem, test::contenders(find_algorithm(problem.name), routes)};
     std::erase_if(suite.contenders, [&](const Contender& who) {
       return deep != (who.variant->name == "tuned" && !who.device->capabilities().software);
     });
-    test::require_conformance(suite, all_probes(problem, deep));
+    test::require_conformance(suite, all_cases(problem, deep));
   }
 }
 
 void check_own_routes() {
   REQUIRE(!find_algorithm(problem_under_test().name).variants.empty());
-  check_routes(test::own_routes);
+  check_on(test::own_routes);
 }
 
-void check_fragment_route() { check_routes({Route::fragment}); }
-void check_vendor_route() { check_routes({Route::vendor}); }
+void check_fragment_route() { check_on({Route::fragment}); }
+void check_vendor_route() { check_on({Route::vendor}); }
 
 /// Limits low enough that small cases fold their grids, pass the binding range and lack shared memory.
 void check_small_limits() {
@@ -63,13 +63,13 @@ void check_small_limits() {
   for (const auto& device : owned) devices.push_back(device.get());
 
   const Problem& problem = problem_under_test();
-  std::vector<Probe> probes = table_probes(problem, problem.default_type, Depth::brief, seed);
-  probes.push_back({{problem.default_type, problem.shape_for(32003)}, {}});
-  probes.push_back({{problem.default_type, problem.shape_for(150001)}, {}});
+  std::vector<Case> cases = table_cases(problem, problem.default_type, Depth::brief, seed);
+  cases.push_back({{problem.default_type, problem.shape_for(32003)}, {}});
+  cases.push_back({{problem.default_type, problem.shape_for(150001)}, {}});
   test::require_conformance({.problem = &problem,
                              .contenders = test::contenders(find_algorithm(problem.name), test::own_routes, devices),
                              .flags = " --limit groups=11,binding=2^17,shared=2^14"},
-                            probes);
+                            cases);
 }
 
 /// Each setting that `variant` consults, at its lowest or its highest candidate.
@@ -101,16 +101,16 @@ void check_extreme_settings() {
     suite.tuning = [&](const Contender& who, const Task& task) {
       return extreme_settings(algorithm, who, task, highest);
     };
-    test::require_conformance(suite, std::array{Probe{{problem.default_type, problem.shape_for(count)}, {}}});
+    test::require_conformance(suite, std::array{Case{{problem.default_type, problem.shape_for(count)}, {}}});
   }
 }
 
-/// What `TEST_CASE` does, for each problem; with a `backend`, for each that has a variant on its other route.
+/// What `TEST_CASE` does, for each problem; with a `route`, for each that the route has.
 bool register_for_each_problem(const std::string& prefix, const char* suite, void (*body)(),
-                               const Backend* backend = nullptr) {
+                               std::optional<Route> route = {}) {
   static std::deque<std::string> titles;
   for (const Problem& problem : problems()) {
-    if (backend != nullptr && (!backend->other_route || backend->other_route(problem.name) == nullptr)) continue;
+    if (route && route_variant(*route, problem.name) == nullptr) continue;
     titles.push_back(prefix + problem.name);
     doctest::detail::regTest(doctest::detail::TestCase(body, __FILE__, __LINE__, doctest::detail::TestSuite() * suite) *
                              titles.back().c_str());
@@ -122,8 +122,8 @@ bool register_for_each_problem(const std::string& prefix, const char* suite, voi
     register_for_each_problem("conformance: ", "compute", check_own_routes) &&
     register_for_each_problem("small limits: ", "compute", check_small_limits) &&
     register_for_each_problem("extreme settings: ", "compute", check_extreme_settings) &&
-    register_for_each_problem("fragment route: ", "fragment", check_fragment_route, &built_backends().vulkan) &&
-    register_for_each_problem("vendor route: ", "cuda", check_vendor_route, &built_backends().cuda);
+    register_for_each_problem("fragment route: ", "fragment", check_fragment_route, Route::fragment) &&
+    register_for_each_problem("vendor route: ", "cuda", check_vendor_route, Route::vendor);
 
 TEST_CASE("every algorithm has a problem, in the same order") {
   REQUIRE(problems().size() == algorithms().size());

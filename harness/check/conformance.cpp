@@ -5,91 +5,92 @@
 #include <algorithm>
 #include <cmath>
 #include <exception>
-#include <set>
 
 #include "harness/base/interrupt.hpp"
 #include "harness/base/parallel.hpp"
+#include "harness/measure/bound_plan.hpp"
+#include "harness/measure/calibration.hpp"
 #include "harness/measure/fit.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
 namespace {
 
-/// Small probes are generated together, one to a core. A larger one is a batch by itself, and has all the cores.
+/// Small cases are generated together, one to a core. A larger one is a batch by itself, and has all the cores.
 constexpr uint64_t small_elements = uint64_t{1} << 20;
 constexpr uint64_t small_bytes = uint64_t{32} << 20;
-/// The most host memory for a batch. After a probe that needs more, no device memory is kept: two APIs share one GPU's.
+/// The most host memory for a batch. After a case that needs more, no device memory is kept: two APIs share one GPU's.
 constexpr uint64_t batch_bytes = uint64_t{256} << 20;
-constexpr size_t batch_probes = 64;
+constexpr size_t batch_cases = 64;
 constexpr uint64_t most_errors = 3;
 
 /// Options count as much as the shape: ten values may be scattered into a billion sums.
-uint64_t host_bytes_of(const Algorithm& algorithm, const Probe& probe) {
+uint64_t host_bytes_of(const Algorithm& algorithm, const Case& one) {
   try {
-    return Trial::host_bytes_needed(algorithm.operands(probe.task));
+    return Trial::host_bytes_needed(algorithm.operands(one.task));
   } catch (const Error&) {
     return UINT64_MAX;  // planning it fails in the same way, and says why
   }
 }
 
-bool is_small(const Algorithm& algorithm, const Probe& probe) {
-  return host_bytes_of(algorithm, probe) <= small_bytes && element_count(probe.task.shape) <= small_elements;
+bool is_small(const Algorithm& algorithm, const Case& one) {
+  return host_bytes_of(algorithm, one) <= small_bytes && element_count(one.task.shape) <= small_elements;
 }
 
-/// How many of the first probes make the next batch.
-size_t batch_length(const Algorithm& algorithm, std::span<const Probe> probes) {
+/// How many of the first cases make the next batch.
+size_t batch_length(const Algorithm& algorithm, std::span<const Case> cases) {
   size_t count = 0;
-  for (uint64_t bytes = 0; count < std::min(probes.size(), batch_probes) && is_small(algorithm, probes[count]);
-       ++count) {
-    bytes += host_bytes_of(algorithm, probes[count]);
+  for (uint64_t bytes = 0; count < std::min(cases.size(), batch_cases) && is_small(algorithm, cases[count]); ++count) {
+    bytes += host_bytes_of(algorithm, cases[count]);
     if (bytes > batch_bytes) break;
   }
   return std::max<size_t>(count, 1);
 }
 
-bool takes(const Contender& contender, const Probe& probe) {
-  const bool special_floats = is_float(probe.task.type) && probe.input.distribution == Distribution::special;
-  return std::ranges::count(contender.variant->types, probe.task.type) != 0 &&
+bool takes(const Contender& contender, const Case& one) {
+  const bool special_floats = is_float(one.task.type) && one.input.distribution == Distribution::special;
+  return std::ranges::count(contender.variant->types, one.task.type) != 0 &&
          !(contender.route == Route::vendor && special_floats);
 }
 
-/// One contender's part in one probe.
+/// One contender's part in one one.
 struct Attempt {
   bool open = false;  ///< Still to run.
   Plan plan;
   std::optional<Arrays> outputs;  ///< CUDA's, until Vulkan's have been compared with them.
 };
 
-class Sweep {
+class BatchRunner {
  public:
-  explicit Sweep(const Conformance& suite)
-      : suite_(suite), algorithm_(find_algorithm(suite.problem->name)), scores_(suite.contenders.size()) {}
+  explicit BatchRunner(const Conformance& suite) : suite_(suite), algorithm_(find_algorithm(suite.problem->name)) {
+    for (const Contender& contender : suite.contenders) tallies_.push_back({contender});
+  }
 
-  void run_batch(std::span<const Probe> probes) {
-    probes_ = probes;
+  void run_batch(std::span<const Case> cases) {
+    cases_ = cases;
     attempts_.clear();
-    attempts_.resize(probes.size() * scores_.size());
+    attempts_.resize(cases.size() * tallies_.size());
     for_each_attempt([&](size_t c, size_t p) {
-      attempt(c, p).open = takes(suite_.contenders[c], probes[p]) && scores_[c].errors < most_errors;
+      attempt(c, p).open = takes(suite_.contenders[c], cases[p]) && tallies_[c].errors < most_errors;
     });
-    if (!is_small(algorithm_, probes[0])) refuse_what_cannot_fit();
+    if (!is_small(algorithm_, cases[0])) refuse_what_cannot_fit();
     make_trials();
     make_plans();
     // Each twin runs straight after CUDA, whose outputs can then go.
-    for (size_t c = 0; c < scores_.size(); ++c) {
+    for (size_t c = 0; c < tallies_.size(); ++c) {
       run_contender(c);
       if (const auto twin = twin_of(c)) run_contender(*twin, c);
     }
   }
 
-  std::vector<Score> take_scores() { return std::move(scores_); }
+  std::vector<Tally> take_tallies() { return std::move(tallies_); }
 
  private:
-  Attempt& attempt(size_t contender, size_t probe) { return attempts_[contender * probes_.size() + probe]; }
+  Attempt& attempt(size_t contender, size_t index) { return attempts_[contender * cases_.size() + index]; }
 
   void for_each_attempt(const std::function<void(size_t, size_t)>& visit) const {
-    for (size_t c = 0; c < scores_.size(); ++c) {
-      for (size_t p = 0; p < probes_.size(); ++p) visit(c, p);
+    for (size_t c = 0; c < tallies_.size(); ++c) {
+      for (size_t p = 0; p < cases_.size(); ++p) visit(c, p);
     }
   }
 
@@ -102,33 +103,43 @@ class Sweep {
     return std::nullopt;
   }
 
-  [[nodiscard]] std::string command(size_t contender, const Probe& probe) const {
+  [[nodiscard]] std::string command(size_t contender, const Case& one) const {
     const Contender& who = suite_.contenders[contender];
-    const bool own = who.route == Route::cuda || who.route == Route::vulkan;
-    const Tuning tuning = tuning_for(who, probe.task);
+    const Tuning tuning = tuning_for(who, one.task);
     const std::string settings = tuning.empty() ? "" : " --set " + format_settings(tuning);
     return fmt::format("twinbench check {} --route {}{} {} --input {} --seed {}{}{}", algorithm_.name, name(who.route),
-                       own ? " --variant " + who.variant->name : "", task_flags(algorithm_, probe.task),
-                       name(probe.input.distribution), probe.input.seed, settings, suite_.flags);
+                       runs_twins(who.route) ? " --variant " + who.variant->name : "", task_flags(algorithm_, one.task),
+                       name(one.input.distribution), one.input.seed, settings, suite_.flags);
   }
 
-  void conclude(size_t p, const Finding& finding) {
-    attempt(finding.contender, p).open = false;
-    scores_[finding.contender].add(finding);
-    if (suite_.on_finding) suite_.on_finding(finding);
+  [[nodiscard]] CaseResult make_result(size_t c, size_t p, Status status, std::string reason) const {
+    const Contender& who = suite_.contenders[c];
+    return {c,
+            {.subject = subject_of(algorithm_, cases_[p].task, name(cases_[p].input.distribution)),
+             .variant = who.variant->name,
+             .route = std::string(name(who.route)),
+             .library = who.route == Route::vendor ? who.variant->name : "",
+             .status = status,
+             .reason = std::move(reason)}};
+  }
+
+  void conclude(size_t p, const CaseResult& result) {
+    attempt(result.contender, p).open = false;
+    tallies_[result.contender].add(result);
+    if (suite_.on_result) suite_.on_result(result);
   }
 
   /// Does a stage of an open attempt, which a refusal or a device error concludes.
   void advance(size_t c, size_t p, const std::function<void()>& stage) {
-    if (!attempt(c, p).open || scores_[c].errors >= most_errors) return;
+    if (!attempt(c, p).open || tallies_[c].errors >= most_errors) return;
     try {
       stage();
     } catch (const Error& error) {
       if (error.failure() == Failure::usage) throw;
       const bool fault = error.failure() == Failure::device;
-      Finding finding{c, probes_[p], fault ? Status::error : Status::unsupported, error.what()};
-      if (fault) finding.report = fmt::format("{}\nto reproduce: {}\n", error.what(), command(c, probes_[p]));
-      conclude(p, finding);
+      CaseResult result = make_result(c, p, fault ? Status::error : Status::unsupported, error.what());
+      if (fault) result.report = fmt::format("{}\nto reproduce: {}\n", error.what(), command(c, cases_[p]));
+      conclude(p, result);
     }
   }
 
@@ -137,7 +148,7 @@ class Sweep {
   }
 
   void release_if_huge() {
-    if (host_bytes_of(algorithm_, probes_[0]) > batch_bytes) workspaces_.clear();
+    if (host_bytes_of(algorithm_, cases_[0]) > batch_bytes) workspaces_.release();
   }
 
   void refuse_what_cannot_fit() {
@@ -146,7 +157,7 @@ class Sweep {
     for_each_attempt([&](size_t c, size_t p) {
       advance(c, p, [&] {
         const Contender& who = suite_.contenders[c];
-        const Task& task = probes_[p].task;
+        const Task& task = cases_[p].task;
         plan_within({who.device->free_bytes(), host_bytes_}, algorithm_, *who.variant, task, who.device->capabilities(),
                     tuning_for(who, task));
       });
@@ -155,13 +166,13 @@ class Sweep {
 
   void make_trials() {
     trials_.clear();
-    trials_.resize(probes_.size());
-    std::vector<std::exception_ptr> failures(probes_.size());
-    parallel_tasks(probes_.size(), [&](uint64_t p) {
+    trials_.resize(cases_.size());
+    std::vector<std::exception_ptr> failures(cases_.size());
+    parallel_tasks(cases_.size(), [&](uint64_t p) {
       bool wanted = false;
-      for (size_t c = 0; c < scores_.size(); ++c) wanted = wanted || attempt(c, p).open;
+      for (size_t c = 0; c < tallies_.size(); ++c) wanted = wanted || attempt(c, p).open;
       try {
-        if (wanted) trials_[p].emplace(*suite_.problem, probes_[p].task, probes_[p].input);
+        if (wanted) trials_[p].emplace(*suite_.problem, cases_[p].task, cases_[p].input);
       } catch (const Error&) {
         failures[p] = std::current_exception();
       }
@@ -187,26 +198,26 @@ class Sweep {
   }
 
   void run_contender(size_t c, std::optional<size_t> cuda_twin = {}) {
-    Device* device = suite_.contenders[c].device;
-    Workspace& workspace = workspaces_.try_emplace(device, *device).first->second;
-    for (size_t p = 0; p < probes_.size(); ++p) {
+    Workspace& workspace = workspaces_.on(*suite_.contenders[c].device);
+    for (size_t p = 0; p < cases_.size(); ++p) {
       throw_if_interrupted();
       const std::optional<Arrays> twin = cuda_twin ? std::exchange(attempt(*cuda_twin, p).outputs, {}) : std::nullopt;
       advance(c, p, [&] {
         Outcome outcome = trials_[p]->run(workspace, attempt(c, p).plan);
         const Verdict& verdict = outcome.verdict;
-        Finding finding{c, probes_[p], verdict.passed() ? Status::pass : Status::fail, verdict.summary()};
-        finding.flushed = verdict.flushed();
-        finding.useful_bytes = trials_[p]->useful_bytes();
-        for (const Setting& setting : attempt(c, p).plan.settings) finding.settings[setting.name] = setting.value;
+        CaseResult result = make_result(c, p, verdict.passed() ? Status::pass : Status::fail, verdict.summary());
+        record_plan(attempt(c, p).plan, result.row);
+        result.row.bytes = trials_[p]->useful_bytes();
+        result.flushed = verdict.flushed();
+        if (result.flushed != 0) result.row.notes.emplace_back("subnormals were flushed to zero");
         if (!verdict.passed()) {
-          finding.report = verdict.report(command(c, probes_[p]));
+          result.report = verdict.report(command(c, cases_[p]));
         } else if (twin) {
-          finding.from_twin = difference(*twin, outcome.outputs);
+          result.from_twin = difference(*twin, outcome.outputs);
         } else if (twin_of(c)) {
           attempt(c, p).outputs = std::move(outcome.outputs);
         }
-        conclude(p, finding);
+        conclude(p, result);
       });
     }
     release_if_huge();
@@ -214,29 +225,29 @@ class Sweep {
 
   const Conformance& suite_;
   const Algorithm& algorithm_;
-  /// Read once, since the memory that is kept from one probe for the next would count as taken.
+  /// Read once, since the memory that is kept from one case for the next would count as taken.
   const uint64_t host_bytes_ = available_host_bytes();
-  std::vector<Score> scores_;
-  std::map<Device*, Workspace> workspaces_;
-  std::span<const Probe> probes_;
+  std::vector<Tally> tallies_;
+  Workspaces workspaces_;
+  std::span<const Case> cases_;
   std::vector<std::optional<Trial>> trials_;
   std::vector<Attempt> attempts_;
 };
 
 }  // namespace
 
-Depth usual_depth(const Problem& problem, Type type, bool software, bool named) {
-  if (!software) return Depth::large;
+Depth usual_depth(const Problem& problem, Type type, bool slow_device, bool named) {
+  if (!slow_device) return Depth::large;
   return named || type == problem.default_type ? Depth::thorough : Depth::brief;
 }
 
-std::vector<Probe> table_probes(const Problem& problem, Type type, Depth depth, uint64_t seed) {
-  std::vector<Probe> probes;
-  for (const Case& row : problem.cases(type, depth)) probes.push_back({row.task, {row.distribution, seed++}});
-  return probes;
+std::vector<Case> table_cases(const Problem& problem, Type type, Depth depth, uint64_t seed) {
+  std::vector<Case> cases;
+  for (const TableCase& row : problem.cases(type, depth)) cases.push_back({row.task, {row.distribution, seed++}});
+  return cases;
 }
 
-Probe soak_probe(const Problem& problem, Task base, uint64_t most, uint64_t seed, uint64_t run) {
+Case soak_case(const Problem& problem, Task base, uint64_t most, uint64_t seed, uint64_t run) {
   // Most runs are small, and spread evenly over the powers of two; one in 256 is drawn from the whole range.
   const uint64_t bits = random_bits(seed, run);
   const double place = unit_interval(bits);
@@ -246,48 +257,23 @@ Probe soak_probe(const Problem& problem, Task base, uint64_t most, uint64_t seed
   return {std::move(base), {all_distributions.at(bits % all_distributions.size()), seed + run}};
 }
 
-void Score::add(const Finding& finding) {
-  passed += finding.status == Status::pass ? 1 : 0;
-  failed += finding.status == Status::fail ? 1 : 0;
-  errors += finding.status == Status::error ? 1 : 0;
-  if (finding.status == Status::unsupported && refused++ == 0) first_refusal = finding.reason;
-  flushed += finding.flushed != 0 ? 1 : 0;
-  if (finding.from_twin) from_twin = from_twin.value_or(Difference{}) + *finding.from_twin;
+void Tally::add(const CaseResult& result) {
+  passed += result.row.status == Status::pass ? 1 : 0;
+  failed += result.row.status == Status::fail ? 1 : 0;
+  errors += result.row.status == Status::error ? 1 : 0;
+  if (result.row.status == Status::unsupported && refused++ == 0) first_refusal = result.row.reason;
+  flushed += result.flushed != 0 ? 1 : 0;
+  if (result.from_twin) from_twin = from_twin.value_or(Difference{}) + *result.from_twin;
 }
 
-std::vector<Score> Conformance::run(std::span<const Probe> probes) const {
-  Sweep sweep(*this);
-  while (!probes.empty()) {
-    const size_t count = batch_length(find_algorithm(problem->name), probes);
-    sweep.run_batch(probes.first(count));
-    probes = probes.subspan(count);
+std::vector<Tally> Conformance::run(std::span<const Case> cases) const {
+  BatchRunner runner(*this);
+  while (!cases.empty()) {
+    const size_t count = batch_length(find_algorithm(problem->name), cases);
+    runner.run_batch(cases.first(count));
+    cases = cases.subspan(count);
   }
-  return sweep.take_scores();
-}
-
-std::string format_settings(const Tuning& settings) {
-  std::string text;
-  for (const auto& [setting, value] : settings) text += fmt::format("{}{}={}", text.empty() ? "" : ",", setting, value);
-  return text;
-}
-
-void compile_in_parallel(const std::vector<std::pair<Device*, const Plan*>>& plans) {
-  std::set<std::pair<Device*, std::string>> seen;
-  std::vector<std::pair<Device*, Plan>> jobs;
-  for (const auto& [device, plan] : plans) {
-    for (const Step& step : plan->steps) {
-      if (std::holds_alternative<Dispatch>(step.work) && seen.emplace(device, step.label()).second) {
-        jobs.emplace_back(device, Plan{{step}});
-      }
-    }
-  }
-  parallel_tasks(jobs.size(), [&](uint64_t i) {
-    try {
-      jobs[i].first->compile(jobs[i].second);
-    } catch (const Error&) {
-      // `prepare` meets the same error, and knows whose it is.
-    }
-  });
+  return runner.take_tallies();
 }
 
 }  // namespace twinbench

@@ -14,12 +14,11 @@ namespace {
 
 using Facts = std::vector<std::pair<const char*, std::string>>;
 
-Facts facts_of(const Survey& survey, std::optional<uint32_t> index) {
-  if (!index) return {};
-  const auto& [caps, unusable] = survey.devices[*index];
+Facts facts_of(const Survey::Entry& entry, uint32_t index) {
+  const auto& [caps, unusable] = entry;
   const Limits& limits = caps.limits;
   const auto count = [](uint64_t number) { return number != 0 ? std::to_string(number) : ""; };
-  return {{"index", std::to_string(*index)},
+  return {{"index", std::to_string(index)},
           {"usable", unusable.empty() ? "yes" : "no: it " + unusable},
           {"architecture", caps.architecture},
           {"driver", caps.driver},
@@ -38,25 +37,31 @@ Facts facts_of(const Survey& survey, std::optional<uint32_t> index) {
           {"device timer", caps.has_timer ? "yes" : "no"}};
 }
 
-std::string facts_table(const Facts& cuda, const Facts& vulkan) {
-  Table table({{""}, {"CUDA"}, {"Vulkan"}});
-  const Facts& either = cuda.empty() ? vulkan : cuda;
-  for (size_t i = 0; i < either.size(); ++i) {
-    const std::string left = cuda.empty() ? "" : cuda[i].second;
-    const std::string right = vulkan.empty() ? "" : vulkan[i].second;
-    if (!left.empty() || !right.empty()) table.add({either[i].first, left, right});
+/// A column for each API that sees the GPU.
+std::string facts_table(const Inventory& inventory, const Gpu& gpu) {
+  std::vector<Column> columns{{""}};
+  std::vector<Facts> facts;
+  for (const auto& [api, index] : gpu.indices) {
+    columns.push_back({std::string(title(api))});
+    facts.push_back(facts_of(*inventory.find(gpu, api), index));
+  }
+  Table table(columns);
+  for (size_t i = 0; i < facts.at(0).size(); ++i) {
+    std::vector<Cell> row{facts[0][i].first};
+    for (const Facts& column : facts) row.emplace_back(column[i].second);
+    if (std::ranges::any_of(facts, [&](const Facts& column) { return !column[i].second.empty(); })) table.add(row);
   }
   return table.render("  ");
 }
 
 /// Runs an empty kernel, since a device that is listed may still be unable to.
-std::optional<Diagnosis> try_kernel(const Backend& backend, Api api, std::optional<uint32_t> index) {
+std::optional<Diagnosis> try_kernel(const Backend& backend, uint32_t index) {
   try {
     const auto device = backend.open({index});
     device->prepare(empty_kernel(*device), {})->run();
     return std::nullopt;
   } catch (const Error& error) {
-    const bool cuda = api == Api::cuda;
+    const bool cuda = backend.api == Api::cuda;
     return Diagnosis{error.what(), std::string("See that no other program holds the GPU or fills its memory.") +
                                        (cuda ? " If twinbench was built for another GPU, build it again here." : "")};
   }
@@ -72,26 +77,25 @@ int doctor(const Arguments& arguments) {
   print(fmt::format("twinbench {} ({}), built with {}, {}{}{}\nHost memory available: {}\n", build_info.version,
                     build_info.commit, build_info.cxx_compiler, build_info.glsl_compiler, built_with_cuda() ? ", " : "",
                     build_info.cuda_compiler, format_bytes(available_host_bytes())));
-  const Inventory inventory{backends.cuda.survey(), backends.vulkan.survey()};
+  Inventory inventory;
+  for (const Backend& backend : backends) inventory.surveys[backend.api] = backend.survey();
   const std::vector<Gpu> gpus = inventory.gpus();
   const Gpu chosen = inventory.choose(arguments.text("--device").value_or(""));
   for (size_t i = 0; i < gpus.size(); ++i) {
     const Gpu& gpu = gpus[i];
-    const bool is_chosen = gpu.cuda == chosen.cuda && gpu.vulkan == chosen.vulkan;
+    const bool is_chosen = gpu.indices == chosen.indices;
     print(fmt::format("\n{}  {}{}\n", styled(fmt::format("Device {}: {}", i, gpu.name), Style::bold), gpu.uuid,
                       is_chosen ? "  (chosen)" : "") +
-          facts_table(facts_of(inventory.cuda, gpu.cuda), facts_of(inventory.vulkan, gpu.vulkan)));
+          facts_table(inventory, gpu));
   }
-  const std::vector<std::string>& layers = inventory.vulkan.layers;
+  const std::vector<std::string>& layers = inventory.surveys[Api::vulkan].layers;
   print(fmt::format("\nVulkan layers: {}\n\n", layers.empty() ? "none" : join(layers, ", ")));
 
   int working = 0;
-  for (const Api api : {Api::cuda, Api::vulkan}) {
-    const bool cuda = api == Api::cuda;
-    auto diagnosis = inventory.diagnose(chosen, api);
-    if (!diagnosis)
-      diagnosis = try_kernel(cuda ? backends.cuda : backends.vulkan, api, cuda ? chosen.cuda : chosen.vulkan);
-    print(finding(title(api), "runs a kernel on " + chosen.name, diagnosis));
+  for (const Backend& backend : backends) {
+    auto diagnosis = inventory.diagnose(chosen, backend.api);
+    if (!diagnosis) diagnosis = try_kernel(backend, chosen.indices.at(backend.api));
+    print(finding(title(backend.api), "runs a kernel on " + chosen.name, diagnosis));
     if (!diagnosis) ++working;
   }
   std::optional<Diagnosis> no_layer;
@@ -100,7 +104,7 @@ int doctor(const Arguments& arguments) {
   }
   print(finding("Validation layer", "installed", no_layer));
   if (working == 2) print("The two APIs are paired by UUID on one GPU.\n");
-  if (chosen.vulkan && inventory.vulkan.devices[*chosen.vulkan].capabilities.software) {
+  if (inventory.is_software(chosen)) {
     print("The chosen device is software: it can check kernels, but its times say nothing about a GPU.\n");
   }
   return working > 0 ? exit_ok : exit_unavailable;

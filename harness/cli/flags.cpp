@@ -53,9 +53,9 @@ Limits read_limits(const Arguments& arguments) {
   return limits;
 }
 
-bool has_variant(const Algorithm& algorithm, const std::string& wanted) {
-  return std::any_of(algorithm.variants.begin(), algorithm.variants.end(),
-                     [&](const Variant& variant) { return variant.name == wanted; });
+Invocation read_invocation(const Arguments& arguments) {
+  return {arguments.line, join(arguments.list("--limit"), ","), join(arguments.list("--set"), ","),
+          spell_flags(arguments, {"--device", "--limit"})};
 }
 
 }  // namespace
@@ -88,18 +88,8 @@ Flags variant_flags() { return {{"--variant", "LIST|all", "Which kernels; `twinb
 
 std::vector<const Variant*> read_variants(const Arguments& arguments, const Algorithm& algorithm,
                                           const std::vector<const Algorithm*>& among, const std::string& fallback) {
-  std::vector<std::string> names = arguments.list("--variant");
-  for (const std::string& wanted : names) {
-    const auto has_it = [&](const Algorithm* other) { return has_variant(*other, wanted); };
-    if (wanted != "all" && std::none_of(among.begin(), among.end(), has_it)) (void)algorithm.variant(wanted);
-  }
-  if (names.empty()) names = {fallback};
-  std::vector<const Variant*> chosen;
-  for (const Variant& variant : algorithm.variants) {
-    const auto selects = [&](const std::string& wanted) { return wanted == "all" || wanted == variant.name; };
-    if (std::any_of(names.begin(), names.end(), selects)) chosen.push_back(&variant);
-  }
-  return chosen;
+  CaseRequest{.variants = arguments.list("--variant")}.validate(among);
+  return select_variants(algorithm, arguments.list("--variant"), fallback);
 }
 
 Flags data_flags() {
@@ -107,20 +97,6 @@ Flags data_flags() {
           {"--size", "LIST", "Such as 1000003, 2^24, 2^31+1, 4096x4096, 2^10..2^28 or 2^10..2^28:4"},
           {"--input", "LIST", "Of uniform (the default), narrow, sorted, reversed, equal, skewed, special"},
           {"--seed", "N", "For the generated data (default 1)"}};
-}
-
-std::vector<Type> read_types(const Arguments& arguments) {
-  std::vector<Type> types;
-  for (const std::string& type : arguments.list("--type")) add_once(types, parse_type(type));
-  return types;
-}
-
-std::vector<Shape> read_sizes(const Arguments& arguments) {
-  std::vector<Shape> sizes;
-  for (const std::string& item : arguments.list("--size")) {
-    for (const Shape& shape : parse_sizes(item)) add_once(sizes, shape);
-  }
-  return sizes;
 }
 
 uint64_t read_seed(const Arguments& arguments) { return arguments.integer("--seed").value_or(1); }
@@ -146,7 +122,7 @@ OptionTexts read_options(const Arguments& arguments, const std::vector<const Alg
                             : is_list                          ? join(arguments.list(flag), ",")
                                                                : arguments.text(flag).value_or("");
   }
-  require_options_apply(texts, among);
+  if (!among.empty()) require_options_apply(texts, among);
   return texts;
 }
 
@@ -158,14 +134,6 @@ Tuning read_settings(const Arguments& arguments) {
     tuning[setting] = uint32_t(number);
   }
   return tuning;
-}
-
-std::optional<std::string> unused_setting(const Tuning& settings, const Results& results) {
-  for (const auto& setting : settings) {
-    const auto consulted = [&](const Result& row) { return row.settings.contains(setting.first); };
-    if (std::ranges::none_of(results.results, consulted)) return setting.first;
-  }
-  return std::nullopt;
 }
 
 Flags tuning_flags() {
@@ -189,11 +157,24 @@ TimingOptions read_timing(const Arguments& arguments) {
   return options;
 }
 
-void record_command(MachineInfo& machine, const Arguments& arguments) {
-  machine.command = arguments.line;
-  machine.limits = join(arguments.list("--limit"), ",");
-  machine.settings = join(arguments.list("--set"), ",");
+CaseRequest read_cases(const Arguments& arguments) {
+  CaseRequest request{.algorithms = read_algorithms(arguments),
+                      .variants = arguments.list("--variant"),
+                      .seed = read_seed(arguments),
+                      .options = read_options(arguments),
+                      .machine = read_machine(arguments),
+                      .tuning_file = arguments.text("--tuning"),
+                      .settings = read_settings(arguments),
+                      .invocation = read_invocation(arguments)};
+  for (const std::string& type : arguments.list("--type")) add_once(request.types, parse_type(type));
+  for (const std::string& input : arguments.list("--input")) request.distributions.push_back(parse_distribution(input));
+  for (const std::string& sizes : arguments.list("--size")) {
+    for (const Shape& shape : parse_sizes(sizes)) add_once(request.sizes, shape);
+  }
+  return request;
 }
+
+void record_command(MachineInfo& machine, const Arguments& arguments) { read_invocation(arguments).record(machine); }
 
 std::string spell_flags(const Arguments& arguments, const std::vector<std::string>& flags) {
   std::string text;

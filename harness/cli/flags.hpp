@@ -3,10 +3,8 @@
 
 #include "harness/cli/command.hpp"
 #include "harness/cli/outputs.hpp"
-#include "harness/machine/machine.hpp"
+#include "harness/measure/request.hpp"
 #include "harness/measure/timer.hpp"
-#include "harness/problems/options.hpp"
-#include "harness/results/results.hpp"
 
 namespace twinbench {
 
@@ -24,22 +22,18 @@ Flags variant_flags();
 std::vector<const Variant*> read_variants(const Arguments& arguments, const Algorithm& algorithm,
                                           const std::vector<const Algorithm*>& among, const std::string& fallback);
 
-/// --type, --size, --input, --seed. The lists are empty where the flag was not given; `--input` is read with `list`.
+/// --type, --size, --input, --seed
 Flags data_flags();
-std::vector<Type> read_types(const Arguments& arguments);
-std::vector<Shape> read_sizes(const Arguments& arguments);
 uint64_t read_seed(const Arguments& arguments);
 
 /// A flag for each option that an algorithm declares. With `own_data`, those that the inputs imply are left out.
 Flags option_flags(bool own_data = false);
-/// Refuses an option that none of `among` has.
-OptionTexts read_options(const Arguments& arguments, const std::vector<const Algorithm*>& among);
+/// Refuses an option that none of `among` has, unless that is empty.
+OptionTexts read_options(const Arguments& arguments, const std::vector<const Algorithm*>& among = {});
 
 /// --set
 Flags setting_flags();
 Tuning read_settings(const Arguments& arguments);
-/// The name of one of `settings` that no row's plan consulted.
-std::optional<std::string> unused_setting(const Tuning& settings, const Results& results);
 
 /// --tuning
 Flags tuning_flags();
@@ -47,6 +41,9 @@ Flags tuning_flags();
 /// --hot, --max-time, --precision
 Flags timing_flags();
 TimingOptions read_timing(const Arguments& arguments);
+
+/// The positionals as algorithms, and all of the groups above but the timing, as far as they were given.
+CaseRequest read_cases(const Arguments& arguments);
 
 /// Notes the command line in a result file's conditions, with its --limit and --set.
 void record_command(MachineInfo& machine, const Arguments& arguments);

@@ -5,10 +5,8 @@
 
 #include "harness/base/text.hpp"
 #include "harness/base/twins.hpp"
-#include "harness/base/whole_file.hpp"
 #include "harness/cli/flags.hpp"
 #include "harness/report/lesson_text.hpp"
-#include "harness/report/report.hpp"
 #include "harness/report/side_by_side.hpp"
 #include "harness/report/terminal.hpp"
 
@@ -51,64 +49,28 @@ void print_sources(const std::vector<const lessons::Lesson*>& chosen) {
   print(join(blocks, "\n"));
 }
 
-MachineRequest read_lesson_machine(const Arguments& arguments) {
-  MachineRequest request = read_machine(arguments);
-  for (const Route route : request.routes) {
-    if (route == Route::cpu || route == Route::vendor) {
-      throw Error(Failure::usage, "--route: lessons run on cuda, vulkan and fragment, not " + std::string(name(route)));
-    }
-  }
-  return request;
-}
+int run_and_print(const Arguments& arguments, const std::vector<const lessons::Lesson*>& chosen) {
+  lessons::LessonRequest request{chosen, read_machine(arguments), read_seed(arguments),
+                                 arguments.has("--small") ? lessons::Sizes::small : lessons::Sizes::usual};
+  request.on_findings = [separator = ""](const lessons::Findings& findings) mutable {
+    const size_t width = std::min(terminal_width().value_or(reading_width), reading_width);
+    print(std::exchange(separator, "\n\n") + lessons::to_text(findings, width));
+  };
+  const ResultFiles files(arguments);
+  const lessons::LessonReport report = lessons::run_lessons(request, terminal_progress(), *arguments.backends);
+  const bool faulted = report.failures.contains(Failure::device);
+  files.write(report.findings, arguments.line, !report.stopped_by && !faulted);
+  if (report.stopped_by) std::rethrow_exception(report.stopped_by);
 
-std::vector<std::string> output_paths(const Arguments& arguments) {
-  return arguments.texts({"--json", "--csv", "--html"});
-}
-
-void write_files(const Arguments& arguments, const std::vector<lessons::Findings>& all) {
-  if (all.empty()) return;
-  if (const auto path = arguments.text("--json")) write_whole_file(*path, lessons::to_json(all, arguments.line));
-  if (const auto path = arguments.text("--csv")) write_whole_file(*path, lesson_csv(all));
-  if (const auto path = arguments.text("--html")) write_whole_file(*path, lesson_page(all, arguments.line));
-}
-
-int run_lessons(const Arguments& arguments, const std::vector<const lessons::Lesson*>& chosen) {
-  const uint64_t seed = read_seed(arguments);
-  const auto sizes = arguments.has("--small") ? lessons::Sizes::small : lessons::Sizes::usual;
-  require_own_paths(output_paths(arguments));
-  const Machine machine(read_lesson_machine(arguments), *arguments.backends, terminal_progress());
-
-  int code = exit_ok;
-  std::vector<lessons::Findings> all;
-  for (const lessons::Lesson* lesson : chosen) {
-    progress("lesson " + lesson->name);
-    try {
-      all.push_back(lessons::run_lesson(*lesson, machine, seed, *arguments.backends, sizes));
-    } catch (const Error& error) {
-      // One lesson that cannot run costs neither the others nor the files.
-      message("lesson " + lesson->name + ": " + error.what());
-      code = std::max(code, exit_code(error.failure()));
-      if (error.failure() == Failure::device) break;
-      continue;
-    }
-    try {
-      print((all.size() == 1 ? "" : "\n\n") +
-            lessons::to_text(all.back(), std::min(terminal_width().value_or(reading_width), reading_width)));
-    } catch (...) {
-      write_files(arguments, all);  // A reader who has left must not cost them.
-      throw;
-    }
-  }
-  write_files(arguments, all);
-
+  if (faulted) return exit_device;
   const auto failed = [](const lessons::Findings& findings) { return !findings.mismatches.empty(); };
-  const bool wrong = std::any_of(all.begin(), all.end(), failed) || machine.validation_messages() != 0;
-  return wrong && code != exit_device ? exit_mismatch : code;
+  if (std::ranges::any_of(report.findings, failed) || report.validation_messages != 0) return exit_mismatch;
+  return report.failures.empty() ? exit_ok : exit_code(*report.failures.rbegin());
 }
 
 int lesson(const Arguments& arguments) {
   const auto chosen = read_lessons(arguments);
-  const bool writes = !output_paths(arguments).empty();
+  const bool writes = !arguments.texts({"--json", "--csv", "--html"}).empty();
   if (chosen.empty() && (writes || arguments.has("--source"))) {
     throw Error(Failure::usage, "name a lesson, or `all`; `twinbench lesson` lists them");
   }
@@ -120,7 +82,7 @@ int lesson(const Arguments& arguments) {
   } else if (arguments.has("--source")) {
     print_sources(chosen);
   } else {
-    return run_lessons(arguments, chosen);
+    return run_and_print(arguments, chosen);
   }
   return exit_ok;
 }

@@ -8,8 +8,8 @@
 namespace twinbench {
 namespace {
 
-std::string other_variant(const Backend& backend, const Algorithm& algorithm) {
-  const Variant* variant = backend.other_route ? backend.other_route(algorithm.name) : nullptr;
+std::string other_variant(Route route, const Algorithm& algorithm) {
+  const Variant* variant = route_variant(route, algorithm.name);
   return variant != nullptr ? variant->name : "";
 }
 
@@ -21,8 +21,8 @@ std::string list_of_algorithms() {
     table.add({{algorithm.name, Style::bold},
                algorithm.summary,
                join(variants, " "),
-               other_variant(built_backends().vulkan, algorithm),
-               other_variant(built_backends().cuda, algorithm)});
+               other_variant(Route::fragment, algorithm),
+               other_variant(Route::vendor, algorithm)});
   }
   return table.render() +
          "\nRoutes: cuda, vulkan (compute shaders), fragment (the graphics pipeline), vendor (NVIDIA's libraries), "

@@ -125,6 +125,17 @@ void ResultFiles::write(std::span<const lessons::Findings> lessons, const std::s
   if (may_write(html_, unfit)) write_whole_file(html_->path, lesson_page(lessons, command_line));
 }
 
+void ResultFiles::save_unfinished(const Results& results, bool resumable) const {
+  try {
+    write(results);
+    if (const auto path = checkpoint_path(); path && resumable) {
+      message(fmt::format("{} has the {} rows so far; add --resume to go on.", *path, results.results.size()));
+    }
+  } catch (const Error& error) {
+    message(std::string("The finished rows were not saved: ") + error.what());
+  }
+}
+
 void ResultFiles::checkpoint(const Results& results) const {
   if (!partial_.empty()) write_whole_file(*checkpoint_path(), to_json(results));
 }

@@ -18,7 +18,7 @@ void print_heading(const Algorithm& algorithm, const Variant& variant) {
 }
 
 void print_fragment_shaders(const Backends& backends, const Algorithm& algorithm, std::optional<size_t> width) {
-  const Variant* legacy = backends.vulkan.other_route(algorithm.name);
+  const Variant* legacy = route_variant(Route::fragment, algorithm.name, backends);
   if (legacy == nullptr) throw Error(Failure::usage, algorithm.name + " has no fragment route");
   print_heading(algorithm, *legacy);
   for (const std::string& path : fragment_shaders_of(algorithm, *legacy)) {

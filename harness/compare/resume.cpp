@@ -54,39 +54,38 @@ void require_same_conditions(const MachineInfo& earlier, const MachineInfo& now,
   }
 }
 
-std::vector<Contest> unfinished(std::vector<Contest> contests, const Results& earlier, const BenchOptions& options,
-                                bool with_cpu) {
-  std::erase_if(contests, [&](const Contest& contest) {
-    bool any_ran = contest.contenders.empty();
-    for (const Contender& contender : contest.contenders) {
-      const Result wanted = contest.blank_row(contender);
-      const Result* row = find_row(earlier, contest.subject, wanted.route, wanted.variant);
+std::vector<CompareCase> unfinished(std::vector<CompareCase> cases, const Results& earlier,
+                                    const MeasureOptions& options, bool with_cpu) {
+  std::erase_if(cases, [&](const CompareCase& one) {
+    bool any_ran = one.contenders.empty();
+    for (const Contender& contender : one.contenders) {
+      const Result wanted = one.blank_row(contender);
+      const Result* row = find_row(earlier, one.subject, wanted.route, wanted.variant);
       if (row == nullptr || row->status == Status::error) return false;
       if (row->status != Status::pass) continue;
       if ((options.breakdown && !row->breakdown) || (options.control && !has_control(earlier, *row))) return false;
       any_ran = true;
     }
-    return !with_cpu || !any_ran || find_row(earlier, contest.subject, "cpu", contest.variant) != nullptr;
+    return !with_cpu || !any_ran || find_row(earlier, one.subject, "cpu", one.variant) != nullptr;
   });
-  std::stable_partition(contests.begin(), contests.end(), [&](const Contest& contest) {
-    return std::ranges::none_of(earlier.results, [&](const Result& row) {
-      return row.status == Status::error && row.subject == contest.subject;
-    });
+  std::stable_partition(cases.begin(), cases.end(), [&](const CompareCase& one) {
+    return std::ranges::none_of(
+        earlier.results, [&](const Result& row) { return row.status == Status::error && row.subject == one.subject; });
   });
-  return contests;
+  return cases;
 }
 
-void merge(Results& all, const Results& contest) {
+void merge(Results& all, const Results& rows) {
   const auto redone = [&](const auto& old, const std::string& route) {
-    return find_row(contest, old.subject, route, old.variant) != nullptr;
+    return find_row(rows, old.subject, route, old.variant) != nullptr;
   };
   std::erase_if(all.results, [&](const Result& old) { return redone(old, old.route); });
   std::erase_if(all.ratios,
                 [&](const RatioResult& old) { return redone(old, old.numerator) || redone(old, old.denominator); });
   std::erase_if(all.twins, [&](const TwinResult& old) { return redone(old, "cuda") || redone(old, "vulkan"); });
-  all.results.insert(all.results.end(), contest.results.begin(), contest.results.end());
-  all.ratios.insert(all.ratios.end(), contest.ratios.begin(), contest.ratios.end());
-  all.twins.insert(all.twins.end(), contest.twins.begin(), contest.twins.end());
+  all.results.insert(all.results.end(), rows.results.begin(), rows.results.end());
+  all.ratios.insert(all.ratios.end(), rows.ratios.begin(), rows.ratios.end());
+  all.twins.insert(all.twins.end(), rows.twins.begin(), rows.twins.end());
 }
 
 }  // namespace twinbench

@@ -97,22 +97,24 @@ Findings explain(Sheets sheets) {
   findings.explanation = {
       "counter += 1 is a read, an addition and a write. Threads that read before any of them has written all write the "
       "same number, and only one of their increments counts. atomicAdd makes the three steps one."};
-  judge(
+  conclude(
       findings, readings(sheets, "plain lost"),
       {1, "", "Of the million plain increments, {} were lost. The atomic ones were all counted.",
        "No plain increment was lost{where}, as no two threads happened to overlap. The kernel is wrong all the same."});
-  judge(findings, gpu_ratio(sheets, "atomic us", "plain us"),
-        {1.5, "×",
-         "Being right multiplied the time by {}, since atomics on one address queue up. Summing within each block "
-         "first shortens the queue: see `twinbench compare histogram --variant all`.",
-         "Being right multiplied the time by only {}, as both kernels queue for the same few cache lines. An atomic is "
-         "done inside that cache, so it is not the slow path of older textbooks."});
-  judge(findings, readings(sheets, "varying totals"),
-        {1, "",
-         "Of the 100 float totals, {} changed between runs. Atomics lose nothing, but they keep no order, and each "
-         "order rounds differently. For the same bits every time, add in a fixed tree, as `reduce` does.",
-         "No float total changed between runs{where}: the additions happened to arrive in one order. Nothing promises "
-         "that, and another order would round differently."});
+  conclude(
+      findings, gpu_ratio(sheets, "atomic us", "plain us"),
+      {1.5, "×",
+       "Being right multiplied the time by {}, since atomics on one address queue up. Summing within each block "
+       "first shortens the queue: see `twinbench compare histogram --variant all`.",
+       "Being right multiplied the time by only {}, as both kernels queue for the same few cache lines. An atomic is "
+       "done inside that cache, so it is not the slow path of older textbooks."});
+  conclude(
+      findings, readings(sheets, "varying totals"),
+      {1, "",
+       "Of the 100 float totals, {} changed between runs. Atomics lose nothing, but they keep no order, and each "
+       "order rounds differently. For the same bits every time, add in a fixed tree, as `reduce` does.",
+       "No float total changed between runs{where}: the additions happened to arrive in one order. Nothing promises "
+       "that, and another order would round differently."});
   return findings;
 }
 

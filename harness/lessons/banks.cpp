@@ -38,15 +38,16 @@ Findings explain(Sheets sheets) {
   findings.explanation = {
       "NVIDIA's shared memory is 32 banks: word i lies in bank i % 32, and a bank serves one word at a time. Threads "
       "of a warp that want different words of one bank take turns, so a stride of s should need gcd(s, 32) turns."};
-  judge(findings, gpu_ratio(sheets, "stride 32 us", "stride 1 us"),
-        {2, "×",
-         "Stride 32 puts the whole warp in one bank, and multiplied the time of stride 1 by {}. That is what reading "
-         "a column of a 32×32 tile does.",
-         "Stride 32 multiplied the time of stride 1 by only {}: this GPU does not show the conflicts of 32 banks."});
-  judge(findings, gpu_ratio(sheets, "stride 33 us", "stride 1 us"),
-        {1.3, "×", "Stride 33 still cost {}, so padding a tile by one word is no cure here.",
-         "Stride 33 cost {}: an odd stride reaches every bank once, which is why tiles are declared [32][33]."});
-  judge(
+  conclude(
+      findings, gpu_ratio(sheets, "stride 32 us", "stride 1 us"),
+      {2, "×",
+       "Stride 32 puts the whole warp in one bank, and multiplied the time of stride 1 by {}. That is what reading "
+       "a column of a 32×32 tile does.",
+       "Stride 32 multiplied the time of stride 1 by only {}: this GPU does not show the conflicts of 32 banks."});
+  conclude(findings, gpu_ratio(sheets, "stride 33 us", "stride 1 us"),
+           {1.3, "×", "Stride 33 still cost {}, so padding a tile by one word is no cure here.",
+            "Stride 33 cost {}: an odd stride reaches every bank once, which is why tiles are declared [32][33]."});
+  conclude(
       findings, gpu_ratio(sheets, "stride 0 us", "stride 1 us"),
       {1.3, "×", "With every thread reading one word the cost was {}: this GPU does not broadcast for free.",
        "With every thread reading one word the cost was {}. That is one bank too, but one word, which is broadcast."});

@@ -92,19 +92,20 @@ Findings explain(Sheets sheets) {
   findings.explanation = {
       "Each thread writes its value to shared memory, then reads another's. The warps of a block run in any order, so "
       "only a barrier, __syncthreads() or barrier(), makes sure that the write comes first."};
-  judge(findings, readings(sheets, "most wrong"),
-        {1, " wrong sums",
-         "Without it, a run had up to {}. In each, a thread read the word before its partner had written it.",
-         "Without it, no sum went wrong{where}. That is luck, not safety: the kernel is still wrong, and another "
-         "driver, GPU or load may show it."});
-  judge(findings, readings(sheets, "within subgroup"),
-        {1, "", "Some went wrong even within one warp{where}: nothing promises that its threads stay in step.",
-         "No sum whose partner was in the same warp went wrong{where}, since a warp's threads happened to stay in "
-         "step. That is how such a fault hides: it passes a test of one warp, and with a shift of 1 it can spoil only "
-         "a warp's last sum."});
-  judge(findings, gpu_ratio(sheets, "with us", "without us"),
-        {1.15, "×", "The barrier multiplied the time by {}, as each warp waits for the slowest of its block.",
-         "The barrier multiplied the time by only {}: while one block waits, others run."});
+  conclude(findings, readings(sheets, "most wrong"),
+           {1, " wrong sums",
+            "Without it, a run had up to {}. In each, a thread read the word before its partner had written it.",
+            "Without it, no sum went wrong{where}. That is luck, not safety: the kernel is still wrong, and another "
+            "driver, GPU or load may show it."});
+  conclude(
+      findings, readings(sheets, "within subgroup"),
+      {1, "", "Some went wrong even within one warp{where}: nothing promises that its threads stay in step.",
+       "No sum whose partner was in the same warp went wrong{where}, since a warp's threads happened to stay in "
+       "step. That is how such a fault hides: it passes a test of one warp, and with a shift of 1 it can spoil only "
+       "a warp's last sum."});
+  conclude(findings, gpu_ratio(sheets, "with us", "without us"),
+           {1.15, "×", "The barrier multiplied the time by {}, as each warp waits for the slowest of its block.",
+            "The barrier multiplied the time by only {}: while one block waits, others run."});
   return findings;
 }
 

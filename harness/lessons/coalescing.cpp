@@ -80,29 +80,33 @@ Findings explain(Sheets sheets) {
   findings.explanation = {
       "An NVIDIA GPU reads memory in sectors of 32 bytes, or in pairs of them. It merges a warp's 32 loads into as few "
       "sectors as cover them, and the rest of each sector is carried for nothing."};
-  judge(findings, gpu_ratio(sheets, "stride 1 gbps", "stride 8 gbps"),
-        {2, "×",
-         "A stride of 8 words uses an eighth of each sector, and divided the useful bandwidth by {}. Have neighbouring "
-         "threads read neighbouring words.",
-         "A stride of 8 words divided the useful bandwidth by only {}: something other than memory limits this GPU."});
-  judge(findings, gpu_ratio(sheets, "stride 8 gbps", "stride 16 gbps"),
-        {1.4, "×",
-         "A stride of 16 touches no more sectors, yet divided it again by {}: this memory delivers them in pairs.",
-         "A stride of 16 touches no more sectors, and divided it again by only {}."});
-  judge(findings, gpu_ratio(sheets, "stride 1 gbps", "offset 1 gbps"),
-        {1.15, "×", "Starting one word off divided the bandwidth by {}, since each load straddles one more sector.",
-         "Starting one word off divided the bandwidth by only {}. Older textbooks warn of far worse, but a cache now "
-         "keeps the straddled sector for the next warp, which wants the rest of it."});
-  judge(findings, gpu_ratio(sheets, "arrays one gbps", "structs one gbps"),
-        {1.5, "×",
-         "To read one field, the struct of arrays was faster by {}: a field of an array of structs is a stride of 8.",
-         "To read one field, the struct of arrays was no great gain here: {}."});
-  judge(findings, gpu_ratio(sheets, "arrays all gbps", "structs all gbps"),
-        {1.25, "×",
-         "Even when every field was read, the struct of arrays was faster by {}: no byte is wasted then, but each load "
-         "still asks the cache for eight times as many sectors.",
-         "When every field was read, the struct of arrays had little or no advantage ({}): the first load brings the "
-         "whole struct into the cache. So choose the layout by what each kernel leaves unread."});
+  conclude(
+      findings, gpu_ratio(sheets, "stride 1 gbps", "stride 8 gbps"),
+      {2, "×",
+       "A stride of 8 words uses an eighth of each sector, and divided the useful bandwidth by {}. Have neighbouring "
+       "threads read neighbouring words.",
+       "A stride of 8 words divided the useful bandwidth by only {}: something other than memory limits this GPU."});
+  conclude(findings, gpu_ratio(sheets, "stride 8 gbps", "stride 16 gbps"),
+           {1.4, "×",
+            "A stride of 16 touches no more sectors, yet divided it again by {}: this memory delivers them in pairs.",
+            "A stride of 16 touches no more sectors, and divided it again by only {}."});
+  conclude(
+      findings, gpu_ratio(sheets, "stride 1 gbps", "offset 1 gbps"),
+      {1.15, "×", "Starting one word off divided the bandwidth by {}, since each load straddles one more sector.",
+       "Starting one word off divided the bandwidth by only {}. Older textbooks warn of far worse, but a cache now "
+       "keeps the straddled sector for the next warp, which wants the rest of it."});
+  conclude(
+      findings, gpu_ratio(sheets, "arrays one gbps", "structs one gbps"),
+      {1.5, "×",
+       "To read one field, the struct of arrays was faster by {}: a field of an array of structs is a stride of 8.",
+       "To read one field, the struct of arrays was no great gain here: {}."});
+  conclude(
+      findings, gpu_ratio(sheets, "arrays all gbps", "structs all gbps"),
+      {1.25, "×",
+       "Even when every field was read, the struct of arrays was faster by {}: no byte is wasted then, but each load "
+       "still asks the cache for eight times as many sectors.",
+       "When every field was read, the struct of arrays had little or no advantage ({}): the first load brings the "
+       "whole struct into the cache. So choose the layout by what each kernel leaves unread."});
   return findings;
 }
 

@@ -33,18 +33,20 @@ Findings explain(Sheets sheets) {
   findings.explanation = {
       "A GPU issues each instruction to a whole warp (in Vulkan, a subgroup), which on NVIDIA's is 32 threads. Where "
       "they disagree at a branch, the warp runs one side with the other threads idle, and then the other side."};
-  judge(findings, gpu_ratio(sheets, "run 1 us", "run 256 us"),
-        {1.3, "×",
-         "Branching on the thread's parity multiplied the time by {}. Each thread did the same work as before, but "
-         "every warp paid for both sides.",
-         "Branching on the thread's parity multiplied the time by only {}, so the textbook penalty does not show: the "
-         "compiler may have merged the sides, or something else limits this kernel."});
-  judge(findings, gpu_ratio(sheets, "run 32 us", "run 256 us"),
-        {1.3, "×",
-         "Branching on runs of 32 threads still cost {}, as it would if this GPU's subgroups were wider than 32. The "
-         "table shows where the time falls.",
-         "Branching on the warp's parity cost {}, although half the threads still took each side. A branch is cheap "
-         "when whole warps agree, so arrange the data to give neighbouring threads the same case."});
+  conclude(
+      findings, gpu_ratio(sheets, "run 1 us", "run 256 us"),
+      {1.3, "×",
+       "Branching on the thread's parity multiplied the time by {}. Each thread did the same work as before, but "
+       "every warp paid for both sides.",
+       "Branching on the thread's parity multiplied the time by only {}, so the textbook penalty does not show: the "
+       "compiler may have merged the sides, or something else limits this kernel."});
+  conclude(
+      findings, gpu_ratio(sheets, "run 32 us", "run 256 us"),
+      {1.3, "×",
+       "Branching on runs of 32 threads still cost {}, as it would if this GPU's subgroups were wider than 32. The "
+       "table shows where the time falls.",
+       "Branching on the warp's parity cost {}, although half the threads still took each side. A branch is cheap "
+       "when whole warps agree, so arrange the data to give neighbouring threads the same case."});
   return findings;
 }
 

@@ -226,19 +226,20 @@ void explain_functions(Findings& findings, Sheets sheets) {
   times.chart = Chart{.y_label = "µs"};
   for (size_t column = 1; column < times.headings.size(); ++column) times.chart->series.push_back(column);
 
-  judge(findings, readings(sheets, "divide inexact"),
-        {1e-9, "% of the arguments",
-         "Plain division missed the nearest float for {}. Vulkan allows 2.5 ULP, which is enough for a multiplication "
-         "by the reciprocal.",
-         "Plain division always gave the nearest float{where}. CUDA promises that; Vulkan does not."});
-  judge(findings, readings(sheets, "sin ulp"),
-        {16, " ULP",
-         "Plain sin was off by up to {}. Vulkan bounds only its absolute error, which near zero is many ULP; CUDA's "
-         "fast __sinf makes the same bargain.",
-         "Plain sin stayed within {}."});
-  judge(findings, gpu_ratio(sheets, "sin us", "sin fast us"),
-        {1.3, "×", "The fast sin was faster by {}: that is what the accuracy costs. GLSL offers no such choice.",
-         "The fast sin gained only {}, so here it gives up accuracy for little."});
+  conclude(
+      findings, readings(sheets, "divide inexact"),
+      {1e-9, "% of the arguments",
+       "Plain division missed the nearest float for {}. Vulkan allows 2.5 ULP, which is enough for a multiplication "
+       "by the reciprocal.",
+       "Plain division always gave the nearest float{where}. CUDA promises that; Vulkan does not."});
+  conclude(findings, readings(sheets, "sin ulp"),
+           {16, " ULP",
+            "Plain sin was off by up to {}. Vulkan bounds only its absolute error, which near zero is many ULP; CUDA's "
+            "fast __sinf makes the same bargain.",
+            "Plain sin stayed within {}."});
+  conclude(findings, gpu_ratio(sheets, "sin us", "sin fast us"),
+           {1.3, "×", "The fast sin was faster by {}: that is what the accuracy costs. GLSL offers no such choice.",
+            "The fast sin gained only {}, so here it gives up accuracy for little."});
   if (vulkan_is_fast(sheets)) {
     findings.explanation.emplace_back(
         "Vulkan missed exactly as many results as CUDA's fast functions, which points to the same instructions. So a "

@@ -167,20 +167,21 @@ Findings explain(Sheets sheets) {
   remark(findings, readings(sheets, "width"), " threads",
          "A block runs as warps (subgroups) of {}. A block that is no multiple of that leaves lanes of its last warp "
          "idle.");
-  judge(findings, readings(sheets, "elsewhere"),
-        {1, "",
-         "Some threads{where} were not in the warp and lane that their flat index gives. Vulkan allows that, so ask "
-         "gl_SubgroupID instead of dividing.",
-         "Warps were cut from the flat index{where}, so neighbours along x share one: let x follow the direction in "
-         "which memory is contiguous. CUDA promises this arrangement, and Vulkan does not."});
-  judge(findings, readings(sheets, "furthest"),
-        {1, " places",
-         "Blocks did not start in the order of their numbers: one was out by {}. So a block must not count on another "
-         "having run, or even started.",
-         "Every block started in its turn{where}. That is this device's habit: neither API promises any order."});
-  judge(findings, readings(sheets, "orders"),
-        {2, " different orders", "Three runs of the same launch gave {}.",
-         "Three runs of the same launch gave the same order{where}."});
+  conclude(findings, readings(sheets, "elsewhere"),
+           {1, "",
+            "Some threads{where} were not in the warp and lane that their flat index gives. Vulkan allows that, so ask "
+            "gl_SubgroupID instead of dividing.",
+            "Warps were cut from the flat index{where}, so neighbours along x share one: let x follow the direction in "
+            "which memory is contiguous. CUDA promises this arrangement, and Vulkan does not."});
+  conclude(
+      findings, readings(sheets, "furthest"),
+      {1, " places",
+       "Blocks did not start in the order of their numbers: one was out by {}. So a block must not count on another "
+       "having run, or even started.",
+       "Every block started in its turn{where}. That is this device's habit: neither API promises any order."});
+  conclude(findings, readings(sheets, "orders"),
+           {2, " different orders", "Three runs of the same launch gave {}.",
+            "Three runs of the same launch gave the same order{where}."});
   return findings;
 }
 

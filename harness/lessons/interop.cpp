@@ -285,15 +285,16 @@ Findings explain(Sheets sheets) {
   };
   const std::string small = trip_key(trip_kibibytes.front());
   const std::string large = trip_key(trip_kibibytes.back());
-  judge(findings, ratio(large + " host", large + " shared"),
-        {2, "×", "Copying 64 MiB there and back multiplied the time of sharing it by {}: sharing moves no data.",
-         "Copying 64 MiB there and back multiplied the time of sharing it by only {}, so sharing saves little here."});
-  judge(findings, ratio(small + " shared", small + " host"),
-        {1, "×",
-         "For 4 KiB, sharing was no faster: the time of copying, multiplied by {}. A hand-over has a fixed price "
-         "however little passes, so move neighbouring stages together.",
-         "Even for 4 KiB, sharing was faster: the time of copying, multiplied by {}."});
-  judge(
+  conclude(
+      findings, ratio(large + " host", large + " shared"),
+      {2, "×", "Copying 64 MiB there and back multiplied the time of sharing it by {}: sharing moves no data.",
+       "Copying 64 MiB there and back multiplied the time of sharing it by only {}, so sharing saves little here."});
+  conclude(findings, ratio(small + " shared", small + " host"),
+           {1, "×",
+            "For 4 KiB, sharing was no faster: the time of copying, multiplied by {}. A hand-over has a fixed price "
+            "however little passes, so move neighbouring stages together.",
+            "Even for 4 KiB, sharing was faster: the time of copying, multiplied by {}."});
+  conclude(
       findings, ratio(key(0b010) + " shared", key(0) + " shared"),
       {1.25, "×",
        "Running only the neighbour search in CUDA multiplied the pipeline's time by {}. That is two hand-overs, "

@@ -17,9 +17,7 @@ TimingOptions brief(Cache cache) { return {.hot = cache == Cache::hot, .max_seco
 
 }  // namespace
 
-std::unique_ptr<Probes> Bench::probes() const {
-  return (capabilities().api == Api::cuda ? lab_.backends().cuda : lab_.backends().vulkan).probes(device_);
-}
+std::unique_ptr<Probes> Bench::probes() const { return lab_.machine().backend(capabilities().api).probes(device_); }
 
 uint32_t Bench::size(uint32_t gpu, uint32_t software) const {
   return capabilities().software || lab_.sizes() == Sizes::small ? software : gpu;
@@ -95,9 +93,8 @@ void Bench::expect(bool holds, const std::string& complaint) {
   if (!holds) lab_.mismatches.push_back(sheet_.label() + ", " + complaint);
 }
 
-Lab::Lab(const Machine& machine, const Backends& backends, uint64_t seed, Sizes sizes)
+Lab::Lab(const Machine& machine, uint64_t seed, Sizes sizes)
     : machine_(machine),
-      backends_(backends),
       seed_(seed),
       sizes_(sizes),
       hot_(brief(Cache::hot), machine.l2_bytes()),

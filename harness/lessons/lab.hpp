@@ -97,12 +97,11 @@ class Bench {
 /// One lesson's benches.
 class Lab {
  public:
-  /// `backends` are the ones that opened the machine. Throws `unavailable` if it has no device.
-  Lab(const Machine& machine, const Backends& backends, uint64_t seed, Sizes sizes);
+  /// Throws `unavailable` if the machine has no device.
+  Lab(const Machine& machine, uint64_t seed, Sizes sizes);
   Lab(Lab&&) = delete;
 
   [[nodiscard]] const Machine& machine() const { return machine_; }
-  [[nodiscard]] const Backends& backends() const { return backends_; }
   [[nodiscard]] uint64_t seed() const { return seed_; }
   [[nodiscard]] Sizes sizes() const { return sizes_; }
   /// CUDA's first.
@@ -116,7 +115,6 @@ class Lab {
 
  private:
   const Machine& machine_;
-  const Backends& backends_;
   uint64_t seed_;
   Sizes sizes_;
   Timer hot_;

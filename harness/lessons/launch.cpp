@@ -130,28 +130,30 @@ Findings explain(Sheets sheets) {
   findings.explanation = {
       "A launch, or a submission, only puts work in a queue. Device timers (CUDA's events, Vulkan's timestamps) "
       "travel in that queue with the work, which is why `compare` uses them."};
-  judge(findings, gpu_ratio(sheets, "device long", "unsynchronised long"),
-        {2, "×", "A host clock that did not wait made the long kernel look faster than it is by {}: it timed the call.",
-         "A host clock that did not wait was out by only {}: here the call itself waits, as under a debugger or with "
-         "CUDA_LAUNCH_BLOCKING."});
-  judge(findings, gpu_ratio(sheets, "synchronised short", "device short"),
-        {1.5, "×",
-         "A host clock that waits also counts the trip there and back, which inflated the short kernel's time by {}.",
-         "After waiting, the host's clock was close to the device's even for the short kernel: {}."});
-  judge(findings, gpu_ratio(sheets, "one by one done", "recorded done"),
-        {1.25, "×",
-         "Recording the 100 kernels once and submitting them together was faster by {}. A command buffer's twin is "
-         "therefore a graph: to set it against a stream compares two ways of submitting, not two APIs.",
-         "Recording the 100 kernels gained only {}, so submitting them one by one was not what held them up."});
+  conclude(
+      findings, gpu_ratio(sheets, "device long", "unsynchronised long"),
+      {2, "×", "A host clock that did not wait made the long kernel look faster than it is by {}: it timed the call.",
+       "A host clock that did not wait was out by only {}: here the call itself waits, as under a debugger or with "
+       "CUDA_LAUNCH_BLOCKING."});
+  conclude(
+      findings, gpu_ratio(sheets, "synchronised short", "device short"),
+      {1.5, "×",
+       "A host clock that waits also counts the trip there and back, which inflated the short kernel's time by {}.",
+       "After waiting, the host's clock was close to the device's even for the short kernel: {}."});
+  conclude(findings, gpu_ratio(sheets, "one by one done", "recorded done"),
+           {1.25, "×",
+            "Recording the 100 kernels once and submitting them together was faster by {}. A command buffer's twin is "
+            "therefore a graph: to set it against a stream compares two ways of submitting, not two APIs.",
+            "Recording the 100 kernels gained only {}, so submitting them one by one was not what held them up."});
   remark(findings, vulkan_over_cuda(sheets, "recorded done"), "×",
          "Like for like, the command buffer took {} as long as the graph.");
   findings.explanation.emplace_back(
       "PTX and SPIR-V are for no particular GPU, so the driver compiles them once more. CUDA can ship the finished "
       "machine code, a cubin; Vulkan has no portable counterpart, only caches.");
-  judge(findings, gpu_ratio(sheets, "driver next ms", "driver again ms"),
-        {2, "×", "Code that the driver had seen loaded faster by {}, from its cache: never time a first run.",
-         "Code that the driver had seen loaded faster by only {}: its cache is off, or saves little on so small a "
-         "kernel."});
+  conclude(findings, gpu_ratio(sheets, "driver next ms", "driver again ms"),
+           {2, "×", "Code that the driver had seen loaded faster by {}, from its cache: never time a first run.",
+            "Code that the driver had seen loaded faster by only {}: its cache is off, or saves little on so small a "
+            "kernel."});
   return findings;
 }
 

@@ -29,9 +29,8 @@ const Lesson& find_lesson(std::string_view wanted) {
   return find_named(all_lessons(), wanted, "lesson", [](const Lesson& lesson) { return lesson.name; });
 }
 
-Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed, const Backends& backends,
-                    Sizes sizes) {
-  Lab lab(machine, backends, seed, sizes);
+Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed, Sizes sizes) {
+  Lab lab(machine, seed, sizes);
   lesson.measure(lab);
   std::vector<Sheet> sheets;
   for (const Bench& bench : lab.benches()) sheets.push_back(bench.sheet());
@@ -56,6 +55,33 @@ Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed,
         "and says nothing about a GPU, so no conclusion is drawn from it.");
   }
   return findings;
+}
+
+LessonReport run_lessons(const LessonRequest& request, const Progress& progress, const Backends& backends) {
+  for (const Route route : request.machine.routes) {
+    if (route != Route::cpu && route != Route::vendor) continue;
+    throw Error(Failure::usage, "--route: lessons run on cuda, vulkan and fragment, not " + std::string(name(route)));
+  }
+  const Machine machine(request.machine, backends, progress);
+  LessonReport report;
+  try {
+    for (const Lesson* lesson : request.lessons) {
+      progress.status("lesson " + lesson->name);
+      try {
+        report.findings.push_back(run_lesson(*lesson, machine, request.seed, request.sizes));
+      } catch (const Error& error) {
+        progress.notice("lesson " + lesson->name + ": " + error.what());
+        report.failures.insert(error.failure());
+        if (error.failure() == Failure::device) break;
+        continue;
+      }
+      request.on_findings(report.findings.back());
+    }
+  } catch (...) {
+    report.stopped_by = std::current_exception();
+  }
+  report.validation_messages = machine.validation_messages();
+  return report;
 }
 
 }  // namespace twinbench::lessons

@@ -1,9 +1,12 @@
 // A lesson measures, then explains. To add one: write its file, declare it below, and list it in lesson.cpp.
 #pragma once
 
+#include <exception>
+#include <set>
 #include <string_view>
 
 #include "harness/lessons/lab.hpp"
+#include "twinbench/error.hpp"
 
 namespace twinbench::lessons {
 
@@ -23,8 +26,28 @@ const std::vector<Lesson>& all_lessons();
 const Lesson& find_lesson(std::string_view wanted);
 
 /// After a mismatch the findings keep their tables, but conclude nothing from them.
-Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed,
-                    const Backends& backends = built_backends(), Sizes sizes = Sizes::usual);
+Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed, Sizes sizes = Sizes::usual);
+
+struct LessonRequest {
+  std::vector<const Lesson*> lessons;
+  MachineRequest machine;
+  uint64_t seed = 1;
+  Sizes sizes = Sizes::usual;
+  /// Hears each lesson's findings as it finishes.
+  std::function<void(const Findings&)> on_findings = [](const Findings&) {};
+};
+
+struct LessonReport {
+  std::vector<Findings> findings;
+  std::set<Failure> failures;  ///< The kinds of error that kept lessons from running.
+  uint64_t validation_messages = 0;
+  std::exception_ptr stopped_by;  ///< Ctrl-C, or what `on_findings` threw. Else null.
+};
+
+/// A lesson that cannot run is named in a notice, and the others go on, unless the device has faulted.
+/// Throws an `Error` if it cannot begin.
+LessonReport run_lessons(const LessonRequest& request, const Progress& progress = {},
+                         const Backends& backends = built_backends());
 
 Lesson three_routes_lesson();
 Lesson indexing_lesson();

@@ -121,31 +121,33 @@ Findings explain(Sheets sheets) {
       "common to all, and the rest of global memory is off the chip. Each read here gives the index of the next, so a "
       "latency includes the arithmetic that makes an address of it. Registers cannot be indexed: there, one "
       "multiply-add stands for a read."};
-  judge(findings, gpu_ratio(sheets, "dram ns", "shared ns"),
-        {4, "× as long",
-         "Against shared memory, a read from beyond L2 took {}. Data that a block uses more than once is worth keeping "
-         "on the chip.",
-         "Against shared memory, a read from beyond L2 took only {}: the ring may fit this GPU's caches after all."});
-  judge(findings, gpu_ratio(sheets, "l1 ns", "shared ns"),
-        {2, "× as long", "Even a hit in L1 took {}, so staging data by hand pays here.",
-         "A hit in L1 took only {}. So shared memory earns its place by letting threads exchange data and by never "
-         "missing, more than by being faster than the cache."});
-  judge(findings, gpu_ratio(sheets, "local ns", "registers ns"),
-        {3, "× as long",
-         "Against registers, an array that is indexed at run time took {}. \"Local\" says who sees it, not where it "
-         "is: it lives in global memory, behind the same caches.",
-         "Against registers, an array that is indexed at run time took only {}, so the compiler probably kept it in "
-         "them."});
-  judge(findings, gpu_ratio(sheets, "constant gbps", "constant apart gbps"),
-        {2, "×",
-         "Constant memory serves one word to a whole warp: when each thread wanted its own, the bandwidth fell by {}. "
-         "Use it for what all threads read together, such as a filter's weights.",
-         "Giving each thread its own word of constant memory cut the bandwidth by only {}, not the textbook's 32: the "
-         "compiler or the GPU reads it as ordinary memory."});
-  judge(findings, gpu_ratio(sheets, "texture gbps", "l1 gbps"),
-        {1.15, "× the bandwidth", "Against plain loads from L1, the texture path gave {}, as older textbooks say.",
-         "Against plain loads from L1, the texture path gave only {}. The old advice to read through textures dates "
-         "from GPUs that cached nothing else."});
+  conclude(
+      findings, gpu_ratio(sheets, "dram ns", "shared ns"),
+      {4, "× as long",
+       "Against shared memory, a read from beyond L2 took {}. Data that a block uses more than once is worth keeping "
+       "on the chip.",
+       "Against shared memory, a read from beyond L2 took only {}: the ring may fit this GPU's caches after all."});
+  conclude(findings, gpu_ratio(sheets, "l1 ns", "shared ns"),
+           {2, "× as long", "Even a hit in L1 took {}, so staging data by hand pays here.",
+            "A hit in L1 took only {}. So shared memory earns its place by letting threads exchange data and by never "
+            "missing, more than by being faster than the cache."});
+  conclude(findings, gpu_ratio(sheets, "local ns", "registers ns"),
+           {3, "× as long",
+            "Against registers, an array that is indexed at run time took {}. \"Local\" says who sees it, not where it "
+            "is: it lives in global memory, behind the same caches.",
+            "Against registers, an array that is indexed at run time took only {}, so the compiler probably kept it in "
+            "them."});
+  conclude(
+      findings, gpu_ratio(sheets, "constant gbps", "constant apart gbps"),
+      {2, "×",
+       "Constant memory serves one word to a whole warp: when each thread wanted its own, the bandwidth fell by {}. "
+       "Use it for what all threads read together, such as a filter's weights.",
+       "Giving each thread its own word of constant memory cut the bandwidth by only {}, not the textbook's 32: the "
+       "compiler or the GPU reads it as ordinary memory."});
+  conclude(findings, gpu_ratio(sheets, "texture gbps", "l1 gbps"),
+           {1.15, "× the bandwidth", "Against plain loads from L1, the texture path gave {}, as older textbooks say.",
+            "Against plain loads from L1, the texture path gave only {}. The old advice to read through textures dates "
+            "from GPUs that cached nothing else."});
   return findings;
 }
 

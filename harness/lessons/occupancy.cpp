@@ -118,10 +118,10 @@ Findings explain(Sheets sheets) {
   const auto judge_crowd = [&](const Crowd& crowd, const char* slower, const char* no_slower,
                                const std::string& cause) {
     Findings parts;
-    judge(parts, speed_up(plain, crowd), {1.15, "×", slower, no_slower});
-    judge(parts, gpu_ratio(sheets, plain.key() + " running", crowd.key() + " running"),
-          {1.15, "×", "The threads that ran at once fell by {}: " + cause,
-           "The threads that ran at once hardly fell{where}, so occupancy explains no difference there."});
+    conclude(parts, speed_up(plain, crowd), {1.15, "×", slower, no_slower});
+    conclude(parts, gpu_ratio(sheets, plain.key() + " running", crowd.key() + " running"),
+             {1.15, "×", "The threads that ran at once fell by {}: " + cause,
+              "The threads that ran at once hardly fell{where}, so occupancy explains no difference there."});
     if (!parts.explanation.empty()) findings.explanation.push_back(join(parts.explanation, " "));
   };
   judge_crowd({.threads = 32}, "Blocks of 32 threads were slower than blocks of 128 by {}.",
@@ -133,17 +133,19 @@ Findings explain(Sheets sheets) {
   judge_crowd(cramped, "Holding 48 KiB of shared memory a block slowed the same loads by {}.",
               "Holding 48 KiB of shared memory a block cost little or nothing, {}.",
               "each block's share crowds other blocks out.");
-  judge(findings, vulkan_over_cuda(sheets, cramped.key() + " resident"),
-        {0.9, "×", "With 48 KiB a block, Vulkan fitted {} as many threads as CUDA.",
-         "With 48 KiB a block, Vulkan fitted only {} as many threads as CUDA. Shared memory and L1 are one store, and "
-         "this Vulkan driver sets less of it aside for sharing, so a large tile that suits a CUDA kernel can starve "
-         "its twin."});
-  judge(findings, speed_up({.loads = 16, .shared_kib = 48}, cramped),
-        {1.5, "×",
-         "With the same 48 KiB a block, 16 loads in flight in each thread raised the bandwidth by {}. What hides "
-         "latency is loads in flight, and more threads are only one way to get them.",
-         "With the same 48 KiB a block, 16 loads in flight in each thread changed the bandwidth by only {}, so latency "
-         "was not the limit."});
+  conclude(
+      findings, vulkan_over_cuda(sheets, cramped.key() + " resident"),
+      {0.9, "×", "With 48 KiB a block, Vulkan fitted {} as many threads as CUDA.",
+       "With 48 KiB a block, Vulkan fitted only {} as many threads as CUDA. Shared memory and L1 are one store, and "
+       "this Vulkan driver sets less of it aside for sharing, so a large tile that suits a CUDA kernel can starve "
+       "its twin."});
+  conclude(
+      findings, speed_up({.loads = 16, .shared_kib = 48}, cramped),
+      {1.5, "×",
+       "With the same 48 KiB a block, 16 loads in flight in each thread raised the bandwidth by {}. What hides "
+       "latency is loads in flight, and more threads are only one way to get them.",
+       "With the same 48 KiB a block, 16 loads in flight in each thread changed the bandwidth by only {}, so latency "
+       "was not the limit."});
   remark(findings, readings(sheets, plain.key() + " groups"), "",
          "This driver does not say how many multiprocessors there are, so the tables give the blocks that ran at once "
          "on the whole device.");

@@ -129,12 +129,12 @@ std::string spell(const Readings& figures, const std::string& unit) {
   return text;
 }
 
-void judge(Findings& findings, const Readings& figures, const Verdict& verdict) {
+void conclude(Findings& findings, const Readings& figures, const Conclusion& conclusion) {
   Readings high;
   Readings low;
-  for (const Reading& figure : figures) (figure.value >= verdict.threshold ? high : low).push_back(figure);
-  const std::string first = fill_in(verdict.at_least, high, verdict.unit);
-  const std::string second = fill_in(verdict.below, low, verdict.unit);
+  for (const Reading& figure : figures) (figure.value >= conclusion.threshold ? high : low).push_back(figure);
+  const std::string first = fill_in(conclusion.at_least, high, conclusion.unit);
+  const std::string second = fill_in(conclusion.below, low, conclusion.unit);
   const std::string paragraph = first + (first.empty() || second.empty() ? "" : " ") + second;
   if (!paragraph.empty()) findings.explanation.push_back(paragraph);
 }

@@ -64,7 +64,7 @@ std::string spell(const Readings& figures, const std::string& unit);
 
 /// Two sentences, of which a figure chooses one. In each, "{}" stands for the figures that chose it, and
 /// "{where}" for just their APIs: " in CUDA".
-struct Verdict {
+struct Conclusion {
   double threshold = 0;
   std::string unit;
   std::string at_least;
@@ -72,7 +72,7 @@ struct Verdict {
 };
 
 /// Adds a paragraph with the sentence that each API's figure chooses: both, if the APIs disagree.
-void judge(Findings& findings, const Readings& figures, const Verdict& verdict);
+void conclude(Findings& findings, const Readings& figures, const Conclusion& conclusion);
 /// Adds `sentence`, with the figures in place of "{}", if there are any.
 void remark(Findings& findings, const Readings& figures, const std::string& unit, const std::string& sentence);
 

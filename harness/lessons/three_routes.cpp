@@ -1,6 +1,7 @@
 // The three-routes lesson: one sum as a fragment shader, a compute shader and a CUDA kernel.
 #include "harness/base/twins.hpp"
 #include "harness/lessons/lesson.hpp"
+#include "harness/measure/bound_plan.hpp"
 #include "harness/measure/trial.hpp"
 
 namespace twinbench::lessons {
@@ -19,19 +20,13 @@ std::string key(const Computation& computation, Route route) {
 }
 
 void measure_route(Bench& bench, const std::string& name, const Trial& trial, const Plan& plan) {
-  Workspace workspace(bench.device(), trial.operands(), plan.scratch_bytes);
+  Workspace workspace(bench.device(), trial.operands(), round_up(plan.scratch_bytes, scratch_alignment));
   workspace.upload(trial.inputs());
-  const auto prepare = [&](Stage stage) { return bench.device().prepare(plan.only(stage), workspace.memory()); };
-  const auto pack = prepare(Stage::pack);
-  const auto work = prepare(Stage::work);
-  const auto unpack = prepare(Stage::unpack);
-  const size_t passes = plan.only(Stage::work).steps.size();
-  const bool packs = passes != plan.steps.size();
-
-  const double pack_us = packs ? bench.time_us(*pack, Cache::cold) : 0;
-  bench.record(name + " us", bench.time_us(*work, Cache::cold));
-  if (packs) bench.record(name + " packing", pack_us + bench.time_us(*unpack, Cache::cold));
-  bench.record(name + " passes", double(passes));
+  const BoundPlan bound(workspace, plan);
+  const double pack_us = bound.pack ? bench.time_us(*bound.pack, Cache::cold) : 0;
+  bench.record(name + " us", bench.time_us(*bound.work, Cache::cold));
+  if (bound.unpack) bench.record(name + " packing", pack_us + bench.time_us(*bound.unpack, Cache::cold));
+  bench.record(name + " passes", double(plan.only(Stage::work).steps.size()));
   const auto verdict = trial.inspect(workspace).verdict;
   bench.expect(verdict.passed(), name + ": " + verdict.summary());
 }
@@ -101,11 +96,12 @@ Findings explain(Sheets sheets) {
       "shader gave each pixel its value. It writes no pixel but its own and shares nothing with its neighbours, so "
       "each level of a sum is a pass. A workgroup has shared memory and barriers, and does eight levels in one."};
   const Sheets vulkan = sheets.last(1);
-  judge(findings, gpu_ratio(vulkan, "reduce fragment us", "reduce kernel us"),
-        {1.25, "×", "The fragment shader's sum took {} as long as the compute shader's, even without its packing.",
-         "The fragment shader's sum kept up with the compute shader's, taking {} as long: this teaching kernel is far "
-         "from the fastest, as `twinbench compare reduce --variant all` shows."});
-  judge(
+  conclude(
+      findings, gpu_ratio(vulkan, "reduce fragment us", "reduce kernel us"),
+      {1.25, "×", "The fragment shader's sum took {} as long as the compute shader's, even without its packing.",
+       "The fragment shader's sum kept up with the compute shader's, taking {} as long: this teaching kernel is far "
+       "from the fastest, as `twinbench compare reduce --variant all` shows."});
+  conclude(
       findings, gpu_ratio(vulkan, "add fragment us", "add kernel us"),
       {1.25, "×",
        "Adding two arrays takes one pass everywhere, and there the fragment shader still took {} as long: drawing has "

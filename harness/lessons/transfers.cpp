@@ -156,36 +156,36 @@ Findings explain(Sheets sheets) {
       "A GPU copies by itself only from pages that cannot move. CUDA also takes pageable memory, and stages it behind "
       "the scenes. Core Vulkan has no such thing: you pick a memory type, and stage by hand. In return it can map the "
       "device's own memory, which CUDA's runtime cannot."};
-  judge(findings, gpu_ratio(sheets, "pinned upload", "pageable upload"),
-        {1.2, "×", "Uploads from pinned memory were faster than from pageable by {}: that is the hidden copy.",
-         "Pinning changed the upload's speed by only {}: this host stages as fast as the bus carries."});
-  judge(findings, gpu_ratio(sheets, "write-combined upload", "pinned upload"),
-        {1.15, "× as fast",
-         "Against pinned memory, write-combined memory uploaded {}, since the host's caches need not be consulted.",
-         "Against pinned memory, write-combined memory uploaded only {}, although older textbooks promise a gain."});
-  judge(
+  conclude(findings, gpu_ratio(sheets, "pinned upload", "pageable upload"),
+           {1.2, "×", "Uploads from pinned memory were faster than from pageable by {}: that is the hidden copy.",
+            "Pinning changed the upload's speed by only {}: this host stages as fast as the bus carries."});
+  conclude(findings, gpu_ratio(sheets, "write-combined upload", "pinned upload"),
+           {1.15, "× as fast",
+            "Against pinned memory, write-combined memory uploaded {}, since the host's caches need not be consulted.",
+            "Against pinned memory, write-combined memory uploaded only {}, although older textbooks promise a gain."});
+  conclude(
       findings, gpu_ratio(sheets, "pinned read", "write-combined read"),
       {3, "×",
        "The host read write-combined memory more slowly than cached memory by {}. Never read results back through "
        "it: in Vulkan, ask for HOST_CACHED.",
        "Against cached memory, the host's reads of write-combined memory took only {} as long, far less than uncached "
        "reads do. On this system it is probably cached after all, as it can be in a virtual machine."});
-  judge(
+  conclude(
       findings, gpu_ratio(sheets, "pinned read", "on the device read"),
       {3, "×",
        "Memory on the device is quick for copies and kernels only because the host's own accesses cross the bus "
        "instead. Its reads were slower than from cached memory by {}: write to it, and never read it.",
        "Against its own memory, the host's reads of the device's took only {} as long, so the two probably share it."});
-  judge(findings, gpu_ratio(sheets, "pinned kernel", "pinned upload"),
-        {0.7, "× as fast",
-         "Against a copy, a kernel read pinned memory in place {}. So zero-copy suits data that is read once, in "
-         "order; every further read crosses the bus again.",
-         "Against a copy, a kernel read pinned memory in place only {}, so copy first."});
-  judge(findings, gpu_ratio(sheets, "in order us", "apart us"),
-        {1.25, "×",
-         "A stream or queue for each job was faster by {}: the copy engines work beside the multiprocessors. CUDA "
-         "finds them for you; in Vulkan they are a queue family that you must ask for.",
-         "A stream or queue for each job gained only {}: the jobs did not overlap much on this device."});
+  conclude(findings, gpu_ratio(sheets, "pinned kernel", "pinned upload"),
+           {0.7, "× as fast",
+            "Against a copy, a kernel read pinned memory in place {}. So zero-copy suits data that is read once, in "
+            "order; every further read crosses the bus again.",
+            "Against a copy, a kernel read pinned memory in place only {}, so copy first."});
+  conclude(findings, gpu_ratio(sheets, "in order us", "apart us"),
+           {1.25, "×",
+            "A stream or queue for each job was faster by {}: the copy engines work beside the multiprocessors. CUDA "
+            "finds them for you; in Vulkan they are a queue family that you must ask for.",
+            "A stream or queue for each job gained only {}: the jobs did not overlap much on this device."});
   for (const Sheet& sheet : sheets) {
     if (sheet.numbers.contains("apart us")) continue;
     findings.explanation.push_back(sheet.label() + " has no queue that only copies, so there was no overlap to try.");

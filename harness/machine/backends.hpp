@@ -8,26 +8,42 @@
 
 namespace twinbench {
 
+/// A way to run an algorithm. Each but `cpu`, the reference, belongs to one back end.
+enum class Route { cuda, vulkan, fragment, vendor, cpu };
+inline constexpr std::array all_routes{Route::cuda, Route::vulkan, Route::fragment, Route::vendor, Route::cpu};
+
+std::string_view name(Route route);
+/// Throws a usage error that lists the routes.
+Route parse_route(std::string_view text);
+/// Whether the route runs the twin kernels, and so has variants and launch settings.
+constexpr bool runs_twins(Route route) { return route == Route::cuda || route == Route::vulkan; }
+/// The API of any route but `cpu`.
+constexpr Api api_of(Route route) { return route == Route::cuda || route == Route::vendor ? Api::cuda : Api::vulkan; }
+
 /// "cuda" or "vulkan", as result files and the tuning file have it.
 constexpr std::string_view name(Api api) { return api == Api::cuda ? "cuda" : "vulkan"; }
+/// "CUDA" or "Vulkan"
+constexpr std::string_view title(Api api) { return api == Api::cuda ? "CUDA" : "Vulkan"; }
 
 struct Backend {
+  Api api = Api::vulkan;
   std::function<Survey()> survey;
   std::function<std::unique_ptr<Device>(const DeviceOptions&)> open;
-  /// The API's other route, `vendor` or `fragment`: its way to do an algorithm, or null.
-  std::function<const Variant*(std::string_view algorithm)> other_route;
+  /// How the API's other route, `vendor` or `fragment`, does an algorithm; null if it does not.
+  std::function<const Variant*(std::string_view algorithm)> other_route = [](std::string_view) { return nullptr; };
   /// For the lessons, over a device that `open` made.
   std::function<std::unique_ptr<Probes>(Device&)> probes;
 };
 
-struct Backends {
-  Backend cuda;
-  Backend vulkan;
-};
+/// In the order in which their devices are listed and compared.
+using Backends = std::vector<Backend>;
 
-/// Without the CUDA Toolkit, CUDA's survey says so and finds nothing.
+/// CUDA, then Vulkan. Without the CUDA Toolkit, CUDA's survey says so and finds nothing.
 const Backends& built_backends();
 bool built_with_cuda();
+
+/// The one variant that `vendor` or `fragment` has for an algorithm, or null.
+const Variant* route_variant(Route route, std::string_view algorithm, const Backends& backends = built_backends());
 
 /// `cuda::compile_with_nvrtc`; without the CUDA Toolkit it throws `unavailable`.
 cuda::NvrtcOutput compile_cuda(const cuda::NvrtcJob& job);

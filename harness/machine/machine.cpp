@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <ctime>
 #include <fstream>
 
@@ -12,17 +11,10 @@
 #include "harness/base/text.hpp"
 #include "harness/base/wall_time.hpp"
 #include "harness/machine/pairing.hpp"
-#include "names.hpp"
+#include "twinbench/error.hpp"
 
 namespace twinbench {
 namespace {
-
-constexpr std::array all_apis{Api::cuda, Api::vulkan};
-
-bool uses(const std::vector<Route>& routes, Api api) {
-  return std::any_of(routes.begin(), routes.end(),
-                     [&](Route route) { return route != Route::cpu && api_of(route) == api; });
-}
 
 std::string utc_now() {
   const std::time_t now = std::time(nullptr);
@@ -45,103 +37,113 @@ std::string describe_cpu() {
 
 }  // namespace
 
-std::string_view name(Route route) {
-  return std::array{"cuda", "vulkan", "fragment", "vendor", "cpu"}.at(size_t(route));
-}
-
-std::string_view title(Api api) { return api == Api::cuda ? "CUDA" : "Vulkan"; }
-
-Route parse_route(std::string_view text) {
-  return find_named(all_routes, text, "route", [](Route route) { return name(route); });
-}
-
-struct Machine::Validation {
-  std::atomic<uint64_t> messages = 0;
-};
-
-Machine::Machine(const MachineRequest& request, const Backends& backends, const Progress& progress)
-    : validation_(new Validation) {
+Machine::Machine(const MachineRequest& request, Backends backends, const Progress& progress)
+    : backends_(std::move(backends)) {
   const bool named = !request.routes.empty();
-  std::copy_if(all_routes.begin(), all_routes.end(), std::back_inserter(routes_), [&](Route route) {
-    return !named || std::find(request.routes.begin(), request.routes.end(), route) != request.routes.end();
-  });
+  for (const Backend& backend : backends_) connections_.push_back({&backend});
+  std::ranges::copy_if(all_routes, std::back_inserter(routes_),
+                       [&](Route route) { return !named || std::ranges::count(request.routes, route) != 0; });
   if (routes_ == std::vector{Route::cpu}) return;
 
-  // CUDA is always asked: only it can tell that Vulkan has fallen back to software beside a real GPU.
+  // The first API is always asked: only CUDA can tell that Vulkan has fallen back to software beside a real GPU.
   Inventory inventory;
-  sides_[size_t(Api::cuda)].startup_us = wall_us([&] { inventory.cuda = backends.cuda.survey(); });
-  if (uses(routes_, Api::vulkan) || !request.device.empty()) {
-    sides_[size_t(Api::vulkan)].startup_us = wall_us([&] { inventory.vulkan = backends.vulkan.survey(); });
+  for (Connection& one : connections_) {
+    const Api api = one.backend->api;
+    if (!inventory.surveys.empty() && !uses(api) && request.device.empty()) continue;
+    one.startup_us = wall_us([&] { inventory.surveys[api] = one.backend->survey(); });
   }
   const Gpu gpu = inventory.choose(request.device);
-  if (gpu.cuda) l2_bytes_ = inventory.cuda.devices[*gpu.cuda].capabilities.l2_bytes;
+  for (const auto& seen : gpu.indices) {
+    l2_bytes_ = std::max(l2_bytes_, inventory.find(gpu, seen.first)->capabilities.l2_bytes);
+  }
 
   std::vector<std::string> absences;
   std::vector<std::string> notes;
-  for (const Api api : all_apis) {
-    if (!uses(routes_, api)) continue;
-    const auto diagnosis = inventory.diagnose(gpu, api);
+  for (Connection& one : connections_) {
+    const Api api = one.backend->api;
+    const auto diagnosis = uses(api) ? inventory.diagnose(gpu, api) : std::nullopt;
     if (!diagnosis) continue;
-    const std::string absence = fmt::format("{} is unavailable: {}.", title(api), diagnosis->cause);
-    sides_.at(size_t(api)).absence = absence;
-    absences.push_back(absence + "\n" + diagnosis->remedy);
+    drop(one, diagnosis->cause);
+    absences.push_back(one.absence + ".\n" + diagnosis->remedy);
     // A machine with no NVIDIA GPU is an ordinary one. An NVIDIA GPU with no Vulkan is a fault to mend.
-    notes.push_back(api == Api::vulkan ? absences.back() : absence + " `twinbench doctor` says more.");
-    std::erase_if(routes_, [&](Route route) { return uses({route}, api); });
+    notes.push_back(api == Api::vulkan ? absences.back() : one.absence + ". `twinbench doctor` says more.");
   }
-  if (absences.size() >= (named ? 1 : all_apis.size())) throw Error(Failure::unavailable, join(absences, "\n"));
+  if (absences.size() >= (named ? 1 : connections_.size())) throw Error(Failure::unavailable, join(absences, "\n"));
 
-  for (const Api api : all_apis) {
-    if (!uses(routes_, api)) continue;
-    const Backend& backend = api == Api::cuda ? backends.cuda : backends.vulkan;
-    DeviceOptions options{api == Api::cuda ? gpu.cuda : gpu.vulkan, request.imposed};
-    if (request.validate) {
-      options.on_validation = [counter = validation_.get(), notice = progress.notice](const std::string& text) {
-        ++counter->messages;
-        notice("validation: " + text);
-      };
-    }
-    Side& side = sides_.at(size_t(api));
-    side.startup_us += wall_us([&] { side.device = backend.open(options); });
-    side.other_route = backend.other_route;
-    const Capabilities& opened = side.device->capabilities();
-    if (opened.uuid != gpu.uuid) {
-      throw Error(Failure::unavailable, fmt::format("{} opened {} instead of {}", title(api), opened.name, gpu.name));
-    }
-    if (opened.software) notes.push_back(opened.name + " is a software device: its times say nothing about a GPU.");
+  DeviceOptions options{.imposed = request.imposed};
+  if (request.validate) {
+    options.on_validation = [this, notice = progress.notice](const std::string& text) {
+      ++validation_messages_;
+      notice("validation: " + text);
+    };
   }
+  for (Connection& one : connections_) {
+    const Api api = one.backend->api;
+    if (!uses(api)) continue;
+    options.index = gpu.indices.at(api);
+    try {
+      one.startup_us += wall_us([&] { one.device = one.backend->open(options); });
+      if (const Capabilities& opened = one.device->capabilities(); opened.uuid != gpu.uuid) {
+        throw Error(Failure::unavailable, fmt::format("{} opened {} instead of {}", title(api), opened.name, gpu.name));
+      }
+    } catch (const Error& error) {
+      // One API's failure leaves the others to run, unless it was asked for: by a route's name, or to be validated.
+      drop(one, error.what());
+      notes.push_back(one.absence + ".");
+      if (!named && !(request.validate && api == Api::vulkan) && routes_ != std::vector{Route::cpu}) continue;
+      for (size_t i = 0; i + 1 < notes.size(); ++i) progress.notice(notes[i]);
+      throw;
+    }
+  }
+  if (is_software()) notes.push_back(gpu.name + " is a software device: its times say nothing about a GPU.");
   for (const std::string& note : notes) progress.notice(note);
 }
 
-Machine::~Machine() = default;
+const Machine::Connection& Machine::connection(Api api) const {
+  const auto found = std::ranges::find(connections_, api, [](const Connection& one) { return one.backend->api; });
+  return connections_.at(size_t(found - connections_.begin()));
+}
 
-bool Machine::has(Route route) const { return std::find(routes_.begin(), routes_.end(), route) != routes_.end(); }
+bool Machine::uses(Api api) const {
+  return std::ranges::any_of(routes_, [&](Route route) { return route != Route::cpu && api_of(route) == api; });
+}
+
+void Machine::drop(Connection& connection, const std::string& cause) {
+  const Api api = connection.backend->api;
+  connection.device.reset();
+  connection.absence = fmt::format("{} is unavailable: {}", title(api), cause);
+  std::erase_if(routes_, [&](Route route) { return route != Route::cpu && api_of(route) == api; });
+}
+
+bool Machine::has(Route route) const { return std::ranges::count(routes_, route) != 0; }
 
 std::vector<Device*> Machine::devices() const {
   std::vector<Device*> open;
-  for (const Side& side : sides_) {
-    if (side.device) open.push_back(side.device.get());
+  for (const Connection& one : connections_) {
+    if (one.device) open.push_back(one.device.get());
   }
   return open;
+}
+
+bool Machine::is_software() const {
+  return std::ranges::any_of(devices(), [](const Device* open) { return open->capabilities().software; });
 }
 
 std::vector<Contender> Machine::contenders(const Algorithm& algorithm,
                                            const std::vector<const Variant*>& variants) const {
   std::vector<Contender> all;
   for (const Variant* variant : variants) {
-    for (const Route route : {Route::cuda, Route::vulkan}) {
-      if (has(route)) all.push_back({route, device(api_of(route)), variant});
+    for (const Route route : routes_) {
+      if (runs_twins(route)) all.push_back({route, device(route), variant});
     }
   }
-  for (const Route route : {Route::fragment, Route::vendor}) {
-    const Side& side = sides_.at(size_t(api_of(route)));
-    if (!has(route) || !side.other_route) continue;
-    if (const Variant* variant = side.other_route(algorithm.name)) all.push_back({route, side.device.get(), variant});
+  for (const Route route : routes_) {
+    if (runs_twins(route) || route == Route::cpu) continue;
+    if (const Variant* own = route_variant(route, algorithm.name, backends_))
+      all.push_back({route, device(route), own});
   }
   return all;
 }
-
-uint64_t Machine::validation_messages() const { return validation_->messages; }
 
 MachineInfo Machine::describe() const {
   MachineInfo info{.commit = build_info.commit,

@@ -1,22 +1,13 @@
 // One GPU, opened in each API that the routes need.
 #pragma once
 
+#include <atomic>
+
 #include "harness/base/progress.hpp"
 #include "harness/machine/backends.hpp"
 #include "harness/results/results.hpp"
 
 namespace twinbench {
-
-enum class Route { cuda, vulkan, fragment, vendor, cpu };
-inline constexpr std::array all_routes{Route::cuda, Route::vulkan, Route::fragment, Route::vendor, Route::cpu};
-
-std::string_view name(Route route);
-/// Throws a usage error that lists the routes.
-Route parse_route(std::string_view text);
-/// "CUDA" or "Vulkan"
-std::string_view title(Api api);
-/// The API of any route but `cpu`.
-constexpr Api api_of(Route route) { return route == Route::cuda || route == Route::vendor ? Api::cuda : Api::vulkan; }
 
 struct MachineRequest {
   std::vector<Route> routes;  ///< Asked for by name. If empty, every available one.
@@ -36,29 +27,34 @@ class Machine {
  public:
   /// Throws `unavailable`, with the remedy, if a route that was named cannot run, or if no API can.
   /// `progress` hears why an API is absent, that a device is software, and what the validation layer finds.
-  explicit Machine(const MachineRequest& request, const Backends& backends = built_backends(),
-                   const Progress& progress = {});
+  explicit Machine(const MachineRequest& request, Backends backends = built_backends(), const Progress& progress = {});
   Machine(Machine&&) = delete;
-  ~Machine();
 
   /// Those that were asked for and can run, in the order of `all_routes`.
   [[nodiscard]] const std::vector<Route>& routes() const { return routes_; }
   [[nodiscard]] bool has(Route route) const;
-  /// Null if no route uses that API. Two devices are always one GPU.
-  [[nodiscard]] Device* device(Api api) const { return sides_.at(size_t(api)).device.get(); }
-  /// The open devices, CUDA's first. Empty if `cpu` is the only route.
+  /// The open devices, in the order of their back ends. They are all one GPU. Empty if `cpu` is the only route.
   [[nodiscard]] std::vector<Device*> devices() const;
-  /// Why an API that was wanted could not be opened; else empty.
-  [[nodiscard]] std::string absence(Api api) const { return sides_.at(size_t(api)).absence; }
+  /// Null for `cpu`, and for a route that the machine does not have.
+  [[nodiscard]] Device* device(Route route) const {
+    return has(route) && route != Route::cpu ? device(api_of(route)) : nullptr;
+  }
+  /// Null if no route uses that API.
+  [[nodiscard]] Device* device(Api api) const { return connection(api).device.get(); }
+  [[nodiscard]] const Backend& backend(Api api) const { return *connection(api).backend; }
   /// Wall time to find and open the device.
-  [[nodiscard]] double startup_us(Api api) const { return sides_.at(size_t(api)).startup_us; }
+  [[nodiscard]] double startup_us(Api api) const { return connection(api).startup_us; }
+  /// "CUDA is unavailable: ..."; empty if the API is open, or was not asked for.
+  [[nodiscard]] std::string absence(Api api) const { return connection(api).absence; }
+  /// Whether the devices run on the CPU. That is slow, so commands choose smaller sizes by default.
+  [[nodiscard]] bool is_software() const;
 
   /// Each of `variants` on `cuda` and `vulkan`, then `fragment` and `vendor` where they have the algorithm.
   [[nodiscard]] std::vector<Contender> contenders(const Algorithm& algorithm,
                                                   const std::vector<const Variant*>& variants) const;
 
   /// How many messages the validation layer has given.
-  [[nodiscard]] uint64_t validation_messages() const;
+  [[nodiscard]] uint64_t validation_messages() const { return validation_messages_; }
 
   /// The hardware, drivers and build. The caller adds its own seed, timing settings and measurements.
   [[nodiscard]] MachineInfo describe() const;
@@ -66,16 +62,21 @@ class Machine {
   [[nodiscard]] uint64_t l2_bytes() const { return l2_bytes_; }
 
  private:
-  struct Side {
+  /// A back end, and what came of opening its device.
+  struct Connection {
+    const Backend* backend = nullptr;
     std::unique_ptr<Device> device;
-    std::function<const Variant*(std::string_view)> other_route;
     double startup_us = 0;
     std::string absence;
   };
-  struct Validation;
+  [[nodiscard]] const Connection& connection(Api api) const;
+  [[nodiscard]] bool uses(Api api) const;
+  /// Takes the API's routes away, and records why.
+  void drop(Connection& connection, const std::string& cause);
 
-  std::unique_ptr<Validation> validation_;
-  std::array<Side, 2> sides_;
+  Backends backends_;
+  std::atomic<uint64_t> validation_messages_ = 0;
+  std::vector<Connection> connections_;
   std::vector<Route> routes_;
   uint64_t l2_bytes_ = 0;
 };

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tuple>
 
 #include "harness/base/text.hpp"
 #include "twinbench/error.hpp"
@@ -51,33 +50,41 @@ std::vector<Gpu> matching(const std::vector<Gpu>& gpus, const std::string& wante
 
 std::vector<Gpu> Inventory::gpus() const {
   std::vector<Gpu> all;
-  for (uint32_t i = 0; i < cuda.devices.size(); ++i) {
-    all.push_back({cuda.devices[i].capabilities.name, cuda.devices[i].capabilities.uuid, i, {}});
-  }
-  for (uint32_t i = 0; i < vulkan.devices.size(); ++i) {
-    const Capabilities& device = vulkan.devices[i].capabilities;
-    // Two drivers may offer one GPU. The first that is usable pairs with CUDA.
-    const auto twin = std::find_if(all.begin(), all.end(), [&](const Gpu& gpu) {
-      return gpu.cuda && gpu.uuid == device.uuid && (!gpu.vulkan || !vulkan.devices[*gpu.vulkan].unusable.empty());
-    });
-    if (twin != all.end()) {
-      twin->vulkan = i;
-    } else {
-      all.push_back({device.name, device.uuid, {}, i});
+  for (const auto& surveyed : surveys) {
+    const Api api = surveyed.first;
+    const auto earlier = std::ptrdiff_t(all.size());
+    for (uint32_t i = 0; i < surveyed.second.devices.size(); ++i) {
+      const Capabilities& device = surveyed.second.devices[i].capabilities;
+      // Two drivers may offer one GPU. The first that is usable pairs with the earlier API.
+      const auto same = std::find_if(all.begin(), all.begin() + earlier, [&](const Gpu& gpu) {
+        const Survey::Entry* paired = find(gpu, api);
+        return gpu.uuid == device.uuid && (paired == nullptr || !paired->unusable.empty());
+      });
+      (same != all.begin() + earlier ? *same : all.emplace_back(Gpu{device.name, device.uuid})).indices[api] = i;
     }
   }
   return all;
+}
+
+const Survey::Entry* Inventory::find(const Gpu& gpu, Api api) const {
+  const auto index = gpu.indices.find(api);
+  return index != gpu.indices.end() ? &surveys.at(api).devices.at(index->second) : nullptr;
+}
+
+bool Inventory::is_software(const Gpu& gpu) const {
+  return std::ranges::any_of(gpu.indices, [&](auto& seen) { return find(gpu, seen.first)->capabilities.software; });
 }
 
 Gpu Inventory::choose(const std::string& wanted) const {
   const std::vector<Gpu> all = gpus();
   if (all.empty()) return {};
   if (wanted.empty()) {
-    const auto merit = [&](const Gpu& gpu) {
-      const bool hardware = !gpu.vulkan || !vulkan.devices[*gpu.vulkan].capabilities.software;
-      return std::tuple(!diagnose(gpu, Api::cuda), !diagnose(gpu, Api::vulkan), hardware);
-    };
-    return *std::max_element(all.begin(), all.end(), [&](const Gpu& a, const Gpu& b) { return merit(a) < merit(b); });
+    // Each API in turn that can use it, and then being real hardware.
+    return std::ranges::max(all, {}, [&](const Gpu& gpu) {
+      uint32_t merit = 0;
+      for (const auto& surveyed : surveys) merit = 2 * merit + (diagnose(gpu, surveyed.first) ? 0 : 1);
+      return std::pair(merit, !is_software(gpu));
+    });
   }
   const std::vector<Gpu> found = matching(all, wanted);
   if (found.size() == 1) return found[0];
@@ -88,17 +95,20 @@ Gpu Inventory::choose(const std::string& wanted) const {
 }
 
 std::optional<Diagnosis> Inventory::diagnose(const Gpu& gpu, Api api) const {
-  const Survey& survey = api == Api::cuda ? cuda : vulkan;
-  if (const auto index = api == Api::cuda ? gpu.cuda : gpu.vulkan) {
-    const std::string& unusable = survey.devices[*index].unusable;
-    if (unusable.empty()) return std::nullopt;
-    return Diagnosis{gpu.name + " " + unusable, "Update its driver, or choose another GPU with --device."};
+  if (const Survey::Entry* entry = find(gpu, api)) {
+    if (entry->unusable.empty()) return std::nullopt;
+    // CUDA's reasons bring their own remedy.
+    return Diagnosis{gpu.name + " " + entry->unusable, api == Api::cuda
+                                                           ? "Or choose another GPU with --device."
+                                                           : "Update its driver, or choose another GPU with --device."};
   }
+  const Survey& survey = surveys.at(api);
   if (api == Api::cuda) {
     if (survey.devices.empty()) return Diagnosis{survey.problem, cuda_remedy(survey.problem)};
     return Diagnosis{"CUDA does not see " + gpu.name, "Choose one of CUDA's GPUs with --device."};
   }
-  if (survey.devices.empty()) return Diagnosis{survey.problem, gpu.cuda ? nvidia_vulkan_remedy : any_vulkan_remedy};
+  if (survey.devices.empty())
+    return Diagnosis{survey.problem, gpu.indices.empty() ? any_vulkan_remedy : nvidia_vulkan_remedy};
   std::string others;
   for (const Survey::Entry& entry : survey.devices) others += (others.empty() ? "" : ", ") + entry.capabilities.name;
   return Diagnosis{

@@ -29,15 +29,21 @@ std::vector<PassTime> time_passes(Timer& timer, Device& device, const Plan& plan
 
 }  // namespace
 
-void describe_timing(const Timer& timer, const Device& device, MachineInfo& machine) {
+void record_plan(const Plan& plan, Result& row) {
+  row.passes = plan.steps.size();
+  row.scratch_bytes = plan.scratch_bytes + plan.native_bytes;
+  for (const Setting& setting : plan.settings) row.settings[setting.name] = setting.value;
+}
+
+void describe_timing(const Timer& timer, const std::vector<Device*>& devices, MachineInfo& machine) {
   machine.hot = timer.options().hot;
   machine.max_seconds = timer.options().max_seconds;
   machine.precision = timer.options().precision;
-  machine.flush_bytes = timer.flush_bytes(device);
+  for (const Device* device : devices) machine.flush_bytes = timer.flush_bytes(*device);
 }
 
 void calibrate(Timer& timer, Device& device, MachineInfo& machine) {
-  describe_timing(timer, device, machine);
+  describe_timing(timer, {&device}, machine);
   for (ApiInfo& api : machine.apis) {
     if (api.api != name(device.capabilities().api) || api.copy_gbps > 0) continue;
     api.floor_us = timer.floor_us(device);

@@ -6,8 +6,11 @@
 
 namespace twinbench {
 
-/// Records in `machine` how `timer` samples on `device`. It measures nothing.
-void describe_timing(const Timer& timer, const Device& device, MachineInfo& machine);
+/// Copies into a row what its plan says of itself: passes, scratch and launch settings.
+void record_plan(const Plan& plan, Result& row);
+
+/// Records in `machine` how `timer` samples on `devices`. It measures nothing.
+void describe_timing(const Timer& timer, const std::vector<Device*>& devices, MachineInfo& machine);
 
 /// `describe_timing`, and the device's empty kernel and copy ceiling, unless `machine` has them already.
 void calibrate(Timer& timer, Device& device, MachineInfo& machine);

@@ -77,6 +77,15 @@ void require_host_room(uint64_t host_bytes, const Algorithm& algorithm, const Ta
   });
 }
 
+Room shared_room(const std::vector<Device*>& devices, const Timer& timer) {
+  Room room{UINT64_MAX, available_host_bytes()};
+  for (const Device* device : devices) {
+    const uint64_t share = device->free_bytes() / devices.size() / 32 * 31;  // the drivers need a little
+    room.device_bytes = std::min(room.device_bytes, share - std::min(share, timer.flush_bytes(*device)));
+  }
+  return room;
+}
+
 void require_fit(const Room& room, const Capabilities& device, const std::vector<Operand>& operands, const Plan& plan,
                  uint64_t host_bytes) {
   require_at_most(Workspace::largest_buffer(operands, round_up(plan.scratch_bytes, scratch_alignment)),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/base/host_memory.hpp"
+#include "harness/measure/timer.hpp"
 #include "twinbench/algorithm.hpp"
 
 namespace twinbench {
@@ -11,6 +12,9 @@ struct Room {
   uint64_t device_bytes = 0;
   uint64_t host_bytes = 0;
 };
+
+/// The room for each of `devices`, which are one GPU and hold their memory at the same time, beside that of `timer`.
+Room shared_room(const std::vector<Device*>& devices, const Timer& timer);
 
 /// Refuses, as `unsupported`, a `Workspace` for these operands and this plan that would not fit in `room`, while the
 /// caller holds `host_bytes` of its own.

@@ -151,6 +151,7 @@ SavedTuning::SavedTuning(const std::optional<std::string>& named, Progress progr
   if (is_default) path_ = users_own_file();
   if (path_ == "none") path_.clear();
   if (path_.empty()) return;
+  if (to_update) note_output(path_, OutputUse::update);
   std::error_code ignored;  // reading or writing the file says what is wrong
   if ((!is_default && !to_update) || std::filesystem::exists(path_, ignored)) {
     entries_ = parse_tuning(decode_text(read_whole_file(path_), path_), path_);
@@ -198,6 +199,7 @@ Tuning SavedTuning::settings(const Capabilities& device, const Algorithm& algori
 void SavedTuning::save(TuningEntry entry) {
   if (path_.empty()) return;
   // Another run, such as one on a second GPU, may have saved since this one read the file.
+  const FileLock lock(path_, FileLock::IfHeld::wait);
   std::error_code ignored;
   if (std::filesystem::is_regular_file(path_, ignored))
     entries_ = parse_tuning(decode_text(read_whole_file(path_), path_), path_);
@@ -205,6 +207,7 @@ void SavedTuning::save(TuningEntry entry) {
                 [&](const TuningEntry& old) { return same_but_for_size(old, entry) && old.shape == entry.shape; });
   entries_.push_back(std::move(entry));
   write_whole_file(path_, tuning_to_json(entries_));
+  used_ = true;
 }
 
 }  // namespace twinbench

@@ -41,7 +41,7 @@ class SavedTuning {
 
   /// Empty for `--tuning none`.
   [[nodiscard]] const std::string& path() const { return path_; }
-  /// The path once `settings` has taken something from the file, and until then empty.
+  /// The path once `settings` has taken something from the file or `save` has added to it; until then, empty.
   [[nodiscard]] std::string path_in_use() const { return used_ ? path_ : ""; }
 
   /// `overrides`, over the settings that were tuned at the nearest size, if one is near and they still make a plan.

@@ -86,9 +86,13 @@ Verdict Trial::judge(Arrays& outputs, bool may_flush) const {
   return verdict;
 }
 
+Verdict Trial::judge(Arrays& outputs, const Device& device) const {
+  return judge(outputs, device.capabilities().api == Api::vulkan);
+}
+
 Outcome Trial::inspect(const Workspace& workspace) const {
   Outcome outcome{workspace.download(), {}};
-  outcome.verdict = judge(outcome.outputs, workspace.device().capabilities().api == Api::vulkan);
+  outcome.verdict = judge(outcome.outputs, workspace.device());
   outcome.verdict.damage = workspace.damage(inputs());
   return outcome;
 }
@@ -106,7 +110,8 @@ Outcome Trial::run(Workspace& workspace, const Plan& plan) const {
   workspace.arrange(operands_, plan.scratch_bytes);
   workspace.upload(inputs());
   Device& device = workspace.device();
-  (device.capabilities().software ? workspace.prepare_exposed(plan) : device.prepare(plan, workspace.memory()))->run();
+  const Memory& memory = workspace.memory();
+  (device.capabilities().software ? prepare_exposed(device, plan, memory) : device.prepare(plan, memory))->run();
   Outcome outcome = inspect(workspace);
   excuse_library(device, plan, outcome.verdict);
   return outcome;

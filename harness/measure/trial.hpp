@@ -44,6 +44,8 @@ class Trial {
 
   /// Settles `outputs` and compares them with the reference.
   [[nodiscard]] Verdict judge(Arrays& outputs, bool may_flush) const;
+  /// The same, allowing the flushed subnormals that the API of `device` allows.
+  [[nodiscard]] Verdict judge(Arrays& outputs, const Device& device) const;
   /// Downloads and judges what the last run left in `workspace`, and looks for damage.
   [[nodiscard]] Outcome inspect(const Workspace& workspace) const;
   /// CUB and cuBLAS have rules of their own for NaNs, -0 and subnormals. If `plan` calls one on such inputs, a mismatch

@@ -40,9 +40,8 @@ struct Fill {
   uint32_t word;
 };
 
-void append_poison(std::vector<Fill>& fills, const std::vector<Operand>& operands, const Memory& memory,
-                   uint32_t word) {
-  fills.push_back({memory.scratch, word});
+void append_outputs(std::vector<Fill>& fills, const std::vector<Operand>& operands, const Memory& memory,
+                    uint32_t word) {
   for (size_t slot = 0; slot < operands.size(); ++slot) {
     if (operands[slot].output) fills.push_back({memory.operands[slot], word});
   }
@@ -179,19 +178,20 @@ void Workspace::arrange(std::vector<Operand> operands, uint64_t scratch_bytes) {
   }
   memory_.scratch = memory_.operands.back();
   memory_.operands.pop_back();
-  append_poison(fills, operands_, memory_, poison_word);
+  fills.push_back({memory_.scratch, poison_word});
+  append_outputs(fills, operands_, memory_, poison_word);
   run_fills(*device_, fills);
 }
 
-std::unique_ptr<Prepared> Workspace::prepare_exposed(Plan plan) const {
-  Memory reach = memory_;
+std::unique_ptr<Prepared> prepare_exposed(Device& device, Plan plan, const Memory& memory) {
+  Memory reach = memory;
   for (Region& operand : reach.operands) operand.bytes += guard_bytes;
   reach.scratch.bytes += guard_bytes;
   const auto expose = [&](BufferArgument& buffer) {
     View& view = buffer.view;
-    const Region& whole = view.slot == View::scratch ? memory_.scratch : memory_.operands.at(view.slot);
-    if (buffer.access != Access::storage || view.offset + view.bytes != whole.bytes) return;
-    view.bytes = std::min(view.bytes + guard_bytes, device_->capabilities().limits.binding_bytes);
+    const uint64_t end = view.slot == View::scratch ? plan.scratch_bytes : memory.operands.at(view.slot).bytes;
+    if (buffer.access != Access::storage || view.offset + view.bytes != end) return;
+    view.bytes = std::min(view.bytes + guard_bytes, device.capabilities().limits.binding_bytes);
   };
   for (Step& step : plan.steps) {
     auto* dispatch = std::get_if<Dispatch>(&step.work);
@@ -200,7 +200,7 @@ std::unique_ptr<Prepared> Workspace::prepare_exposed(Plan plan) const {
       if (auto* buffer = std::get_if<BufferArgument>(&argument)) expose(*buffer);
     }
   }
-  return device_->prepare(plan, reach);
+  return device.prepare(plan, reach);
 }
 
 void Workspace::upload(const Arrays& inputs) {
@@ -220,8 +220,14 @@ void Workspace::upload(size_t slot, const Array& array) {
 }
 
 void Workspace::poison(uint32_t word) {
+  std::vector<Fill> fills{{memory_.scratch, word}};
+  append_outputs(fills, operands_, memory_, word);
+  run_fills(*device_, fills);
+}
+
+void Workspace::poison_outputs() {
   std::vector<Fill> fills;
-  append_poison(fills, operands_, memory_, word);
+  append_outputs(fills, operands_, memory_, poison_word);
   run_fills(*device_, fills);
 }
 

@@ -27,16 +27,13 @@ class Workspace {
   /// For `Device::prepare`. Several plans may share it.
   [[nodiscard]] const Memory& memory() const { return memory_; }
 
-  /// Prepares a plan of built-in kernels, with the storage bindings that end at a guard reaching into it. A driver that
-  /// drops accesses outside a binding, as lavapipe does, would otherwise hide them.
-  [[nodiscard]] std::unique_ptr<Prepared> prepare_exposed(Plan plan) const;
-
   /// Uploads one array for each operand that is not an output, in order.
   void upload(const Arrays& inputs);
   /// Uploads to any one operand, such as an output that a kernel updates in place.
   void upload(size_t slot, const Array& array);
   /// Overwrites the outputs and the scratch, on the device. Guards keep any damage.
   void poison(uint32_t word = poison_word);
+  void poison_outputs();
 
   /// The outputs, in order and at their full size.
   [[nodiscard]] Arrays download() const;
@@ -54,5 +51,19 @@ class Workspace {
   std::vector<Region> guarded_;  ///< Each operand with its guards, then the scratch with its own.
   Memory memory_;
 };
+
+/// A workspace for each device, kept from one case to the next, since allocation is slow.
+class Workspaces {
+ public:
+  Workspace& on(Device& device) { return made_.try_emplace(&device, device).first->second; }
+  void release() { made_.clear(); }
+
+ private:
+  std::map<const Device*, Workspace> made_;
+};
+
+/// Prepares a plan of built-in kernels over a workspace's memory, with the storage bindings that end at a guard
+/// reaching into it. A driver that drops accesses outside a binding, as lavapipe does, would otherwise hide them.
+std::unique_ptr<Prepared> prepare_exposed(Device& device, Plan plan, const Memory& memory);
 
 }  // namespace twinbench

@@ -4,7 +4,6 @@
 
 #include "algorithms/stencil/weights.hpp"
 #include "harness/base/parallel.hpp"
-#include "harness/problems/catalogue.hpp"
 #include "harness/problems/toolkit.hpp"
 
 namespace twinbench {
@@ -51,7 +50,7 @@ std::vector<Expected> transpose_reference(Instance& instance) {
   return only_output(std::move(output));
 }
 
-std::vector<Case> transpose_cases(Type type, Depth depth) {
+std::vector<TableCase> transpose_cases(Type type, Depth depth) {
   std::vector<Shape> shapes{{0, 5}, {1, 1}, {128, 192}, {3, 33, 65}, {2, 1500, 3}, {2, 3, 1500}};
   if (depth >= Depth::thorough) {
     shapes.insert(
@@ -64,7 +63,7 @@ std::vector<Case> transpose_cases(Type type, Depth depth) {
     shapes.insert(shapes.end(),
                   {{2048, 2048}, {4095, 4097}, {70001, 3, 5}, {4, 300007, 3}, {3, 2200003}, {2200003, 2}});
   }
-  std::vector<Case> cases{{{type, {67, 131}}, Distribution::special}};
+  std::vector<TableCase> cases{{{type, {67, 131}}, Distribution::special}};
   for (const Shape& shape : shapes) cases.push_back({{type, shape}});
   return cases;
 }
@@ -158,9 +157,9 @@ std::vector<Expected> stencil_reference(Instance& instance) {
   return only_output(stencil_steps(input, task, weights), std::move(tolerance));
 }
 
-std::vector<Case> stencil_cases(Type type, Depth depth) {
+std::vector<TableCase> stencil_cases(Type type, Depth depth) {
   if (!is_float(type)) return {};
-  std::vector<Case> cases;
+  std::vector<TableCase> cases;
   const auto add = [&](const Shape& shape, Boundary boundary, uint32_t steps) {
     cases.push_back({{type, shape, {option::boundary(boundary), option::steps(steps)}}});
     if (cases.size() % 2 == 0) cases.back().task.set(option::weights, {0.75, -0.0625});

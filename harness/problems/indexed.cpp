@@ -6,7 +6,6 @@
 
 #include "algorithms/applications.hpp"
 #include "harness/base/parallel.hpp"
-#include "harness/problems/catalogue.hpp"
 #include "harness/problems/serial_sums.hpp"
 #include "twinbench/error.hpp"
 
@@ -95,9 +94,9 @@ std::vector<Expected> histogram_reference(Instance& instance) {
   return only_output(std::move(counts));
 }
 
-std::vector<Case> histogram_cases(Type type, Depth depth) {
+std::vector<TableCase> histogram_cases(Type type, Depth depth) {
   if (is_float(type)) return {};
-  std::vector<Case> cases;
+  std::vector<TableCase> cases;
   const auto add = [&](uint64_t size, uint32_t bins, Distribution distribution) {
     cases.push_back({{type, {size}, {option::bins(bins)}}, distribution});
   };
@@ -186,8 +185,8 @@ std::vector<Expected> gather_reference(Instance& instance) {
   return with_nothing_refused(std::move(result));
 }
 
-std::vector<Case> indexed_cases(Type type, Depth depth) {
-  std::vector<Case> cases;
+std::vector<TableCase> indexed_cases(Type type, Depth depth) {
+  std::vector<TableCase> cases;
   const auto add = [&](uint64_t size, uint64_t length, Type index_type, Distribution distribution) {
     cases.push_back({{type, {size}, {option::index_type(index_type), option::length(length)}}, distribution});
   };

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "harness/base/parallel.hpp"
-#include "harness/problems/catalogue.hpp"
 #include "harness/problems/toolkit.hpp"
 
 namespace twinbench {
@@ -144,8 +143,8 @@ void adopt_sort(Instance& instance) {
   if (instance.inputs.size() == 2) instance.task.set(option::value_type, instance.inputs[1].type());
 }
 
-std::vector<Case> unique_cases(Type type, Depth depth) {
-  std::vector<Case> cases{{{type, {1031}}, Distribution::special}, {{type, {9001}}, Distribution::special}};
+std::vector<TableCase> unique_cases(Type type, Depth depth) {
+  std::vector<TableCase> cases{{{type, {1031}}, Distribution::special}, {{type, {9001}}, Distribution::special}};
   for (const uint64_t size : edge_sizes(depth)) {
     cases.push_back({{type, {size}}, cases.size() % 2 == 0 ? Distribution::uniform : Distribution::narrow});
   }
@@ -158,8 +157,8 @@ std::vector<Case> unique_cases(Type type, Depth depth) {
   return cases;
 }
 
-std::vector<Case> sort_cases(Type type, Depth depth) {
-  std::vector<Case> cases = unique_cases(type, depth);
+std::vector<TableCase> sort_cases(Type type, Depth depth) {
+  std::vector<TableCase> cases = unique_cases(type, depth);
   const auto add_pairs = [&](uint64_t size, Type value_type, Distribution distribution) {
     cases.push_back({{type, {size}, {option::value_type(value_type)}}, distribution});
   };

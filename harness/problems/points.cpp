@@ -5,7 +5,6 @@
 
 #include "harness/base/host_memory.hpp"
 #include "harness/base/parallel.hpp"
-#include "harness/problems/catalogue.hpp"
 #include "harness/problems/neighbor_lists.hpp"
 #include "harness/problems/toolkit.hpp"
 
@@ -56,9 +55,9 @@ std::vector<Expected> bbox_reference(Instance& instance) {
 }
 
 /// In sorted points the corners are the first and the last, which a kernel is likeliest to miss.
-std::vector<Case> bbox_cases(Type type, Depth depth) {
+std::vector<TableCase> bbox_cases(Type type, Depth depth) {
   if (!is_float(type)) return {};
-  std::vector<Case> cases{{{type, {1031, 3}}, Distribution::special}, {{type, {40009, 3}}}};
+  std::vector<TableCase> cases{{{type, {1031, 3}}, Distribution::special}, {{type, {40009, 3}}}};
   for (const uint64_t size : edge_sizes(depth)) {
     if (size != 0) cases.push_back({{type, {size, 3}}, size % 4 == 1 ? Distribution::reversed : Distribution::sorted});
   }
@@ -127,9 +126,9 @@ std::vector<Expected> neighbors_reference(Instance& instance) {
   return outputs;
 }
 
-std::vector<Case> neighbors_cases(Type type, Depth depth) {
+std::vector<TableCase> neighbors_cases(Type type, Depth depth) {
   if (!is_float(type)) return {};
-  std::vector<Case> cases;
+  std::vector<TableCase> cases;
   const auto add = [&](uint64_t count, Distribution distribution, double radius = 0) {
     cases.push_back({{type, {count, 3}, {option::radius(radius)}}, distribution});
   };
@@ -164,6 +163,7 @@ Problem neighbors_problem() {
   return {.name = "neighbors",
           .default_type = Type::f32,
           .default_shape = points_shape,
+          .output_per_input = 64,
           .generate = generate_neighbors,
           .adopt = [](Instance& instance) { require_floats("neighbors", instance.task.type); },
           .reference = neighbors_reference,

@@ -2,17 +2,19 @@
 
 #include <fmt/core.h>
 
-#include "harness/problems/catalogue.hpp"
+#include "algorithms/list.hpp"
 #include "names.hpp"
 
 namespace twinbench {
 
+#define TWINBENCH_DECLARE(name, group) Problem name##_problem();
+TWINBENCH_ALGORITHMS(TWINBENCH_DECLARE)
+#undef TWINBENCH_DECLARE
+
 const std::vector<Problem>& problems() {
-  static const std::vector<Problem> all{
-      add_problem(),     reduce_problem(),   scan_problem(),      transpose_problem(), stencil_problem(),
-      unique_problem(),  sort_problem(),     histogram_problem(), gemv_problem(),      gather_problem(),
-      scatter_problem(), convolve_problem(), bbox_problem(),      neighbors_problem(),
-  };
+#define TWINBENCH_ENTRY(name, group) name##_problem(),
+  static const std::vector<Problem> all{TWINBENCH_ALGORITHMS(TWINBENCH_ENTRY)};
+#undef TWINBENCH_ENTRY
   return all;
 }
 

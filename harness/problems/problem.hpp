@@ -16,7 +16,7 @@ struct Instance {
 };
 
 /// A row of the conformance table.
-struct Case {
+struct TableCase {
   Task task;
   Distribution distribution = Distribution::uniform;
 };
@@ -33,6 +33,8 @@ struct Problem {
   Type default_type = Type::u32;
   /// The shape of the first input for about `count` elements. Null means one dimension.
   Shape (*default_shape)(uint64_t count) = nullptr;
+  /// Roughly, if that is many. Default sizes are smaller by this factor.
+  uint64_t output_per_input = 1;
 
   /// Makes the inputs of `instance.task`, and sets any options that the task leaves to the data.
   void (*generate)(Instance& instance, Input input) = nullptr;
@@ -51,7 +53,7 @@ struct Problem {
   /// Null means each input read once and each expected output written once.
   uint64_t (*useful_bytes)(const Instance& instance, const std::vector<Expected>& expected) = nullptr;
 
-  std::vector<Case> (*cases)(Type type, Depth depth) = nullptr;
+  std::vector<TableCase> (*cases)(Type type, Depth depth) = nullptr;
 
   [[nodiscard]] Shape shape_for(uint64_t count) const { return default_shape ? default_shape(count) : Shape{count}; }
 };

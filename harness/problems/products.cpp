@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "harness/base/parallel.hpp"
-#include "harness/problems/catalogue.hpp"
 #include "harness/problems/serial_sums.hpp"
 #include "params/gemv.h"
 
@@ -89,7 +88,7 @@ std::vector<Expected> gemv_reference(const Instance& instance) {
   });
 }
 
-std::vector<Case> gemv_cases(Type type, Depth depth) {
+std::vector<TableCase> gemv_cases(Type type, Depth depth) {
   if (!is_float(type)) return {};
   std::vector<Shape> shapes{{0, 5}, {5, 0}, {1, 1}, {130, 516}, {4099, 3}, {3, 40009}, {2, 20000}};
   if (depth >= Depth::thorough) {
@@ -113,7 +112,7 @@ std::vector<Case> gemv_cases(Type type, Depth depth) {
   if (depth >= Depth::large) {
     shapes.insert(shapes.end(), {{4096, 4096}, {4095, 4097}, {2200003, 2}, {1000003, 16}, {3, 2200003}, {129, 131072}});
   }
-  std::vector<Case> cases{{{type, {67, 131}}, Distribution::special}};
+  std::vector<TableCase> cases{{{type, {67, 131}}, Distribution::special}};
   for (const Shape& shape : shapes) cases.push_back({{type, shape}});
   return cases;
 }
@@ -174,9 +173,9 @@ std::vector<Expected> convolve_reference(const Instance& instance) {
                                [&](auto term, double factor) { return window_sums<T>(instance, term, factor); });
 }
 
-std::vector<Case> convolve_cases(Type type, Depth depth) {
+std::vector<TableCase> convolve_cases(Type type, Depth depth) {
   if (!is_float(type)) return {};
-  std::vector<Case> cases{{{type, {67, 131}}, Distribution::special}, {{type, {0, 5}}}};
+  std::vector<TableCase> cases{{{type, {67, 131}}, Distribution::special}, {{type, {0, 5}}}};
   const auto add = [&](const Shape& shape, const Shape& filter, Boundary boundary) {
     cases.push_back({{type, shape, {option::boundary(boundary), option::filter(filter)}}});
   };

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "harness/base/parallel.hpp"
-#include "harness/problems/catalogue.hpp"
 #include "harness/problems/toolkit.hpp"
 
 namespace twinbench {
@@ -33,8 +32,8 @@ std::vector<Expected> add_reference(Instance& instance) {
   return only_output(std::move(sum), std::move(tolerance));
 }
 
-std::vector<Case> add_cases(Type type, Depth depth) {
-  std::vector<Case> cases{{{type, {1031}}, Distribution::special}, {{type, {37, 29}}}};
+std::vector<TableCase> add_cases(Type type, Depth depth) {
+  std::vector<TableCase> cases{{{type, {1031}}, Distribution::special}, {{type, {37, 29}}}};
   for (const uint64_t size : edge_sizes(depth)) cases.push_back({{type, {size}}});
   return cases;
 }
@@ -120,8 +119,8 @@ void generate_fold(Instance& instance, Input input) {
 }
 
 /// A minimum is hardest where every element lowers it, and a maximum where every element raises it.
-std::vector<Case> reduce_cases(Type type, Depth depth) {
-  std::vector<Case> cases;
+std::vector<TableCase> reduce_cases(Type type, Depth depth) {
+  std::vector<TableCase> cases;
   const auto add = [&](uint64_t size, Op op, Distribution distribution) {
     cases.push_back({{type, {size}, {option::op(op)}}, distribution});
   };
@@ -145,8 +144,8 @@ std::vector<Case> reduce_cases(Type type, Depth depth) {
   return cases;
 }
 
-std::vector<Case> scan_cases(Type type, Depth depth) {
-  std::vector<Case> cases = reduce_cases(type, depth);
+std::vector<TableCase> scan_cases(Type type, Depth depth) {
+  std::vector<TableCase> cases = reduce_cases(type, depth);
   const auto add_exclusive = [&](uint64_t size, Op op, Distribution distribution) {
     cases.push_back({{type, {size}, {option::op(op), option::exclusive(true)}}, distribution});
   };

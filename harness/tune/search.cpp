@@ -5,10 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/base/interrupt.hpp"
-#include "harness/check/conformance.hpp"
-#include "harness/report/terminal.hpp"
-#include "twinbench/error.hpp"
+#include "harness/machine/backends.hpp"
 
 namespace twinbench {
 namespace {
@@ -39,65 +36,11 @@ std::vector<Tuning> neighbours(const Lead& lead, const Tuning& defaults) {
   return found;
 }
 
-/// Checks and times candidates side by side, in one workspace.
-class Bench {
- public:
-  Bench(Device& device, Timer& timer, const Trial& trial) : timer_(&timer), trial_(&trial), workspace_(device) {}
-
-  /// The timing of each candidate that is right; the others get their fault.
-  std::vector<std::optional<Timing>> measure(std::span<Candidate> candidates) {
-    Device& device = workspace_.device();
-    std::vector<std::pair<Device*, const Plan*>> plans;
-    scratch_bytes_ = 0;
-    for (const Candidate& candidate : candidates) {
-      plans.emplace_back(&device, &candidate.plan);
-      scratch_bytes_ = std::max(scratch_bytes_, candidate.plan.scratch_bytes);
-    }
-    compile_in_parallel(plans);
-    reset();
-
-    std::vector<std::unique_ptr<Prepared>> prepared;
-    std::vector<Timed> timed;
-    std::vector<size_t> right;
-    for (size_t i = 0; i < candidates.size(); ++i) {
-      throw_if_interrupted();
-      workspace_.poison();
-      device.prepare(candidates[i].plan, workspace_.memory())->run();
-      candidates[i].fault = trial_->inspect(workspace_).verdict.report();
-      if (candidates[i].fault.empty()) {
-        right.push_back(i);
-      } else {
-        reset();  // it may have broken a guard or an input
-      }
-    }
-    for (const size_t i : right) {
-      prepared.push_back(device.prepare(candidates[i].plan, workspace_.memory()));
-      timed.push_back({&device, prepared.back().get()});
-    }
-
-    std::vector<std::optional<Timing>> timings(candidates.size());
-    const std::vector<Timing> measured = timed.empty() ? std::vector<Timing>() : timer_->time(timed);
-    for (size_t k = 0; k < right.size(); ++k) {
-      timings[right[k]] = measured[k];
-      candidates[right[k]].median_us = measured[k].median_us;
-    }
-    return timings;
-  }
-
- private:
-  void reset() {
-    workspace_.arrange(trial_->operands(), scratch_bytes_);
-    workspace_.upload(trial_->inputs());
-  }
-
-  Timer* timer_;
-  const Trial* trial_;
-  Workspace workspace_;
-  uint64_t scratch_bytes_ = 0;
-};
+/// Checks and times candidates side by side. It gives the timing of each that is right; the others get their fault.
+using MeasureCandidates = std::function<std::vector<std::optional<Timing>>(std::span<Candidate>)>;
 
 /// The fastest of many noisy figures is mostly the luckiest, so the best few meet the defaults afresh.
-void hold_final(Bench& bench, Tuned& tuned) {
+void hold_final(const MeasureCandidates& measure, SearchResult& tuned) {
   std::vector<Candidate*> best;
   for (Candidate& candidate : tuned.candidates) {
     if (candidate.fault.empty()) best.push_back(&candidate);
@@ -108,7 +51,7 @@ void hold_final(Bench& bench, Tuned& tuned) {
   round.reserve(best.size());
   for (const Candidate* candidate : best) round.push_back(*candidate);
 
-  const auto timings = bench.measure(round);
+  const auto timings = measure(round);
   for (size_t i = 0; i < round.size(); ++i) best[i]->fault = round[i].fault;
   if (!timings[0]) return;
   tuned.default_us = tuned.tuned_us = timings[0]->median_us;
@@ -154,22 +97,39 @@ std::vector<Candidate> search_settings(const std::function<Plan(const Tuning&)>&
   }
 }
 
-Tuned tune_variant(Device& device, Timer& timer, const Trial& trial, const Variant& variant, size_t budget) {
+SearchResult tune_variant(Device& device, Timer& timer, const Trial& trial, const Variant& variant, size_t budget,
+                          const Progress& progress) {
   const Algorithm& algorithm = find_algorithm(trial.problem().name);
-  Bench bench(device, timer, trial);
-  size_t done = 0;
+  const Room room = shared_room({&device}, timer);
   const auto plan = [&](const Tuning& settings) {
-    return make_plan(algorithm, variant, trial.task(), device.capabilities(), settings);
+    Plan made = make_plan(algorithm, variant, trial.task(), device.capabilities(), settings);
+    require_fit(room, device.capabilities(), trial.operands(), made, 0);
+    return made;
   };
-  const auto measure = [&](std::span<Candidate> candidates) {
-    progress(fmt::format("tuning {} in {}: {} of at most {} candidates", algorithm.name,
-                         title(device.capabilities().api), done, budget));
-    bench.measure(candidates);
-    done += candidates.size();
+  Workspaces workspaces;
+  size_t done = 0;
+  const MeasureCandidates measure = [&](std::span<Candidate> candidates) {
+    progress.status(fmt::format("tuning {} in {}: {} of at most {} candidates", algorithm.name,
+                                title(device.capabilities().api), std::exchange(done, done + candidates.size()),
+                                budget));
+    std::vector<MeasuredPlan> plans;
+    std::vector<MeasuredPlan*> all;
+    plans.reserve(candidates.size());
+    for (const Candidate& one : candidates) all.push_back(&plans.emplace_back(MeasuredPlan{&device, one.plan}));
+    measure_plans(trial, all, workspaces, timer);
+    std::vector<std::optional<Timing>> timings;
+    for (const MeasuredPlan& one : plans) {
+      if (one.failure) throw Error(*one.failure, one.row.reason);
+      Candidate& candidate = candidates[timings.size()];
+      candidate.fault = one.verdict.report();
+      if (one.row.timing) candidate.median_us = one.row.timing->median_us;
+      timings.push_back(one.row.timing);
+    }
+    return timings;
   };
-  Tuned tuned{search_settings(plan, measure, budget)};
-  if (tuned.candidates[0].fault.empty()) hold_final(bench, tuned);
-  return tuned;
+  SearchResult found{search_settings(plan, measure, budget)};
+  if (found.defaults_right()) hold_final(measure, found);
+  return found;
 }
 
 }  // namespace twinbench

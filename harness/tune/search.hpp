@@ -3,8 +3,9 @@
 
 #include <limits>
 
-#include "harness/measure/timer.hpp"
-#include "harness/measure/trial.hpp"
+#include "harness/base/progress.hpp"
+#include "harness/measure/fit.hpp"
+#include "harness/measure/measurement.hpp"
 
 namespace twinbench {
 
@@ -21,14 +22,18 @@ struct Candidate {
 std::vector<Candidate> search_settings(const std::function<Plan(const Tuning&)>& plan,
                                        const std::function<void(std::span<Candidate>)>& measure, size_t budget);
 
-struct Tuned {
+struct SearchResult {
   std::vector<Candidate> candidates;
   Tuning settings;  ///< Empty unless some candidate is right, and clearly faster than the defaults in a last round.
   double default_us = 0;
   double tuned_us = 0;
+
+  [[nodiscard]] bool defaults_right() const { return candidates.at(0).fault.empty(); }
 };
 
-/// Searches on a device. Each candidate is checked before it is timed. If the defaults are wrong, nothing is chosen.
-Tuned tune_variant(Device& device, Timer& timer, const Trial& trial, const Variant& variant, size_t budget);
+/// Searches on a device. Each candidate is checked before and after it is timed. If the defaults are wrong, nothing is
+/// chosen.
+SearchResult tune_variant(Device& device, Timer& timer, const Trial& trial, const Variant& variant, size_t budget,
+                          const Progress& progress = {});
 
 }  // namespace twinbench

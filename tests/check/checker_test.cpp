@@ -247,13 +247,13 @@ TEST_CASE("a plan that strays, leaves a gap or changes its input is caught, with
                             find_algorithm("add").variant("tuned").plan(plan, task, views);
                             row.first(plan, views);
                           }};
-    Finding found;
+    CaseResult found;
     const Conformance suite{&find_problem("add"),
                             {{Route::vulkan, &test::vulkan_device(), &variant}},
-                            [&](const Finding& finding) { found = finding; }};
-    const Score score = suite.run(std::array{Probe{{Type::f32, {100}}, {Distribution::sorted, 5}}})[0];
-    CHECK(found.reason == row.second);
-    CHECK((row.second.empty() ? score.passed : score.failed) == 1);
+                            [&](const CaseResult& result) { found = result; }};
+    const Tally tally = suite.run(std::array{Case{{Type::f32, {100}}, {Distribution::sorted, 5}}})[0];
+    CHECK(found.row.reason == row.second);
+    CHECK((row.second.empty() ? tally.passed : tally.failed) == 1);
     CHECK(found.report.ends_with("twinbench check add --route vulkan --variant stray --type f32 --size 100 "
                                  "--input sorted --seed 5\n") == !row.second.empty());
   }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <set>
+#include <thread>
 
 #include "harness/base/twins.hpp"
 #include "harness/base/whole_file.hpp"
@@ -11,6 +12,7 @@
 #include "harness/tune/search.hpp"
 #include "tests/support/command_line.hpp"
 #include "tests/support/contenders.hpp"
+#include "tests/support/fake_gpu.hpp"
 #ifdef TWINBENCH_HAS_CUDA
 #include "cuda/kernel_table.hpp"
 #endif
@@ -33,8 +35,8 @@ struct Run {
 TEST_CASE("check runs the table, chosen sizes or a soak, and says how many passed") {
   CHECK(Run("check add --variant tuned --type u32").status == exit_ok);
   CHECK(Run("check add --repeat 70 --size 2^14").says("70 passed, 0 failed"));
-  CHECK(soak_probe(find_problem("add"), {}, 20, 1, 0).task.shape !=
-        soak_probe(find_problem("add"), {}, 20, 1, 1).task.shape);
+  CHECK(soak_case(find_problem("add"), {}, 20, 1, 0).task.shape !=
+        soak_case(find_problem("add"), {}, 20, 1, 1).task.shape);
 
   const test::ScratchFolder folder;
   const std::string json = folder / "r.json";
@@ -93,11 +95,50 @@ TEST_CASE("tuning never chooses a candidate that is fast but wrong") {
                         }};
   Timer timer({.hot = true, .max_seconds = 0.02}, 0);
   const Trial trial(find_problem("add"), {Type::f32, {1000}}, {});
-  const Tuned tuned = tune_variant(test::vulkan_device(), timer, trial, variant, 6);
+  const SearchResult tuned = tune_variant(test::vulkan_device(), timer, trial, variant, 6);
   REQUIRE(tuned.candidates[1].settings == Tuning{{"times", 0}});
   CHECK(tuned.candidates[1].fault.starts_with("sum: 1000 of 1000 elements are wrong"));
   CHECK(tuned.settings != tuned.candidates[1].settings);
   CHECK(tuned.tuned_us <= tuned.default_us);
+}
+
+TEST_CASE_FIXTURE(test::FakeGpu, "tune checks a candidate again after timing it") {
+  // Every candidate takes the same time, but those of Vulkan do nothing once they are timed.
+  before_kernel = [](test::FakeLaunch& launch) { launch.skip = launch.api == Api::vulkan && launch.timed; };
+  const test::ScratchFolder folder;
+  const std::string file = folder / "tuning.json";
+  const auto said = test::run_line("tune add --type u32 --size 1000 --candidates 2 --tuning " + file, backends);
+  CHECK(said.code == exit_mismatch);
+  CHECK(test::mentions(said.err, "in vulkan is wrong with the defaults"));
+  const std::vector<TuningEntry> entries = parse_tuning(read_whole_file(file), file);
+  REQUIRE(entries.size() == 1);
+  CHECK(entries[0].api == "cuda");
+}
+
+TEST_CASE("tuning notices a write past a binding, which lavapipe would drop") {
+  const Variant variant{"tuned", "", {Type::u32}, [](PlanBuilder& plan, const Task& task, Views views) {
+                          const Task longer{task.type, {task.shape[0] + plan.setting("beyond", 0, {0, 3})}};
+                          find_algorithm("add").variant("per-element").plan(plan, longer, views);
+                        }};
+  Timer timer({.hot = true, .max_seconds = 0}, 0);
+  const Trial trial(find_problem("add"), {Type::u32, {1000}}, {});
+  const SearchResult tuned = tune_variant(test::vulkan_device(), timer, trial, variant, 2);
+  CHECK(tuned.defaults_right());
+  CHECK(tuned.candidates.at(1).fault == "sum: written to as far as 12 bytes past its end\n");
+}
+
+TEST_CASE("runs that save to one tuning file at the same moment lose no entry") {
+  const test::ScratchFolder folder;
+  const std::string file = folder / "tuning.json";
+  const auto save_many = [&](const char* gpu) {
+    SavedTuning saved(file, {}, true);
+    for (uint64_t size = 1; size <= 20; ++size) saved.save({gpu, "vulkan", "add", "f32", {size}});
+  };
+  {
+    const std::jthread first(save_many, "one GPU");
+    const std::jthread second(save_many, "another");
+  }
+  CHECK(parse_tuning(read_whole_file(file), file).size() == 40);
 }
 
 TEST_CASE("tune saves a file that later runs use and name, on that GPU, in that API and near that size") {
@@ -195,7 +236,7 @@ TEST_CASE("every default CUDA plan uses only kernels that were built ahead") {
     const Problem& problem = find_problem(algorithm.name);
     for (const Variant& variant : algorithm.variants) {
       for (const Type type : variant.types) {
-        for (Case& row : problem.cases(type, Depth::large)) {
+        for (TableCase& row : problem.cases(type, Depth::large)) {
           look_up(algorithm, variant, row.task);
           // The same options at the size of a benchmark.
           if (element_count(row.task.shape) < 1000 || row.task.shape.size() != problem.shape_for(4).size()) continue;

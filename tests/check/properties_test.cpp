@@ -232,12 +232,13 @@ TEST_CASE("the tuned kernels are right on random shapes, types and values" * doc
     std::vector<Contender> tuned = test::contenders(find_algorithm(algorithm));
     std::erase_if(tuned, [](const Contender& who) { return who.variant->name != "tuned"; });
     holds([&] {
-      const Conformance suite{&find_problem(algorithm), tuned, [](const Finding& finding) {
-                                if (finding.status != Status::pass) RC_FAIL(finding.reason + "\n" + finding.report);
+      const Conformance suite{&find_problem(algorithm), tuned, [](const CaseResult& result) {
+                                if (result.row.status != Status::pass)
+                                  RC_FAIL(result.row.reason + "\n" + result.report);
                               }};
-      const Probe probe{any_task(algorithm, 15), any_input()};
-      if (test::is_left_out(probe.task.type)) return;
-      for (const Score& score : suite.run(std::array{probe})) CHECK(score.passed == 1);
+      const Case one{any_task(algorithm, 15), any_input()};
+      if (test::is_left_out(one.task.type)) return;
+      for (const Tally& tally : suite.run(std::array{one})) CHECK(tally.passed == 1);
     });
   }
 }

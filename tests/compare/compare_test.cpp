@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "harness/base/whole_file.hpp"
-#include "harness/compare/bench.hpp"
+#include "harness/compare/compare.hpp"
 #include "tests/support/command_line.hpp"
 #include "tests/support/fake_gpu.hpp"
 
@@ -123,15 +123,13 @@ TEST_CASE_FIXTURE(FakeRun, "a wrong result gets no time, and spoils no other row
 
 TEST_CASE_FIXTURE(FakeRun, "a plan that harms the input that it shares is the only one blamed") {
   gpu.after_kernel = [](FakeLaunch& launch) { launch.buffers[0][5] += launch.kernel == "vendor/add" ? 1 : 0; };
-  const Machine machine({}, gpu.backends);
-  const Algorithm& add = find_algorithm("add");
-  const Contest contest{
-      &add, {Type::u32, {1000}}, {}, {"add", "u32", {1000}}, machine.contenders(add, {&add.variant("tuned")}), "tuned"};
-  BenchOptions options{.tuning = [](auto&...) { return Tuning{}; }};
+  CompareRequest request{
+      {.algorithms = {&find_algorithm("add")}, .types = {Type::u32}, .sizes = {{1000}}, .tuning_file = "none"}};
   SUBCASE("when it is checked twice") {}
-  SUBCASE("when it is so large that it is checked once") { options.two_checks_bytes = 0; }
-  const CapturedOutput quiet;
-  results = Bench(machine, options).run(contest);
+  SUBCASE("when it is so large that it is checked once") { request.measuring.two_checks_bytes = 0; }
+  const CapturedOutput captured;
+  results = compare_routes(request, {}, gpu.backends).results;
+  CHECK(captured.out + captured.err == "");
   CHECK(row("vendor").status == Status::fail);
   CHECK(mentions(row("vendor").reason, "this input was changed"));
   CHECK(row("cuda").status == Status::pass);

@@ -65,6 +65,20 @@ TEST_CASE_FIXTURE(FakeGpu, "without CUDA, Vulkan runs alone and says why; withou
   }
 }
 
+TEST_CASE_FIXTURE(FakeGpu, "an API that fails to open leaves the other to run, unless it was asked for") {
+  const auto fail = [](const DeviceOptions&) -> std::unique_ptr<Device> { throw Error(Failure::device, "no code"); };
+  backends.front().open = fail;
+  const Transcript alone = run_line("compare add --type u32 --size 10", backends);
+  CHECK(alone.code == exit_ok);
+  CHECK(mentions(alone.err, "CUDA is unavailable: no code."));
+  CHECK(Machine({}, backends).routes() == std::vector{Route::vulkan, Route::fragment, Route::cpu});
+  CHECK(run_line("compare --route cuda,vulkan", backends).code == exit_device);
+  CHECK(mentions(run_line("doctor", backends).out, "Vulkan: runs a kernel"));
+
+  backends.back().open = fail;
+  CHECK(run_line("compare", backends).code == exit_device);
+}
+
 TEST_CASE("the largest shape that fits is exact") {
   const auto within = [](uint64_t most) { return [=](const Shape& shape) { return element_count(shape) <= most; }; };
   CHECK(largest_fitting({uint64_t{1} << 50}, within(12345)) == Shape{12345});

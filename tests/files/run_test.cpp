@@ -165,7 +165,7 @@ TEST_CASE("run: a wrong result is reported, and never written") {
   static const Variant copies{
       "copies", "", {Type::u32}, [](PlanBuilder& plan, const Task&, Views views) { plan.copy(views[0], views[1]); }};
   Backends backends = built_backends();
-  backends.vulkan.other_route = [](std::string_view) { return &copies; };
+  backends.back().other_route = [](std::string_view) { return &copies; };
   const ScratchFolder folder;
   write_whole_file(folder / "out.txt", "kept");
   const auto ran = run_line("run scan 1 2 3 --route fragment --output " + folder / "out.txt", backends);

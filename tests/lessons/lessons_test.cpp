@@ -66,12 +66,12 @@ void check_tables(const Findings& findings) {
 /// Each passes its checks, and fails them when the device's answers are spoilt.
 void try_lessons(const std::vector<std::string>& names, const std::vector<Route>& routes = {}) {
   bool spoil = false;
-  const Backends backends{unreliable(built_backends().cuda, spoil), unreliable(built_backends().vulkan, spoil)};
+  const Backends backends{unreliable(built_backends()[0], spoil), unreliable(built_backends()[1], spoil)};
   const Machine machine({.routes = routes, .validate = test::flags().validation}, backends);
   for (const std::string& name : names) {
     INFO(name);
     spoil = false;
-    const Findings findings = run_lesson(find_lesson(name), machine, 1, backends);
+    const Findings findings = run_lesson(find_lesson(name), machine, 1);
     CHECK(findings.checks != 0);
     CHECK(join(findings.mismatches, "\n") == "");
     CHECK(findings.devices.size() == machine.devices().size());
@@ -80,7 +80,7 @@ void try_lessons(const std::vector<std::string>& names, const std::vector<Route>
     check_tables(findings);
 
     spoil = true;
-    const Findings spoilt = run_lesson(find_lesson(name), machine, 1, backends);
+    const Findings spoilt = run_lesson(find_lesson(name), machine, 1);
     CHECK_FALSE(spoilt.mismatches.empty());
     REQUIRE(spoilt.explanation.size() == 1);
     CHECK(spoilt.explanation.front().starts_with("A kernel gave a wrong answer"));

@@ -44,7 +44,7 @@ std::vector<Capabilities> published_gpus() {
 std::vector<Task> tasks_for(const Algorithm& algorithm, Type type) {
   const Problem& problem = find_problem(algorithm.name);
   std::vector<Task> tasks;
-  for (const Case& row : problem.cases(type, Depth::large)) tasks.push_back(row.task);
+  for (const TableCase& row : problem.cases(type, Depth::large)) tasks.push_back(row.task);
   const Task usual = tasks.at(0);
   for (uint64_t count = 1000; count < 1 << 28; count += count / 2) {
     tasks.push_back(usual);

@@ -24,8 +24,7 @@ std::vector<Contender> contenders(const Algorithm& algorithm, const std::vector<
     if (std::ranges::count(own_routes, route) != 0) {
       for (const Variant& variant : algorithm.variants) add(&variant);
     } else {
-      const Backend& backend = route == Route::vendor ? built_backends().cuda : built_backends().vulkan;
-      if (backend.other_route) add(backend.other_route(algorithm.name));
+      add(route_variant(route, algorithm.name));
     }
   }
   return all;
@@ -35,25 +34,25 @@ std::string label(const Contender& contender) {
   return std::string(name(contender.route)) + " " + contender.variant->name;
 }
 
-void require_conformance(Conformance suite, std::span<const Probe> probes) {
+void require_conformance(Conformance suite, std::span<const Case> cases) {
   // One fault in a kernel fails most cases, and the first few say it all.
   std::vector<int> reported(suite.contenders.size());
-  suite.on_finding = [&](const Finding& finding) {
-    if (!finding.report.empty() && ++reported[finding.contender] <= 3) FAIL_CHECK(finding.report);
+  suite.on_result = [&](const CaseResult& result) {
+    if (!result.report.empty() && ++reported[result.contender] <= 3) FAIL_CHECK(result.report);
   };
-  const std::vector<Score> scores = suite.run(probes);
-  for (size_t i = 0; i < scores.size(); ++i) {
+  const std::vector<Tally> tallies = suite.run(cases);
+  for (size_t i = 0; i < tallies.size(); ++i) {
     const Contender& contender = suite.contenders[i];
-    const Score& score = scores[i];
+    const Tally& tally = tallies[i];
     const std::string who = suite.problem->name + " " + label(contender);
-    INFO(who, ": ", score.passed, " passed; ", score.refused, " refused ", score.first_refusal);
-    CHECK(score.failed + score.errors == 0);
-    if (score.refused == 0) continue;
+    INFO(who, ": ", tally.passed, " passed; ", tally.refused, " refused ", tally.first_refusal);
+    CHECK(tally.failed + tally.errors == 0);
+    if (tally.refused == 0) continue;
     CHECK(contender.variant->name != "tuned");
-    if (std::ranges::count(own_routes, contender.route) != 0) CHECK(score.passed > 0);
+    if (std::ranges::count(own_routes, contender.route) != 0) CHECK(tally.passed > 0);
     if (!suite.flags.empty()) continue;  // under imposed limits, refusing is part of what is tested
-    std::fprintf(stderr, "left out: %d of %d cases of %s, the first because it %s\n", int(score.refused),
-                 int(score.refused + score.passed + score.failed), who.c_str(), score.first_refusal.c_str());
+    std::fprintf(stderr, "left out: %d of %d cases of %s, the first because it %s\n", int(tally.refused),
+                 int(tally.refused + tally.passed + tally.failed), who.c_str(), tally.first_refusal.c_str());
   }
 }
 

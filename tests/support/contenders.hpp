@@ -18,6 +18,6 @@ std::string label(const Contender& contender);
 
 /// Runs the suite, and fails the test for each wrong answer, device error and refusal by `tuned`.
 /// Other refusals are printed as left out, and a contender on `own_routes` must pass something.
-void require_conformance(Conformance suite, std::span<const Probe> probes);
+void require_conformance(Conformance suite, std::span<const Case> cases);
 
 }  // namespace twinbench::test

@@ -123,8 +123,8 @@ class FakeDevice final : public Device {
   Capabilities capabilities_;
 };
 
-Backend fake_backend(FakeGpu& gpu, const Survey& survey) {
-  return {[&] { return survey; },
+Backend fake_backend(FakeGpu& gpu, Api api, const Survey& survey) {
+  return {api, [&] { return survey; },
           [&](const DeviceOptions& options) { return std::make_unique<FakeDevice>(gpu, survey, options); }};
 }
 
@@ -141,8 +141,8 @@ const Variant* fake_vendor(std::string_view algorithm) {
 FakeGpu::FakeGpu()
     : cuda{{device(Api::cuda, "Fake GPU", "aaaa")}},
       vulkan{{device(Api::vulkan, "Fake GPU", "aaaa")}},
-      backends{fake_backend(*this, cuda), fake_backend(*this, vulkan)} {
-  backends.cuda.other_route = fake_vendor;
+      backends{fake_backend(*this, Api::cuda, cuda), fake_backend(*this, Api::vulkan, vulkan)} {
+  backends.front().other_route = fake_vendor;
 }
 
 Survey::Entry FakeGpu::device(Api api, const std::string& name, const std::string& uuid, bool software) {

@@ -30,6 +30,12 @@ struct Variant {
   Planner plan;
 };
 
+enum class Group {
+  core,            ///< Taught as a ladder of variants, and compared by default.
+  building_block,  ///< Core algorithms rest on it, so it is tuned with them.
+  application,
+};
+
 struct Algorithm {
   std::string name;
   std::string summary;
@@ -37,6 +43,7 @@ struct Algorithm {
   std::vector<Operand> (*operands)(const Task&) = nullptr;
   std::vector<Variant> variants;  ///< From the plainest to `tuned`.
   std::vector<const OptionInfo*> options;
+  Group group = Group::application;  ///< From the list of algorithms.
 
   /// Throws a usage error that lists the variants.
   [[nodiscard]] const Variant& variant(std::string_view wanted) const;
@@ -44,6 +51,7 @@ struct Algorithm {
 };
 
 const std::vector<Algorithm>& algorithms();
+std::vector<const Algorithm*> algorithms_in(std::initializer_list<Group> groups);
 /// Throws a usage error that lists the algorithms.
 const Algorithm& find_algorithm(std::string_view wanted);
 

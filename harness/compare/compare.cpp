@@ -1,0 +1,136 @@
+#include "harness/compare/compare.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "harness/compare/case_runner.hpp"
+#include "harness/compare/resume.hpp"
+
+namespace twinbench {
+namespace {
+
+/// The graphics pipeline can take minutes over more than this, so it does so only when asked.
+constexpr uint64_t largest_default_fragment = uint64_t{1} << 24;
+
+/// From a size that shows the cost of a launch to one that shows the bandwidth.
+std::vector<Shape> default_sizes(const Machine& machine, const Problem& problem) {
+  std::vector<uint64_t> counts{1 << 12, 1 << 18};
+  if (!machine.devices().empty() && !machine.is_software()) {
+    counts = {1 << 16, 1 << 20, 1 << 24};
+    const uint64_t memory = std::min(machine.devices()[0]->capabilities().memory_bytes, available_host_bytes());
+    const uint64_t largest = std::min(uint64_t{1} << 28, std::bit_floor(memory / 64));
+    if (largest > counts.back()) counts.push_back(largest);
+  }
+  std::vector<Shape> sizes;
+  sizes.reserve(counts.size());
+  for (const uint64_t count : counts) sizes.push_back(problem.shape_for(count / problem.output_per_input));
+  return sizes;
+}
+
+void add_cases(std::vector<CompareCase>& cases, const CompareRequest& request, const Algorithm& algorithm,
+               const Machine& machine, const Progress& progress) {
+  const std::vector<const Variant*> variants = select_variants(algorithm, request.variants, "tuned");
+  if (variants.empty()) return;
+  const std::vector<Contender> contenders = machine.contenders(algorithm, variants);
+  if (contenders.empty() && !machine.devices().empty()) {
+    return progress.notice(fmt::format("None of those routes has {}.", algorithm.name));
+  }
+  const Problem& problem = find_problem(algorithm.name);
+  const bool chosen = !request.sizes.empty() || !request.machine.routes.empty();
+  const std::vector<Distribution>& given = request.distributions;
+  for (const Task& unsized : request.unsized_tasks(algorithm)) {
+    for (const Shape& size : request.sizes.empty() ? default_sizes(machine, problem) : request.sizes) {
+      const Task task = with_size(problem, unsized, size);
+      std::vector<Contender> able = contenders;
+      if (!chosen && element_count(task.shape) > largest_default_fragment) {
+        std::erase_if(able, [](const Contender& contender) { return contender.route == Route::fragment; });
+      }
+      for (const Distribution distribution : given.empty() ? std::vector{Distribution::uniform} : given) {
+        const Subject subject = subject_of(algorithm, task, name(distribution));
+        if (std::ranges::count(cases, subject, &CompareCase::subject) != 0) continue;
+        cases.push_back({&algorithm, task, {distribution, request.seed}, subject, able, variants.back()->name});
+      }
+    }
+  }
+}
+
+/// A setting that no plan consults is a slip of the hand, which would otherwise pass for a measurement of it.
+void require_settings_used(const Tuning& settings, const std::vector<CompareCase>& cases) {
+  Tuning unused = settings;
+  for (const CompareCase& one : cases) {
+    for (const Contender& contender : one.contenders) {
+      if (unused.empty()) return;
+      try {
+        const Plan plan =
+            make_plan(*one.algorithm, *contender.variant, one.task, contender.device->capabilities(), settings);
+        for (const Setting& used : plan.settings) unused.erase(used.name);
+      } catch (const Error&) {
+        // Its row will say why. It might have consulted the rest, unless it is a route that has no settings.
+        if (runs_twins(contender.route)) return;
+      }
+    }
+  }
+  if (!unused.empty()) throw Error(Failure::usage, "--set: nothing here has the setting " + unused.begin()->first);
+}
+
+/// Replaces the conditions in `results` by this run's, but keeps what only the runs that it resumed can say.
+void update_conditions(Results& results, MachineInfo now) {
+  const MachineInfo& earlier = results.machine;
+  if (now.copy_gbps == 0 && earlier.copy_gbps != 0) return;  // nothing new has been measured
+  if (now.tuning.empty()) now.tuning = earlier.tuning;
+  // A resumed file holds the rows of several commands, and it takes them all to reproduce it.
+  const bool listed = earlier.command == now.command || earlier.command.ends_with("\n" + now.command);
+  now.command = listed ? earlier.command : earlier.command + "\n" + now.command;
+  results.machine = std::move(now);
+}
+
+/// A lost device or a sticky CUDA error lasts until the process ends.
+void require_devices_respond(const Machine& machine) {
+  try {
+    for (Device* device : machine.devices()) device->prepare(empty_kernel(*device), {})->run();
+  } catch (const Error&) {
+    throw Error(Failure::device, "the device no longer runs kernels; only a new process can use it again");
+  }
+}
+
+}  // namespace
+
+CompareReport compare_routes(const CompareRequest& request, const Progress& progress, const Backends& backends) {
+  const auto chosen = request.algorithms.empty() ? algorithms_in({Group::core}) : request.algorithms;
+  request.validate(chosen);
+  SavedTuning saved(request.tuning_file, progress);
+  const Machine machine(request.machine, backends, progress);
+  std::vector<CompareCase> cases;
+  for (const Algorithm* algorithm : chosen) add_cases(cases, request, *algorithm, machine, progress);
+  require_settings_used(request.settings, cases);
+
+  CaseRunner runner(request, machine, saved, progress);
+  CompareReport report{{runner.conditions()}};
+  Results& results = report.results;
+  if (std::optional<Results> earlier = request.resume(results.machine)) {
+    results = std::move(*earlier);
+    const size_t all = cases.size();
+    cases = unfinished(std::move(cases), results, request.measuring, machine.has(Route::cpu));
+    progress.notice(fmt::format("{} has {} of the {} cases already.", request.resumed_file, all - cases.size(), all));
+  }
+  results.complete = false;
+  try {
+    for (const CompareCase& one : cases) {
+      const Results rows = runner.run(one, report.failures);
+      merge(results, rows);
+      update_conditions(results, runner.conditions());
+      ++report.cases_run;
+      request.on_case(rows, results);
+      if (std::ranges::count(rows.results, Status::error, &Result::status) != 0) require_devices_respond(machine);
+    }
+    results.complete = true;
+  } catch (...) {
+    report.stopped_by = std::current_exception();
+  }
+  report.validation_messages = machine.validation_messages();
+  return report;
+}
+
+}  // namespace twinbench

@@ -1,0 +1,222 @@
+#include "harness/measure/measurement.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "harness/base/interrupt.hpp"
+#include "harness/measure/bound_plan.hpp"
+#include "harness/measure/calibration.hpp"
+
+namespace twinbench {
+namespace {
+
+/// The steps of `measure_plans`. Each acts on the plans that are still active.
+class Measurement {
+ public:
+  Measurement(const Trial& trial, const std::vector<MeasuredPlan*>& plans, Workspaces& workspaces, Timer& timer,
+              const MeasureOptions& options, const MeasureObserver& observer)
+      : trial_(trial), plans_(plans), workspaces_(workspaces), timer_(timer), options_(options), observer_(observer) {}
+
+  void run() {
+    compile();
+    load();
+    const bool check_twice = Workspace::bytes_needed(trial_.operands(), 0) <= options_.two_checks_bytes;
+    if (check_twice) {
+      check_first_runs();
+    } else {
+      for_each_active([&](MeasuredPlan& one) { bound_.at(&one).run_fresh(); });  // so that a fault has one owner
+    }
+    time();
+    if (!check_twice && !check_guards(false)) {
+      check_first_runs();  // finds the culprit, whose damage has spoilt the others' times too
+      time();
+    }
+    check_replays();
+    check_guards(true);
+    time_parts();
+  }
+
+ private:
+  [[nodiscard]] std::vector<MeasuredPlan*> active(const Device* device = nullptr) const {
+    std::vector<MeasuredPlan*> found = plans_;
+    std::erase_if(found, [&](auto* one) { return !one->active() || (device != nullptr && device != one->device); });
+    return found;
+  }
+
+  void announce(std::string_view step) const {
+    throw_if_interrupted();
+    observer_.on_step(step);
+  }
+
+  void for_each_active(const std::function<void(MeasuredPlan&)>& work) const {
+    for (MeasuredPlan* one : active()) {
+      throw_if_interrupted();
+      attempt({one}, [&] { work(*one); });
+    }
+  }
+
+  /// Calls `work` with the workspace of each device that has active plans.
+  void for_each_workspace(const std::function<void(Workspace&)>& work) const {
+    std::set<const Device*> seen;
+    for (const MeasuredPlan* one : active()) {
+      if (seen.insert(one->device).second) attempt(active(one->device), [&] { work(workspaces_.on(*one->device)); });
+    }
+  }
+
+  void compile() {
+    announce("compiling");
+    if (options_.breakdown) {  // one at a time, so that each time is its own
+      return for_each_active([](MeasuredPlan& one) {
+        one.row.breakdown = Breakdown{.compile_us = wall_us([&] { one.device->compile(one.plan); })};
+      });
+    }
+    std::vector<std::pair<Device*, const Plan*>> jobs;
+    for (MeasuredPlan* one : active()) jobs.emplace_back(one->device, &one->plan);
+    compile_in_parallel(jobs);
+  }
+
+  /// With the same sizes, this leaves every address as it was, so it also repairs what a faulty plan has damaged.
+  void fill(Workspace& workspace) const {
+    workspace.arrange(trial_.operands(), scratch_bytes_.at(&workspace.device()));
+    workspace.upload(trial_.inputs());
+  }
+
+  void load() {
+    announce("uploading");
+    for (const MeasuredPlan* one : active()) {
+      uint64_t& most = scratch_bytes_[one->device];
+      most = std::max(most, round_up(one->plan.scratch_bytes, scratch_alignment));
+    }
+    for_each_workspace([&](Workspace& workspace) {
+      fill(workspace);
+      if (!options_.breakdown) return;
+      // The first transfer also pinned its staging memory.
+      const double upload_us = wall_us([&] { workspace.upload(trial_.inputs()); });
+      for (MeasuredPlan* one : active(&workspace.device())) {
+        if (one->row.breakdown) one->row.breakdown->upload_us = upload_us;
+      }
+    });
+    for_each_active([&](MeasuredPlan& one) {
+      const Plan timed = one.plan.only(Stage::work);
+      one.row.passes = timed.steps.size();
+      const BoundPlan& bound = bound_.try_emplace(&one, workspaces_.on(*one.device), one.plan).first->second;
+      if (options_.control) controls_[&one] = one.device->prepare(timed, bound.memory);
+    });
+  }
+
+  /// Whether the plan is still active.
+  bool conclude(MeasuredPlan& one, Verdict verdict) const {
+    trial_.excuse_library(*one.device, one.plan, verdict);
+    if (!verdict.passed()) one.stop(Status::fail, verdict.summary());
+    one.verdict = std::move(verdict);
+    return one.active();
+  }
+
+  void check_first_runs() {
+    announce("checking");
+    for_each_active([&](MeasuredPlan& one) {
+      const BoundPlan& bound = bound_.at(&one);
+      bound.run_fresh();
+      conclude(one, trial_.inspect(*bound.workspace).verdict);
+      if (!one.verdict.damage.empty()) fill(*bound.workspace);
+    });
+  }
+
+  void time() {
+    announce("timing");
+    const std::vector<MeasuredPlan*> all = active();
+    std::vector<Timed> timed;
+    for (MeasuredPlan* one : all) {
+      timed.push_back({one->device, bound_.at(one).work.get()});
+      if (options_.control) timed.push_back({one->device, controls_.at(one).get()});
+    }
+    attempt(all, [&] {
+      const std::vector<Timing> timings = timer_.time(timed);
+      size_t next = 0;
+      for (MeasuredPlan* one : all) {
+        one->row.timing = timings.at(next++);
+        if (options_.control) one->control = timings.at(next++);
+      }
+    });
+  }
+
+  /// Looks at the guards and inputs on each device that has not been found intact since it was timed. Damage is
+  /// repaired; or, at the `last` look, it fails every plan there, since none can be cleared of it.
+  bool check_guards(bool last) {
+    bool intact = true;
+    for_each_workspace([&](Workspace& workspace) {
+      if (found_intact_.contains(&workspace)) return;
+      const Verdict verdict{.damage = workspace.damage(trial_.inputs())};
+      if (verdict.passed()) return void(found_intact_.insert(&workspace));
+      intact = false;
+      if (!last) return fill(workspace);
+      for (MeasuredPlan* one : active(&workspace.device())) conclude(*one, verdict);
+    });
+    return intact;
+  }
+
+  void check_replays() {
+    announce("checking what was timed");
+    for_each_active([&](MeasuredPlan& one) {
+      const BoundPlan& bound = bound_.at(&one);
+      bound.replay(timer_);
+      Arrays outputs = bound.workspace->download();
+      if (one.row.breakdown) {  // the first download took the host's page faults
+        outputs.clear();
+        one.row.breakdown->download_us = wall_us([&] { outputs = bound.workspace->download(); });
+      }
+      if (conclude(one, trial_.judge(outputs, *one.device))) observer_.on_outputs(one, std::move(outputs));
+    });
+  }
+
+  void time_parts() {
+    if (options_.breakdown) announce("timing each pass");
+    for_each_active([&](MeasuredPlan& one) {
+      const BoundPlan& bound = bound_.at(&one);
+      if (bound.pack) {
+        one.row.pack_us = timer_.time({{{one.device, bound.pack.get()}}}).at(0).median_us;
+        one.row.unpack_us = timer_.time({{{one.device, bound.unpack.get()}}}).at(0).median_us;
+      }
+      if (one.row.breakdown) break_down(timer_, *one.device, one.plan, bound.memory, *bound.work, *one.row.breakdown);
+    });
+  }
+
+  const Trial& trial_;
+  const std::vector<MeasuredPlan*>& plans_;
+  Workspaces& workspaces_;
+  Timer& timer_;
+  const MeasureOptions& options_;
+  const MeasureObserver& observer_;
+  std::map<const Device*, uint64_t> scratch_bytes_;
+  std::map<const MeasuredPlan*, BoundPlan> bound_;
+  std::map<const MeasuredPlan*, std::unique_ptr<Prepared>> controls_;
+  std::set<const Workspace*> found_intact_;
+};
+
+}  // namespace
+
+void MeasuredPlan::stop(Status status, std::string reason) {
+  row.status = status;
+  row.reason = std::move(reason);
+  row.timing.reset();
+  row.breakdown.reset();
+}
+
+void attempt(const std::vector<MeasuredPlan*>& affected, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    const bool refused = error.failure() == Failure::unsupported || error.failure() == Failure::unavailable;
+    for (MeasuredPlan* one : affected) {
+      one->failure = error.failure();
+      one->stop(refused ? Status::unsupported : Status::error, error.what());
+    }
+  }
+}
+
+void measure_plans(const Trial& trial, const std::vector<MeasuredPlan*>& plans, Workspaces& workspaces, Timer& timer,
+                   const MeasureOptions& options, const MeasureObserver& observer) {
+  Measurement(trial, plans, workspaces, timer, options, observer).run();
+}
+
+}  // namespace twinbench

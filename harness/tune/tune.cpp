@@ -1,0 +1,80 @@
+#include "harness/tune/tune.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/measure/saved_tuning.hpp"
+
+namespace twinbench {
+namespace {
+
+std::vector<Task> tasks_to_tune(const TuneRequest& request, const Algorithm& algorithm, bool slow_device) {
+  const Problem& problem = find_problem(algorithm.name);
+  // An application's output can be many times its input.
+  const int size_bits = slow_device ? 16 : algorithm.group == Group::application ? 24 : 26;
+  const auto sizes =
+      request.sizes.empty() ? std::vector<Shape>{problem.shape_for(uint64_t{1} << size_bits)} : request.sizes;
+  std::vector<Task> tasks;
+  for (const Task& task : request.unsized_tasks(algorithm)) {
+    for (const Shape& size : sizes) tasks.push_back(with_size(problem, task, size));
+  }
+  return tasks;
+}
+
+/// Searches on each device, then saves the winners of those whose defaults were right.
+TunedTask tune_task(const TuneRequest& request, const Algorithm& algorithm, const Task& task, const Machine& machine,
+                    Timer& timer, SavedTuning& saved, const Progress& progress) {
+  const Input input{request.distributions.empty() ? Distribution::uniform : request.distributions[0], request.seed};
+  const Variant& variant = algorithm.variant("tuned");
+  TunedTask tuned{subject_of(algorithm, task, name(input.distribution))};
+  std::vector<TuningEntry> winners;
+  try {
+    for (Device* device : machine.devices()) {
+      plan_within(shared_room({device}, timer), algorithm, variant, task, device->capabilities());
+    }
+    const Trial trial(find_problem(algorithm.name), task, input);
+    for (Device* device : machine.devices()) {
+      const SearchResult found = tune_variant(*device, timer, trial, variant, request.candidates, progress);
+      tuned.searches.emplace_back(device->capabilities().api, found);
+      if (!found.defaults_right()) continue;
+      TuningEntry& entry = winners.emplace_back(TuningEntry::about(device->capabilities(), algorithm, trial.task()));
+      entry.settings = found.settings;
+      entry.default_us = found.default_us;
+      entry.tuned_us = found.tuned_us;
+    }
+  } catch (const Error& error) {
+    if (error.failure() != Failure::unsupported) throw;
+    progress.notice(tuned.subject.label() + " is not tuned: " + error.what());
+    return {tuned.subject};
+  }
+  for (TuningEntry& entry : winners) saved.save(std::move(entry));
+  return tuned;
+}
+
+}  // namespace
+
+TuneReport tune_settings(const TuneRequest& request, const Progress& progress, const Backends& backends) {
+  const auto chosen =
+      request.algorithms.empty() ? algorithms_in({Group::core, Group::building_block}) : request.algorithms;
+  request.validate(chosen);
+  for (const Route route : request.machine.routes) {
+    if (!runs_twins(route))
+      throw Error(Failure::usage, fmt::format("the {} route has no settings to tune", name(route)));
+  }
+  if (request.distributions.size() > 1) throw Error(Failure::usage, "tune takes one --input at a time");
+  SavedTuning saved(request.tuning_file, progress, true);
+  const Machine machine(request.machine, backends, progress);
+  Timer timer(request.timing, machine.l2_bytes());
+  TuneReport report;
+  for (const Algorithm* algorithm : chosen) {
+    for (const Task& task : tasks_to_tune(request, *algorithm, machine.is_software())) {
+      const TunedTask& tuned =
+          report.tasks.emplace_back(tune_task(request, *algorithm, task, machine, timer, saved, progress));
+      if (!tuned.searches.empty()) request.on_task(tuned);
+    }
+  }
+  report.file = saved.path_in_use();
+  report.validation_messages = machine.validation_messages();
+  return report;
+}
+
+}  // namespace twinbench
