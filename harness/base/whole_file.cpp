@@ -120,10 +120,7 @@ void write_whole_file(const std::string& path, std::initializer_list<std::string
   Draft(path).publish(pieces);
 }
 
-std::string read_whole_file(const std::string& path) {
-  note_input(path);
-  return std::string(FileContents(path).bytes());
-}
+std::string read_whole_file(const std::string& path) { return std::string(FileContents(path).bytes()); }
 
 FileLock::FileLock(const std::string& path, IfHeld if_held) {
   if (is_stream(path)) return;

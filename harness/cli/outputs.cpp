@@ -51,9 +51,7 @@ std::optional<std::string> reserve_document(const Arguments& arguments, const st
 
 ResultFiles::ResultFiles(const Arguments& arguments, const std::vector<std::string>& inputs)
     : resuming_(arguments.has("--resume")) {
-  const FileGuard guard;
   for (const std::string& path : inputs) note_input(path);
-  if (const auto tuning = arguments.text("--tuning")) note_input(*tuning);
   const OutputUse use = resuming_ ? OutputUse::update : OutputUse::replace;
   json_ = reserve(arguments, "--json", use);
   csv_ = reserve(arguments, "--csv", OutputUse::replace);

@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/base/contents.hpp"
-#include "harness/base/whole_file.hpp"
 #include "harness/results/cases.hpp"
 #include "names.hpp"
 
@@ -316,6 +315,6 @@ Results parse_results(std::string_view text, const std::string& source) {
   }
 }
 
-Results read_results(const std::string& path) { return parse_results(decode_text(read_whole_file(path), path), path); }
+Results read_results(const std::string& path) { return parse_results(read_text_file(path), path); }
 
 }  // namespace twinbench
