@@ -185,7 +185,7 @@ Encoded encode_array(const Array& array, const std::string& path, const OnNote& 
   const files::Target target{path, on_note};
   switch (format_for_writing(path)) {
     case Format::npy:
-      return {npy_header(name(array.type()), array.shape()), files::chars_of(array)};
+      return {files::npy_header(array.type(), array.shape()), files::chars_of(array)};
     case Format::csv:
       return {files::write_text(array, ',', target)};
     case Format::tsv:

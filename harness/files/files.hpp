@@ -44,7 +44,4 @@ Encoded encode_array(const Array& array, const std::string& path, const OnNote& 
 /// Writes the file whole or not at all, in the format of its extension.
 void write_array(const std::string& path, const Array& array, const OnNote& on_note = {});
 
-/// What goes before row-major elements to make a .npy file. `type` may also be narrow: "u8", "i16", "f16", "bool".
-std::string npy_header(std::string_view type, const Shape& shape);
-
 }  // namespace twinbench

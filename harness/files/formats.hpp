@@ -66,6 +66,7 @@ Array read_png(const Source& source);
 Array read_pgm(const Source& source);
 
 std::string write_text(const Array& array, char delimiter, const Target& target);
+std::string npy_header(Type type, const Shape& shape);
 std::string ply_header(Type type, uint64_t points);
 std::string write_png(const Array& array, const Target& target);
 std::string write_pgm(const Array& array, const Target& target);

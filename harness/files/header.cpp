@@ -128,7 +128,9 @@ class TableFinder {
     // A name that the user asks for marks the header, whatever is above it.
     const auto has_wanted_name = [&](const Row& row) {
       bool found = false;
-      for (size_t i = 0; i < row.width; ++i) found |= std::ranges::count(options_.columns, row.cell(i)) != 0;
+      for (size_t i = 0; i < row.width; ++i) {
+        found |= !whole_number(row.cell(i)) && std::ranges::count(options_.columns, row.cell(i)) != 0;
+      }
       return found && is_heading(row);
     };
     const size_t named = std::ranges::find_if(rows_, has_wanted_name) - rows_.begin();

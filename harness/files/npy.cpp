@@ -6,8 +6,7 @@
 
 #include "harness/files/formats.hpp"
 
-namespace twinbench {
-namespace files {
+namespace twinbench::files {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
@@ -160,22 +159,19 @@ Array read_npy(const Source& source) {
   return size_of(array.type()) == 4 ? to_row_major<uint32_t>(array) : to_row_major<uint64_t>(array);
 }
 
-}  // namespace files
-
-std::string npy_header(std::string_view type, const Shape& shape) {
-  const Type stored = parse_storage_type(type);
+std::string npy_header(Type type, const Shape& shape) {
   std::string extents;
   for (const uint64_t extent : shape) extents += fmt::format("{}{}", extents.empty() ? "" : ", ", extent);
   std::string header =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", size_of(stored) == 1 ? '|' : '<',
-                  files::npy_code(stored), extents, shape.size() == 1 ? "," : "");
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", size_of(type) == 1 ? '|' : '<',
+                  npy_code(type), extents, shape.size() == 1 ? "," : "");
   // The elements start at a multiple of 64 bytes.
   constexpr size_t preamble = 10;
   header.resize(round_up(preamble + header.size() + 1, 64) - preamble - 1, ' ');
   header += '\n';
   const std::array<char, 4> version_and_length{1, 0, static_cast<char>(header.size()),
                                                static_cast<char>(header.size() >> 8)};
-  return std::string(files::magic).append(version_and_length.data(), version_and_length.size()).append(header);
+  return std::string(magic).append(version_and_length.data(), version_and_length.size()).append(header);
 }
 
-}  // namespace twinbench
+}  // namespace twinbench::files

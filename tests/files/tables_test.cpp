@@ -190,6 +190,7 @@ TEST_CASE("files: no row is taken for a comment, and no empty cell moves the row
           {"a,b,c\n1,2,\n3,4,\n", ", line 2, column 3: the value is missing"},
           {"who,v\nDee,\nEd,2\nFay,3\n", ", line 2, column 2: the value is missing", {.columns = {"v"}}},
           {"who,v\nDee,away\nEd,2\nFay,3\n", ", line 2, column 2: 'away' is not a number", {.columns = {"v"}}},
+          {"who,v\nDee,1\n2,away\nFay,3\n", ", line 3, column 2: 'away' is not a number", {.columns = {"2"}}},
           {"Dee,\nEd,2\nFay,3\n", ", line 1: 'Dee,' is not a whole row of numbers", {.columns = {"2"}}},
           {"1,2\n3,4\na,b,c\n1,2,3\n4,5,6\n7,8,9\n", ", line 1: '1,2' is not a whole row of numbers"},
       });
