@@ -1,5 +1,6 @@
 #include "harness/base/convert.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -58,7 +59,7 @@ std::optional<uint64_t> encode_element(Type type, long double value) {
   uint64_t bits = 0;
   const bool fits = with_type(widened(type), [&](auto element) {
     const bool cast = cast_element(value, element);
-    std::memcpy(&bits, &element, size_of(type));
+    std::memcpy(&bits, &element, std::min<size_t>(size_of(type), sizeof element));
     return cast;
   });
   return fits && (size_of(type) >= 4 || decode_element(type, bits) == value) ? std::optional(bits) : std::nullopt;
