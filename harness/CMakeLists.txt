@@ -1,23 +1,32 @@
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/ShaderTools.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Layers.cmake)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
-add_library(twinbench_harness STATIC ${sources})
-twinbench_own_target(twinbench_harness)
-target_link_libraries(twinbench_harness PUBLIC twinbench_vulkan twinbench_fragment fmt::fmt)
+# From the bottom up. A folder may include only the folders that are named before it.
+twinbench_layer(base base)
+twinbench_layer(data results problems files)
+twinbench_layer(machine machine)
+twinbench_layer(steps compile measure)
+twinbench_layer(commands compare check tune run lessons port)
+twinbench_layer(report report SEES base results)
+twinbench_layer(cli cli)
+set(twinbench_folders ${twinbench_folders} PARENT_SCOPE)
+
+target_link_libraries(twinbench_harness_base PUBLIC twinbench_core fmt::fmt)
+target_link_libraries(twinbench_harness_machine PUBLIC twinbench_vulkan twinbench_fragment PRIVATE twinbench_vulkan_lessons)
+if(TWINBENCH_HAS_CUDA)
+  target_link_libraries(twinbench_harness_machine PUBLIC twinbench_cuda twinbench_vendor PRIVATE twinbench_cuda_lessons)
+  target_compile_definitions(twinbench_harness_machine PUBLIC TWINBENCH_HAS_CUDA)
+endif()
+foreach(folder results measure report)
+  target_link_libraries(twinbench_harness_${folder} PRIVATE nlohmann_json::nlohmann_json)
+endforeach()
+target_link_libraries(twinbench_harness_compile PRIVATE twinbench_shader_tools)
+target_link_libraries(twinbench_harness_cli PRIVATE CLI11::CLI11)
 # Whether a pair lies within the radius must round exactly as it does in the kernels.
 set_source_files_properties(problems/neighbor_lists.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
-target_link_libraries(twinbench_harness PRIVATE nlohmann_json::nlohmann_json CLI11::CLI11)
-target_link_libraries(twinbench_harness PRIVATE twinbench_vulkan_lessons $<TARGET_NAME_IF_EXISTS:twinbench_cuda_lessons>)
-if(TWINBENCH_HAS_CUDA)
-  target_link_libraries(twinbench_harness PUBLIC twinbench_cuda twinbench_vendor)
-  target_compile_definitions(twinbench_harness PUBLIC TWINBENCH_HAS_CUDA)
-endif()
-
-include(${PROJECT_SOURCE_DIR}/cmake/ShaderTools.cmake)
-target_link_libraries(twinbench_harness PRIVATE twinbench_shader_tools)
 
 # Results record the commit, the compilers and their flags.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
@@ -39,16 +48,16 @@ const twinbench::BuildInfo twinbench::build_info{\"${PROJECT_VERSION}\", \"@comm
 add_custom_target(twinbench_build_info BYPRODUCTS ${build_info} VERBATIM
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${build_info}
           -P ${CMAKE_CURRENT_SOURCE_DIR}/BuildInfo.cmake)
-target_sources(twinbench_harness PRIVATE ${build_info})
+target_sources(twinbench_harness_base PRIVATE ${build_info})
 
 add_executable(twinbench cli/main.cpp)
 twinbench_own_target(twinbench)
-target_link_libraries(twinbench PRIVATE twinbench_harness)
+target_link_libraries(twinbench PRIVATE twinbench_cli_layer)
 
 # Statically, so that the program also runs where stb and libcsv are not installed.
 find_path(STB_INCLUDE_DIR stb/stb_image.h REQUIRED)
 find_library(STB_LIBRARY NAMES libstb.a stb REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY NAMES libcsv.a csv REQUIRED)
-target_include_directories(twinbench_harness SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${CSV_INCLUDE_DIR})
-target_link_libraries(twinbench_harness PRIVATE ${STB_LIBRARY} ${CSV_LIBRARY})
+target_include_directories(twinbench_harness_files SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${CSV_INCLUDE_DIR})
+target_link_libraries(twinbench_harness_files PRIVATE ${STB_LIBRARY} ${CSV_LIBRARY})

@@ -4,7 +4,7 @@ find_package(rapidcheck REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(twinbench_tests main.cpp ${sources})
 twinbench_own_target(twinbench_tests)
-target_link_libraries(twinbench_tests PRIVATE twinbench_harness twinbench_simulator twinbench_volk_headers twinbench_shader_tools
+target_link_libraries(twinbench_tests PRIVATE twinbench_cli_layer twinbench_simulator twinbench_volk_headers twinbench_shader_tools
                                               doctest::doctest rapidcheck)
 target_compile_definitions(twinbench_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                            TWINBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TWINBENCH_GLSLC="${Vulkan_GLSLC_EXECUTABLE}")
