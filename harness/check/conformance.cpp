@@ -204,7 +204,7 @@ class BatchRunner {
       const std::optional<Arrays> twin = cuda_twin ? std::exchange(attempt(*cuda_twin, p).outputs, {}) : std::nullopt;
       advance(c, p, [&] {
         Outcome outcome = trials_[p]->run(workspace, attempt(c, p).plan);
-        const Verdict& verdict = outcome.verdict;
+        const OutputCheck& verdict = outcome.verdict;
         CaseResult result = make_result(c, p, verdict.passed() ? Status::pass : Status::fail, verdict.summary());
         record_plan(attempt(c, p).plan, result.row);
         result.row.bytes = trials_[p]->useful_bytes();

@@ -52,7 +52,7 @@ void print_sources(const std::vector<const lessons::Lesson*>& chosen) {
 int run_and_print(const Arguments& arguments, const std::vector<const lessons::Lesson*>& chosen) {
   lessons::LessonRequest request{chosen, read_machine(arguments), read_seed(arguments),
                                  arguments.has("--small") ? lessons::Sizes::small : lessons::Sizes::usual};
-  request.on_findings = [separator = ""](const lessons::Findings& findings) mutable {
+  request.on_findings = [separator = ""](const lessons::LessonResult& findings) mutable {
     const size_t width = std::min(terminal_width().value_or(reading_width), reading_width);
     print(std::exchange(separator, "\n\n") + lessons::to_text(findings, width));
   };
@@ -63,7 +63,7 @@ int run_and_print(const Arguments& arguments, const std::vector<const lessons::L
   if (report.stopped_by) std::rethrow_exception(report.stopped_by);
 
   if (faulted) return exit_device;
-  const auto failed = [](const lessons::Findings& findings) { return !findings.mismatches.empty(); };
+  const auto failed = [](const lessons::LessonResult& findings) { return !findings.mismatches.empty(); };
   if (std::ranges::any_of(report.findings, failed) || report.validation_messages != 0) return exit_mismatch;
   return report.failures.empty() ? exit_ok : exit_code(*report.failures.rbegin());
 }

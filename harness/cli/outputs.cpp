@@ -114,7 +114,7 @@ void ResultFiles::write(const Results& results, const std::vector<SourceSet>& so
   if (may_write(html_, unfit)) write_whole_file(html_->path, results_page({&results, 1}, sources));
 }
 
-void ResultFiles::write(std::span<const lessons::Findings> lessons, const std::string& command_line,
+void ResultFiles::write(std::span<const lessons::LessonResult> lessons, const std::string& command_line,
                         bool complete) const {
   if (lessons.empty()) return;
   const std::string_view unfit = complete ? "" : cut_short;

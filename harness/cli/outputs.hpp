@@ -30,7 +30,7 @@ class ResultFiles {
 
   /// `sources` are a user's own, for the page to show. It tells the user of each file that it leaves as it was.
   void write(const Results& results, const std::vector<SourceSet>& sources = {}) const;
-  void write(std::span<const lessons::Findings> lessons, const std::string& command_line, bool complete) const;
+  void write(std::span<const lessons::LessonResult> lessons, const std::string& command_line, bool complete) const;
   /// `write`, on the way out of a run that was cut short. An error is only printed, so as not to hide that cause.
   void save_unfinished(const Results& results, bool resumable) const;
   /// Writes the JSON alone, for a run that goes on; but not into a pipe, which would get it twice.

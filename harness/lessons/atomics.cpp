@@ -83,8 +83,8 @@ void measure(Bench& bench) {
   measure_floats(bench);
 }
 
-Findings explain(Sheets sheets) {
-  Findings findings;
+LessonResult explain(Sheets sheets) {
+  LessonResult findings;
   std::vector<Row> by_run{{{words("which total")}, "shown"}, {{words("exactly")}, "exact"}};
   for (uint32_t run = 1; run <= runs; ++run) {
     by_run.push_back({{words(fmt::format("run {}", run))}, fmt::format("run {}", run)});

@@ -26,8 +26,8 @@ void measure(Bench& bench) {
   }
 }
 
-Findings explain(Sheets sheets) {
-  Findings findings;
+LessonResult explain(Sheets sheets) {
+  LessonResult findings;
   std::vector<Row> rows;
   for (uint32_t stride = 0; stride <= last_stride; ++stride) {
     rows.push_back({{number(stride), number(stride == 0 ? 1 : std::gcd(stride, WARP))}, key(stride)});

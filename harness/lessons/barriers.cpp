@@ -75,8 +75,8 @@ void measure(Bench& bench) {
   bench.record("without us", bench.time_us(*prepare(0, 1)));
 }
 
-Findings explain(Sheets sheets) {
-  Findings findings;
+LessonResult explain(Sheets sheets) {
+  LessonResult findings;
   std::vector<Row> rows;
   for (const uint32_t shift : shifts) {
     rows.push_back({{number(shift), words("yes")}, key(shift) + " with"});

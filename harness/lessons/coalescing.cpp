@@ -52,14 +52,14 @@ void measure(Bench& bench) {
 }
 
 /// The 32-byte sectors that one load of a warp touches.
-Cell sectors(uint32_t offset, uint32_t stride) {
+DataCell sectors(uint32_t offset, uint32_t stride) {
   std::set<uint32_t> touched;
   for (uint32_t lane = 0; lane < WARP; ++lane) touched.insert((offset + lane * stride) / 8);
   return number(double(touched.size()));
 }
 
-Findings explain(Sheets sheets) {
-  Findings findings;
+LessonResult explain(Sheets sheets) {
+  LessonResult findings;
   const std::vector<Column> bandwidth{{"gbps", "GB/s"}};
   std::vector<Row> by_stride;
   std::vector<Row> by_offset;

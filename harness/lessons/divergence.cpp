@@ -22,8 +22,8 @@ std::string condition(uint32_t run) {
   return run == LESSON_THREADS ? "all go one way" : "thread / " + std::to_string(run) + " % 2";
 }
 
-Findings explain(Sheets sheets) {
-  Findings findings;
+LessonResult explain(Sheets sheets) {
+  LessonResult findings;
   std::vector<Row> rows;
   for (uint32_t run = 1; run <= LESSON_THREADS; run *= 2) {
     rows.push_back({{number(run), words(condition(run))}, key(run)});

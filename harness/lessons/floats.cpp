@@ -183,7 +183,7 @@ void measure(Bench& bench) {
   }
 }
 
-void explain_expressions(Findings& findings, Sheets sheets) {
+void explain_expressions(LessonResult& findings, Sheets sheets) {
   std::vector<Row> rows;
   findings.explanation.emplace_back(
       "A float has 24 bits, so 2^24 + 1 rounds to 2^24, and the first two rows differ on any machine. A parallel sum "
@@ -212,17 +212,17 @@ bool vulkan_is_fast(Sheets sheets) {
          });
 }
 
-void explain_functions(Findings& findings, Sheets sheets) {
+void explain_functions(LessonResult& findings, Sheets sheets) {
   std::vector<Row> rows;
   rows.reserve(functions.size());
   for (const Function& function : functions) rows.push_back({{words(function.key)}, function.key});
-  const auto add_table = [&](const char* title, const std::string& key) -> Table& {
+  const auto add_table = [&](const char* title, const std::string& key) -> DataTable& {
     return findings.tables.emplace_back(
         tabulate(sheets, title, {"function"}, rows, {{key, ""}, {"fast " + key, "fast"}}, {}));
   };
   add_table("The worst error on (0, 1], in steps from the nearest float (ULP)", "ulp");
   add_table("Results that are not the nearest float, in %", "inexact");
-  Table& times = add_table("The time of many calls, in µs", "us");
+  DataTable& times = add_table("The time of many calls, in µs", "us");
   times.chart = Chart{.y_label = "µs"};
   for (size_t column = 1; column < times.headings.size(); ++column) times.chart->series.push_back(column);
 
@@ -247,8 +247,8 @@ void explain_functions(Findings& findings, Sheets sheets) {
   }
 }
 
-Findings explain(Sheets sheets) {
-  Findings findings;
+LessonResult explain(Sheets sheets) {
+  LessonResult findings;
   explain_expressions(findings, sheets);
   explain_functions(findings, sheets);
   return findings;

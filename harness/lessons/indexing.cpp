@@ -12,14 +12,14 @@ namespace twinbench::lessons {
 namespace {
 namespace indexing {
 
-struct Layout {
+struct Geometry {
   const char* name;
   Dim3 grid;
   Dim3 block;
   uint32_t shown_group;  ///< The table follows one thread of this workgroup.
 };
 
-constexpr std::array<Layout, 3> layouts{
+constexpr std::array<Geometry, 3> geometries{
     {{"1D", {3, 1, 1}, {40, 1, 1}, 2}, {"2D", {3, 2, 1}, {8, 8, 1}, 5}, {"3D", {3, 2, 2}, {8, 4, 2}, 8}}};
 constexpr uint32_t shown_thread = 37;
 constexpr uint32_t runs = 3;
@@ -35,47 +35,47 @@ Dim3 thread_of(const Whereabouts& w) { return {w.thread_x, w.thread_y, w.thread_
 Dim3 global_of(const Whereabouts& w) { return {w.global_x, w.global_y, w.global_z}; }
 
 /// Every thread knows its place, and no two of a workgroup share a lane of one subgroup.
-bool consistent(const std::vector<Whereabouts>& records, const Layout& layout, uint32_t width) {
+bool consistent(const std::vector<Whereabouts>& records, const Geometry& geometry, uint32_t width) {
   std::set<Dim3> seats;
   for (uint32_t i = 0; i < records.size(); ++i) {
     const Whereabouts& w = records[i];
-    const Dim3 group = unflatten(i / volume(layout.block), layout.grid);
-    const Dim3 thread = unflatten(i % volume(layout.block), layout.block);
+    const Dim3 group = unflatten(i / volume(geometry.block), geometry.grid);
+    const Dim3 thread = unflatten(i % volume(geometry.block), geometry.block);
     Dim3 global{};
-    for (size_t axis = 0; axis < 3; ++axis) global[axis] = group[axis] * layout.block[axis] + thread[axis];
+    for (size_t axis = 0; axis < 3; ++axis) global[axis] = group[axis] * geometry.block[axis] + thread[axis];
     if (group_of(w) != group || thread_of(w) != thread || global_of(w) != global) return false;
-    if (w.lane >= width || !seats.insert({i / volume(layout.block), w.subgroup, w.lane}).second) return false;
+    if (w.lane >= width || !seats.insert({i / volume(geometry.block), w.subgroup, w.lane}).second) return false;
   }
   return true;
 }
 
 /// Returns how many threads were not where rows of `width` threads would put them.
-uint32_t measure_layout(Bench& bench, const Layout& layout) {
-  const uint32_t threads = volume(layout.block);
+uint32_t measure_geometry(Bench& bench, const Geometry& geometry) {
+  const uint32_t threads = volume(geometry.block);
   const uint32_t width = bench.capabilities().subgroup_width;
-  const View view = bench.allocate(uint64_t{volume(layout.grid)} * threads * sizeof(Whereabouts) / 4);
+  const View view = bench.allocate(uint64_t{volume(geometry.grid)} * threads * sizeof(Whereabouts) / 4);
   bench.poison(view);
   bench.run([&](PlanBuilder& plan) {
-    plan.dispatch({{"lessons/whereami", Type::u32, {layout.block.begin(), layout.block.end()}},
-                   layout.grid,
-                   layout.block,
+    plan.dispatch({{"lessons/whereami", Type::u32, {geometry.block.begin(), geometry.block.end()}},
+                   geometry.grid,
+                   geometry.block,
                    {storage(view)}});
   });
   const auto records = bench.fetch<Whereabouts>(view);
-  const std::string name = layout.name;
-  bench.expect(consistent(records, layout, width), name + ": a thread reported the wrong place");
+  const std::string name = geometry.name;
+  bench.expect(consistent(records, geometry, width), name + ": a thread reported the wrong place");
 
-  const Whereabouts& shown = records[layout.shown_group * threads + shown_thread];
+  const Whereabouts& shown = records[geometry.shown_group * threads + shown_thread];
   bench.record(name + " group", triple(group_of(shown)));
   bench.record(name + " thread", triple(thread_of(shown)));
   bench.record(name + " global", triple(global_of(shown)));
   bench.record(name + " subgroup", std::to_string(shown.subgroup));
   bench.record(name + " lane", std::to_string(shown.lane));
-  if (layout.block[1] != 1 && layout.block[2] == 1) {
-    for (uint32_t y = 0; y < layout.block[1]; ++y) {
+  if (geometry.block[1] != 1 && geometry.block[2] == 1) {
+    for (uint32_t y = 0; y < geometry.block[1]; ++y) {
       std::string row;
-      for (uint32_t x = 0; x < layout.block[0]; ++x) {
-        row += fmt::format("{}{}", x == 0 ? "" : " ", records[y * layout.block[0] + x].subgroup);
+      for (uint32_t x = 0; x < geometry.block[0]; ++x) {
+        row += fmt::format("{}{}", x == 0 ? "" : " ", records[y * geometry.block[0] + x].subgroup);
       }
       bench.record(fmt::format("row {} subgroups", y), row);
     }
@@ -123,38 +123,39 @@ void measure_order(Bench& bench) {
 
 void measure(Bench& bench) {
   uint32_t elsewhere = 0;
-  for (const Layout& layout : layouts) elsewhere += measure_layout(bench, layout);
+  for (const Geometry& geometry : geometries) elsewhere += measure_geometry(bench, geometry);
   bench.record("elsewhere", elsewhere);
   bench.record("width", bench.capabilities().subgroup_width);
   measure_order(bench);
 }
 
-Table names_table(const Sheet& sheet) {
-  Table table{"What one thread saw in each of three launches, in " + sheet.label(), {"CUDA", "GLSL", "1D", "2D", "3D"}};
-  const auto add = [&](const char* cuda, const char* glsl, const std::function<std::string(const Layout&)>& text) {
+DataTable names_table(const Sheet& sheet) {
+  DataTable table{"What one thread saw in each of three launches, in " + sheet.label(),
+                  {"CUDA", "GLSL", "1D", "2D", "3D"}};
+  const auto add = [&](const char* cuda, const char* glsl, const std::function<std::string(const Geometry&)>& text) {
     auto& row = table.rows.emplace_back(std::vector{words(cuda), words(glsl)});
-    for (const Layout& layout : layouts) row.push_back(words(text(layout)));
+    for (const Geometry& geometry : geometries) row.push_back(words(text(geometry)));
   };
   const auto seen = [&](const char* key) {
-    return [&sheet, key](const Layout& layout) { return sheet.text(fmt::format("{} {}", layout.name, key)); };
+    return [&sheet, key](const Geometry& geometry) { return sheet.text(fmt::format("{} {}", geometry.name, key)); };
   };
-  add("gridDim", "gl_NumWorkGroups", [](const Layout& layout) { return triple(layout.grid); });
-  add("blockDim", "gl_WorkGroupSize", [](const Layout& layout) { return triple(layout.block); });
+  add("gridDim", "gl_NumWorkGroups", [](const Geometry& geometry) { return triple(geometry.grid); });
+  add("blockDim", "gl_WorkGroupSize", [](const Geometry& geometry) { return triple(geometry.block); });
   add("blockIdx", "gl_WorkGroupID", seen("group"));
   add("threadIdx", "gl_LocalInvocationID", seen("thread"));
   add("blockIdx * blockDim + threadIdx", "gl_GlobalInvocationID", seen("global"));
   add("flat index: x fastest, then y", "gl_LocalInvocationIndex",
-      [](const Layout&) { return std::to_string(shown_thread); });
+      [](const Geometry&) { return std::to_string(shown_thread); });
   add("flat index / warpSize", "gl_SubgroupID", seen("subgroup"));
   add("flat index % warpSize", "gl_SubgroupInvocationID", seen("lane"));
   return table;
 }
 
-Findings explain(Sheets sheets) {
-  Findings findings;
+LessonResult explain(Sheets sheets) {
+  LessonResult findings;
   std::vector<Row> by_row;
   std::vector<Row> by_run;
-  for (uint32_t y = 0; y < layouts[1].block[1]; ++y) by_row.push_back({{number(y)}, fmt::format("row {}", y)});
+  for (uint32_t y = 0; y < geometries[1].block[1]; ++y) by_row.push_back({{number(y)}, fmt::format("row {}", y)});
   for (uint32_t run = 1; run <= runs; ++run) by_run.push_back({{number(run)}, fmt::format("run {}", run)});
   findings.tables = {
       names_table(sheets.front()),

@@ -239,7 +239,7 @@ void measure(Lab& lab) {
 }
 
 /// Wall times belong to neither API, so the columns are not `tabulate`'s.
-void add_table(Findings& findings, const Sheet& sheet, Table table, const std::vector<Row>& rows) {
+void add_table(LessonResult& findings, const Sheet& sheet, DataTable table, const std::vector<Row>& rows) {
   table.headings.insert(table.headings.end(), {"copies through the host, µs", "shared, µs"});
   for (const Row& row : rows) {
     if (std::isnan(sheet[row.key + " host us"])) continue;
@@ -252,9 +252,9 @@ void add_table(Findings& findings, const Sheet& sheet, Table table, const std::v
   if (!table.rows.empty()) findings.tables.push_back(std::move(table));
 }
 
-Findings explain(Sheets sheets) {
+LessonResult explain(Sheets sheets) {
   const Sheet& sheet = sheets.back();
-  Findings findings;
+  LessonResult findings;
   std::vector<Row> placements;
   for (Placement each = 0; each < placement_count; ++each) placements.push_back({{words(key(each))}, key(each)});
   add_table(findings, sheet,

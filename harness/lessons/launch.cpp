@@ -108,8 +108,8 @@ void measure(Bench& bench) {
   measure_compilers(bench);
 }
 
-Findings explain(Sheets sheets) {
-  Findings findings;
+LessonResult explain(Sheets sheets) {
+  LessonResult findings;
   const auto row = [](const char* text, const char* key) { return Row{{words(text)}, key}; };
   findings.tables = {
       tabulate(sheets, "A long kernel and a short one, by three clocks, in µs", {"clock"},

@@ -29,13 +29,13 @@ const Lesson& find_lesson(std::string_view wanted) {
   return find_named(all_lessons(), wanted, "lesson", [](const Lesson& lesson) { return lesson.name; });
 }
 
-Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed, Sizes sizes) {
+LessonResult run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed, Sizes sizes) {
   Lab lab(machine, seed, sizes);
   lesson.measure(lab);
   std::vector<Sheet> sheets;
   for (const Bench& bench : lab.benches()) sheets.push_back(bench.sheet());
 
-  Findings findings = lesson.explain(sheets);
+  LessonResult findings = lesson.explain(sheets);
   findings.name = lesson.name;
   findings.summary = lesson.summary;
   findings.kernels = lesson.kernels;

@@ -17,7 +17,7 @@ struct Lesson {
   /// Runs and checks the experiments, and records their figures on the benches' sheets.
   void (*measure)(Lab&) = nullptr;
   /// Depends on the sheets alone, so that a test can make them up.
-  Findings (*explain)(Sheets) = nullptr;
+  LessonResult (*explain)(Sheets) = nullptr;
 };
 
 /// In the order of the course.
@@ -26,7 +26,7 @@ const std::vector<Lesson>& all_lessons();
 const Lesson& find_lesson(std::string_view wanted);
 
 /// After a mismatch the findings keep their tables, but conclude nothing from them.
-Findings run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed, Sizes sizes = Sizes::usual);
+LessonResult run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed, Sizes sizes = Sizes::usual);
 
 struct LessonRequest {
   std::vector<const Lesson*> lessons;
@@ -34,11 +34,11 @@ struct LessonRequest {
   uint64_t seed = 1;
   Sizes sizes = Sizes::usual;
   /// Hears each lesson's findings as it finishes.
-  std::function<void(const Findings&)> on_findings = [](const Findings&) {};
+  std::function<void(const LessonResult&)> on_findings = [](const LessonResult&) {};
 };
 
 struct LessonReport {
-  std::vector<Findings> findings;
+  std::vector<LessonResult> findings;
   std::set<Failure> failures;  ///< The kinds of error that kept lessons from running.
   uint64_t validation_messages = 0;
   std::exception_ptr stopped_by;  ///< Ctrl-C, or what `on_findings` threw. Else null.

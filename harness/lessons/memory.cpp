@@ -97,8 +97,8 @@ void measure(Bench& bench) {
   }
 }
 
-Findings explain(Sheets sheets) {
-  Findings findings;
+LessonResult explain(Sheets sheets) {
+  LessonResult findings;
   const auto row = [](const char* key, const char* name, const char* cuda, const char* glsl) {
     return Row{{words(name), words(cuda), words(glsl)}, key};
   };

@@ -97,14 +97,14 @@ void measure(Bench& bench) {
   }
 }
 
-Findings explain(Sheets sheets) {
-  Findings findings;
+LessonResult explain(Sheets sheets) {
+  LessonResult findings;
   for (const Sweep& sweep : sweeps()) {
     std::vector<Row> rows;
     for (const uint32_t setting : sweep.values) rows.push_back({{number(setting)}, sweep.at(setting).key()});
     std::vector<Column> columns{{"gbps", "GB/s"}, {"resident", "threads/SM"}, {"groups", "blocks at once"}};
     if (sweep.setting == &Crowd::kept) columns.push_back({"registers", "registers"});
-    Table table = tabulate(sheets, sweep.title, {sweep.heading}, rows, columns);
+    DataTable table = tabulate(sheets, sweep.title, {sweep.heading}, rows, columns);
     if (table.chart) findings.tables.push_back(std::move(table));
   }
   findings.explanation = {
@@ -117,7 +117,7 @@ Findings explain(Sheets sheets) {
   // The time says whether a crowd was slower, and the kernel's own count whether crowding can be the cause.
   const auto judge_crowd = [&](const Crowd& crowd, const char* slower, const char* no_slower,
                                const std::string& cause) {
-    Findings parts;
+    LessonResult parts;
     conclude(parts, speed_up(plain, crowd), {1.15, "×", slower, no_slower});
     conclude(parts, gpu_ratio(sheets, plain.key() + " running", crowd.key() + " running"),
              {1.15, "×", "The threads that ran at once fell by {}: " + cause,

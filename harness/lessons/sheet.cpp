@@ -34,18 +34,18 @@ std::string fill_in(std::string sentence, const Readings& figures, const std::st
   return sentence;
 }
 
-Cell to_three_figures(double value) {
+DataCell to_three_figures(double value) {
   const int decimals = value == 0 ? 0 : std::clamp(2 - int(std::floor(std::log10(std::abs(value)))), 0, 6);
   return {fmt::format("{:.{}f}", value, decimals), value};
 }
 
 /// A time that happens to be whole is printed like the others of its column.
-void match_decimals(Table& table) {
-  const auto fractional = [](const std::vector<Cell>& row) {
+void match_decimals(DataTable& table) {
+  const auto fractional = [](const std::vector<DataCell>& row) {
     return row.back().number && row.back().text.find('.') != std::string::npos;
   };
   if (std::none_of(table.rows.begin(), table.rows.end(), fractional)) return;
-  for (std::vector<Cell>& row : table.rows) {
+  for (std::vector<DataCell>& row : table.rows) {
     if (row.back().number) row.back() = to_three_figures(*row.back().number);
   }
 }
@@ -66,14 +66,14 @@ std::string Sheet::text(const std::string& key) const {
 
 std::string Sheet::label() const { return api_name(*this) + (device.software ? " (software)" : ""); }
 
-Cell number(double value) {
+DataCell number(double value) {
   if (!std::isfinite(value)) return words("-");
-  return value == std::round(value) ? Cell{fmt::format("{:.0f}", value), value} : to_three_figures(value);
+  return value == std::round(value) ? DataCell{fmt::format("{:.0f}", value), value} : to_three_figures(value);
 }
 
-Table tabulate(Sheets sheets, std::string title, std::vector<std::string> headings, const std::vector<Row>& rows,
-               const std::vector<Column>& columns, std::optional<Chart> chart) {
-  Table table{std::move(title), std::move(headings)};
+DataTable tabulate(Sheets sheets, std::string title, std::vector<std::string> headings, const std::vector<Row>& rows,
+                   const std::vector<Column>& columns, std::optional<Chart> chart) {
+  DataTable table{std::move(title), std::move(headings)};
   for (const Row& row : rows) table.rows.push_back(row.leading);
   for (const Column& column : columns) {
     for (const Sheet& sheet : sheets) {
@@ -129,7 +129,7 @@ std::string spell(const Readings& figures, const std::string& unit) {
   return text;
 }
 
-void conclude(Findings& findings, const Readings& figures, const Conclusion& conclusion) {
+void conclude(LessonResult& findings, const Readings& figures, const Conclusion& conclusion) {
   Readings high;
   Readings low;
   for (const Reading& figure : figures) (figure.value >= conclusion.threshold ? high : low).push_back(figure);
@@ -139,7 +139,7 @@ void conclude(Findings& findings, const Readings& figures, const Conclusion& con
   if (!paragraph.empty()) findings.explanation.push_back(paragraph);
 }
 
-void remark(Findings& findings, const Readings& figures, const std::string& unit, const std::string& sentence) {
+void remark(LessonResult& findings, const Readings& figures, const std::string& unit, const std::string& sentence) {
   if (!figures.empty()) findings.explanation.push_back(fill_in(sentence, figures, unit));
 }
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <span>
 
-#include "harness/results/findings.hpp"
+#include "harness/results/lesson_result.hpp"
 #include "twinbench/capabilities.hpp"
 
 namespace twinbench::lessons {
@@ -26,12 +26,12 @@ struct Sheet {
 using Sheets = std::span<const Sheet>;
 
 /// Whole numbers in full, others to three figures or more; NaN as a dash.
-Cell number(double value);
-inline Cell words(std::string text) { return {std::move(text), {}}; }
+DataCell number(double value);
+inline DataCell words(std::string text) { return {std::move(text), {}}; }
 
 /// The cell of a row and a column is the sheet's number, or text, named "ROW_KEY COLUMN_KEY".
 struct Row {
-  std::vector<Cell> leading;
+  std::vector<DataCell> leading;
   std::string key;
 };
 struct Column {
@@ -41,8 +41,8 @@ struct Column {
 
 /// The leading cells under `headings`, then each column once for every sheet that has anything in it.
 /// With a `chart`, the first column is drawn: its series and y label are filled in.
-Table tabulate(Sheets sheets, std::string title, std::vector<std::string> headings, const std::vector<Row>& rows,
-               const std::vector<Column>& columns, std::optional<Chart> chart = Chart{});
+DataTable tabulate(Sheets sheets, std::string title, std::vector<std::string> headings, const std::vector<Row>& rows,
+                   const std::vector<Column>& columns, std::optional<Chart> chart = Chart{});
 
 /// One figure, from each API that has it.
 struct Reading {
@@ -72,8 +72,8 @@ struct Conclusion {
 };
 
 /// Adds a paragraph with the sentence that each API's figure chooses: both, if the APIs disagree.
-void conclude(Findings& findings, const Readings& figures, const Conclusion& conclusion);
+void conclude(LessonResult& findings, const Readings& figures, const Conclusion& conclusion);
 /// Adds `sentence`, with the figures in place of "{}", if there are any.
-void remark(Findings& findings, const Readings& figures, const std::string& unit, const std::string& sentence);
+void remark(LessonResult& findings, const Readings& figures, const std::string& unit, const std::string& sentence);
 
 }  // namespace twinbench::lessons

@@ -50,8 +50,8 @@ Listing listing(const char* title, const SourceFile& file) {
   return {title, std::string(file.path), std::string(file.text)};
 }
 
-Table host_steps() {
-  Table table{"What the host does", {"step", "fragment shader", "compute shader", "CUDA kernel"}};
+DataTable host_steps() {
+  DataTable table{"What the host does", {"step", "fragment shader", "compute shader", "CUDA kernel"}};
   const auto add = [&](const char* step, const char* fragment, const char* compute, const char* cuda) {
     table.rows.push_back({words(step), words(fragment), words(compute), words(cuda)});
   };
@@ -66,11 +66,11 @@ Table host_steps() {
   return table;
 }
 
-Table times(Sheets sheets, const Computation& computation, const std::string& what) {
-  Table table{what + " of " + number(sheets.front()["elements"]).text + " integers",
-              {"route", "passes", "µs", "packing, µs"},
-              {},
-              Chart{.series = {2}, .y_label = "µs"}};
+DataTable times(Sheets sheets, const Computation& computation, const std::string& what) {
+  DataTable table{what + " of " + number(sheets.front()["elements"]).text + " integers",
+                  {"route", "passes", "µs", "packing, µs"},
+                  {},
+                  Chart{.series = {2}, .y_label = "µs"}};
   const auto add = [&](const Sheet& sheet, Route route, const std::string& name) {
     const std::string row = key(computation, route);
     if (!sheet.numbers.contains(row + " us")) return;
@@ -84,8 +84,8 @@ Table times(Sheets sheets, const Computation& computation, const std::string& wh
   return table;
 }
 
-Findings explain(Sheets sheets) {
-  Findings findings;
+LessonResult explain(Sheets sheets) {
+  LessonResult findings;
   const Twins twins = find_twins("reduce/sequential");
   findings.listings = {listing("A sum as a fragment shader", find_source("shaders/fragment/reduce.frag")),
                        listing("As a compute shader", twins.glsl), listing("As a CUDA kernel", twins.cuda)};

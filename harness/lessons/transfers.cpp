@@ -132,8 +132,8 @@ void measure(Bench& bench) {
   measure_overlap(bench, *probes, data, Submission::side_by_side, kernel);
 }
 
-Findings explain(Sheets sheets) {
-  Findings findings;
+LessonResult explain(Sheets sheets) {
+  LessonResult findings;
   std::vector<Row> rows;
   rows.reserve(kinds.size());
   for (const Kind& kind : kinds) rows.push_back({{words(kind.key)}, kind.key});

@@ -20,7 +20,7 @@ BoundPlan::BoundPlan(Workspace& shared, const Plan& whole) : workspace(&shared),
 
 void BoundPlan::run_fresh() const {
   workspace->poison();
-  if (!pack && device().capabilities().software) return prepare_exposed(device(), *plan, memory)->run();
+  if (!pack && device().capabilities().drops_stray_accesses) return prepare_exposed(device(), *plan, memory)->run();
   if (pack) pack->run();
   work->run();
   if (unpack) unpack->run();

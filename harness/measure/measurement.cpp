@@ -105,7 +105,7 @@ class Measurement {
   }
 
   /// Whether the plan is still active.
-  bool conclude(MeasuredPlan& one, Verdict verdict) const {
+  bool conclude(MeasuredPlan& one, OutputCheck verdict) const {
     trial_.excuse_library(*one.device, one.plan, verdict);
     if (!verdict.passed()) one.stop(Status::fail, verdict.summary());
     one.verdict = std::move(verdict);
@@ -146,7 +146,7 @@ class Measurement {
     bool intact = true;
     for_each_workspace([&](Workspace& workspace) {
       if (found_intact_.contains(&workspace)) return;
-      const Verdict verdict{.damage = workspace.damage(trial_.inputs())};
+      const OutputCheck verdict{.damage = workspace.damage(trial_.inputs())};
       if (verdict.passed()) return void(found_intact_.insert(&workspace));
       intact = false;
       if (!last) return fill(workspace);

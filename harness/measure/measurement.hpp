@@ -15,7 +15,7 @@ struct MeasuredPlan {
 
   Result row;                      ///< Its status and figures. A plan whose row does not pass takes no further part.
   std::optional<Failure> failure;  ///< The kind of error that stopped it, if one did.
-  Verdict verdict;                 ///< Of its last check.
+  OutputCheck verdict;             ///< Of its last check.
   std::optional<Timing> control;   ///< Of a second recording of the same plan.
 
   [[nodiscard]] bool active() const { return row.status == Status::pass; }

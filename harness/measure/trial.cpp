@@ -19,15 +19,15 @@ bool has_special_floats(const Array& array) {
 
 }  // namespace
 
-bool Verdict::passed() const { return damage.empty() && std::ranges::all_of(outputs, &Comparison::passed); }
+bool OutputCheck::passed() const { return damage.empty() && std::ranges::all_of(outputs, &Comparison::passed); }
 
-uint64_t Verdict::flushed() const {
+uint64_t OutputCheck::flushed() const {
   uint64_t total = 0;
   for (const Comparison& output : outputs) total += output.flushed;
   return total;
 }
 
-std::string Verdict::summary() const {
+std::string OutputCheck::summary() const {
   std::string text;
   const auto append = [&](const std::string& fault) { text += (text.empty() ? "" : "; ") + fault; };
   for (const Comparison& output : outputs) {
@@ -37,7 +37,7 @@ std::string Verdict::summary() const {
   return text;
 }
 
-std::string Verdict::report(const std::string& command) const {
+std::string OutputCheck::report(const std::string& command) const {
   std::string text;
   for (const Comparison& output : outputs) {
     if (!output.passed()) text += output.report();
@@ -72,13 +72,13 @@ uint64_t Trial::useful_bytes() const {
   return total;
 }
 
-Verdict Trial::judge(Arrays& outputs, bool may_flush) const {
+OutputCheck Trial::judge(Arrays& outputs, bool may_flush) const {
   if (outputs.size() != expected_.size()) {
     throw Error(Failure::usage, problem_->name + " has " + std::to_string(expected_.size()) + " outputs, not " +
                                     std::to_string(outputs.size()));
   }
   if (problem_->settle != nullptr) problem_->settle(task(), outputs);
-  Verdict verdict;
+  OutputCheck verdict;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const std::string& name = operands_.at(inputs().size() + i).name;
     verdict.outputs.push_back(compare(name, outputs[i], expected_[i].values, expected_[i].tolerance, may_flush));
@@ -86,7 +86,7 @@ Verdict Trial::judge(Arrays& outputs, bool may_flush) const {
   return verdict;
 }
 
-Verdict Trial::judge(Arrays& outputs, const Device& device) const {
+OutputCheck Trial::judge(Arrays& outputs, const Device& device) const {
   return judge(outputs, device.capabilities().api == Api::vulkan);
 }
 
@@ -97,7 +97,7 @@ Outcome Trial::inspect(const Workspace& workspace) const {
   return outcome;
 }
 
-void Trial::excuse_library(const Device& device, const Plan& plan, const Verdict& verdict) const {
+void Trial::excuse_library(const Device& device, const Plan& plan, const OutputCheck& verdict) const {
   if (verdict.passed() || !verdict.damage.empty() || device.capabilities().api != Api::cuda) return;
   const auto is_native = [](const Step& step) { return std::holds_alternative<Native>(step.work); };
   if (std::ranges::none_of(plan.steps, is_native) || std::ranges::none_of(inputs(), has_special_floats)) return;
@@ -111,7 +111,8 @@ Outcome Trial::run(Workspace& workspace, const Plan& plan) const {
   workspace.upload(inputs());
   Device& device = workspace.device();
   const Memory& memory = workspace.memory();
-  (device.capabilities().software ? prepare_exposed(device, plan, memory) : device.prepare(plan, memory))->run();
+  (device.capabilities().drops_stray_accesses ? prepare_exposed(device, plan, memory) : device.prepare(plan, memory))
+      ->run();
   Outcome outcome = inspect(workspace);
   excuse_library(device, plan, outcome.verdict);
   return outcome;

@@ -6,7 +6,7 @@
 
 namespace twinbench {
 
-struct Verdict {
+struct OutputCheck {
   std::vector<Comparison> outputs;
   std::vector<std::string> damage;  ///< Guard regions and inputs that were written to.
 
@@ -22,7 +22,7 @@ struct Verdict {
 /// What a device made of a trial.
 struct Outcome {
   Arrays outputs;  ///< Settled: cut to their true lengths.
-  Verdict verdict;
+  OutputCheck verdict;
 };
 
 class Trial {
@@ -43,14 +43,14 @@ class Trial {
   [[nodiscard]] uint64_t useful_bytes() const;
 
   /// Settles `outputs` and compares them with the reference.
-  [[nodiscard]] Verdict judge(Arrays& outputs, bool may_flush) const;
+  [[nodiscard]] OutputCheck judge(Arrays& outputs, bool may_flush) const;
   /// The same, allowing the flushed subnormals that the API of `device` allows.
-  [[nodiscard]] Verdict judge(Arrays& outputs, const Device& device) const;
+  [[nodiscard]] OutputCheck judge(Arrays& outputs, const Device& device) const;
   /// Downloads and judges what the last run left in `workspace`, and looks for damage.
   [[nodiscard]] Outcome inspect(const Workspace& workspace) const;
   /// CUB and cuBLAS have rules of their own for NaNs, -0 and subnormals. If `plan` calls one on such inputs, a mismatch
   /// is no fault, and this throws `unsupported` in place of `verdict`.
-  void excuse_library(const Device& device, const Plan& plan, const Verdict& verdict) const;
+  void excuse_library(const Device& device, const Plan& plan, const OutputCheck& verdict) const;
   /// Arranges `workspace`, uploads, runs `plan` once, inspects, and excuses a library.
   [[nodiscard]] Outcome run(Workspace& workspace, const Plan& plan) const;
   [[nodiscard]] Outcome run(Device& device, const Plan& plan) const;

@@ -16,7 +16,7 @@ std::string assignments(const Map& values) {
 
 std::string if_measured(double value) { return value > 0 ? fmt::format("{:.3f}", value) : ""; }
 
-Cell value_of(const lessons::Cell& cell) {
+Cell value_of(const lessons::DataCell& cell) {
   // A dash stands for what could not be measured.
   Cell value = cell.number ? fmt::format("{}", *cell.number) : cell.text == "-" ? "" : cell.text;
   value.number = cell.number.has_value();
@@ -66,10 +66,10 @@ std::string results_csv(const Results& results) {
   return table.csv();
 }
 
-std::string lesson_csv(std::span<const lessons::Findings> lessons) {
+std::string lesson_csv(std::span<const lessons::LessonResult> lessons) {
   Table cells(columns_of("lesson|status|table|row|column|value|caveats"));
-  for (const lessons::Findings& lesson : lessons) {
-    for (const lessons::Table& table : lesson.tables) {
+  for (const lessons::LessonResult& lesson : lessons) {
+    for (const lessons::DataTable& table : lesson.tables) {
       for (size_t row = 0; row < table.rows.size(); ++row) {
         for (size_t column = 0; column < table.headings.size(); ++column) {
           cells.add({lesson.name, lesson.mismatches.empty() ? "pass" : "fail", table.title, std::to_string(row + 1),

@@ -14,7 +14,7 @@ namespace {
 using namespace report;
 
 /// A series that is the only one of its API has that route's look, as in every other report.
-std::vector<size_t> looks_of(const lessons::Table& table) {
+std::vector<size_t> looks_of(const lessons::DataTable& table) {
   std::vector<size_t> looks;
   for (const size_t column : table.chart->series) {
     const std::string heading = slug(table.headings.at(column));
@@ -27,7 +27,7 @@ std::vector<size_t> looks_of(const lessons::Table& table) {
   return looks;
 }
 
-std::string draw(const lessons::Table& table, const std::string& provenance) {
+std::string draw(const lessons::DataTable& table, const std::string& provenance) {
   const lessons::Chart& plan = *table.chart;
   const std::vector<size_t> looks = looks_of(table);
   const auto measured = [&](size_t column) {
@@ -51,7 +51,7 @@ std::string draw(const lessons::Table& table, const std::string& provenance) {
       name.resize(name.size() - plan.y_label.size() - 1);  // The axis has the unit.
     lines.series.push_back({name, looks[i]});
     for (size_t row = 0; row < table.rows.size(); ++row) {
-      const lessons::Cell& cell = table.rows[row][column];
+      const lessons::DataCell& cell = table.rows[row][column];
       if (const auto x = table.rows[row][0].number) lines.series.back().points.push_back({*x, cell.number});
       if (cell.number) bars.groups[row].rows.push_back({name, looks[i], {*cell.number}, cell.text});
     }
@@ -60,7 +60,7 @@ std::string draw(const lessons::Table& table, const std::string& provenance) {
   return plan.kind == lessons::Chart::Kind::lines ? lines.svg() : bars.svg();
 }
 
-void add_lesson(Page& page, const lessons::Findings& lesson) {
+void add_lesson(Page& page, const lessons::LessonResult& lesson) {
   page.heading(2, lesson.name);
   page.paragraph(lesson.summary, Style::bold);
   for (const std::string& mismatch : lesson.mismatches) page.verdict("Wrong output: " + mismatch, Style::bad);
@@ -71,7 +71,7 @@ void add_lesson(Page& page, const lessons::Findings& lesson) {
   page.set_table_notes(lesson.software ? std::vector{explain(Caveat::software)} : std::vector<std::string>{});
 
   const std::string device = lesson.devices.empty() ? "" : split(lesson.devices[0], ':').back();
-  for (const lessons::Table& table : lesson.tables) {
+  for (const lessons::DataTable& table : lesson.tables) {
     page.heading(3, table.title);
     const std::string svg = table.chart ? draw(table, device + (lesson.software ? " (SOFTWARE, not a GPU)" : "")) : "";
     if (!svg.empty()) {
@@ -95,10 +95,10 @@ void add_lesson(Page& page, const lessons::Findings& lesson) {
 
 }  // namespace
 
-std::string lesson_page(std::span<const lessons::Findings> lessons, const std::string& command_line) {
+std::string lesson_page(std::span<const lessons::LessonResult> lessons, const std::string& command_line) {
   Page page(lessons.size() == 1 ? "Lesson: " + lessons[0].name : "Lessons in CUDA and Vulkan",
             "A twinbench report. " + (lessons.empty() ? "" : join(lessons[0].devices, "; ")));
-  for (const lessons::Findings& lesson : lessons) add_lesson(page, lesson);
+  for (const lessons::LessonResult& lesson : lessons) add_lesson(page, lesson);
   page.heading(2, "Reproducing");
   page.command(command_line);
   return page.finish();

@@ -33,7 +33,7 @@ std::string wrap(const std::string& paragraph, size_t width) {
 }
 
 /// A terminal's stand-in for a line chart: a bar beside each row, for the first series.
-std::vector<std::string> bars(const Table& table) {
+std::vector<std::string> bars(const DataTable& table) {
   std::vector<std::string> drawn(table.rows.size());
   if (!table.chart || table.chart->kind != Chart::Kind::lines) return drawn;
   const auto height = [&](size_t row) { return table.rows[row][table.chart->series.front()].number.value_or(0); };
@@ -45,8 +45,8 @@ std::vector<std::string> bars(const Table& table) {
   return drawn;
 }
 
-std::string table_text(const Table& table, bool with_bars) {
-  twinbench::Table printed = as_table(table);
+std::string table_text(const DataTable& table, bool with_bars) {
+  Table printed = as_table(table);
   printed.columns.emplace_back();
   const std::vector<std::string> drawn = bars(table);
   for (size_t row = 0; row < drawn.size(); ++row)
@@ -61,11 +61,11 @@ std::string listing_text(const Listing& listing) {
   return text;
 }
 
-Json table_json(const Table& table) {
+Json table_json(const DataTable& table) {
   Json rows = Json::array();
-  for (const std::vector<Cell>& row : table.rows) {
+  for (const std::vector<DataCell>& row : table.rows) {
     Json& cells = rows.emplace_back(Json::array());
-    for (const Cell& cell : row) {
+    for (const DataCell& cell : row) {
       if (cell.number) {
         cells.push_back(*cell.number);
       } else {
@@ -78,24 +78,24 @@ Json table_json(const Table& table) {
 
 }  // namespace
 
-twinbench::Table as_table(const Table& table) {
-  twinbench::Table printed({}, table.title);
+Table as_table(const DataTable& table) {
+  Table printed({}, table.title);
   for (size_t i = 0; i < table.headings.size(); ++i) {
-    const auto has_number = [&](const std::vector<Cell>& row) { return row.at(i).number.has_value(); };
+    const auto has_number = [&](const std::vector<DataCell>& row) { return row.at(i).number.has_value(); };
     printed.columns.push_back({table.headings[i], std::ranges::any_of(table.rows, has_number)});
   }
-  for (const std::vector<Cell>& row : table.rows) {
+  for (const std::vector<DataCell>& row : table.rows) {
     printed.rows.emplace_back();
-    for (const Cell& cell : row) printed.rows.back().emplace_back(cell.text);
+    for (const DataCell& cell : row) printed.rows.back().emplace_back(cell.text);
   }
   return printed;
 }
 
-std::string to_text(const Findings& findings, size_t width) {
+std::string to_text(const LessonResult& findings, size_t width) {
   std::vector<std::string> blocks{wrap(styled(findings.name, Style::bold) + ": " + findings.summary, width) +
                                   join(findings.devices, "\n") + "\n"};
   for (const Listing& listing : findings.listings) blocks.push_back(listing_text(listing));
-  for (const Table& table : findings.tables) blocks.push_back(table_text(table, !findings.software));
+  for (const DataTable& table : findings.tables) blocks.push_back(table_text(table, !findings.software));
   for (const std::string& paragraph : findings.explanation) blocks.push_back(wrap(paragraph, width));
   std::string checks;
   for (const std::string& mismatch : findings.mismatches) checks += styled("MISMATCH ", Style::bad) + mismatch + "\n";
@@ -104,11 +104,11 @@ std::string to_text(const Findings& findings, size_t width) {
   return join(blocks, "\n");
 }
 
-std::string to_json(std::span<const Findings> lessons, const std::string& command_line) {
+std::string to_json(std::span<const LessonResult> lessons, const std::string& command_line) {
   Json all = Json::array();
-  for (const Findings& findings : lessons) {
+  for (const LessonResult& findings : lessons) {
     Json tables = Json::array();
-    for (const Table& table : findings.tables) tables.push_back(table_json(table));
+    for (const DataTable& table : findings.tables) tables.push_back(table_json(table));
     all.push_back({{"name", findings.name},
                    {"status", findings.mismatches.empty() ? "pass" : "fail"},
                    {"devices", findings.devices},

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "harness/results/findings.hpp"
+#include "harness/results/lesson_result.hpp"
 #include "harness/results/results.hpp"
 
 namespace twinbench {
@@ -33,8 +33,8 @@ struct Picture {
 /// The headline comes first; there are none if nothing was timed.
 std::vector<Picture> results_pictures(std::span<const Results> runs);
 
-std::string lesson_page(std::span<const lessons::Findings> lessons, const std::string& command_line);
+std::string lesson_page(std::span<const lessons::LessonResult> lessons, const std::string& command_line);
 /// A line for each cell of each table, since no two tables have the same columns.
-std::string lesson_csv(std::span<const lessons::Findings> lessons);
+std::string lesson_csv(std::span<const lessons::LessonResult> lessons);
 
 }  // namespace twinbench

@@ -27,7 +27,7 @@ uint64_t index_limit(Type type, uint64_t length) {
 
 uint64_t striding_groups(const PlanBuilder& plan, uint64_t tiles, uint32_t per_multiprocessor) {
   const Capabilities& device = plan.device();
-  const uint32_t guess = device.software ? 2 : 64;
+  const uint32_t guess = device.few_threads ? 2 : 64;
   const uint64_t wanted = uint64_t{device.multiprocessors != 0 ? device.multiprocessors : guess} * per_multiprocessor;
   constexpr uint64_t most_turns = 1024;
   return std::clamp(wanted, ceil_div(tiles, most_turns), tiles);

@@ -17,9 +17,9 @@ uint64_t indexed_length(const Task& task, std::string_view algorithm);
 uint64_t index_limit(Type type, uint64_t length);
 /// The workgroups for a kernel that strides over `tiles`: `per_multiprocessor` to each, and no loop too long.
 uint64_t striding_groups(const PlanBuilder& plan, uint64_t tiles, uint32_t per_multiprocessor);
-/// The items to unroll: `usual`, but half of that on a software device, which takes seconds to compile a long body.
+/// The items to unroll: `usual`, but half of that where a long body takes seconds to compile.
 inline uint32_t unrolling(const PlanBuilder& plan, uint32_t usual) {
-  return plan.device().software ? usual / 2 : usual;
+  return plan.device().slow_compiler ? usual / 2 : usual;
 }
 
 /// Adds integers to a result that is already cleared. `views` are scatter's operands; with `counting`, every value is

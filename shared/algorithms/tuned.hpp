@@ -17,7 +17,7 @@ inline uint32_t processors_of(const Capabilities& device) {
 
 /// The workgroup for `common/fold`: `usual`, or else the 128 threads that every Vulkan device has.
 inline uint32_t fold_threads(const Capabilities& device, uint32_t usual) {
-  if (device.software) return 64;
+  if (device.few_threads) return 64;
   return usual <= device.limits.threads ? usual : 128;
 }
 

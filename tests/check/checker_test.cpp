@@ -83,7 +83,7 @@ TEST_CASE("up to the largest sizes, the bound of a sum is less than a tile of th
   Capabilities other_gpu = h100;
   other_gpu.nvidia = false;
   Capabilities software = other_gpu;
-  software.software = true;
+  software.few_threads = software.slow_compiler = software.limited_loops = true;
   for (const auto& row : {std::pair{h100, 31}, std::pair{other_gpu, 28}, std::pair{software, 26}}) {
     for (int bits = 10; bits <= row.second; ++bits) {
       for (const Type type : {Type::f32, Type::f64}) {
@@ -187,8 +187,8 @@ TEST_CASE("a flushed subnormal passes only where flushing is legal, and is count
 }
 
 TEST_CASE("a mismatch gives the count, and the first and worst elements with coordinates, values and bits") {
-  const Verdict verdict{{compare("result", Array::of<float>({1, 2.5, 3, 4, 5, -6}, {2, 3}),
-                                 Array::of<float>({1, 2, 3, 4, 5, 6}, {2, 3}), {})}};
+  const OutputCheck verdict{{compare("result", Array::of<float>({1, 2.5, 3, 4, 5, -6}, {2, 3}),
+                                     Array::of<float>({1, 2, 3, 4, 5, 6}, {2, 3}), {})}};
   CHECK(verdict.report("twinbench check add") ==
         "result: 2 of 6 elements are wrong\n"
         "  first at [0, 1]: got 2.5 (0x40200000), expected 2 (0x40000000)\n"
@@ -234,8 +234,9 @@ TEST_CASE("a plan that strays, leaves a gap or changes its input is caught, with
                                                      std::array{views[0], views[1], plan.scratch(384)});
        },
        "scratch: written to as far as 16 bytes past its end"}};
-  // Only on a software device do bindings reach into the guards. Elsewhere, this would leave the binding's range.
-  if (test::vulkan_device().capabilities().software) {
+  // Only where stray accesses are dropped do bindings reach into the guards. Elsewhere, this would leave the binding's
+  // range.
+  if (test::vulkan_device().capabilities().drops_stray_accesses) {
     rows.emplace_back(
         [](PlanBuilder& plan, Views views) {
           find_algorithm("add").variant("per-element").plan(plan, {Type::f32, {102}}, views);

@@ -91,9 +91,9 @@ TEST_CASE("report: users' text stays text") {
   run.machine.command = run.machine.apis[1].driver = hostile;
   add_case(run, hostile, 8, {{"cuda", 1}, {"vulkan", 1}});
   run.results.back().notes = {hostile};
-  const lessons::Table table{
+  const lessons::DataTable table{
       hostile, {hostile, hostile}, {{{hostile, 1}, {hostile, 2}}}, lessons::Chart{.series = {1}, .y_label = hostile}};
-  const lessons::Findings lesson{{{hostile, hostile, hostile}}, {table}, {hostile}, hostile, hostile, {hostile}};
+  const lessons::LessonResult lesson{{{hostile, hostile, hostile}}, {table}, {hostile}, hostile, hostile, {hostile}};
 
   std::vector<std::string> documents{results_page({&run, 1}, {{{hostile, "// " + hostile + "\n" + hostile}}}),
                                      lesson_page({&lesson, 1}, hostile), results_pictures({&run, 1})[0].svg};
@@ -106,8 +106,8 @@ TEST_CASE("report: users' text stays text") {
 }
 
 TEST_CASE("report: a lesson's CSV keeps numbers as numbers, and text as text") {
-  const lessons::Findings lesson{.tables = {{"a, b", {"case", "CUDA"}, {{{"-x"}, {"-1.23", -1.2345}}, {{"y"}, {"-"}}}}},
-                                 .name = "banks"};
+  const lessons::LessonResult lesson{
+      .tables = {{"a, b", {"case", "CUDA"}, {{{"-x"}, {"-1.23", -1.2345}}, {{"y"}, {"-"}}}}}, .name = "banks"};
   CHECK(lesson_csv({&lesson, 1}) ==
         "lesson,status,table,row,column,value,caveats\n"
         "banks,pass,\"a, b\",1,case,'-x,\nbanks,pass,\"a, b\",1,CUDA,-1.2345,\n"

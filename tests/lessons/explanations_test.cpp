@@ -185,7 +185,7 @@ TEST_CASE("a lesson's table has a column for each API that measured, and marks s
   Sheet software = gpu(Api::vulkan, {{"a us", 1234.56}, {"b us", 0.012345}});
   software.device.software = true;
   const std::vector<Sheet> sheets{gpu(Api::cuda, {{"a us", 2}, {"a regs", 31}}), software};
-  const Table table =
+  const DataTable table =
       tabulate(sheets, "Title", {"row"}, {{{words("a")}, "a"}, {{words("b")}, "b"}}, {{"us", "µs"}, {"regs", "regs"}});
   CHECK(table.headings == std::vector<std::string>{"row", "CUDA µs", "Vulkan (software) µs", "CUDA regs"});
   CHECK(table.chart->series == std::vector<size_t>{1, 2});
@@ -195,7 +195,8 @@ TEST_CASE("a lesson's table has a column for each API that measured, and marks s
   CHECK(table.rows[0][1].text == "2");
   CHECK_FALSE(table.rows[1][1].number.has_value());
 
-  const Findings findings{.tables = {table}, .explanation = {"one two three"}, .checks = 3, .mismatches = {"word 7"}};
+  const LessonResult findings{
+      .tables = {table}, .explanation = {"one two three"}, .checks = 3, .mismatches = {"word 7"}};
   const std::string text = to_text(findings, 8);
   CHECK(mentions(text, "one two\nthree\n"));
   CHECK(mentions(text, "word 7\n2 of 3 checks passed"));

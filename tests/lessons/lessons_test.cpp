@@ -49,9 +49,9 @@ Backend unreliable(Backend backend, const bool& spoil) {
   return backend;
 }
 
-void check_tables(const Findings& findings) {
+void check_tables(const LessonResult& findings) {
   size_t cells = 0;
-  for (const Table& table : findings.tables) {
+  for (const DataTable& table : findings.tables) {
     INFO(table.title);
     for (const auto& row : table.rows) {
       REQUIRE(row.size() == table.headings.size());
@@ -71,7 +71,7 @@ void try_lessons(const std::vector<std::string>& names, const std::vector<Route>
   for (const std::string& name : names) {
     INFO(name);
     spoil = false;
-    const Findings findings = run_lesson(find_lesson(name), machine, 1);
+    const LessonResult findings = run_lesson(find_lesson(name), machine, 1);
     CHECK(findings.checks != 0);
     CHECK(join(findings.mismatches, "\n") == "");
     CHECK(findings.devices.size() == machine.devices().size());
@@ -80,7 +80,7 @@ void try_lessons(const std::vector<std::string>& names, const std::vector<Route>
     check_tables(findings);
 
     spoil = true;
-    const Findings spoilt = run_lesson(find_lesson(name), machine, 1);
+    const LessonResult spoilt = run_lesson(find_lesson(name), machine, 1);
     CHECK_FALSE(spoilt.mismatches.empty());
     REQUIRE(spoilt.explanation.size() == 1);
     CHECK(spoilt.explanation.front().starts_with("A kernel gave a wrong answer"));

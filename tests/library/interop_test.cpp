@@ -39,7 +39,7 @@ TEST_CASE("stages in either API see each other's writes, in every placement and 
 
 TEST_CASE("the interop lesson checks every placement that the machine has") {
   const Machine machine({.validate = test::flags().validation});
-  const lessons::Findings findings = lessons::run_lesson(lessons::find_lesson("interop"), machine, 1);
+  const lessons::LessonResult findings = lessons::run_lesson(lessons::find_lesson("interop"), machine, 1);
   CHECK(findings.mismatches.empty());
   // Two results for each of eight placements, and five round trips: all of them both shared and copied.
   CHECK(findings.checks == (machine.devices().size() == 2 ? 2 * (2 * 8 + 5) : 2));

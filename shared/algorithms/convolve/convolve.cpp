@@ -41,7 +41,7 @@ void plan_direct(PlanBuilder& plan, const Task& task, Views views) {
 }
 
 void plan_sliding(PlanBuilder& plan, const Task& task, Views views, const ConvolveParams& p) {
-  if (plan.device().software) {
+  if (plan.device().limited_loops) {
     // Old versions of lavapipe end a thread's loops, silently, after 65,535 turns in all.
     require_at_most((uint64_t{p.filter_rows} + 2) * p.filter_columns, 60000, "turns of a loop on a software device");
   }

@@ -26,7 +26,7 @@ void plan_tuned_reduce(PlanBuilder& plan, const Task& task, Views views) {
   // one has threads. The setting is the power of two, in bytes, below which it is used.
   if (views[0].bytes >> plan.setting("reduce.gather_below", device.nvidia ? 27 : 0, {0, 21, 23, 25, 27}) == 0) {
     const auto groups = uint32_t(std::min<uint64_t>(tiles, threads));
-    const uint32_t patience = device.software ? 64 : 256;
+    const uint32_t patience = device.limited_loops ? 64 : 256;
     return fold(views[0], views[1], plan.scratch(uint64_t{groups} * 2 * size_of(task.type)), {count, groups, patience});
   }
 

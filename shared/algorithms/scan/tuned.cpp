@@ -31,7 +31,7 @@ TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) 
   const bool large = is_large(plan, "scan", bytes, 27);
   TileShape tile{SCAN_THREADS, element_size == 4 ? SCAN_VECTORS : SCAN_WIDE_VECTORS};
   if (!large) tile = {SCAN_SMALL_THREADS, small_vectors(bytes)};
-  if (!device.nvidia) tile = {device.software ? 64 : SCAN_SMALL_THREADS, 4};
+  if (!device.nvidia) tile = {device.few_threads ? 64 : SCAN_SMALL_THREADS, 4};
   const std::string prefix = !large ? "scan.small_" : element_size == 4 ? "scan." : "scan.wide_";
   return {plan.setting(prefix + "threads", tile.threads, {64, 128, 256, 512, 1024}),
           plan.setting(prefix + "vectors", tile.vectors, {1, 2, 4, 6, 8, 12, 16, 20, 24})};
@@ -62,8 +62,7 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
   const uint64_t slot_bytes = (inboxes ? tiles : ceil_div(tiles, threads - 1)) * threads * 2 * size;
   const View state = plan.scratch(slot_bytes + 4);
   if (shares_slots) plan.fill(state, 0);
-  // Some software drivers end all loops after 65,535 turns in total.
-  uint32_t patience = device.software ? 64 : 1024;
+  uint32_t patience = device.limited_loops ? 64 : 1024;
   // With inboxes, a total that is late was lost, or its tile has no room to start. Neither comes by waiting.
   if (inboxes) patience = plan.setting("scan.patience", 16, {4, 8, 16, 32, 64});
   plan.launch(

@@ -25,9 +25,9 @@ TileShape choose_tile(PlanBuilder& plan, const Task& task) {
   // Each subgroup has its own counters, so narrow subgroups call for a small workgroup.
   // Software drivers take seconds to compile long unrolled loops, and gain nothing from them.
   TileShape tile{std::min(SORT_SMALL_THREADS, 8 * device.subgroup_width),
-                 device.software ? 4 : SORT_SMALL_WORDS / key_words, 1};
+                 device.slow_compiler ? 4 : SORT_SMALL_WORDS / key_words, 1};
   const uint64_t bytes = element_count(task.shape) * size_of(task.type);
-  if (!device.software && bytes <= 512 << 10) tile.items /= 2;
+  if (!device.slow_compiler && bytes <= 512 << 10) tile.items /= 2;
   if (is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
     TileShape best{SORT_THREADS,
                    (task.given(option::value_type) && key_words == 1 ? SORT_PAIR_WORDS : SORT_WORDS) / key_words,
@@ -35,7 +35,7 @@ TileShape choose_tile(PlanBuilder& plan, const Task& task) {
     // While the arrays stay in L2, half-written sectors cost nothing, and narrower tiles share the work out better.
     if (bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20)
       best = {SORT_SMALL_THREADS, best.items, 1};
-    if (!device.software && shared_bytes(device, best, task.type) <= device.limits.shared_bytes) tile = best;
+    if (!device.slow_compiler && shared_bytes(device, best, task.type) <= device.limits.shared_bytes) tile = best;
     const std::string prefix =
         std::string(task.given(option::value_type) ? "sort.pair_" : "sort.") + (key_words == 2 ? "wide_" : "");
     tile = {plan.setting(prefix + "threads", tile.threads, {256, 384, 512}),
@@ -56,7 +56,7 @@ SortParams share_out(PlanBuilder& plan, const Task& task, const TileShape& tile)
   // that end all loops after 65,535 turns in total.
   const uint32_t processors = processors_of(plan.device());
   const uint32_t wanted = processors * plan.setting("sort.runs_per_processor", tile.grain == 1 ? 2 : 1, {1, 2, 3, 4});
-  const uint32_t short_runs = plan.device().software ? tiles / 16 : std::min(tiles / 16, 1024U);
+  const uint32_t short_runs = plan.device().limited_loops ? tiles / 16 : std::min(tiles / 16, 1024U);
   p.runs = std::min(tiles, plan.device().multiprocessors != 0 ? wanted : std::max(wanted, short_runs));
   p.tiles_per_run = tiles / p.runs;
   p.longer_runs = tiles % p.runs;
@@ -73,7 +73,7 @@ bool sorts_in_one_launch(PlanBuilder& plan, const Task& task) {
   const uint64_t count = element_count(task.shape);
   const auto& groups = plan.device().limits.groups;
   return count <= most && ceil_div(count, RANK_KEYS) <= uint64_t{groups[0]} * groups[1] &&
-         count <= plan.setting("sort.rank_up_to", plan.device().software ? 512 : 8192, {512, 4096, 8192, most});
+         count <= plan.setting("sort.rank_up_to", plan.device().few_threads ? 512 : 8192, {512, 4096, 8192, most});
 }
 
 View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
@@ -91,12 +91,12 @@ View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& k
   const View surveys = plan.scratch(uint64_t{p.runs} * SURVEY_WORDS * 4);
   const Type bits = bits_of(task.type);
   p.floats = is_float(task.type) ? 1 : 0;
-  const bool software = plan.device().software;
+  const bool few_threads = plan.device().few_threads;
   // Where two runs share a multiprocessor, each gets half of the threads.
   const uint32_t usual_threads =
       std::min(tile.grain == 1 ? COUNT_THREADS / 2 : COUNT_THREADS, plan.device().limits.threads);
-  const uint32_t count_threads = plan.setting("sort.count_threads", software ? 64 : usual_threads, {256, 512, 1024});
-  const uint32_t survey_threads = software ? plan.device().subgroup_width : SURVEY_THREADS;
+  const uint32_t count_threads = plan.setting("sort.count_threads", few_threads ? 64 : usual_threads, {256, 512, 1024});
+  const uint32_t survey_threads = few_threads ? plan.device().subgroup_width : SURVEY_THREADS;
   // A bitmap that has room for every key leaves no case in which the low digits need sorting.
   const uint32_t first_pass = bitmap_bits == 8 * size_of(task.type) ? BUCKET_BITS / 8 : 0;
   const uint32_t last_pass = size_of(task.type) - 1;
@@ -121,7 +121,7 @@ View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& k
   }
   if (p.tie_limit != 0) plan_tie_break(plan, task, keys, values, state);
   if (p.floats != 0) {
-    const uint32_t threads = software ? 64 : RESTORE_THREADS;
+    const uint32_t threads = few_threads ? 64 : RESTORE_THREADS;
     plan.launch({"sort/restore_floats", bits, {threads}}, p.runs, threads,
                 {address(keys.given), address(keys.sorted), address(surveys), value(p)});
   }

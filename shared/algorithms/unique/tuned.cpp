@@ -50,12 +50,13 @@ void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
   p.scanned = has_bitmap || p.chunks > plan.setting("unique.sum_up_to", 4096, {0, 2048, 4096, 8192}) ? 1 : 0;
   const View bitmap = plan.scratch(words * 4);
   if (has_bitmap) {
-    const bool software = plan.device().software;
     const uint32_t threads =
         plan.setting("unique.mark_threads", std::min(MARK_THREADS, plan.device().limits.threads), {256, 512, 1024});
-    const uint32_t items = plan.setting("unique.mark_items", software ? 4 : MARK_ITEMS, {4, 8, 12, 16, 24});
+    const uint32_t items =
+        plan.setting("unique.mark_items", plan.device().slow_compiler ? 4 : MARK_ITEMS, {4, 8, 12, 16, 24});
     // Longer runs flush their window less often, but there must be enough of them to fill the GPU.
-    const uint32_t runs = plan.setting("unique.mark_runs", software ? 32 : 1056, {132, 264, 528, 1056, 2112, 4224});
+    const uint32_t runs =
+        plan.setting("unique.mark_runs", plan.device().few_threads ? 32 : 1056, {132, 264, 528, 1056, 2112, 4224});
     p.run = threads * items * uint32_t(std::min<uint64_t>(ceil_div(count, uint64_t{threads} * items * runs), 256));
     plan.launch({"unique/clear_bitmap", Type::u32, {UNIQUE_THREADS}}, ceil_div(words, uint64_t{UNIQUE_THREADS} * 64),
                 UNIQUE_THREADS, {address(state), address(bitmap)});

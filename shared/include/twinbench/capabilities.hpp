@@ -35,7 +35,14 @@ struct Capabilities {
   std::string driver;
   std::string api_version;
   bool nvidia = false;
-  bool software = false;  ///< Runs on the CPU, as lavapipe does.
+  /// Runs on the CPU, in the host's memory, as lavapipe does. It is slow, and its times say nothing about a GPU.
+  /// Planners never ask this: they ask about the next three.
+  bool software = false;
+  bool few_threads = false;    ///< Runs only a few threads at once, so narrow workgroups and small grids suit it.
+  bool slow_compiler = false;  ///< Takes seconds to compile a long unrolled body.
+  bool limited_loops = false;  ///< May end a thread's loops, silently, after 65,535 turns in all.
+  /// Drops a read or write outside a storage binding, which would hide it from the harness's guard regions.
+  bool drops_stray_accesses = false;
   bool has_f64 = true;
   bool has_timer = true;
   uint32_t subgroup_width = 32;

@@ -7,7 +7,7 @@
 
 namespace twinbench::lessons {
 
-struct Cell {
+struct DataCell {
   std::string text;              ///< As printed. The unit is in the column's heading.
   std::optional<double> number;  ///< Absent for words, and for what could not be measured.
 };
@@ -25,10 +25,10 @@ struct Chart {
   bool log_y = false;
 };
 
-struct Table {
+struct DataTable {
   std::string title;
   std::vector<std::string> headings;
-  std::vector<std::vector<Cell>> rows;  ///< Each as long as `headings`.
+  std::vector<std::vector<DataCell>> rows;  ///< Each as long as `headings`.
   std::optional<Chart> chart;
 };
 
@@ -39,10 +39,10 @@ struct Listing {
   std::string text;
 };
 
-struct Findings {
+struct LessonResult {
   // The lesson fills these in.
   std::vector<Listing> listings;  ///< Printed before the tables.
-  std::vector<Table> tables;
+  std::vector<DataTable> tables;
   std::vector<std::string> explanation;  ///< Paragraphs, chosen from what was measured.
 
   // `run_lesson` fills these in.
