@@ -86,7 +86,7 @@ class PairRunner {
     if (!request_.dump_folder.empty()) make_dump_folder(request_.dump_folder);
     open(backends, first);
     Timer timer(request_.timing, machine_->l2_bytes());
-    for (const Device* device : machine_->devices()) describe_timing(timer, *device, info_);
+    describe_timing(timer, machine_->devices(), info_);
     for (const Numbers& choice : request_.sizes) {
       report_ = {};
       try {

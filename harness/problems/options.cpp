@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "harness/base/numbers.hpp"
 #include "harness/base/text.hpp"
