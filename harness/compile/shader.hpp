@@ -14,6 +14,7 @@ struct Member {
   Type type = Type::u32;
   uint32_t offset = 0;
   bool address = false;  ///< A buffer reference.
+  bool read = true;      ///< False for a push constant that the shader never reads.
 };
 
 /// Sets are folded into one, so that any device and any plan can bind them.
@@ -29,7 +30,22 @@ struct InterfaceBlock {
   bool write_only = false;
   uint64_t leading_bytes = 0;  ///< Before its last member if that is an array, else all of it.
   std::optional<Element> array;
-  std::vector<Member> members;  ///< Of a uniform block, or a storage block with no array.
+  std::vector<Member> members;          ///< Of a uniform block, or a storage block with no array.
+  std::vector<Member> element_members;  ///< Of one element of the array.
+};
+
+/// An image, a texel buffer or a sampler.
+struct InterfaceImage {
+  enum Kind { sampled, texel_buffer, storage, sampler };
+  std::string name;
+  uint32_t binding = 0;  ///< Folded.
+  Kind kind = sampled;
+  bool separate = false;  ///< A `texture2D`, which is paired with a sampler where it is used.
+  bool used = false;
+  bool read_only = false;
+  bool write_only = false;
+  Type result = Type::f32;            ///< What a read gives: f32, i32 or u32.
+  std::optional<TexelFormat> format;  ///< That of a storage image, if it declares one.
 };
 
 struct SpecialisationConstant {
@@ -46,13 +62,16 @@ struct Shader {
   Spirv spirv;
   std::string entry;
   std::vector<InterfaceBlock> blocks;  ///< By binding. Several may share one.
+  std::vector<InterfaceImage> images;  ///< By binding.
   std::vector<Member> push_constants;
   std::vector<SpecialisationConstant> constants;
   Dim3 block{};
   uint64_t shared_bytes = 0;
-  bool asks_length = false;  ///< It calls length() on a buffer.
-  Names features;            ///< The optional ones that it needs, as Vulkan spells them.
-  Names unsupported;         ///< Resources that a pair cannot supply.
+  uint32_t least_subgroup_width = 0;  ///< As far as the lanes that it names by number show.
+  bool cooperative = false;           ///< It has cooperative matrices, which need whole subgroups.
+  bool asks_length = false;           ///< It calls length() on a buffer.
+  Names features;                     ///< The optional ones that it needs, as Vulkan spells them.
+  Names unsupported;                  ///< Resources that a pair cannot supply.
   std::set<Hazard> hazards;
 };
 

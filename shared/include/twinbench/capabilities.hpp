@@ -46,8 +46,9 @@ struct Capabilities {
   bool has_f64 = true;
   bool has_timer = true;
   uint32_t subgroup_width = 32;
-  uint32_t multiprocessors = 0;  ///< 0 where the API does not say.
-  uint64_t l2_bytes = 0;         ///< 0 where the API does not say.
+  std::vector<uint32_t> other_subgroup_widths;  ///< Those that a dispatch may ask for instead.
+  uint32_t multiprocessors = 0;                 ///< 0 where the API does not say.
+  uint64_t l2_bytes = 0;                        ///< 0 where the API does not say.
   uint64_t memory_bytes = 0;
   Limits limits;
   /// Vulkan only: the optional shader features that it offers, as the specification spells them.

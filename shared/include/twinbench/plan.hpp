@@ -21,30 +21,75 @@ struct View {
   uint64_t bytes = 0;
 
   [[nodiscard]] View slice(uint64_t from, uint64_t length) const { return {slot, offset + from, length}; }
+  bool operator==(const View&) const = default;
 };
 
-/// How a view reaches a shader. CUDA gets a pointer for each, but a texture object for `texture`, and for `uniform` a
-/// copy in constant memory if the kernel has an array for it there.
+/// How a view reaches a shader. CUDA gets a pointer for each, but a texture or surface object for texels, and for
+/// `uniform` a copy in constant memory if the kernel has an array for it there.
 enum class Access {
-  storage,  ///< A `buffer` block at a binding.
-  uniform,  ///< A `uniform` block at a binding.
-  texture,  ///< A `usamplerBuffer` at a binding, with one 32-bit word to a texel.
-  address,  ///< A 64-bit device address in the push constants: no limit on the range.
+  storage,        ///< A `buffer` block at a binding.
+  uniform,        ///< A `uniform` block at a binding.
+  texture,        ///< A `samplerBuffer` at a binding; in CUDA, a texture over linear memory.
+  address,        ///< A 64-bit device address in the push constants: no limit on the range.
+  sampled_image,  ///< A `sampler2D` at a binding, or either half of one; in CUDA, a 2D texture.
+  storage_image,  ///< An `image2D` at a binding; in CUDA, a 2D surface.
+};
+
+struct TexelFormat {
+  Type type = Type::u32;    ///< Of a channel: an integer of up to 32 bits, f16 or f32.
+  uint32_t channels = 1;    ///< 1, 2 or 4.
+  bool normalised = false;  ///< An 8- or 16-bit integer is read as a float from 0, or -1 if it is signed, to 1.
+
+  [[nodiscard]] uint32_t bytes() const { return size_of(type) * channels; }
+  bool operator==(const TexelFormat&) const = default;
+};
+
+enum class Filter { nearest, linear };
+/// What lies outside an image. A `border` is zero in every channel.
+enum class EdgeMode { clamp, border, wrap, mirror };
+
+struct Sampling {
+  Filter filter = Filter::nearest;
+  std::array<EdgeMode, 2> edges{EdgeMode::clamp, EdgeMode::clamp};  ///< Along x and y.
+  /// Coordinates run from 0 to 1, which `wrap` and `mirror` need. Otherwise they count texels.
+  bool normalised_coordinates = true;
+};
+
+/// How a view is read as texels. It holds an image's rows in order, with no padding, and gets what a kernel writes to
+/// the image. A device that keeps images elsewhere copies them there and back.
+struct ImageUse {
+  TexelFormat format;
+  uint32_t width = 0;  ///< Unused by `Access::texture`, as are the height and the sampling.
+  uint32_t height = 0;
+  Sampling sampling;
 };
 
 struct BufferArgument {
   View view;
   Access access = Access::storage;
   std::optional<uint32_t> binding;  ///< By default, one more than the binding before it, starting at 0.
+  ImageUse image;                   ///< For the three kinds of `access` that have texels.
+
+  [[nodiscard]] bool is_image() const { return access == Access::sampled_image || access == Access::storage_image; }
 };
 
 /// Passed by value: a CUDA parameter, or the next suitably aligned bytes of the push constants.
 struct ValueArgument {
   std::vector<std::byte> bytes;
   uint32_t alignment = 4;
+  /// CUDA only: the pointers, textures and surfaces in a struct, each of which takes 8 of the bytes, from this offset.
+  std::vector<std::pair<uint32_t, BufferArgument>> handles;
 };
 
 using Argument = std::variant<BufferArgument, ValueArgument>;
+
+/// Sets a `__constant__` or `__device__` variable of a CUDA kernel that was compiled at run time.
+struct ModuleVariable {
+  std::string symbol;  ///< As the compiled code names it.
+  /// A view holds the variable's first bytes, and gets them back if it is `written`. A value gives them, once.
+  std::variant<View, ValueArgument> contents;
+  bool written = false;
+};
 
 /// A kernel that was compiled at run time.
 struct KernelCode {
@@ -72,7 +117,9 @@ struct Dispatch {
   Dim3 grid{1, 1, 1};
   Dim3 block{1, 1, 1};  ///< Must be what the shader declares.
   std::vector<Argument> arguments;
-  uint32_t dynamic_shared_bytes = 0;  ///< CUDA only.
+  uint32_t dynamic_shared_bytes = 0;      ///< CUDA only.
+  std::vector<ModuleVariable> variables;  ///< CUDA only.
+  uint32_t subgroup_width = 0;            ///< Vulkan only: the width that a user's shader needs, or 0 for any.
 };
 
 /// Work that only one API can do. Each back end derives the kind that it runs.
