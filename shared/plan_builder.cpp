@@ -93,6 +93,12 @@ void PlanBuilder::dispatch(Dispatch step) {
 
 void PlanBuilder::native(Native step, Stage stage) { plan_.steps.push_back({std::move(step), {}, stage}); }
 
+void PlanBuilder::name_baseline(const std::string& call, const std::string& library) {
+  std::string& text = plan_.baseline;
+  if (!text.empty()) text = text.substr(0, text.rfind(" (")) + ", then ";
+  text += call + " (" + library + ")";
+}
+
 void PlanBuilder::fill(View target, uint32_t word) {
   const uint64_t words = aligned_words(target);
   launch({"core/fill", Type::u32}, ceil_div(words, CORE_TILE), CORE_THREADS,

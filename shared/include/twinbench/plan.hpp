@@ -164,6 +164,7 @@ struct Plan {
   uint64_t scratch_bytes = 0;  ///< Scratch may hold anything when the plan starts.
   std::vector<Setting> settings;
   uint64_t native_bytes = 0;  ///< Device memory that the native steps allocate for themselves, such as textures.
+  std::string baseline;       ///< For a vendor's plan: the call that it makes, and its library's version.
 
   /// The steps of one stage. Prepared over the same memory, the three stages run in turn do what the whole plan does,
   /// and each may be repeated once the one before it has run.

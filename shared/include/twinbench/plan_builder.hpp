@@ -13,6 +13,9 @@ namespace twinbench {
 /// Launch settings by name, which replace the planners' defaults.
 using Tuning = std::map<std::string, uint32_t>;
 
+/// The setting that numbers a library's ways to do one job.
+inline constexpr const char* call_setting = "vendor.call";
+
 /// Scratch views start at multiples of this, which suits any binding on any device.
 inline constexpr uint64_t scratch_alignment = 256;
 
@@ -54,6 +57,8 @@ class PlanBuilder {
   void launch(Kernel kernel, uint64_t groups, uint32_t threads, std::vector<Argument> arguments);
   void dispatch(Dispatch step);
   void native(Native step, Stage stage = Stage::work);
+  /// Records a call of a vendor's library that the plan makes. `library` has its version: "CCCL 3.0.1".
+  void name_baseline(const std::string& call, const std::string& library);
   /// Fill and copy are twin kernels like any other, so they cost the same in both APIs. Both work on whole words.
   void fill(View target, uint32_t word);
   void copy(View source, View target);
