@@ -102,6 +102,7 @@ enum class Op : uint8_t {
   // Values from elsewhere.
   special,       ///< The u32 `Special(index)`.
   bytes_after,   ///< u64: the bytes from the address a to the end of its binding or variable.
+  is_in_space,   ///< A boolean: whether the address a belongs to `Space(index)`.
   uninitialise,  ///< Makes the result uninitialised. `texts[index]` names the variable, or is empty.
   undefined_if,  ///< a, which counts as undefined where the boolean b is true. `texts[index]` names the operation and
                  ///< the cause: "% of a negative number". c and d, of type `from`, are quoted if they are present.
@@ -132,6 +133,7 @@ enum class Op : uint8_t {
   branch,  ///< To the instruction `index` where the boolean a is true, or false with `Flag::negated`.
   exit,
   trap,         ///< Ends the launch with the fault `texts[index]`.
+  refuse,       ///< Throws `unsupported` with `texts[index]`. It stands for code that is not implemented.
   print,        ///< printf of the format at the address a, with the arguments packed at the address b.
   fail_assert,  ///< Ends the launch, quoting the string at the address a.
 };

@@ -41,9 +41,10 @@ struct Variable {
   uint32_t element_bytes = 0;  ///< For naming an element in a message. With 0, the size of the access stands for it.
   /// Its first bytes. The rest is zero if the space is global or constant, and otherwise uninitialised.
   std::vector<std::byte> initial;
-  bool dynamic = false;  ///< Shared, with the size that the launch gives. A program has at most one.
-  std::string symbol;    ///< The mangled name, if there is one.
-  Address address = 0;   ///< Set by `Program::add_variable`.
+  bool dynamic = false;           ///< Shared, with the size that the launch gives. A program has at most one.
+  std::string symbol;             ///< The mangled name, if there is one.
+  std::vector<uint32_t> extents;  ///< Of an array, outermost first, if they are known. Only for naming an element.
+  Address address = 0;            ///< Set by `Program::add_variable`.
 };
 
 /// d = a * b + c, where a is m by k and b is k by n. Each list gives a matrix's elements row by row.

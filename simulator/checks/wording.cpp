@@ -1,5 +1,6 @@
 #include "simulator/checks/wording.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "simulator/machine/arithmetic.hpp"
@@ -59,7 +60,15 @@ std::string element_name(const Region& region, const Instruction& access, int64_
   const int64_t element = position / size - (position % size < 0 ? 1 : 0);
   if (region.name.empty()) return "element " + std::to_string(element) + " of " + region_name(region);
   if (element == 0 && region.variable != nullptr && region.bytes == static_cast<uint64_t>(size)) return region.name;
-  return region.name + "[" + std::to_string(element) + "]";
+  std::string inner;
+  int64_t outer = element;
+  for (size_t axis = region.variable != nullptr && element >= 0 ? region.variable->extents.size() : 0; axis > 1;
+       --axis) {
+    const int64_t extent = std::max(region.variable->extents[axis - 1], 1U);
+    inner.insert(0, "[" + std::to_string(outer % extent) + "]");
+    outer /= extent;
+  }
+  return region.name + "[" + std::to_string(outer) + "]" + inner;
 }
 
 std::string access_verb(const Instruction& access) {

@@ -1,5 +1,6 @@
 #include "simulator/machine/steps.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "simulator/machine/arithmetic.hpp"
@@ -64,54 +65,59 @@ class StepBuilder {
   }
 
   Steps build() && {
-    keep_needed_instructions();
+    static const Instruction last{.op = Op::exit};
+    const std::vector<Instruction>& code = program_.code;
     place_lasting_registers();
     // Backwards, a short-lived register takes a slot at its last read, and gives it back at its write.
-    for (size_t i = steps_.list.size(); i-- > 0;) place_operands(steps_.list[i]);
+    std::vector<uint32_t> steps_from(code.size() + 1, 1);
+    steps_.list.push_back({.instruction = &last});
+    for (size_t i = code.size(); i-- > 0;) {
+      add_step(code[i]);
+      steps_from[i] = static_cast<uint32_t>(steps_.list.size());
+    }
+    std::reverse(steps_.list.begin(), steps_.list.end());
+    for (MachineStep& step : steps_.list) {
+      if (is_jump(*step.instruction)) step.target = steps_from[0] - steps_from.at(step.instruction->index);
+    }
     return std::move(steps_);
   }
 
  private:
-  void keep_needed_instructions() {
-    static const Instruction last{.op = Op::exit};
-    std::vector<uint32_t> moved;
-    for (const Instruction& instruction : program_.code) {
-      moved.push_back(static_cast<uint32_t>(steps_.list.size()));
-      const bool used = instruction.out[0].is_register() && needed_[instruction.out[0].index()];
-      if (only_gives_a_value(instruction) && !used) continue;
-      const bool divides = instruction.op == Op::divide || instruction.op == Op::remainder;
-      steps_.list.push_back({.compute = is_arithmetic(instruction.op) ? choose_lane_loop(instruction) : nullptr,
-                             .instruction = &instruction,
-                             .result_used = used,
-                             .divides_integers = divides && !is_float(instruction.type)});
-    }
-    moved.push_back(static_cast<uint32_t>(steps_.list.size()));
-    steps_.list.push_back({.instruction = &last});
-    for (MachineStep& step : steps_.list) {
-      if (is_jump(*step.instruction)) step.target = moved.at(step.instruction->index);
-    }
+  void add_step(const Instruction& instruction) {
+    const Operand out = instruction.out[0];
+    const bool used =
+        out.is_register() && (steps_.lasting_slots[out.index()] != no_slot || slots_[out.index()] != no_slot);
+    if (only_gives_a_value(instruction) && !used) return;
+    const bool divides = instruction.op == Op::divide || instruction.op == Op::remainder;
+    steps_.list.push_back({.compute = is_arithmetic(instruction.op) ? choose_lane_loop(instruction) : nullptr,
+                           .instruction = &instruction,
+                           .result_used = used,
+                           .divides_integers = divides && !is_float(instruction.type)});
+    place_operands(steps_.list.back());
   }
 
-  // A register lasts if some basic block reads it before writing it.
+  // A register lasts if it is read before it is written in some run of instructions that is entered only at its top.
   void place_lasting_registers() {
     const auto make_lasting = [&](uint32_t index) {
       if (steps_.lasting_slots[index] == no_slot) steps_.lasting_slots[index] = steps_.slot_count++;
     };
     for_each_matrix_register(program_, make_lasting);
-    std::vector<bool> is_target(steps_.list.size());
-    for (const MachineStep& step : steps_.list) {
-      if (is_jump(*step.instruction)) is_target[step.target] = true;
+    std::vector<bool> is_target(program_.code.size() + 1);
+    for (const Instruction& instruction : program_.code) {
+      if (is_jump(instruction)) is_target.at(instruction.index) = true;
     }
     std::vector<uint32_t> written_in(program_.register_count);
-    uint32_t block = 1;
-    for (size_t i = 0; i < steps_.list.size(); ++i) {
-      const Instruction& instruction = *steps_.list[i].instruction;
-      if (is_target[i]) ++block;
+    uint32_t run = 1;
+    for (size_t i = 0; i < program_.code.size(); ++i) {
+      const Instruction& instruction = program_.code[i];
+      if (is_target[i]) ++run;
+      if (only_gives_a_value(instruction) && !(instruction.out[0].is_register() && needed_[instruction.out[0].index()]))
+        continue;
       for (const Operand operand : instruction.in) {
-        if (operand.is_register() && written_in[operand.index()] != block) make_lasting(operand.index());
+        if (operand.is_register() && written_in[operand.index()] != run) make_lasting(operand.index());
       }
       for (const Operand operand : instruction.out) {
-        if (operand.is_register()) written_in[operand.index()] = block;
+        if (operand.is_register()) written_in[operand.index()] = run;
       }
     }
   }

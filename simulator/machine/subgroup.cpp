@@ -7,6 +7,7 @@
 #include "simulator/checks/definedness.hpp"
 #include "simulator/checks/wording.hpp"
 #include "simulator/machine/execute.hpp"
+#include "twinbench/error.hpp"
 
 namespace twinbench::sim {
 namespace {
@@ -81,6 +82,21 @@ void read_bytes_after(Subgroup& subgroup, const MachineStep& step, LaneMask lane
   }
 }
 
+void test_space(Subgroup& subgroup, const MachineStep& step, LaneMask lanes) {
+  for (const uint32_t lane : LanesOf{lanes}) {
+    const Region* region = subgroup.group->state.region_at(subgroup.values(step.in[0])[lane]);
+    const Space space = region != nullptr ? region->space : Space::global;
+    write_register(subgroup, step.out[0], lane, space == static_cast<Space>(step.instruction->index) ? 1 : 0, {});
+  }
+}
+
+[[noreturn]] void refuse(const Worker& worker, uint32_t step) {
+  worker.need_fixed_order();
+  const LaunchState& state = worker.state;
+  throw Error(Failure::unsupported,
+              state.program.texts[state.steps.list[step].instruction->index] + ", at " + line_name(state, step));
+}
+
 LaneMask true_lanes(const uint64_t* values, uint32_t width) {
   LaneMask mask = 0;
   for (uint32_t lane = width; lane != 0; lane -= 4) {
@@ -114,6 +130,10 @@ void run_straight_step(Subgroup& subgroup, uint32_t step, const MachineStep& at,
       return read_special(subgroup, at, lanes);
     case Op::bytes_after:
       return read_bytes_after(subgroup, at, lanes);
+    case Op::is_in_space:
+      return test_space(subgroup, at, lanes);
+    case Op::refuse:
+      refuse(subgroup.group->worker, step);
     case Op::uninitialise:
       return uninitialise(subgroup, step, lanes);
     case Op::undefined_if:
