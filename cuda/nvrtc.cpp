@@ -103,7 +103,7 @@ NvrtcOutput compile_with_nvrtc(const NvrtcJob& job) {
   check_nvrtc(api.CreateProgram(&program, job.source.c_str(), job.path.c_str(), int(job.headers.size()),
                                 header_texts.data(), header_names.data()));
   const std::unique_ptr<nvrtcProgram, decltype(api.DestroyProgram)> owner(&program, api.DestroyProgram);
-  check_nvrtc(api.AddNameExpression(program, job.kernel.c_str()));
+  if (!job.kernel.empty()) check_nvrtc(api.AddNameExpression(program, job.kernel.c_str()));
 
   std::vector<std::string> words = job.toolkit_headers ? toolkit_include_options() : std::vector<std::string>{};
   words.insert(words.end(), {"--gpu-architecture=" + target_for(job.architecture), "--std=c++20"});
@@ -121,8 +121,8 @@ NvrtcOutput compile_with_nvrtc(const NvrtcJob& job) {
     throw Error(Failure::usage, job.path + " does not compile:\n" + log);
   }
 
-  const char* mangled = nullptr;
-  check_nvrtc(api.GetLoweredName(program, job.kernel.c_str(), &mangled));
+  const char* mangled = "";
+  if (!job.kernel.empty()) check_nvrtc(api.GetLoweredName(program, job.kernel.c_str(), &mangled));
   const std::string cubin = fetch(program, api.GetCUBINSize, api.GetCUBIN);
   const std::string ptx = fetch(program, api.GetPTXSize, api.GetPTX);
   const auto bytes = std::as_bytes(std::span(cubin.empty() ? ptx : cubin));

@@ -9,7 +9,7 @@ namespace twinbench::cuda {
 struct NvrtcJob {
   std::string source;
   std::string path;          ///< As messages should name the source.
-  std::string kernel;        ///< A C++ expression that names the kernel: "saxpy", "scale<float, 4>".
+  std::string kernel;        ///< A C++ expression that names the kernel, such as "scale<float, 4>"; or empty.
   std::string architecture;  ///< "sm_90"
   std::vector<std::string> options;
   std::vector<SourceFile> headers;  ///< Found by an #include of their `path`, before any file.

@@ -17,7 +17,7 @@ struct KernelSource {
   std::string kernel;  ///< Empty if the file has only one.
   std::map<std::string, std::string> defines;
   std::vector<std::filesystem::path> include_folders;
-  Names options;  ///< For NVRTC.
+  Names options;  ///< For the CUDA compiler.
 
   bool operator<(const KernelSource& other) const;  ///< Ignores `place`.
 };

@@ -19,7 +19,7 @@ const compile::CudaKernel* KernelCache::cuda(const KernelSpec& spec, const Scope
   const compile::KernelSource source = interpolated(spec, scope);
   try {
     compile_us_[size_t(Api::cuda)] += wall_us([&] {
-      if (!cuda_.contains(source)) cuda_[source] = compile_cuda_kernel(source, math_, architecture_);
+      if (!cuda_.contains(source)) cuda_[source] = compiler_.kernel(source);
     });
   } catch (const Error& error) {
     if (error.failure() != Failure::unavailable) throw;

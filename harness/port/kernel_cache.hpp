@@ -29,6 +29,7 @@ class KernelCache {
  private:
   compile::Math math_;
   std::string architecture_;
+  compile::CudaCompiler compiler_{math_, architecture_};
   std::string cuda_problem_;
   std::array<double, 2> compile_us_{};
   std::map<compile::KernelSource, compile::CudaKernel> cuda_;

@@ -47,13 +47,14 @@ void add_cuda(const CallSite& call, const CudaKernel& kernel, Dispatch& dispatch
     call.disagree(spec.block[0].place(), fmt::format("block is {}, but {} takes at most {} threads, and 64 along z",
                                                      describe(dispatch.block), kernel.name, kernel.most_threads));
   }
-  for (const std::string& variable : kernel.unset_constants) {
+  for (const compile::CudaVariable& variable : kernel.variables) {
+    if (!variable.constant || !variable.read || variable.initialised) continue;
     call.disagree(spec.place, fmt::format("{} reads __constant__ {}, which only host code could fill. Give it an "
                                           "initialiser, or pass it as a parameter",
-                                          kernel.name, variable));
+                                          kernel.name, variable.name));
   }
-  if (kernel.host_declarations != 0) {
-    call.note(spec.file + ": " + counted(kernel.host_declarations, "declaration") + " of host code left out");
+  if (!kernel.missing_headers.empty()) {
+    call.note(spec.file + ": not found, and so left out with all host code: " + listed(kernel.missing_headers));
   }
   keep_artefact(call.program, std::filesystem::path(spec.file).stem().string(), ".ptx", kernel.ptx);
 }

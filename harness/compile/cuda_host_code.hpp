@@ -1,0 +1,12 @@
+// For a file that nvcc cannot compile whole, because its host code needs a library that is not installed.
+#pragma once
+
+#include "harness/compile/cuda_outline.hpp"
+
+namespace twinbench::compile {
+
+/// The outline's text, which must be preprocessed, with only what is marked for the device and the declarations that
+/// it names. Every line keeps its number.
+std::string without_host_code(const CudaOutline& outline);
+
+}  // namespace twinbench::compile

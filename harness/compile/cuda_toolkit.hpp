@@ -1,0 +1,37 @@
+// Running nvcc, as a process of its own, in a folder of its own.
+#pragma once
+
+#include "harness/compile/source.hpp"
+
+namespace twinbench::compile {
+
+class NvccFolder {
+ public:
+  /// Throws `unavailable` if there is no nvcc under CUDA_HOME, CUDA_PATH or /usr/local/cuda, or on the PATH.
+  NvccFolder();
+  NvccFolder(NvccFolder&&) = delete;
+  /// The folder is removed, as it is if this process is killed.
+  ~NvccFolder();
+
+  /// Returns the file's path.
+  std::string write(const std::string& name, std::string_view text) const;
+  [[nodiscard]] std::string read(const std::string& name) const;
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  struct Outcome {
+    bool succeeded = false;
+    bool crashed = false;
+    std::string messages;
+  };
+  /// Runs nvcc once for each list of words, all at once, inside the folder. nvcc hands its words to a shell, so they
+  /// must hold none of a user's text.
+  [[nodiscard]] std::vector<Outcome> run(const std::vector<Names>& commands) const;
+
+ private:
+  std::string nvcc_;
+  std::filesystem::path path_;
+  int cleaner_ = -1;   ///< The process that removes the folder once `lifeline_` is closed.
+  int lifeline_ = -1;
+};
+
+}  // namespace twinbench::compile
