@@ -180,7 +180,8 @@ void CudaDebugInfo::flatten(const Plain& type, const std::string& name, uint64_t
     fields.push_back({name, number, uint32_t(offset), uint32_t(type.count * parts), type.kind});
   };
   if (type.kind != CudaField::number) return add(Type::u64);
-  if (entry.name == "__half" || entry.name == "__nv_bfloat16") return add(entry.name == "__half" ? Type::f16 : Type::bf16);
+  if (entry.name == "__half" || entry.name == "__nv_bfloat16")
+    return add(entry.name == "__half" ? Type::f16 : Type::bf16);
   if (entry.tag == dwarf::base_type || entry.tag == dwarf::enumeration) {
     const uint64_t encoding = entry.number(dwarf::encoding);
     const char kind = encoding == 2 ? 'b' : encoding == 4 ? 'f' : encoding >= 7 ? 'u' : 'i';

@@ -78,7 +78,8 @@ std::string without_host_code(const CudaOutline& outline) {
   for (size_t at = 0; at < outline.size(); ++at) {
     if (kept[at]) continue;
     const auto begin = text.begin() + (outline[at].data() - outline.text().data());
-    std::replace_if(begin, begin + ptrdiff_t(outline[at].size()), [](char c) { return c != '\n'; }, ' ');
+    std::replace_if(
+        begin, begin + ptrdiff_t(outline[at].size()), [](char c) { return c != '\n'; }, ' ');
   }
   return text;
 }

@@ -121,8 +121,8 @@ struct CudaCompiler::Compiled {
       if (EntryName name = name_entry(symbol); !is_toolkits(name.stem)) entries.push_back(std::move(name));
     }
     for (EntryName& entry : entries) {
-      entry.shortest = std::ranges::count(entries, entry.instance, &EntryName::instance) == 1 ? entry.instance
-                                                                                              : entry.signature;
+      entry.shortest =
+          std::ranges::count(entries, entry.instance, &EntryName::instance) == 1 ? entry.instance : entry.signature;
       // In a pair file, braces would be evaluated.
       if (entry.shortest.find('{') != std::string::npos) entry.shortest = entry.symbol;
     }

@@ -29,11 +29,29 @@ Names operator+(Names words, const Names& more) {
 
 /// Whether nvcc takes it in the sense that NVRTC does. Its other options could name programs to run.
 bool is_shared_option(const std::string& option) {
-  static const std::set<std::string> names{
-      "std",           "maxrregcount", "fmad",     "ftz",    "prec-div", "prec-sqrt", "use_fast_math",
-      "restrict",      "dopt",         "lineinfo", "Xptxas", "w",        "G",         "generate-line-info",
-      "ptxas-options", "device-debug", "arch",     "Ofc",    "disable-warnings", "gpu-architecture", "Ofast-compile",
-      "diag-suppress", "extra-device-vectorization"};
+  static const std::set<std::string> names{"std",
+                                           "maxrregcount",
+                                           "fmad",
+                                           "ftz",
+                                           "prec-div",
+                                           "prec-sqrt",
+                                           "use_fast_math",
+                                           "restrict",
+                                           "dopt",
+                                           "lineinfo",
+                                           "Xptxas",
+                                           "w",
+                                           "G",
+                                           "generate-line-info",
+                                           "ptxas-options",
+                                           "device-debug",
+                                           "arch",
+                                           "Ofc",
+                                           "disable-warnings",
+                                           "gpu-architecture",
+                                           "Ofast-compile",
+                                           "diag-suppress",
+                                           "extra-device-vectorization"};
   const size_t begin = std::min(option.find_first_not_of('-'), option.size());
   const auto is_plain = [](char c) { return is_word_character(c) || c == '-' || c == '=' || c == ',' || c == '+'; };
   return begin != 0 && names.contains(option.substr(begin, option.find('=') - begin)) &&
@@ -67,17 +85,14 @@ class NvccRun {
     options_.push_back("-arch=" + target_);
     // A user's paths and macros travel in files, where no shell sees them.
     for (const auto& folder : folders) search_ += "-I" + in_c_quotes((here_ / folder).string()) + "\n";
-    for (size_t i = 0; source.has_utf16 && i < source.files.size(); ++i) {
-      folder_.write(source.files[i].name, source.files[i].text);
-    }
   }
 
   CudaModule compile() {
     if (!attempt(false) && !names_standard_) {
       // Neither dialect holds the other: C++20 has taken names such as lerp and concept.
       const std::string first = messages_;
-      const auto errors = [](const std::string& text) { return text.size() - without_all(text, ": error").size(); };
-      if (!module_.outline || (!attempt(true) && errors(first) <= errors(messages_))) messages_ = first;
+      const size_t errors = errors_;
+      if (!module_.outline || (!attempt(true) && errors <= errors_)) messages_ = first;
     }
     if (messages_.empty()) return module_;
     if (!module_.missing_headers.empty()) {
@@ -132,9 +147,11 @@ class NvccRun {
       if (outcome.messages.find("host compiler") != std::string::npos) {
         throw Error(Failure::unavailable, "nvcc cannot use the host's C++ compiler: " + outcome.messages);
       }
+      errors_ = outcome.messages.size() - without_all(outcome.messages, ": error").size();
       std::istringstream lines(as_user_names_them(outcome.messages));
-      for (std::string line; std::getline(lines, line) && messages_.size() < 20000;) {
-        const bool ours = line.find("twinbench_main.cu") != std::string::npos || line == "compilation terminated.";
+      for (std::string line; std::getline(lines, line) && messages_.size() < 4000;) {
+        const bool ours = line.find("twinbench_main.cu") != std::string::npos || line.ends_with("\"whole.cup\".") ||
+                          line == "compilation terminated.";
         if (!ours && !line.empty()) messages_ += (messages_.empty() ? "" : "\n") + line;
       }
       if (messages_.empty()) messages_ = "nvcc failed: " + outcome.messages;
@@ -162,11 +179,16 @@ class NvccRun {
   /// `as_nvrtc` compiles as NVRTC does here: as C++20, with the usual constants and types declared.
   bool attempt(bool as_nvrtc) {
     const Names options = as_nvrtc ? options_ + Names{"--std=c++20"} : options_;
-    const std::string path = source_.has_utf16 ? source_.files[0].name : (here_ / job_.settings.file).string();
-    const std::string usual = "#include <cfloat>\n#include <climits>\n#include <cmath>\n#include <cstdint>\n";
-    folder_.write("twinbench_main.cu",
-                  (as_nvrtc ? usual : "") + macros_ + "#include " +
-                      (path.find('"') == std::string::npos ? '"' + path + '"' : '<' + path + '>') + "\n" + job_.ending);
+    const bool copies = source_.has_utf16 || (as_nvrtc && source_.renames_integers);
+    for (size_t i = 0; copies && i < source_.files.size(); ++i) {
+      folder_.write(source_.files[i].name, source_.files[i].text);
+    }
+    const std::string path = copies ? source_.files[0].name : (here_ / job_.settings.file).string();
+    const std::string usual =
+        "#include <cfloat>\n#include <climits>\n#include <cmath>\n#include <cstdint>\n#define TWINBENCH_HAS_INTEGERS\n";
+    folder_.write("twinbench_main.cu", (as_nvrtc ? usual : "") + macros_ + "#include " +
+                                           (path.find('"') == std::string::npos ? '"' + path + '"' : '<' + path + '>') +
+                                           "\n" + job_.ending);
     if (!preprocess(options, false)) {
       write_stand_ins();
       if (!preprocess(options, true)) return false;
@@ -202,6 +224,7 @@ class NvccRun {
   std::string macros_;
   std::string search_;
   std::string messages_;
+  size_t errors_ = 0;  ///< Grows with the number of errors in the last failure.
   CudaModule module_;
 };
 

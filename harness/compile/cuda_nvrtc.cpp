@@ -49,9 +49,10 @@ using ::sqrt, ::pow, ::exp, ::exp2, ::log, ::log2, ::sin, ::cos, ::tan, ::atan2,
 )";
 
 /// The headers whose device parts NVRTC has built in, or that the prelude stands for.
-constexpr std::array supplied_headers{
-    "assert.h", "cassert",  "cfloat",   "climits",  "cmath",   "cstddef", "cstdint",        "cstdio",
-    "float.h",  "limits.h", "stddef.h", "stdint.h", "stdio.h", "math.h",  "cuda_runtime.h", "device_launch_parameters.h"};
+constexpr std::array supplied_headers{"assert.h", "cassert",  "cfloat",         "climits",
+                                      "cmath",    "cstddef",  "cstdint",        "cstdio",
+                                      "float.h",  "limits.h", "stddef.h",       "stdint.h",
+                                      "stdio.h",  "math.h",   "cuda_runtime.h", "device_launch_parameters.h"};
 
 bool is_light_header(const std::string& header) {
   const std::string name = header.substr(1, header.size() - 2);

@@ -13,8 +13,7 @@ size_t end_of_line(std::string_view text, size_t from) {
 }
 
 size_t end_of_token(std::string_view text, size_t at) {
-  const bool number =
-      std::isdigit(uint8_t(text[at + 1 < text.size() && text[at] == '.' ? at + 1 : at])) != 0;
+  const bool number = std::isdigit(uint8_t(text[at + 1 < text.size() && text[at] == '.' ? at + 1 : at])) != 0;
   size_t end = at;
   for (; end < text.size(); ++end) {
     const char c = text[end];
@@ -22,8 +21,8 @@ size_t end_of_token(std::string_view text, size_t at) {
     if (!is_word_character(c) && !exponent && !(number && (c == '.' || c == '\''))) break;
   }
   if (end != at) return end;
-  for (const std::string_view symbol : {"<<<", ">>>", "<<", ">>", "::", "->", "==", "!=", "<=", ">=", "&&", "||", "++",
-                                        "--", "+=", "-=", "*=", "/=", "|=", "&="}) {
+  for (const std::string_view symbol : {"<<<", ">>>", "<<", ">>", "::", "->", "==", "!=", "<=", ">=",
+                                        "&&",  "||",  "++", "--", "+=", "-=", "*=", "/=", "|=", "&="}) {
     if (text.substr(at).starts_with(symbol)) return at + symbol.size();
   }
   return at + 1;
@@ -48,9 +47,9 @@ struct LineMarkers {
 
 /// Words whose brackets are not a function's parameters.
 bool is_attribute(std::string_view word) {
-  static const std::set<std::string_view> words{
-      "__attribute__", "__launch_bounds__", "__cluster_dims__", "__maxnreg__", "__align__",     "alignas",
-      "decltype",      "__declspec",        "requires",         "explicit",    "static_assert", "void"};
+  static const std::set<std::string_view> words{"__attribute__", "__launch_bounds__", "__cluster_dims__", "__maxnreg__",
+                                                "__align__",     "alignas",           "decltype",         "__declspec",
+                                                "requires",      "explicit",          "static_assert",    "void"};
   return words.contains(word);
 }
 

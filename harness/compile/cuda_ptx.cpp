@@ -16,7 +16,7 @@ PtxWords ptx_words(std::string_view text) {
   PtxWords words;
   for (size_t at = 0, end = 0; (at = text.find_first_not_of(" \t\n", end)) != std::string::npos;) {
     end = text.substr(at, 5) == ".loc\t" ? std::min(text.find('\n', at), text.size())
-                                          : end_of_comment_or_literal(text, at);
+                                         : end_of_comment_or_literal(text, at);
     if (end != at) continue;
     while (end < text.size() && (is_part(text[end]) || text.substr(end, 2) == "::")) end += text[end] == ':' ? 2 : 1;
     end = std::max(end, at + 1);
@@ -112,7 +112,8 @@ class AddressFlow {
   [[nodiscard]] Origins origins_of(const PtxWords& words) const {
     Origins all;
     for (const std::string_view word : words) {
-      if (const auto found = origins_.find(word); found != origins_.end()) all.insert(found->second.begin(), found->second.end());
+      if (const auto found = origins_.find(word); found != origins_.end())
+        all.insert(found->second.begin(), found->second.end());
     }
     return all;
   }

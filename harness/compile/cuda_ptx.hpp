@@ -11,7 +11,7 @@ namespace twinbench::compile {
 struct PtxUse {
   std::set<std::string> read;
   std::set<std::string> written;
-  std::set<std::string> indices;  ///< Those whose contents go into an address.
+  std::set<std::string> indices;            ///< Those whose contents go into an address.
   std::set<std::string> special_registers;  ///< "%tid.y"
   size_t parameters = 0;
   uint64_t most_threads = 1024;

@@ -34,6 +34,10 @@ bool is_compilers_macro(const std::string& word) {
   return (word.starts_with('_') || word.starts_with("CUDA")) && word != "__CUDA_ARCH__" && word != "__CUDACC__";
 }
 
+bool is_standard_integer(const std::string& word) {
+  return (word.starts_with("int") || word.starts_with("uint")) && word.ends_with("_t");
+}
+
 }  // namespace
 
 std::string in_c_quotes(std::string_view text) {
@@ -64,6 +68,13 @@ std::string CudaSource::load(const std::filesystem::path& path) {
     if (words.empty()) continue;
     if (words[0].starts_with("if") || words[0] == "elif") {
       asks_for_compiler = asks_for_compiler || std::ranges::any_of(words, is_compilers_macro);
+    }
+    if (words[0] == "define" && words.size() > 1 && is_standard_integer(words[1])) {
+      renames_integers = true;
+      const auto next_line = std::count(text.begin(), text.begin() + ptrdiff_t(end), '\n') + 2;
+      result += text.substr(copied, end - copied) + "\n#ifdef TWINBENCH_HAS_INTEGERS\n#undef " + words[1] +
+                "\n#endif\n#line " + std::to_string(next_line);
+      copied = end;
     }
     if (words[0] != "include") continue;
     const size_t open = text.find_first_of("\"<", code.find("include", begin));

@@ -15,11 +15,14 @@ struct CudaSource {
 
   explicit CudaSource(const KernelSource& source);
 
-  std::vector<File> files;                ///< The .cu file comes first.
-  std::set<std::string> other_headers;    ///< With their brackets or quotes: "<vector>".
-  bool has_launch = false;                ///< It has <<< >>>.
-  bool asks_for_compiler = false;         ///< An #if tests a macro that a compiler or its headers might define.
+  std::vector<File> files;              ///< The .cu file comes first.
+  std::set<std::string> other_headers;  ///< With their brackets or quotes: "<vector>".
+  bool has_launch = false;              ///< It has <<< >>>.
+  bool asks_for_compiler = false;       ///< An #if tests a macro that a compiler or its headers might define.
   bool has_utf16 = false;
+  /// It makes a macro of a name such as int64_t, as code for NVRTC may, and as no standard header can bear.
+  /// In `files`, TWINBENCH_HAS_INTEGERS undoes that.
+  bool renames_integers = false;
 
  private:
   std::string load(const std::filesystem::path& path);

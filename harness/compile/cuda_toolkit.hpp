@@ -30,7 +30,7 @@ class NvccFolder {
  private:
   std::string nvcc_;
   std::filesystem::path path_;
-  int cleaner_ = -1;   ///< The process that removes the folder once `lifeline_` is closed.
+  int cleaner_ = -1;  ///< The process that removes the folder once `lifeline_` is closed.
   int lifeline_ = -1;
 };
 
