@@ -179,7 +179,7 @@ struct CudaCompiler::Compiled {
     std::vector<CudaVariable> all;
     for (const PtxVariable& each : index.variables()) {
       CudaVariable variable{demangled(each.symbol), each.symbol, each.constant, each.bytes};
-      if (each.dynamic_shared || each.symbol == instance_variable || is_toolkits(variable.name)) continue;
+      if (each.dynamic_shared || each.symbol.starts_with("twinbench_") || is_toolkits(variable.name)) continue;
       if (!types.describe(variable)) continue;
       const bool inside_function = each.symbol.starts_with("_ZZ");  // where no host code can reach it
       variable.initialised = !each.value.empty() || inside_function || has_initialiser(*module.outline, variable.name);

@@ -12,6 +12,8 @@ namespace twinbench::compile {
 namespace {
 
 constexpr const char* stand_in_folder = "twinbench_missing";
+/// nvcc names an anonymous namespace after some external definition, and failing one, differently in each run.
+constexpr const char* anchor = "__device__ int twinbench_anchor = 1;\n";
 
 std::string without_all(std::string_view text, const std::string& part) {
   std::string rest;
@@ -188,7 +190,7 @@ class NvccRun {
         "#include <cfloat>\n#include <climits>\n#include <cmath>\n#include <cstdint>\n#define TWINBENCH_HAS_INTEGERS\n";
     folder_.write("twinbench_main.cu", (as_nvrtc ? usual : "") + macros_ + "#include " +
                                            (path.find('"') == std::string::npos ? '"' + path + '"' : '<' + path + '>') +
-                                           "\n" + job_.ending);
+                                           "\n" + job_.ending + anchor);
     if (!preprocess(options, false)) {
       write_stand_ins();
       if (!preprocess(options, true)) return false;
