@@ -11,27 +11,25 @@
 namespace twinbench {
 namespace {
 
-using test::check_tuned;
 using test::editing;
 using test::trial_of;
 using test::trial_with;
 
+/// On a GPU, arrays as small as these tests' would be merged.
+Tuning in_passes(Tuning tuning) {
+  tuning.insert({{"sort.merge_up_to", 0}, {"sort.wide_merge_up_to", 0}});
+  return tuning;
+}
+
+void check_passes(const Trial& trial, const Tuning& tuning, const test::Tamper& tamper = {}) {
+  test::check_tuned(trial, in_passes(tuning), tamper);
+}
+
 /// Checks the sort of 70,001 keys, and that the device chose `passes`: a bit for each digit, and one for `break_ties`.
-void check_passes(uint32_t passes, const std::function<uint64_t(uint64_t)>& key_at) {
+void check_choice(uint32_t passes, const std::function<uint64_t(uint64_t)>& key_at) {
   std::vector<uint64_t> keys(70001);
   for (size_t i = 0; i < keys.size(); ++i) keys[i] = key_at(i);
-  const Trial trial = trial_with("sort", Array::of(keys));
-  const Algorithm& sort = find_algorithm("sort");
-  for (Device* device : test::devices()) {
-    const Plan plan =
-        make_plan(sort, sort.variant("tuned"), trial.task(), device->capabilities(), {{"sort.mean_tie", 6}});
-    Workspace workspace(*device, trial.operands(), plan.scratch_bytes);
-    CHECK(trial.run(workspace, plan).verdict.passed());
-    const View state = std::get<BufferArgument>(std::get<Dispatch>(plan.steps.back().work).arguments.at(6)).view;
-    std::array<uint32_t, STATE_WORDS> words{};
-    device->download(words.data(), workspace.memory().resolve(state));
-    CHECK(words[STATE_PASSES] == passes);
-  }
+  test::check_state(trial_with("sort", Array::of(keys)), in_passes({{"sort.mean_tie", 6}}), STATE_PASSES, passes);
 }
 
 /// Shuffled keys that tie in their top three digits, in ties of 1 to 1,500 keys. Some are equal, and the longest ties
@@ -60,8 +58,8 @@ TEST_SUITE_BEGIN("compute");
 
 TEST_CASE("tuned sort stays stable when atomics are served out of lane order") {
   const test::Tamper scramble = editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; });
-  check_tuned(trial_of("sort", {Type::i32, {40009}}), {}, scramble);
-  check_tuned(trial_of("sort", {Type::u32, {40009}, {option::value_type(Type::u32)}}), {}, scramble);
+  check_passes(trial_of("sort", {Type::i32, {40009}}), {}, scramble);
+  check_passes(trial_of("sort", {Type::u32, {40009}, {option::value_type(Type::u32)}}), {}, scramble);
 }
 
 TEST_CASE("tuned sort keeps the bits and the order of zeros and NaNs") {
@@ -70,23 +68,21 @@ TEST_CASE("tuned sort keeps the bits and the order of zeros and NaNs") {
   for (const size_t kinds : {size_t{2}, bits.size()}) {
     std::vector<float> keys(70001);
     for (size_t i = 0; i < keys.size(); ++i) keys[i] = std::bit_cast<float>(bits.at(random_bits(1, i) % kinds));
-    check_tuned(trial_with("sort", Array::of(keys)), {});
+    check_passes(trial_with("sort", Array::of(keys)), {});
   }
 }
 
 TEST_CASE("tuned sort is right when it holds keys back from tile to tile, and leaves passes out") {
   for (const uint32_t crowd : {0, 256}) {
-    const Tuning holding{{"sort.large_from", 0},
-                         {"sort.crowd", crowd},
-                         {"sort.runs_per_processor", 2},
-                         {"sort.grain", 4},
-                         {"sort.pair_grain", 4}};
+    const Tuning holding{{"sort.large_from", 0},         {"sort.buckets_from", 32}, {"sort.crowd", crowd},
+                         {"sort.runs_per_processor", 2}, {"sort.grain", 4},         {"sort.pair_grain", 4}};
     // Several tiles to each run.
     const uint64_t count = test::vulkan_device().capabilities().software ? 70001 : 9000011;
-    check_tuned(trial_of("sort", {Type::f32, {count}}, Distribution::special), holding);
-    check_tuned(trial_of("sort", {Type::f32, {count}}, Distribution::skewed), holding);
-    check_tuned(trial_of("sort", {Type::i32, {count}, {option::value_type(Type::f64)}}), holding);
-    check_tuned(trial_of("sort", {Type::i32, {count}, {option::value_type(Type::f64)}}, Distribution::narrow), holding);
+    check_passes(trial_of("sort", {Type::f32, {count}}, Distribution::special), holding);
+    check_passes(trial_of("sort", {Type::f32, {count}}, Distribution::skewed), holding);
+    check_passes(trial_of("sort", {Type::i32, {count}, {option::value_type(Type::f64)}}), holding);
+    check_passes(trial_of("sort", {Type::i32, {count}, {option::value_type(Type::f64)}}, Distribution::narrow),
+                 holding);
   }
 }
 
@@ -96,9 +92,9 @@ TEST_CASE("tuned sort is right when some passes count from notes, and others fro
   for (size_t i = 0; i < keys.size(); ++i) keys[i] = random_bits(1, i) & 0xff00'0103'ffff'0081;
   const Trial trial = trial_with("sort", Array::of(keys));
   const Tuning noting{{"sort.wide_notes", 1}, {"sort.large_from", 0}, {"sort.wide_grain", 4}};
-  check_tuned(trial, noting);
-  check_tuned(trial, noting, editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; }));
-  check_tuned(trial_of("sort", {Type::f64, {70001}, {option::value_type(Type::u32)}}, Distribution::skewed), noting);
+  check_passes(trial, noting);
+  check_passes(trial, noting, editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; }));
+  check_passes(trial_of("sort", {Type::f64, {70001}, {option::value_type(Type::u32)}}, Distribution::skewed), noting);
 }
 
 TEST_CASE("tuned sort is right when more keys are left over than it has room to hold back") {
@@ -112,21 +108,21 @@ TEST_CASE("tuned sort is right when more keys are left over than it has room to 
   std::vector<uint32_t> keys(tile * 8 * 2 * std::max(device.multiprocessors, 8U));
   for (size_t i = 0; i < keys.size(); ++i)
     keys[i] = uint32_t(random_bits(1, i) << 8 | (i % tile < RADIX ? i % tile : 0));
-  check_tuned(trial_with("sort", Array::of(keys)), holding);
+  check_passes(trial_with("sort", Array::of(keys)), holding);
 }
 
 TEST_CASE("tuned sort leaves low digits out only if few keys tie above them") {
   // The draws differ from process to process. Each mean is so far from 6 that chance cannot cross it.
   const auto masked = [](uint64_t mask) { return [=](uint64_t i) { return random_bits(1, i) & mask; }; };
-  check_passes(0b1'1110'0000, masked(~uint64_t{0}));
-  check_passes(0b1'0001'1000, masked(0x00ff'ffff'ffff));
-  check_passes(0b1'1001'0000, masked(0xff00'00ff'ff00'ff00));
+  check_choice(0b1'1110'0000, masked(~uint64_t{0}));
+  check_choice(0b1'0001'1000, masked(0x00ff'ffff'ffff));
+  check_choice(0b1'1001'0000, masked(0xff00'00ff'ff00'ff00));
   // No digit below the cut varies, so no ties are left to break.
-  check_passes(0b0'1110'0000, masked(0xffff'ff00'0000'0000));
+  check_choice(0b0'1110'0000, masked(0xffff'ff00'0000'0000));
   // One long tie among short ones; a hundred keys to every tie; and one tie of all.
-  check_passes(0b0'1111'1111, [](uint64_t i) { return random_bits(1, i % 10 == 0 ? 0 : i); });
-  check_passes(0b0'1111'1111, [](uint64_t i) { return random_bits(1, i % 700) ^ i % 251; });
-  check_passes(0b0'0000'0001, masked(0));
+  check_choice(0b0'1111'1111, [](uint64_t i) { return random_bits(1, i % 10 == 0 ? 0 : i); });
+  check_choice(0b0'1111'1111, [](uint64_t i) { return random_bits(1, i % 700) ^ i % 251; });
+  check_choice(0b0'0000'0001, masked(0));
 }
 
 TEST_CASE("tuned sort breaks ties that are longer than its tiles, if the sample misses them") {
@@ -136,11 +132,11 @@ TEST_CASE("tuned sort breaks ties that are longer than its tiles, if the sample 
     }
   };
   const Tuning sampling{{"sort.mean_tie", 6}, {"sort.tie_groups", 8}};
-  check_tuned(trial_of_ties(Type::u64, {}), sampling, blind);
-  check_tuned(trial_of_ties(Type::i64, Type::u32), sampling, blind);
-  check_tuned(trial_of_ties(Type::f64, Type::u64), sampling, blind);
-  check_tuned(trial_of_ties(Type::i32, Type::u32), sampling, blind);
-  check_tuned(trial_of_ties(Type::f32, {}), sampling, blind);
+  check_passes(trial_of_ties(Type::u64, {}), sampling, blind);
+  check_passes(trial_of_ties(Type::i64, Type::u32), sampling, blind);
+  check_passes(trial_of_ties(Type::f64, Type::u64), sampling, blind);
+  check_passes(trial_of_ties(Type::i32, Type::u32), sampling, blind);
+  check_passes(trial_of_ties(Type::f32, {}), sampling, blind);
 }
 
 TEST_CASE("tuned unique leaves low digits out, unless its keys are dense enough for the bitmap") {
@@ -149,10 +145,13 @@ TEST_CASE("tuned unique leaves low digits out, unless its keys are dense enough 
     std::vector<uint64_t> keys(40000);
     for (size_t i = 0; i < keys.size(); ++i) keys[i] = random_bits(1, i % 30000) >> (64 - span);
     const Trial trial = trial_with("unique", Array::of(keys));
-    check_tuned(trial, both);
-    // A sample that sees no ties asks for a cut above every digit that varies.
-    if (span == 20)
-      check_tuned(trial, both, editing<SampleParams>("sort/sample_ties", [](SampleParams& p) { p.draws = 0; }));
+    check_passes(trial, both);
+    if (span != 20) continue;
+    test::check_state(trial, both, STATE_SPAN, span);
+    // A sample that sees no ties asks for a cut above the bitmap's first digit. The counts that are made for the cut
+    // would not outlast the pass over that digit, so the bitmap must stay unused.
+    test::check_state(trial, both, STATE_SPAN, 0,
+                      editing<SampleParams>("sort/sample_ties", [](SampleParams& p) { p.draws = 0; }));
   }
 }
 

@@ -45,7 +45,7 @@ void add_kernels(std::vector<std::string>& names, const Plan& plan) {
 /// Over tasks of every rank and of both extremes, since planners choose kernels by shape.
 std::vector<Plan> sample_plans(const Algorithm& algorithm, const Variant& variant) {
   const std::vector<Shape> shapes{{1 << 26},    {4096, 4096}, {256, 256, 256}, {1 << 22, 3}, {3, 1 << 22},
-                                  {1001, 1001}, {9, 9, 9},    {100, 3},        {100}};
+                                  {1001, 1001}, {9, 9, 9},    {100, 3},        {100},        {20000}};
   std::vector<Plan> plans;
   for (const Shape& shape : shapes) {
     for (const Type type : variant.types) {

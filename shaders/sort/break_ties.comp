@@ -86,6 +86,7 @@ void rank_one_way(bool onwards, bool ranks) {
     const Vector loaded = in_order(fetch(vector), vector);
     Vector others;
     for (uint lane = 0; lane < SUBGROUP_WIDTH; ++lane) {
+      // Differs: GLSL shuffles a whole vector.
       others = subgroupShuffle(loaded, lane);
       if (row + lane > TIE_HALO + lead && row + lane <= room + lead) overtake(onwards, others);
     }
@@ -96,6 +97,7 @@ void rank_one_way(bool onwards, bool ranks) {
 void put(uint place, T key, uint from) {
   store(sorted, place, p.floats != 0 ? from_sort_order(key) : key + T(p.flip));
   [[unroll]] for (uint word = 0; word != VALUE_WORDS; ++word) {
+    // Differs: an index has 32 bits, so the word goes into the pointer.
     const uint value = load_word(advance_words(source_values, word), from * VALUE_WORDS);
     store_word(advance_words(sorted_values, word), place * VALUE_WORDS, value);
   }

@@ -3,10 +3,11 @@
 // Removes: all waiting between workgroups in the scatter. Remains: one more read of the keys, at full bandwidth.
 // Types: u32 u64
 #version 460
-#include "sort/passes.glsl"
+#include "sort/ruler.glsl"
 
 layout(constant_id = 0) const uint FLOATS = 0;
 layout(constant_id = 1) const uint THREADS = 256;
+layout(constant_id = 2) const uint BY_VALUE = 0;
 layout(local_size_x_id = 1) in;
 layout(push_constant) uniform Arguments { Pointer given, sorted, spare, state, counts, surveys; SortParams p; };
 
@@ -15,7 +16,8 @@ const uint VECTORS = FLOATS != 0 ? 8 : 4;
 shared uint counters[RADIX];
 shared uint survey[SURVEY_WORDS];
 
-uint pass;
+uint digit_shift;
+Ruler ruler;
 T model;
 T differences = 0;
 uint negatives = 0;
@@ -26,8 +28,8 @@ uint plain_zeros = 0;
 // FLOATS is for the first pass, which sees them as they were given.
 void tally(T given_key) {
   const T key = sort_order(FLOATS != 0, given_key);
-  atomicAdd(counters[digit_of(key, pass)], 1u);
-  differences |= key ^ model;
+  atomicAdd(counters[uint(position_of(BY_VALUE != 0, ruler, key) >> digit_shift) % RADIX], 1u);
+  if (BY_VALUE == 0) differences |= key ^ model;
   if (FLOATS == 0) return;
   negatives += uint(key < SIGN_BIT);
   zeros += uint(key == SIGN_BIT);
@@ -43,7 +45,9 @@ void count_keys(Pointer source, uint first, uint end) {
     Vector keys[VECTORS];
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
       const uint index = at + v * THREADS * VECTOR_SIZE;
-      keys[v] = load_vector(source, index + VECTOR_SIZE <= end ? index : 0);
+      const uint from = index + VECTOR_SIZE <= end ? index : 0;
+      // Differs: the ruler's registers would make the compiler start each load only when it has used the last.
+      keys[v] = BY_VALUE != 0 ? load_vector_early(source, from) : load_vector(source, from);
     }
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
       if (at + (v * THREADS + 1) * VECTOR_SIZE <= end) {
@@ -71,11 +75,13 @@ void count_notes(Pointer notes, uint first, uint end) {
 void main() {
   const uint thread = gl_LocalInvocationID.x;
   const uint run = group_index();
-  pass = p.survey != 0 ? lowest_digit(p, state) : p.pass;
+  const uint pass = p.survey != 0 ? lowest_digit(p, state) : p.pass;
   const uint passes = p.survey != 0 ? 1u << pass : load_word(state, STATE_PASSES);
   const bool counted = p.survey == 0 && pass == load_word(state, STATE_CUT);
-  if (run >= p.runs || (passes >> pass) % 2 == 0 || counted) return;
+  if (run >= p.runs || (passes >> pass) % 2 == 0 || counted || is_by_value(p, state) != (BY_VALUE != 0)) return;
+  if (BY_VALUE != 0) ruler = load_ruler(state);
   const Pointer source = pass_source(passes, pass, given, sorted, spare);
+  digit_shift = 8 * pass + (SIZEOF_T == 4 ? digit_offset(p, state) : 0);
   model = sort_order(FLOATS != 0, load(source, 0));
   for (uint digit = thread; digit < RADIX; digit += THREADS) counters[digit] = 0;
   if (thread < SURVEY_WORDS) survey[thread] = 0;

@@ -8,6 +8,7 @@
 // Differs: a struct in shared memory would be read a word at a time.
 #define Stream uvec2
 uint shift_of(Stream stream) { return stream.x; }
+// Differs: as above.
 uint end_of(Stream stream) { return stream.y; }
 
 uint first_tile(SortParams p, uint run) { return run * p.tiles_per_run + min(run, p.longer_runs); }
@@ -27,8 +28,17 @@ Bits sort_order(bool is_float, Bits key) { return is_float ? ordered_float(key) 
 // Every zero comes back as +0, and every NaN as the same one.
 Bits from_sort_order(Bits key) { return key >= SIGN_BIT ? key - SIGN_BIT : Bits(0) - key; }
 
+// Every bit of the result depends on every bit of `x`.
+uint64_t stir(uint64_t x) {
+  [[unroll]] for (uint turn = 0; turn < 2; ++turn) x = (x ^ (x >> 32)) * GOLDEN_RATIO;
+  return x ^ (x >> 32);
+}
+
+uint random_index(uint64_t seed, uint count) { return uint((stir(seed) >> 32) * count >> 32); }
+
 // The lowest digit to sort by: that above the deepest cut that leaves few ties, if keys were sampled.
 uint lowest_digit(SortParams p, Pointer state) {
+  if (p.survey == FIRST_PASS_AFTER_SAMPLE) return load_word(state, STATE_LOW_BITS) / 8;
   if (p.tie_limit == 0) return p.pass;
   uint digit = 0;
   [[unroll]] for (uint cut = 1; cut <= SIZEOF_T - LEAST_KEPT; ++cut) {
@@ -37,8 +47,14 @@ uint lowest_digit(SortParams p, Pointer state) {
   return digit;
 }
 
+uint digit_offset(SortParams p, Pointer state) {
+  if (p.survey == FIRST_PASS_AFTER_SAMPLE) return load_word(state, STATE_LOW_BITS) % 8;
+  return p.survey != 0 ? 0 : load_word(state, STATE_OFFSET);
+}
+
 // `passes` has a bit for each pass that runs. They alternate between two buffers so that the last writes `sorted`.
 bool is_first(uint passes, uint pass) { return passes % (1u << pass) == 0; }
+bool has_ties_left(uint passes) { return (passes >> SIZEOF_T) % 2 != 0; }
 
 Pointer pass_target(uint passes, uint pass, Pointer sorted, Pointer spare) {
   return bitCount(passes >> pass) % 2 != 0 ? sorted : spare;

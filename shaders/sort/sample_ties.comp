@@ -15,12 +15,6 @@ const uint ITEMS = MOST_DRAWS / THREADS;
 
 shared uint table[SAMPLE_SLOTS];
 
-// Every bit of the result depends on every bit of `x`.
-uint64_t stir(uint64_t x) {
-  [[unroll]] for (uint turn = 0; turn < 2; ++turn) x = (x ^ (x >> 32)) * GOLDEN_RATIO;
-  return x ^ (x >> 32);
-}
-
 void main() {
   const uint thread = thread_index();
   if (group_index() >= p.groups) return;
@@ -29,7 +23,7 @@ void main() {
   T keys[ITEMS];
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
     const uint draw = group_index() * MOST_DRAWS + min(i * THREADS + thread, p.draws);
-    keys[i] = load_early(given, uint((stir(p.seed + draw) >> 32) * p.count >> 32));
+    keys[i] = load_early(given, random_index(p.seed + draw, p.count));
   }
   for (uint slot = thread; slot < SAMPLE_SLOTS; slot += THREADS) table[slot] = 0;
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) keys[i] = sort_order(p.floats != 0, keys[i]);

@@ -3,7 +3,7 @@
 // Removes: a launch to scan the counts in every pass. Remains: the latency of this one.
 // Types: u32 u64
 #version 460
-#include "sort/passes.glsl"
+#include "sort/ruler.glsl"
 
 layout(constant_id = 0) const uint THREADS = 256;
 layout(local_size_x_id = 0) in;
@@ -23,9 +23,10 @@ void decide_passes(uint lowest) {
   barrier();
   if (thread != 0) return;
 
+  const uint offset = digit_offset(p, state);
   uint passes = p.floats << lowest | p.floats << (SIZEOF_T - 1);  // these convert
   [[unroll]] for (uint pass = 0; pass < MOST_PASSES; ++pass) {
-    passes |= uint((differences[pass / 4] >> (pass % 4 * 8)) % RADIX != 0) << pass;
+    passes |= uint((differences[pass / 4] >> (pass % 4 * 8 + offset)) % RADIX != 0) << pass;
   }
   const uint span = differences[1] != 0 ? 33 + findMSB(differences[1]) : 1 + findMSB(differences[0]);
   const bool dense = p.bitmap_bits != 0 && span <= p.bitmap_bits && lowest <= BUCKET_BITS / 8;
@@ -33,13 +34,16 @@ void decide_passes(uint lowest) {
     passes &= ~0u << (BUCKET_BITS / 8);
     if (differences[0] >> (BUCKET_BITS + 8) < WINDOW_BUCKETS) passes &= 1u << (BUCKET_BITS / 8);
     if (differences[0] >> BUCKET_BITS < WINDOW_BUCKETS) passes = 0;
-  } else if (passes % (1u << lowest) != 0) {
+  } else if (is_by_value(p, state) || passes % (1u << lowest) != 0 || differences[0] % (1u << offset) != 0) {
     passes = (passes >> lowest << lowest) | 1u << SIZEOF_T;
   }
   // A sort needs one pass even for equal keys, to copy them.
   store_word(state, STATE_PASSES, dense ? passes : max(passes, 1u << lowest));
   store_word(state, STATE_CUT, lowest);
+  store_word(state, STATE_OFFSET, offset);
   store_word(state, STATE_NOTED, 0);
+  store_word(state, STATE_BY_VALUE, uint(is_by_value(p, state)));
+  store_word(state, STATE_LISTED, uint(dense && passes == 3u << (BUCKET_BITS / 8)));
   store_word(state, STATE_SPAN, dense ? max(span, BUCKET_BITS) : 0);
 }
 

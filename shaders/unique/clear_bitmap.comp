@@ -11,7 +11,7 @@ layout(push_constant) uniform Arguments { Pointer state, bitmap; };
 
 void main() {
   const uint span = load_word(state, STATE_SPAN);
-  const uint words = span == 0 ? 0 : 1u << (span - 5);
+  const uint words = span == 0 || load_word(state, STATE_PASSES) == ALREADY_MARKED ? 0 : 1u << (span - 5);
 
   // 1. Stride over the words in use.
   Vector zeros;

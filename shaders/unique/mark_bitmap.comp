@@ -37,8 +37,8 @@ void main() {
   const uint thread = gl_LocalInvocationID.x;
   const uint first = group_index() * p.run;
   const uint span = load_word(state, STATE_SPAN);
-  if (first >= p.count || span == 0) return;
   const uint passes = load_word(state, STATE_PASSES);
+  if (first >= p.count || span == 0 || passes == ALREADY_MARKED) return;
   const Pointer source = passes != 0 ? sorted : given;
   const uint mask = ~0u >> (32 - span);
   const uint last = min(first + p.run, p.count) - 1;
@@ -65,8 +65,10 @@ void main() {
     if (wanted != base && at != first) flush();
     base = wanted;
 
-    // 3. Mark. A key outside the window goes straight to the bitmap.
+    // 3. Mark. A key outside the window goes straight to the bitmap. Atomics on one word queue up, so a
+    // thread does not mark one key twice in a row.
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+      if (i != 0 && bits[i] == bits[max(i, 1u) - 1]) continue;
       const uint gap = (bits[i] >> BUCKET_BITS) - base;
       if ((gap & ~((WINDOW_BUCKETS - 1) << log_stride)) == 0) {
         atomicOr(window[(gap >> log_stride) * BUCKET_WORDS + bits[i] / 32 % BUCKET_WORDS], 1u << (bits[i] % 32));

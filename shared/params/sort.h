@@ -14,9 +14,19 @@ const uint SURVEY_THREADS = 256;
 const uint RESTORE_THREADS = 512;
 const uint RANK_THREADS = 256;
 const uint RANK_KEYS = 8;  // keys that one workgroup of `rank_all` places
+const uint MERGE_TILE = 1024;
+const uint MERGE_THREADS = 128;
+const uint MERGE_BATCH = 4;
 const uint SAMPLE_THREADS = 256;
 const uint TIE_THREADS = 256;
 const uint TIE_HALO = 16;  // vectors that `break_ties` stages on either side of its tile
+
+const uint SPREAD_THREADS = 1024;
+const uint BOUND_THREADS = 128;
+const uint FINISH_THREADS = 224;
+const uint FINISH_LARGE_THREADS = 384;
+const uint FINISH_ITEMS = 20;
+const uint FINISH_RESIDENT_KEYS = 15360;  // the tiles that a multiprocessor's shared memory holds in Vulkan
 
 const uint RADIX = 256;
 const uint MOST_PASSES = 8;
@@ -25,6 +35,17 @@ const uint LEAST_KEPT = 3;  // digits above any cut: two tell too few keys apart
 const uint MOST_DRAWS = 2048;  // of one workgroup of `sample_ties`
 const uint SAMPLE_SLOTS = 2 * MOST_DRAWS;
 const uint64_t GOLDEN_RATIO = 0x9e3779b97f4a7c15ul;  // its fraction, in 64 bits
+
+const uint SPREAD_DRAWS = 8192;       // the most that `sample_buckets` takes
+const uint CELL_BITS = 15;            // by which it counts them
+const uint RULER_LIMIT = 0x20000000;  // -2^65 in sort order
+const uint SECTOR_KEYS = 8;
+const uint SWAP_ROUNDS = 8;    // of one attempt to order a tile's bins
+const uint SWAP_ATTEMPTS = 2;  // before the tile is merge sorted
+
+// The values of `SortParams::survey` in the first pass.
+const uint FIRST_PASS = 1;
+const uint FIRST_PASS_AFTER_SAMPLE = 2;  // `sample_buckets` has set STATE_LOW_BITS
 
 // The words of a survey, which the first pass makes of each run of keys. All but the first two concern floats.
 const uint SURVEY_VARYING = 0;  // and 1: the bits in which a key differs from the array's first
@@ -35,12 +56,19 @@ const uint SURVEY_ALTERED = 5;  // keys that are -0 or a NaN, whose bits the pas
 const uint SURVEY_WORDS = 6;
 
 // The words of the state, which the device decides once it has seen the keys.
-const uint STATE_PASSES = 0;  // a bit for each pass that runs; the bit above them is for `break_ties`
-const uint STATE_SPAN = 1;    // the low key bits that unique's bitmap covers, or 0 if the keys are sorted in full
-const uint STATE_NOTED = 2;   // 1 if the latest scatter left notes
-const uint STATE_CUT = 3;     // the low digits that no pass sorts by. The first launch has counted the next one
-const uint STATE_TIES = 4;    // and on: for each cut, the ties in the sample
-const uint STATE_WORDS = STATE_TIES + MOST_PASSES;
+const uint STATE_TIES = 0;       // and on: for each cut, the ties in the sample
+const uint STATE_PASSES = 8;     // a bit for each pass that runs; the bit above them is for ties or buckets
+const uint STATE_SPAN = 9;       // the low key bits that unique's bitmap covers, or 0 if the keys are sorted in full
+const uint STATE_NOTED = 10;     // 1 if the latest scatter left notes
+const uint STATE_CUT = 11;       // the low digits that no pass sorts by. The first launch has counted the next one
+const uint STATE_LOW_BITS = 12;  // those below a bucket's bits, or 0 if keys are not sorted by bucket
+const uint STATE_OFFSET = 13;    // the bits by which each digit lies above its byte, so that two digits make a bucket
+const uint STATE_BY_VALUE = 14;  // 1 if floats are sorted by bucket
+const uint STATE_LEAST = 15;     // with the next two, the ruler of those buckets
+const uint STATE_GREATEST = 16;
+const uint STATE_SCALE = 17;
+const uint STATE_LISTED = 18;  // 1 while unique's lists may take the place of the second pass
+const uint STATE_WORDS = 19;
 
 // Unique's bitmap is marked through a window of WINDOW_BUCKETS buckets, so keys need no sorting within a bucket,
 // nor by a top digit that takes no more than that many values.
@@ -56,7 +84,7 @@ struct SortParams {
   uint band;   // runs in a band
   uint bands;  // no more than that
   uint pass;
-  uint survey;       // 1 in the first pass
+  uint survey;       // nonzero in the first pass
   uint bitmap_bits;  // the widest span that unique has a bitmap for, or 0
   uint tie_limit;    // a cut needs fewer ties than this in the sample; 0 if there is none
   uint floats;
@@ -79,6 +107,34 @@ struct TieParams {
   uint count;
   uint groups;
   uint floats;
+};
+
+// Keys are even enough if they vary in at least `least_span` bits, and their draws pass none of the other limits.
+struct SpreadParams {
+  uint64_t seed;
+  uint count;
+  uint draws;
+  uint least_span;
+  uint most_in_part;
+  uint most_in_cell;
+  uint most_cell_ties;
+  uint most_detail_ties;
+};
+
+struct BucketParams {
+  uint count;
+  uint runs;
+  uint floats;
+  uint last;  // 1 if no launch with larger tiles follows
+};
+
+struct MergeParams {
+  uint64_t flip;  // the sign bit of a signed integer
+  uint count;
+  uint floats;
+  uint value_words;
+  uint run;  // keys in each sorted run
+  uint ways;
 };
 
 struct RankParams {

@@ -1,5 +1,7 @@
 #include "tests/support/tuned.hpp"
 
+#include <algorithm>
+
 #include "tests/support/devices.hpp"
 
 namespace twinbench::test {
@@ -17,6 +19,24 @@ std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const 
     results.push_back(std::move(outcome.outputs));
   }
   return results;
+}
+
+void check_state(const Trial& trial, const Tuning& tuning, uint32_t word, uint32_t wanted, const Tamper& tamper) {
+  const Algorithm& algorithm = find_algorithm(trial.problem().name);
+  for (Device* device : devices()) {
+    Plan plan = make_plan(algorithm, algorithm.variant("tuned"), trial.task(), device->capabilities(), tuning);
+    if (tamper) tamper(plan);
+    Workspace workspace(*device, trial.operands(), plan.scratch_bytes);
+    const Outcome outcome = trial.run(workspace, plan);
+    CHECK_MESSAGE(outcome.verdict.passed(), outcome.verdict.report());
+    const auto scatter = std::ranges::find_if(
+        plan.steps, [](const Step& step) { return step.label().starts_with("sort/scatter_digits"); });
+    REQUIRE(scatter != plan.steps.end());
+    const View state = std::get<BufferArgument>(std::get<Dispatch>(scatter->work).arguments.at(6)).view;
+    uint32_t found = 0;
+    device->download(&found, workspace.memory().resolve(state.slice(uint64_t{word} * 4, 4)));
+    CHECK(found == wanted);
+  }
 }
 
 Trial trial_of(const char* algorithm, const Task& task, Distribution distribution) {

@@ -1,13 +1,15 @@
 // The start of a radix pass: each workgroup counts the digits of a run of tiles, with shared atomics.
 // The first launch also surveys the keys, so that passes over digits that never vary can be left out.
 // Removes: all waiting between workgroups in the scatter. Remains: one more read of the keys, at full bandwidth.
-// Instances: <u32|u64, 0, COUNT_THREADS|COUNT_THREADS/2>
-// Instances: <u32|u64, 1, COUNT_THREADS/2|COUNT_THREADS/4>
-#include "sort/passes.cuh"
+// Instances: <u32|u64, 0, COUNT_THREADS|COUNT_THREADS/2, 0>
+// Instances: <u32|u64, 1, COUNT_THREADS/2|COUNT_THREADS/4, 0>
+// Instances: <u32, 0, COUNT_THREADS, 1>
+// Instances: <u32, 1, COUNT_THREADS/2, 1>
+#include "sort/ruler.cuh"
 
 namespace kernels::sort {
 
-template <class T, uint FLOATS, uint THREADS>
+template <class T, uint FLOATS, uint THREADS, uint BY_VALUE>
 __global__ void __launch_bounds__(THREADS)
     count_digits(const T* given, T* sorted, T* spare, const uint* __restrict__ state, uint* __restrict__ counts,
                  uint* __restrict__ surveys, SortParams p) {
@@ -16,7 +18,8 @@ __global__ void __launch_bounds__(THREADS)
   __shared__ uint counters[RADIX];
   __shared__ uint survey[SURVEY_WORDS];
 
-  uint pass;
+  uint digit_shift;
+  Ruler ruler;
   T model;
   T differences = 0;
   uint negatives = 0;
@@ -27,8 +30,8 @@ __global__ void __launch_bounds__(THREADS)
   // FLOATS is for the first pass, which sees them as they were given.
   const auto tally = [&](T given_key) {
     const T key = sort_order(FLOATS != 0, given_key);
-    atomicAdd(&counters[digit_of(key, pass)], 1u);
-    differences |= key ^ model;
+    atomicAdd(&counters[uint(position_of(BY_VALUE != 0, ruler, key) >> digit_shift) % RADIX], 1u);
+    if (BY_VALUE == 0) differences |= key ^ model;
     if (FLOATS == 0) return;
     negatives += uint(key < SIGN_BIT<T>);
     zeros += uint(key == SIGN_BIT<T>);
@@ -45,7 +48,8 @@ __global__ void __launch_bounds__(THREADS)
 #pragma unroll
       for (uint v = 0; v < VECTORS; ++v) {
         const uint index = at + v * THREADS * VECTOR_SIZE<T>;
-        keys[v] = load_vector(source, index + VECTOR_SIZE<T> <= end ? index : 0);
+        const uint from = index + VECTOR_SIZE<T> <= end ? index : 0;
+        keys[v] = load_vector(source, from);
       }
 #pragma unroll
       for (uint v = 0; v < VECTORS; ++v) {
@@ -78,11 +82,13 @@ __global__ void __launch_bounds__(THREADS)
 
   const uint thread = threadIdx.x;
   const uint run = group_index();
-  pass = p.survey != 0 ? lowest_digit<T>(p, state) : p.pass;
+  const uint pass = p.survey != 0 ? lowest_digit<T>(p, state) : p.pass;
   const uint passes = p.survey != 0 ? 1u << pass : state[STATE_PASSES];
   const bool counted = p.survey == 0 && pass == state[STATE_CUT];
-  if (run >= p.runs || (passes >> pass) % 2 == 0 || counted) return;
+  if (run >= p.runs || (passes >> pass) % 2 == 0 || counted || is_by_value<T>(p, state) != (BY_VALUE != 0)) return;
+  if (BY_VALUE != 0) ruler = load_ruler(state);
   const T* source = pass_source(passes, pass, given, sorted, spare);
+  digit_shift = 8 * pass + (sizeof(T) == 4 ? digit_offset(p, state) : 0);
   model = sort_order(FLOATS != 0, source[0]);
   for (uint digit = thread; digit < RADIX; digit += THREADS) counters[digit] = 0;
   if (thread < SURVEY_WORDS) survey[thread] = 0;

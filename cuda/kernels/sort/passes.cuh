@@ -14,6 +14,8 @@ struct alignas(8) Stream {
   uint shift;
   uint end;
 };
+__device__ inline uint shift_of(Stream stream) { return stream.shift; }
+__device__ inline uint end_of(Stream stream) { return stream.end; }
 
 __device__ inline uint first_tile(SortParams p, uint run) { return run * p.tiles_per_run + min(run, p.longer_runs); }
 
@@ -41,9 +43,19 @@ __device__ B from_sort_order(B key) {
   return key >= SIGN_BIT<B> ? key - SIGN_BIT<B> : B(0) - key;
 }
 
+// Every bit of the result depends on every bit of `x`.
+__device__ inline uint64_t stir(uint64_t x) {
+#pragma unroll
+  for (uint turn = 0; turn < 2; ++turn) x = (x ^ (x >> 32)) * GOLDEN_RATIO;
+  return x ^ (x >> 32);
+}
+
+__device__ inline uint random_index(uint64_t seed, uint count) { return uint((stir(seed) >> 32) * count >> 32); }
+
 // The lowest digit to sort by: that above the deepest cut that leaves few ties, if keys were sampled.
 template <class T>
 __device__ uint lowest_digit(SortParams p, const uint* state) {
+  if (p.survey == FIRST_PASS_AFTER_SAMPLE) return state[STATE_LOW_BITS] / 8;
   if (p.tie_limit == 0) return p.pass;
   uint digit = 0;
 #pragma unroll
@@ -53,8 +65,18 @@ __device__ uint lowest_digit(SortParams p, const uint* state) {
   return digit;
 }
 
+__device__ inline uint digit_offset(SortParams p, const uint* state) {
+  if (p.survey == FIRST_PASS_AFTER_SAMPLE) return state[STATE_LOW_BITS] % 8;
+  return p.survey != 0 ? 0 : state[STATE_OFFSET];
+}
+
 // `passes` has a bit for each pass that runs. They alternate between two buffers so that the last writes `sorted`.
 __device__ inline bool is_first(uint passes, uint pass) { return passes % (1u << pass) == 0; }
+
+template <class T>
+__device__ bool has_ties_left(uint passes) {
+  return (passes >> sizeof(T)) % 2 != 0;
+}
 
 template <class T>
 __device__ T* pass_target(uint passes, uint pass, T* sorted, T* spare) {

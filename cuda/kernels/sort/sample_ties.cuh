@@ -8,13 +8,6 @@
 
 namespace kernels::sort {
 
-// Every bit of the result depends on every bit of `x`.
-__device__ inline uint64_t stir(uint64_t x) {
-#pragma unroll
-  for (uint turn = 0; turn < 2; ++turn) x = (x ^ (x >> 32)) * GOLDEN_RATIO;
-  return x ^ (x >> 32);
-}
-
 template <class T, uint THREADS>
 __global__ void __launch_bounds__(THREADS) sample_ties(const T* __restrict__ given, uint* state, SampleParams p) {
   constexpr uint ITEMS = MOST_DRAWS / THREADS;
@@ -29,7 +22,7 @@ __global__ void __launch_bounds__(THREADS) sample_ties(const T* __restrict__ giv
 #pragma unroll
   for (uint i = 0; i < ITEMS; ++i) {
     const uint draw = group_index() * MOST_DRAWS + min(i * THREADS + thread, p.draws);
-    keys[i] = given[(stir(p.seed + draw) >> 32) * p.count >> 32];
+    keys[i] = given[random_index(p.seed + draw, p.count)];
   }
   for (uint slot = thread; slot < SAMPLE_SLOTS; slot += THREADS) table[slot] = 0;
 #pragma unroll

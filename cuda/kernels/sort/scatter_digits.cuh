@@ -2,239 +2,236 @@
 // each digit's keys to its stream in the output.
 // A key's rank comes from one shared atomic. That is stable only if the hardware serves the lanes of a subgroup in
 // order, which no API promises, so the order is checked, and a run that fails is done again with ballots.
-// A sector that is written in two halves costs a read from DRAM, so keys past a stream's last multiple of GRAIN are
-// held back for the next tile.
-// Where most 64-bit keys go to a few streams, it also notes their next digits, and the next count reads only those.
-// Over many streams, the half-written sectors of those bytes would cost more than that saves.
-// Differs: GLSL's helpers are functions over globals; CUDA's are lambdas, which see the template arguments.
 // Removes: eight ballots a key, and half-written sectors. Remains: bank conflicts between random digits.
-// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0|1>
-// Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 1|2, 8, 0|1>
-// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0|1>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_SMALL_WORDS|SORT_WORDS, 0, 1, 0|1>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_SMALL_WORDS|SORT_PAIR_WORDS, 1|2, 1, 0|1>
-// Instances: <u64, SORT_SMALL_THREADS, SORT_SMALL_WORDS/4|SORT_SMALL_WORDS/2|SORT_WORDS/2, 0|1|2, 1, 0|1>
-#include "common/collectives.cuh"
-#include "sort/passes.cuh"
+// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0|1, 0>
+// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0, 1>
+// Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 1|2, 8, 0|1, 0>
+// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0|1, 0>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_SMALL_WORDS|SORT_WORDS, 0, 1, 0|1, 0>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_SMALL_WORDS|SORT_PAIR_WORDS, 1|2, 1, 0|1, 0>
+// Instances: <u64, SORT_SMALL_THREADS, SORT_SMALL_WORDS/4|SORT_SMALL_WORDS/2|SORT_WORDS/2, 0|1|2, 1, 0|1, 0>
+#include "sort/ruler.cuh"
+#include "sort/streams.cuh"
 
 namespace kernels::sort {
 
-template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint TO_FLOATS>
-__global__ void __launch_bounds__(THREADS)
-    scatter_digits(const T* given, T* sorted, T* spare, const uint* given_values, uint* sorted_values,
-                   uint* spare_values, uint* __restrict__ state, uint* counts, SortParams p) {
-  constexpr uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
-  constexpr uint TILE = THREADS * ITEMS;
-  constexpr uint OWN_DIGITS = (RADIX + THREADS - 1) / THREADS;
-  constexpr uint SUM_BATCH = OWN_DIGITS == 1 ? 16 : 1;
-  // Room for held keys, a little more than random keys need.
-  constexpr uint ROWS = ITEMS + (GRAIN / 2 * RADIX + THREADS - 1) / THREADS;
+__shared__ uint disordered;
 
-  __shared__ T staged[ROWS * THREADS];
-  // A counter for each subgroup and digit. Two subgroups share a word, which leaves more room for the tile.
-  __shared__ uint counters[SUBGROUPS / 2 * RADIX];
-  __shared__ Stream streams[RADIX];
-  __shared__ uint filled;
-  __shared__ uint disordered;
-  __shared__ uint in_wide_streams;
+// One thread's state, which GLSL keeps in globals.
+template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint TO_FLOATS, uint BY_VALUE>
+struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
+  using Base = Streams<T, THREADS, ITEMS, GRAIN>;
+  using Base::is_held, Base::was_held, Base::held_place_of, Base::new_place_of, Base::open_streams, Base::lay_out;
+  using Base::state, Base::counts, Base::p, Base::digit_shift, Base::noted_pass, Base::own_digit;
+  using Base::TILE, Base::ROWS, Base::OWN_DIGITS;
 
-  uint noted_pass = 0;  // whose digits are noted, if any are
+  const T* given;
+  T *sorted, *spare;
+  const uint* given_values;
+  uint *sorted_values, *spare_values;
+  T* staged;
 
-  // Each thread minds the streams of its own digits.
-  uint next[OWN_DIGITS] = {};         // where the first unwritten key goes
-  uint begin[OWN_DIGITS] = {};        // the digit's first place in this tile
-  uint written[OWN_DIGITS] = {};      // the end of its places that are written
-  uint held_before[OWN_DIGITS] = {};  // keys that the last tile left over
-  uint held[OWN_DIGITS] = {};         // keys that this tile leaves over
+  uint passes;
+  Ruler ruler;
+  T ahead[ITEMS];  // the thread's keys from the next tile
+  T keys[ITEMS];
+  uint words[ITEMS];  // one word of each key's value
+  uint digits[ITEMS];
+  uint places[ITEMS];  // in `staged`
   T held_keys[OWN_DIGITS * GRAIN];
   uint held_words[(VALUE_WORDS + 1) * OWN_DIGITS * GRAIN];
   uint destinations[ROWS];  // of the staged items that this thread writes; ~0 for none
 
-  const auto own_digit = [&](uint d) -> uint { return threadIdx.x * OWN_DIGITS + d; };
-  const auto owns_digits = [&]() -> bool { return THREADS <= RADIX || own_digit(0) < RADIX; };
+  __device__ uint digit_in(T key) { return uint(position_of(BY_VALUE != 0, ruler, key) >> digit_shift) % RADIX; }
 
-  // A thread has GRAIN slots for each of its digits. Slot `k` moves its item from one tile's places to the next's.
-  const auto is_held = [&](uint k) -> bool { return k % GRAIN != GRAIN - 1 && k % GRAIN < held[k / GRAIN]; };
-  const auto was_held = [&](uint k) -> bool { return k % GRAIN != GRAIN - 1 && k % GRAIN < held_before[k / GRAIN]; };
-  const auto held_place_of = [&](uint k) -> uint { return written[k / GRAIN] + k % GRAIN; };
-  const auto new_place_of = [&](uint k) -> uint { return begin[k / GRAIN] + k % GRAIN; };
-
-  // Each subgroup reads back one stretch of the places, a row at a time.
-  const auto place_in = [&](uint row) -> uint {
+  // Each subgroup takes one stretch of a tile, a row at a time, and later reads back one stretch of the places.
+  __device__ uint first_item(uint scramble) {
+    return subgroup_index() * SUBGROUP_WIDTH * ITEMS + (lane_index() ^ scramble);
+  }
+  __device__ uint place_in(uint row) {
     return subgroup_index() * ROWS * SUBGROUP_WIDTH + lane_index() + row * SUBGROUP_WIDTH;
-  };
+  }
 
-  const auto counter_word = [&](uint digit) -> uint { return subgroup_index() / 2 * RADIX + digit; };
-  const auto counter_shift = [&]() -> uint { return subgroup_index() % 2 * 16; };
-  const auto own_half = [&](uint word) -> uint { return (word >> counter_shift()) % 65536; };
+  __device__ void note(uint destination, T key) { notes_after(p, counts)[destination] = digit_of(key, noted_pass); }
 
-  // Returns the counter's word as it was. No sum carries into the other half, so words can be added whole.
-  const auto add_to_counter = [&](uint digit, uint amount) -> uint {
-    return atomicAdd(&counters[counter_word(digit)], amount << counter_shift());
-  };
-
-  // Needs a barrier before and after.
-  const auto clear_counters = [&]() {
+  // Records any fall from one place to the next, in these bits. An odd stretch to each thread keeps the banks apart.
+  __device__ void check_order(T bits) {
+    constexpr uint STRETCH = ROWS | 1;
+    const uint first = min(threadIdx.x * STRETCH, ROWS * THREADS - 1 - STRETCH);
+    T numbers[STRETCH + 1];
 #pragma unroll
-    for (uint i = 0; i < RADIX / 2 / SUBGROUP_WIDTH; ++i) counters[i * THREADS + threadIdx.x] = 0;
-  };
+    for (uint i = 0; i <= STRETCH; ++i) numbers[i] = position_of(BY_VALUE != 0, ruler, staged[first + i]) & bits;
+    uint first_fall = ROWS * THREADS;
+#pragma unroll
+    for (uint i = STRETCH; i != 0; --i) first_fall = numbers[i] < numbers[i - 1] ? i : first_fall;
+    if (first + first_fall < filled) atomicAdd(&disordered, 1u);
+  }
 
-  // A stream starts after all lower digits, the earlier bands, and the earlier runs of its own band.
-  const auto open_streams = [&](uint run, uint passes) {
-    const bool may_note = sizeof(T) == 8 && p.may_note != 0;
-    if (may_note && threadIdx.x == 0) in_wide_streams = 0;
-    uint totals[OWN_DIGITS];
-    uint own_total = 0;
-    const uint band = run / p.band;
+  // Takes the keys that were loaded ahead, and starts loading their values.
+  __device__ void take_keys(const uint* values, uint conversions) {
 #pragma unroll
-    for (uint d = 0; d < OWN_DIGITS; ++d) {
-      const uint* column = counts + own_digit(d) % RADIX;
-      next[d] = 0;
-      totals[d] = 0;
-      for (uint first = 0; owns_digits() && first < p.band; first += SUM_BATCH) {
-#pragma unroll
-        for (uint i = 0; i < SUM_BATCH; ++i) {
-          const uint k = first + i;
-          const uint of_band = column[(first_band_row(p, p.pass) + min(k, p.bands - 1)) * RADIX];
-          const uint of_run = column[min(band * p.band + k, run) * RADIX];
-          next[d] += (k < band ? of_band : 0) + (band * p.band + k < run ? of_run : 0);
-          totals[d] += k < p.bands ? of_band : 0;
-        }
-      }
-      own_total += totals[d];
-      held[d] = 0;
+    for (uint i = 0; i < ITEMS; ++i) {
+      keys[i] = ahead[i];
+      if (VALUE_WORDS != 0) words[i] = values[i * SUBGROUP_WIDTH * VALUE_WORDS];
     }
-    uint lower = workgroup_exclusive_sum<THREADS>(own_total);
-    if (own_digit(0) == RADIX / 2) filled = lower;
+    // A loop of one turn or none is a branch that the compiler will not turn into a choice for every key.
+#pragma unroll 1
+    for (uint turn = 0; turn < conversions; ++turn) {
 #pragma unroll
-    for (uint d = 0; d < OWN_DIGITS; ++d) {
-      if (may_note && totals[d] > p.count / 16) atomicAdd(&in_wide_streams, totals[d]);
+      for (uint i = 0; i < ITEMS; ++i) keys[i] = ordered_float(keys[i]);
+    }
+  }
+
+  // Ranks each key among those with its digit in the subgroup's stretch of the tile.
+  __device__ void rank_keys() {
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
+    if (count_lanes(__ballot_sync(ALL_LANES, digits[0] == __shfl_xor_sync(ALL_LANES, digits[0], 1))) >= p.crowd) {
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd<THREADS>(digits[i]);
+    } else {
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) places[i] = add_to_counter<THREADS>(digits[i], 1);
+    }
+  }
+
+  __device__ void find_places(bool may_hold) {
+    lay_out(may_hold);
+    __syncthreads();
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) places[i] = own_half(places[i] + counters<THREADS>[counter_word(digits[i])]);
+  }
+
+  // With values, equal keys can be told apart. So this stages tags of digit and origin, which must come out ascending.
+  __device__ void check_origins(uint tile, uint own) {
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) {
+      staged[places[i]] = T((digits[i] + tile) * TILE + own + i * SUBGROUP_WIDTH);
+    }
+#pragma unroll
+    for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
+      if (was_held(k)) staged[new_place_of(k)] = T((own_digit(k / GRAIN) + tile) * TILE);
     }
     __syncthreads();
-    if (may_note) {
-      const uint later = passes % (1u << MOST_PASSES) >> (p.pass + 1);
-      noted_pass = later != 0 && in_wide_streams > p.count / 2 ? p.pass + __ffs(later) : 0;
-      if (run == 0 && threadIdx.x == 0) state[STATE_NOTED] = uint(noted_pass != 0);
-    }
-    // In the top digit of a signed integer, the upper half comes first.
-    if (p.flip != 0) lower += own_digit(0) < RADIX / 2 ? p.count - filled : 0 - filled;
-#pragma unroll
-    for (uint d = 0; d < OWN_DIGITS; ++d) {
-      next[d] += lower;
-      lower += totals[d];
-    }
-  };
-
-  // Turns each subgroup's counts into its first places in the tile, and moves the streams on.
-  const auto lay_out = [&](bool may_hold) {
+    check_order(~T(0));
     __syncthreads();
-    uint pairs[OWN_DIGITS][SUBGROUPS / 2];
-    uint sizes[OWN_DIGITS];
-    uint own_sum = 0;  // places in the low half, held keys in the high half
+  }
+
+  // Each digit's keys follow those that the last tile held back.
+  __device__ void stage_keys() {
 #pragma unroll
-    for (uint d = 0; d < OWN_DIGITS; ++d) {
-      uint both = 0;
+    for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = keys[i];
 #pragma unroll
-      for (uint s = 0; s < SUBGROUPS / 2; ++s) {
-        pairs[d][s] = owns_digits() ? counters[s * RADIX + own_digit(d)] : 0;
-        both += pairs[d][s];
-      }
-      held_before[d] = held[d];
-      sizes[d] = held[d] + both % 65536 + (both >> 16);
-      held[d] = may_hold ? min((next[d] + sizes[d]) % GRAIN, sizes[d]) : 0;
-      own_sum += sizes[d] + (held[d] << 16);
+    for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
+      if (was_held(k)) staged[new_place_of(k)] = held_keys[k];
     }
-    uint sum = workgroup_exclusive_sum<THREADS>(own_sum);
-    if (!owns_digits()) return;
-#pragma unroll
-    for (uint d = 0; d < OWN_DIGITS; ++d) {
-      begin[d] = sum % 65536;
-      sum += sizes[d] + (held[d] << 16);
-      if (sum >> 16 > ROWS * THREADS - TILE) held[d] = 0;
-      written[d] = begin[d] + sizes[d] - held[d];
-      streams[own_digit(d)] = {next[d] - begin[d], written[d]};
-      next[d] += sizes[d] - held[d];
-      uint place = begin[d] + held_before[d];
-#pragma unroll
-      for (uint s = 0; s < SUBGROUPS / 2; ++s) {
-        const uint both = pairs[d][s];
-        counters[s * RADIX + own_digit(d)] = place + ((place + both) << 16);
-        place += both % 65536 + (both >> 16);
-      }
-      if (own_digit(d) == RADIX - 1) filled = place;
-    }
-  };
+    __syncthreads();
+    clear_counters<THREADS>();
+    if (VALUE_WORDS == 0) __syncthreads();
+  }
 
-  // Takes the next number from the subgroup's counter for `digit`. Atomics on one counter queue up, so one lane goes
-  // for all that share the likeliest digit. The others add nothing to a counter each, which needs no branch.
-  const auto take_in_crowd = [&](uint digit) -> uint {
-    const LaneMask paired = __ballot_sync(ALL_LANES, digit == __shfl_xor_sync(ALL_LANES, digit, 1));
-    const uint leader = last_lane(paired | __ballot_sync(ALL_LANES, lane_index() == 0));
-    const bool in_crowd = digit == __shfl_sync(ALL_LANES, digit, leader);
-    const LaneMask crowd = __ballot_sync(ALL_LANES, in_crowd);
-    const uint crowd_size = count_lanes(crowd);
-    const uint amount = in_crowd ? (lane_index() == leader ? crowd_size : 0) : 1;
-    const uint taken = add_to_counter(amount != 0 ? digit : lane_index(), amount);
-    const uint for_crowd = __shfl_sync(ALL_LANES, taken, leader) + (count_lower_lanes(crowd) << counter_shift());
-    return in_crowd ? for_crowd : taken;
-  };
-
-  // The same, strictly in the order of the lanes.
-  const auto take_in_order = [&](uint digit) -> uint {
-    LaneMask peers = __ballot_sync(ALL_LANES, true);
-#pragma unroll
-    for (uint bit = 0; bit < 8; ++bit) {
-      const bool is_set = (digit & (1u << bit)) != 0;
-      const LaneMask with_bit = __ballot_sync(ALL_LANES, is_set);
-      peers &= is_set ? with_bit : ~with_bit;
-    }
-    uint taken = 0;
-    if (lane_index() == last_lane(peers)) taken = add_to_counter(digit, count_lanes(peers));
-    subgroup_barrier();
-    return own_half(__shfl_sync(ALL_LANES, taken, last_lane(peers))) + count_lower_lanes(peers);
-  };
-
-  const auto note = [&](uint destination, T key) { notes_after(p, counts)[destination] = digit_of(key, noted_pass); };
-
-  // The careful way, for the ragged tile and for runs that failed the check: ballots, and stores straight from the
-  // lanes.
-  const auto scatter_carefully = [&](uint tile, uint passes) {
-    const uint valid = min(p.count - tile * TILE, TILE);
-    const uint own = subgroup_index() * SUBGROUP_WIDTH * ITEMS + lane_index();
-    // The loops below stop at the last row that has keys. A constant trip count also slows the whole kernel in Vulkan.
-    const uint end = min(own - lane_index() + SUBGROUP_WIDTH * ITEMS, valid) + lane_index();
-    const T* from = pass_source(passes, p.pass, given, sorted, spare) + tile * TILE;
+  // Reads the subgroup's rows of staged keys, and writes those that are not held back.
+  __device__ void write_keys() {
     T* target = pass_target(passes, p.pass, sorted, spare);
-    T keys[ITEMS];
+    T placed[ROWS];
+    Stream their_streams[ROWS];
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) keys[i] = from[min(own + i * SUBGROUP_WIDTH, valid - 1)];
+    for (uint row = 0; row < ROWS; ++row) placed[row] = staged[place_in(row)];
+#pragma unroll
+    for (uint row = 0; row < ROWS; ++row) their_streams[row] = streams[digit_in(placed[row])];
+#pragma unroll
+    for (uint row = 0; row < ROWS; ++row) {
+      const bool is_written = place_in(row) < end_of(their_streams[row]);
+      const uint destination = place_in(row) + shift_of(their_streams[row]);
+      if (is_written) target[destination] = TO_FLOATS != 0 ? from_sort_order(placed[row]) : placed[row];
+      destinations[row] = is_written ? destination : ~0u;
+    }
+    if (noted_pass == 0) return;
+#pragma unroll
+    for (uint row = 0; row < ROWS; ++row) {
+      if (destinations[row] != ~0u) note(destinations[row], placed[row]);
+    }
+  }
+
+  __device__ void hold_keys() {
+#pragma unroll
+    for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
+      if (is_held(k)) held_keys[k] = staged[held_place_of(k)];
+    }
+  }
+
+  // Moves one word of each value through its key's place, and starts loading the next word.
+  __device__ void move_value_word(uint word, const uint* values, uint* values_to) {
+    const uint kept = word * OWN_DIGITS * GRAIN;
     __syncthreads();
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-      staged[own + i * SUBGROUP_WIDTH] = sort_order(p.floats != 0 && is_first(passes, p.pass), keys[i]);
+      staged[places[i]] = T(words[i]);
+      if (word + 1 != VALUE_WORDS) words[i] = values[i * SUBGROUP_WIDTH * VALUE_WORDS + word + 1];
     }
-    clear_counters();
+#pragma unroll
+    for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
+      if (was_held(k)) staged[new_place_of(k)] = T(held_words[kept + k]);
+    }
+    __syncthreads();
+#pragma unroll
+    for (uint row = 0; row < ROWS; ++row) {
+      const uint value = uint(staged[place_in(row)]);
+      if (destinations[row] != ~0u) values_to[destinations[row] * VALUE_WORDS + word] = value;
+    }
+#pragma unroll
+    for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
+      if (is_held(k)) held_words[kept + k] = uint(staged[held_place_of(k)]);
+    }
+  }
+
+  // The quick way, for whole tiles. Returns whether they all passed the check.
+  __device__ bool scatter_quickly(uint first, uint end) {
+    const uint own = first_item(p.scramble);
+    const T* source = pass_source(passes, p.pass, given, sorted, spare) + own;
+    const uint* values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
+    uint* values_to = pass_target(passes, p.pass, sorted_values, spare_values);
+    const uint conversions = is_first(passes, p.pass) ? p.floats : 0;
+    // Differs: `__ffs` counts from 1.
+    const T sorted_bits = (T(RADIX) << digit_shift) - (T(1) << (8 * (__ffs(passes) - 1) + digit_shift % 8));
+
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) ahead[i] = (source + first * TILE)[i * SUBGROUP_WIDTH];
+    clear_counters<THREADS>();
     __syncthreads();
 #pragma unroll 1
-    for (uint at = own; at < end; at += SUBGROUP_WIDTH) {
-      add_to_counter(digit_of(staged[at], p.pass), 1);
+    for (uint tile = first; tile < end; ++tile) {
+      // 1. Rank the keys.
+      const uint* values = values_from + uint64_t(tile * TILE + own) * VALUE_WORDS;
+      take_keys(values, conversions);
+      rank_keys();
+
+      // 2. Start loading the next tile, and put this one in order in shared memory.
+      const T* upcoming = source + min(tile + 1, end - 1) * TILE;
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) ahead[i] = upcoming[i * SUBGROUP_WIDTH];
+      find_places(tile + 1 < end);
+      if (VALUE_WORDS != 0) check_origins(tile, own);
+      stage_keys();
+
+      // 3. Write the keys, and then their values. Without values, check that the digits sorted so far ascend.
+      write_keys();
+      if (VALUE_WORDS == 0 && (BY_VALUE == 0 || conversions == 0)) check_order(sorted_bits);
+      hold_keys();
+#pragma unroll
+      for (uint word = 0; word != VALUE_WORDS; ++word) move_value_word(word, values, values_to);
     }
-    lay_out(false);
     __syncthreads();
-    // The copies of the last key that pad the rows come after it, and so take no valid key's destination.
-#pragma unroll 1
-    for (uint at = own; at < end; at += SUBGROUP_WIDTH) {
-      const uint digit = digit_of(staged[at], p.pass);
-      const uint destination = take_in_order(digit) + streams[digit].shift;
-      if (at < valid) target[destination] = TO_FLOATS != 0 ? from_sort_order(staged[at]) : staged[at];
-      if (noted_pass != 0 && at < valid) note(destination, staged[at]);
-      staged[at] = T(destination);
-    }
+    return disordered == 0;
+  }
+
+  // Follows `scatter_carefully`, which leaves each key's destination where the key was staged.
+  __device__ void move_values_carefully(uint tile, uint valid) {
+    const uint own = first_item(0);
     const uint* values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
     uint* values_to = pass_target(passes, p.pass, sorted_values, spare_values);
 #pragma unroll 1
     for (uint word = 0; word != VALUE_WORDS; ++word) {
-      uint words[ITEMS];
 #pragma unroll
       for (uint i = 0; i < ITEMS; ++i) {
         words[i] = values_from[(tile * TILE + min(own + i * SUBGROUP_WIDTH, valid - 1)) * VALUE_WORDS + word];
@@ -245,179 +242,78 @@ __global__ void __launch_bounds__(THREADS)
         if (at < valid) values_to[uint(staged[at]) * VALUE_WORDS + word] = words[i];
       }
     }
-  };
-
-  // Notes any fall from one place to the next, in these bits. An odd stretch to each thread keeps the banks apart.
-  const auto check_order = [&](T bits) {
-    constexpr uint STRETCH = ROWS | 1;
-    const uint first = min(threadIdx.x * STRETCH, ROWS * THREADS - 1 - STRETCH);
-    T numbers[STRETCH + 1];
-#pragma unroll
-    for (uint i = 0; i <= STRETCH; ++i) numbers[i] = staged[first + i] & bits;
-    uint first_fall = ROWS * THREADS;
-#pragma unroll
-    for (uint i = STRETCH; i != 0; --i) first_fall = numbers[i] < numbers[i - 1] ? i : first_fall;
-    if (first + first_fall < filled) atomicAdd(&disordered, 1u);
-  };
-
-  // Reads the subgroup's rows of staged keys, and writes those that are not held back.
-  const auto write_keys = [&](uint passes) {
-    T* target = pass_target(passes, p.pass, sorted, spare);
-    T keys[ROWS];
-    Stream their_streams[ROWS];
-#pragma unroll
-    for (uint row = 0; row < ROWS; ++row) keys[row] = staged[place_in(row)];
-#pragma unroll
-    for (uint row = 0; row < ROWS; ++row) their_streams[row] = streams[digit_of(keys[row], p.pass)];
-#pragma unroll
-    for (uint row = 0; row < ROWS; ++row) {
-      const bool is_written = place_in(row) < their_streams[row].end;
-      const uint destination = place_in(row) + their_streams[row].shift;
-      if (is_written) target[destination] = TO_FLOATS != 0 ? from_sort_order(keys[row]) : keys[row];
-      destinations[row] = is_written ? destination : ~0u;
-    }
-    if (noted_pass == 0) return;
-#pragma unroll
-    for (uint row = 0; row < ROWS; ++row) {
-      if (destinations[row] != ~0u) note(destinations[row], keys[row]);
-    }
-  };
-
-  // The quick way, for whole tiles. Returns whether they all passed the check.
-  const auto scatter_quickly = [&](uint first, uint end, uint passes) -> bool {
-    const uint own = subgroup_index() * SUBGROUP_WIDTH * ITEMS + (lane_index() ^ p.scramble);
-    const T* source = pass_source(passes, p.pass, given, sorted, spare) + own;
-    const uint* values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
-    uint* values_to = pass_target(passes, p.pass, sorted_values, spare_values);
-    const uint conversions = is_first(passes, p.pass) ? p.floats : 0;
-    const T sorted_bits = (~T(0) >> (8 * (sizeof(T) - 1 - p.pass))) & (~T(0) << (8 * (__ffs(passes) - 1)));
-
-    T ahead[ITEMS];
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) ahead[i] = source[first * TILE + i * SUBGROUP_WIDTH];
-    clear_counters();
-    __syncthreads();
-#pragma unroll 1
-    for (uint tile = first; tile < end; ++tile) {
-      // 1. Take the keys that were loaded ahead, and start loading their values.
-      T keys[ITEMS];
-      uint words[ITEMS];
-      const uint* values = values_from + uint64_t(tile * TILE + own) * VALUE_WORDS;
-#pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) {
-        keys[i] = ahead[i];
-        if (VALUE_WORDS != 0) words[i] = values[i * SUBGROUP_WIDTH * VALUE_WORDS];
-      }
-      // A loop of one turn or none is a branch that the compiler will not turn into a choice for every key.
-#pragma unroll 1
-      for (uint turn = 0; turn < conversions; ++turn) {
-#pragma unroll
-        for (uint i = 0; i < ITEMS; ++i) keys[i] = ordered_float(keys[i]);
-      }
-
-      // 2. Rank each key among those with its digit in the subgroup's stretch of the tile.
-      uint digits[ITEMS];
-      uint places[ITEMS];
-#pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_of(keys[i], p.pass);
-      if (count_lanes(__ballot_sync(ALL_LANES, digits[0] == __shfl_xor_sync(ALL_LANES, digits[0], 1))) >= p.crowd) {
-#pragma unroll
-        for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd(digits[i]);
-      } else {
-#pragma unroll
-        for (uint i = 0; i < ITEMS; ++i) places[i] = add_to_counter(digits[i], 1);
-      }
-
-      // 3. Start loading the next tile. Lay this one out, which makes the ranks places.
-      const T* upcoming = source + min(tile + 1, end - 1) * TILE;
-#pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) ahead[i] = upcoming[i * SUBGROUP_WIDTH];
-      lay_out(tile + 1 < end);
-      __syncthreads();
-#pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) places[i] = own_half(places[i] + counters[counter_word(digits[i])]);
-
-      // 4. With values, equal keys can be told apart: check that tags of digit and origin come out ascending.
-      if (VALUE_WORDS != 0) {
-#pragma unroll
-        for (uint i = 0; i < ITEMS; ++i) {
-          staged[places[i]] = T((digits[i] + tile) * TILE + own + i * SUBGROUP_WIDTH);
-        }
-#pragma unroll
-        for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
-          if (was_held(k)) staged[new_place_of(k)] = T((own_digit(k / GRAIN) + tile) * TILE);
-        }
-        __syncthreads();
-        check_order(~T(0));
-        __syncthreads();
-      }
-
-      // 5. Place the keys, after those held back.
-#pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = keys[i];
-#pragma unroll
-      for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
-        if (was_held(k)) staged[new_place_of(k)] = held_keys[k];
-      }
-      __syncthreads();
-      clear_counters();
-      if (VALUE_WORDS == 0) __syncthreads();
-
-      // 6. Write them, and keep the rest for the next tile. Without values, check that the digits sorted so far ascend.
-      write_keys(passes);
-      if (VALUE_WORDS == 0) check_order(sorted_bits);
-#pragma unroll
-      for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
-        if (is_held(k)) held_keys[k] = staged[held_place_of(k)];
-      }
-
-      // 7. Move the values through the same places, a word at a time.
-#pragma unroll
-      for (uint word = 0; word != VALUE_WORDS; ++word) {
-        const uint kept = word * OWN_DIGITS * GRAIN;
-        __syncthreads();
-#pragma unroll
-        for (uint i = 0; i < ITEMS; ++i) {
-          staged[places[i]] = T(words[i]);
-          if (word + 1 != VALUE_WORDS) words[i] = values[i * SUBGROUP_WIDTH * VALUE_WORDS + word + 1];
-        }
-#pragma unroll
-        for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
-          if (was_held(k)) staged[new_place_of(k)] = T(held_words[kept + k]);
-        }
-        __syncthreads();
-#pragma unroll
-        for (uint row = 0; row < ROWS; ++row) {
-          const uint value = uint(staged[place_in(row)]);
-          if (destinations[row] != ~0u) values_to[destinations[row] * VALUE_WORDS + word] = value;
-        }
-#pragma unroll
-        for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
-          if (is_held(k)) held_words[kept + k] = uint(staged[held_place_of(k)]);
-        }
-      }
-    }
-    __syncthreads();
-    return disordered == 0;
-  };
-
-  const uint passes = state[STATE_PASSES];
-  if (group_index() >= p.runs || (passes >> p.pass) % 2 == 0) return;
-  // The last run ends in the ragged tile and takes longest, so it goes first.
-  const uint run = p.runs - 1 - group_index();
-  const uint first = first_tile(p, run);
-  const uint end = first_tile(p, run + 1);
-  const uint whole_end = min(end, p.count / TILE);
-  if (threadIdx.x == 0) disordered = 0;
-  open_streams(run, passes);
-  uint tile = whole_end;
-  if (first < whole_end && !scatter_quickly(first, whole_end, passes)) {
-    __threadfence_block();  // other threads are about to write the same destinations again
-    open_streams(run, passes);
-    tile = first;
   }
+
+  // The careful way, for the ragged tile and for runs that failed the check: ballots, and stores straight from the
+  // lanes.
+  __device__ void scatter_carefully(uint tile) {
+    const uint valid = min(p.count - tile * TILE, TILE);
+    const uint own = first_item(0);
+    // The loops below stop at the last row that has keys. A constant trip count also slows the whole kernel in Vulkan.
+    // Differs: at lavapipe's narrow widths they take every row, so that all subgroups pass equally many barriers.
+    const uint covered = SUBGROUP_WIDTH < 32 ? TILE : valid;
+    const uint end = min(own - lane_index() + SUBGROUP_WIDTH * ITEMS, covered) + lane_index();
+    const T* from = pass_source(passes, p.pass, given, sorted, spare) + tile * TILE;
+    T* target = pass_target(passes, p.pass, sorted, spare);
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) keys[i] = from[min(own + i * SUBGROUP_WIDTH, valid - 1)];
+    __syncthreads();
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) {
+      staged[own + i * SUBGROUP_WIDTH] = sort_order(p.floats != 0 && is_first(passes, p.pass), keys[i]);
+    }
+    clear_counters<THREADS>();
+    __syncthreads();
 #pragma unroll 1
-  for (; tile < end; ++tile) scatter_carefully(tile, passes);
+    for (uint at = own; at < end; at += SUBGROUP_WIDTH) {
+      add_to_counter<THREADS>(digit_in(staged[at]), 1);
+    }
+    lay_out(false);
+    __syncthreads();
+    // The copies of the last key that pad the rows come after it, and so take no valid key's destination.
+#pragma unroll 1
+    for (uint at = own; at < end; at += SUBGROUP_WIDTH) {
+      const uint digit = digit_in(staged[at]);
+      const uint destination = take_in_order<THREADS>(digit) + shift_of(streams[digit]);
+      if (at < valid) target[destination] = TO_FLOATS != 0 ? from_sort_order(staged[at]) : staged[at];
+      if (noted_pass != 0 && at < valid) note(destination, staged[at]);
+      staged[at] = T(destination);
+    }
+    move_values_carefully(tile, valid);
+  }
+
+  __device__ void scatter_run() {
+    passes = state[STATE_PASSES];
+    if (group_index() >= p.runs || (passes >> p.pass) % 2 == 0) return;
+    if (is_by_value<T>(p, state) != (BY_VALUE != 0)) return;
+    if (BY_VALUE != 0) ruler = load_ruler(state);
+    digit_shift = 8 * p.pass + (sizeof(T) == 4 ? state[STATE_OFFSET] : 0);
+    // The last run ends in the ragged tile and takes longest, so it goes first.
+    const uint run = p.runs - 1 - group_index();
+    const uint first = first_tile(p, run);
+    const uint end = first_tile(p, run + 1);
+    const uint whole_end = min(end, p.count / TILE);
+    if (threadIdx.x == 0) disordered = 0;
+    open_streams(run, passes);
+    uint tile = whole_end;
+    if (first < whole_end && !scatter_quickly(first, whole_end)) {
+      __threadfence_block();  // other threads are about to write the same destinations again
+      open_streams(run, passes);
+      tile = first;
+    }
+#pragma unroll 1
+    for (; tile < end; ++tile) scatter_carefully(tile);
+  }
+};
+
+// Differs: the arguments and the shared memory reach the phases through a struct.
+template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint TO_FLOATS, uint BY_VALUE>
+__global__ void __launch_bounds__(THREADS)
+    scatter_digits(const T* given, T* sorted, T* spare, const uint* given_values, uint* sorted_values,
+                   uint* spare_values, uint* __restrict__ state, uint* counts, SortParams p) {
+  using Thread = Scatter<T, THREADS, ITEMS, VALUE_WORDS, GRAIN, TO_FLOATS, BY_VALUE>;
+  __shared__ T staged[Thread::ROWS * THREADS];
+  Thread{{state, counts, p}, given, sorted, spare, given_values, sorted_values, spare_values, staged}.scatter_run();
 }
 
 }  // namespace kernels::sort

@@ -2,7 +2,7 @@
 // a band's counts, and zero its totals for the later passes, whose counts add to them by themselves.
 // Removes: a launch to scan the counts in every pass. Remains: the latency of this one.
 // Instances: <u32|u64, SURVEY_THREADS>
-#include "sort/passes.cuh"
+#include "sort/ruler.cuh"
 
 namespace kernels::sort {
 
@@ -23,10 +23,11 @@ __global__ void __launch_bounds__(THREADS)
     __syncthreads();
     if (thread != 0) return;
 
+    const uint offset = digit_offset(p, state);
     uint passes = p.floats << lowest | p.floats << (sizeof(T) - 1);  // these convert
 #pragma unroll
     for (uint pass = 0; pass < MOST_PASSES; ++pass) {
-      passes |= uint((differences[pass / 4] >> (pass % 4 * 8)) % RADIX != 0) << pass;
+      passes |= uint((differences[pass / 4] >> (pass % 4 * 8 + offset)) % RADIX != 0) << pass;
     }
     const uint span = differences[1] != 0 ? 33 + 31 - __clz(differences[1]) : 1 + 31 - __clz(differences[0]);
     const bool dense = p.bitmap_bits != 0 && span <= p.bitmap_bits && lowest <= BUCKET_BITS / 8;
@@ -34,13 +35,16 @@ __global__ void __launch_bounds__(THREADS)
       passes &= ~0u << (BUCKET_BITS / 8);
       if (differences[0] >> (BUCKET_BITS + 8) < WINDOW_BUCKETS) passes &= 1u << (BUCKET_BITS / 8);
       if (differences[0] >> BUCKET_BITS < WINDOW_BUCKETS) passes = 0;
-    } else if (passes % (1u << lowest) != 0) {
+    } else if (is_by_value<T>(p, state) || passes % (1u << lowest) != 0 || differences[0] % (1u << offset) != 0) {
       passes = (passes >> lowest << lowest) | 1u << sizeof(T);
     }
     // A sort needs one pass even for equal keys, to copy them.
     state[STATE_PASSES] = dense ? passes : max(passes, 1u << lowest);
     state[STATE_CUT] = lowest;
+    state[STATE_OFFSET] = offset;
     state[STATE_NOTED] = 0;
+    state[STATE_BY_VALUE] = uint(is_by_value<T>(p, state));
+    state[STATE_LISTED] = uint(dense && passes == 3u << (BUCKET_BITS / 8));
     state[STATE_SPAN] = dense ? max(span, BUCKET_BITS) : 0;
   };
 

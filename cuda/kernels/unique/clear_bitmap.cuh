@@ -9,7 +9,7 @@ namespace kernels::unique {
 template <class T, uint THREADS>
 __global__ void __launch_bounds__(THREADS) clear_bitmap(const uint* __restrict__ state, T* __restrict__ bitmap) {
   const uint span = state[STATE_SPAN];
-  const uint words = span == 0 ? 0 : 1u << (span - 5);
+  const uint words = span == 0 || state[STATE_PASSES] == ALREADY_MARKED ? 0 : 1u << (span - 5);
 
   // 1. Stride over the words in use.
   Vector<T> zeros;

@@ -37,8 +37,8 @@ __global__ void __launch_bounds__(THREADS)
   const uint thread = threadIdx.x;
   const uint first = group_index() * p.run;
   const uint span = state[STATE_SPAN];
-  if (first >= p.count || span == 0) return;
   const uint passes = state[STATE_PASSES];
+  if (first >= p.count || span == 0 || passes == ALREADY_MARKED) return;
   const T* source = passes != 0 ? sorted : given;
   const uint mask = ~0u >> (32 - span);
   const uint last = min(first + p.run, p.count) - 1;
@@ -68,9 +68,11 @@ __global__ void __launch_bounds__(THREADS)
     if (wanted != base && at != first) flush();
     base = wanted;
 
-    // 3. Mark. A key outside the window goes straight to the bitmap.
+    // 3. Mark. A key outside the window goes straight to the bitmap. Atomics on one word queue up, so a
+    // thread does not mark one key twice in a row.
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
+      if (i != 0 && bits[i] == bits[max(i, 1u) - 1]) continue;
       const uint gap = (bits[i] >> BUCKET_BITS) - base;
       if ((gap & ~((WINDOW_BUCKETS - 1) << log_stride)) == 0) {
         atomicOr(&window[(gap >> log_stride) * BUCKET_WORDS + bits[i] / 32 % BUCKET_WORDS], 1u << (bits[i] % 32));

@@ -12,13 +12,34 @@ struct SortBuffers {
   View spare;
 };
 
-/// Whether `task` is so small that `plan_tuned_sort` takes one launch and no radix passes.
+/// Whether `task` is so small that its sort takes one launch, and no spare buffers.
 bool sorts_in_one_launch(PlanBuilder& plan, const Task& task);
+
+/// Plans the whole sort, if `task` is too small for radix passes to pay. Returns whether it did.
+bool plan_small_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values);
+
+/// Adds steps after the pass over the lower digit of a bucket, given the state and that pass's rows of totals.
+using BetweenPasses = std::function<void(View state, View totals)>;
 
 /// Plans the radix passes, and returns the state that they leave on the device (params/sort.h).
 /// Keys that vary only in their low `bitmap_bits` bits are sorted just as far as unique's bitmap needs.
 View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
-                       uint32_t bitmap_bits);
+                       uint32_t bitmap_bits, const BetweenPasses& between = {});
+
+/// Plans a single pass from `given` to `sorted`. It runs as the state says, which an earlier launch must write.
+void plan_one_pass(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values, View state,
+                   uint32_t pass);
+
+/// Draws that differ from process to process, so that no input can be laid out to mislead a sample.
+uint64_t sample_seed();
+
+/// Plans the sample from which the passes learn whether to sort by bucket only, if the task is one for which that can
+/// pay. Returns whether it did. Keys that vary only in their low `bitmap_bits` bits are left to unique's bitmap.
+bool plan_bucket_sample(PlanBuilder& plan, const Task& task, View keys, View state, uint32_t bitmap_bits);
+
+/// Plans the launches that order each bucket, if the passes sorted by bucket only.
+void plan_bucket_finish(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
+                        View state);
 
 /// Plans the sample from which the passes learn whether to leave low digits out, if the task is large enough for that
 /// to pay. Returns `SortParams::tie_limit`.

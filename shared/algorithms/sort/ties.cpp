@@ -8,10 +8,7 @@
 #include "params/sort.h"
 
 namespace twinbench {
-namespace {
 
-/// A long tie that the sample misses costs its length squared. Keys could be laid out to hide one from fixed draws, so
-/// each process has its own. They decide only how long a sort takes, never its result.
 uint64_t sample_seed() {
   static const uint64_t seed = [] {
     std::random_device source;
@@ -19,8 +16,6 @@ uint64_t sample_seed() {
   }();
   return seed;
 }
-
-}  // namespace
 
 uint32_t plan_tie_sample(PlanBuilder& plan, const Task& task, View keys, View state) {
   const Capabilities& device = plan.device();

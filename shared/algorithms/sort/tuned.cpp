@@ -66,81 +66,125 @@ SortParams share_out(PlanBuilder& plan, const Task& task, const TileShape& tile)
   return p;
 }
 
+/// What the launches of all the passes over one array share.
+class Passes {
+ public:
+  Passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values, View state)
+      : plan_(plan), task_(task), keys_(keys), values_(values), state_(state), tile_(choose_tile(plan, task)) {
+    params = share_out(plan, task, tile_);
+    params.crowd = plan.setting("sort.crowd", 6, {0, 4, 6, 10, 16, 256});
+    params.floats = is_float(task.type) ? 1 : 0;
+    // Notes save reads from DRAM, so they are for the arrays that L2 cannot hold.
+    if (size_of(task.type) == 8) params.may_note = plan.setting("sort.wide_notes", tile_.grain != 1 ? 1 : 0, {0, 1});
+    const uint64_t rows = params.runs + MOST_PASSES * params.bands;
+    counts_ = plan.scratch(rows * row_bytes + round_up(params.count, 16) * params.may_note);
+    surveys_ = plan.scratch(uint64_t{params.runs} * SURVEY_WORDS * 4);
+  }
+
+  /// This pass's rows of totals, one for each band of runs.
+  [[nodiscard]] View totals() const {
+    return counts_.slice((params.runs + params.pass * params.bands) * row_bytes, params.bands * row_bytes);
+  }
+
+  void count(uint32_t by_value = 0) const {
+    const Capabilities& device = plan_.device();
+    // Where two runs share a multiprocessor, each gets half of the threads.
+    const uint32_t usual = std::min(tile_.grain == 1 ? COUNT_THREADS / 2 : COUNT_THREADS, device.limits.threads);
+    const uint32_t converts = params.survey != 0 ? params.floats : 0;
+    const uint32_t threads =
+        plan_.setting("sort.count_threads", device.few_threads ? 64 : usual, {256, 512, 1024}) >> converts;
+    plan_.launch({"sort/count_digits", bits(), {converts, threads, by_value}}, params.runs, threads,
+                 {address(keys_.given), address(keys_.sorted), address(keys_.spare), address(state_), address(counts_),
+                  address(surveys_), value(params)});
+  }
+
+  void survey() const {
+    const uint32_t threads = plan_.device().few_threads ? plan_.device().subgroup_width : SURVEY_THREADS;
+    plan_.launch({"sort/survey", bits(), {threads}}, params.bands + 1, threads,
+                 {address(state_), address(counts_), address(surveys_), value(params)});
+  }
+
+  void scatter(uint32_t by_value = 0) const {
+    const uint32_t to_floats = params.pass + 1 == size_of(task_.type) && by_value == 0 ? params.floats : 0;
+    plan_.launch({"sort/scatter_digits",
+                  bits(),
+                  {tile_.threads, tile_.items, value_words(task_), tile_.grain, to_floats, by_value}},
+                 params.runs, tile_.threads,
+                 {address(keys_.given), address(keys_.sorted), address(keys_.spare), address(values_.given),
+                  address(values_.sorted), address(values_.spare), address(state_), address(counts_), value(params)});
+  }
+
+  void restore_floats() const {
+    const uint32_t threads = plan_.device().few_threads ? 64 : RESTORE_THREADS;
+    plan_.launch({"sort/restore_floats", bits(), {threads}}, params.runs, threads,
+                 {address(keys_.given), address(keys_.sorted), address(surveys_), value(params)});
+  }
+
+  SortParams params{};
+
+ private:
+  static constexpr uint64_t row_bytes = uint64_t{RADIX} * 4;
+  [[nodiscard]] Type bits() const { return bits_of(task_.type); }
+
+  PlanBuilder& plan_;
+  const Task& task_;
+  SortBuffers keys_;
+  SortBuffers values_;
+  View state_;
+  TileShape tile_;
+  View counts_;
+  View surveys_;
+};
+
 }  // namespace
 
-bool sorts_in_one_launch(PlanBuilder& plan, const Task& task) {
-  constexpr uint32_t most = 16384;
-  const uint64_t count = element_count(task.shape);
-  const auto& groups = plan.device().limits.groups;
-  return count <= most && ceil_div(count, RANK_KEYS) <= uint64_t{groups[0]} * groups[1] &&
-         count <= plan.setting("sort.rank_up_to", plan.device().few_threads ? 512 : 8192, {512, 4096, 8192, most});
-}
-
 View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
-                       uint32_t bitmap_bits) {
-  const TileShape tile = choose_tile(plan, task);
-  SortParams p = share_out(plan, task, tile);
-  p.crowd = plan.setting("sort.crowd", 6, {0, 4, 6, 10, 16, 256});
-  p.bitmap_bits = bitmap_bits;
-
+                       uint32_t bitmap_bits, const BetweenPasses& between) {
   const View state = plan.scratch(uint64_t{STATE_WORDS} * 4);
-  // Notes save reads from DRAM, so they are for the arrays that L2 cannot hold.
-  if (size_of(task.type) == 8) p.may_note = plan.setting("sort.wide_notes", tile.grain != 1 ? 1 : 0, {0, 1});
-  const uint64_t count_bytes = uint64_t{p.runs + MOST_PASSES * p.bands} * RADIX * 4;
-  const View counts = plan.scratch(count_bytes + round_up(p.count, 16) * p.may_note);
-  const View surveys = plan.scratch(uint64_t{p.runs} * SURVEY_WORDS * 4);
-  const Type bits = bits_of(task.type);
-  p.floats = is_float(task.type) ? 1 : 0;
-  const bool few_threads = plan.device().few_threads;
-  // Where two runs share a multiprocessor, each gets half of the threads.
-  const uint32_t usual_threads =
-      std::min(tile.grain == 1 ? COUNT_THREADS / 2 : COUNT_THREADS, plan.device().limits.threads);
-  const uint32_t count_threads = plan.setting("sort.count_threads", few_threads ? 64 : usual_threads, {256, 512, 1024});
-  const uint32_t survey_threads = few_threads ? plan.device().subgroup_width : SURVEY_THREADS;
+  Passes passes(plan, task, keys, values, state);
+  SortParams& p = passes.params;
+  p.bitmap_bits = bitmap_bits;
   // A bitmap that has room for every key leaves no case in which the low digits need sorting.
-  const uint32_t first_pass = bitmap_bits == 8 * size_of(task.type) ? BUCKET_BITS / 8 : 0;
-  const uint32_t last_pass = size_of(task.type) - 1;
+  constexpr uint32_t bucket_pass = BUCKET_BITS / 8;
+  const uint32_t first_pass = bitmap_bits == 8 * size_of(task.type) ? bucket_pass : 0;
   if (first_pass == 0) p.tie_limit = plan_tie_sample(plan, task, keys.given, state);
-  for (p.pass = first_pass; p.pass <= last_pass; ++p.pass) {
-    p.survey = p.pass == first_pass ? 1 : 0;
+  const bool by_bucket =
+      first_pass == 0 && p.tie_limit == 0 && plan_bucket_sample(plan, task, keys.given, state, bitmap_bits);
+  // Floats go to their buckets through launches of their own. Those of the way not taken leave at once.
+  const bool by_value = by_bucket && p.floats != 0;
+  for (p.pass = first_pass; p.pass < size_of(task.type); ++p.pass) {
+    p.survey = p.pass != first_pass ? 0 : by_bucket ? FIRST_PASS_AFTER_SAMPLE : FIRST_PASS;
     p.flip = uint32_t(sign_flip(task.type) >> (8 * p.pass)) % RADIX;
-    const uint32_t converts = p.floats & p.survey;
-    plan.launch({"sort/count_digits", bits, {converts, count_threads >> converts}}, p.runs, count_threads >> converts,
-                {address(keys.given), address(keys.sorted), address(keys.spare), address(state), address(counts),
-                 address(surveys), value(p)});
-    if (p.survey != 0) {
-      plan.launch({"sort/survey", bits, {survey_threads}}, p.bands + 1, survey_threads,
-                  {address(state), address(counts), address(surveys), value(p)});
-    }
-    plan.launch({"sort/scatter_digits",
-                 bits,
-                 {tile.threads, tile.items, value_words(task), tile.grain, p.pass == last_pass ? p.floats : 0}},
-                p.runs, tile.threads,
-                {address(keys.given), address(keys.sorted), address(keys.spare), address(values.given),
-                 address(values.sorted), address(values.spare), address(state), address(counts), value(p)});
+    passes.count();
+    if (by_value && (p.survey != 0 || p.pass > bucket_pass)) passes.count(1);
+    if (p.survey != 0) passes.survey();
+    passes.scatter();
+    if (by_value && p.pass >= bucket_pass) passes.scatter(1);
+    if (p.pass == bucket_pass && between) between(state, passes.totals());
   }
   if (p.tie_limit != 0) plan_tie_break(plan, task, keys, values, state);
-  if (p.floats != 0) {
-    const uint32_t threads = few_threads ? 64 : RESTORE_THREADS;
-    plan.launch({"sort/restore_floats", bits, {threads}}, p.runs, threads,
-                {address(keys.given), address(keys.sorted), address(surveys), value(p)});
-  }
+  if (by_bucket) plan_bucket_finish(plan, task, keys, values, state);
+  if (p.floats != 0) passes.restore_floats();
   return state;
 }
 
+void plan_one_pass(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values, View state,
+                   uint32_t pass) {
+  Passes passes(plan, task, keys, values, state);
+  passes.params.pass = pass;
+  plan.fill(passes.totals(), 0);
+  passes.count();
+  passes.scatter();
+}
+
 void plan_tuned_sort(PlanBuilder& plan, const Task& task, Views views) {
-  const uint32_t count = index32(element_count(task.shape));
   SortBuffers keys{views[0], views[views.size() / 2]};
   SortBuffers values = task.given(option::value_type) ? SortBuffers{views[1], views[3]} : SortBuffers{};
-  if (sorts_in_one_launch(plan, task)) {
-    plan.launch({"sort/rank_all", bits_of(task.type), {RANK_THREADS}}, ceil_div(count, RANK_KEYS), RANK_THREADS,
-                {address(keys.given), address(keys.sorted), address(values.given), address(values.sorted),
-                 value(RankParams{sign_flip(task.type), count, is_float(task.type), value_words(task)})});
-    return;
+  if (!sorts_in_one_launch(plan, task)) {
+    keys.spare = plan.scratch(keys.sorted.bytes);
+    values.spare = plan.scratch(values.sorted.bytes);
   }
-  keys.spare = plan.scratch(keys.sorted.bytes);
-  values.spare = plan.scratch(values.sorted.bytes);
-  plan_radix_passes(plan, task, keys, values, 0);
+  if (!plan_small_sort(plan, task, keys, values)) plan_radix_passes(plan, task, keys, values, 0);
 }
 
 }  // namespace twinbench

@@ -21,6 +21,27 @@ uint32_t bitmap_bits_for(PlanBuilder& plan, const Task& task) {
   return std::min(32U, uint32_t(std::bit_width(count)) + 4);
 }
 
+/// The short cut from the first pass to the bitmap. The lists fill the sorted buffer, and so are half full on average.
+void plan_lists(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state, View totals, View bitmap) {
+  constexpr uint32_t lists = RADIX * RADIX;
+  const Capabilities& device = plan.device();
+  const uint64_t count = element_count(task.shape);
+  if (size_of(task.type) != 4 || device.limits.threads < SPLIT_THREADS) return;
+  const uint32_t ring = device.limits.shared_bytes > RADIX * SPLIT_RING * 2 + 2048 ? SPLIT_RING : SPLIT_RING / 2;
+  // The power of two from which the lists are long enough to pay.
+  if (count >> plan.setting("unique.lists_from", ring == SPLIT_RING ? 26 : 32, {22, 24, 25, 26, 27, 32}) == 0) return;
+  plan.require_shared(RADIX * ring * 2 + 2048);
+  const ListParams p{uint32_t(totals.bytes / 4 / RADIX), uint32_t(2 * count / lists / LIST_SECTOR * LIST_SECTOR),
+                     uint32_t(sign_flip(task.type))};
+  const View sizes = plan.scratch(uint64_t{lists} * 4);
+  const uint32_t items = ring == SPLIT_RING ? SPLIT_ITEMS : 1;
+  plan.launch({"unique/split_lists", Type::u32, {ring, items, SPLIT_ROUNDS}}, RADIX, SPLIT_THREADS,
+              {address(keys.spare), address(totals), address(keys.sorted), address(sizes), address(state), value(p)});
+  // One workgroup to a bucket is a little quicker, but takes long to leave where the lists are not used.
+  plan.launch({"unique/mark_lists", Type::u32, {LIST_THREADS, LIST_BATCH}}, device.few_threads ? 256 : 8192,
+              LIST_THREADS, {address(keys.sorted), address(sizes), address(state), address(bitmap), value(p)});
+}
+
 }  // namespace
 
 void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
@@ -32,23 +53,24 @@ void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
 
   const uint32_t bitmap_bits = bitmap_bits_for(plan, task);
   const View sorted = plan.scratch(given.bytes);
+  const bool has_bitmap = bitmap_bits != 0;
+  const uint64_t words = has_bitmap ? uint64_t{1} << (bitmap_bits - 5) : 0;
+  const View bitmap = plan.scratch(words * 4);
+  const SortBuffers keys{given, sorted, values};
   View state;
-  if (sorts_in_one_launch(plan, task)) {
-    plan_tuned_sort(plan, {task.type, task.shape}, std::array{given, sorted});
-  } else {
-    state = plan_radix_passes(plan, {task.type, task.shape}, {given, sorted, values}, {}, bitmap_bits);
+  if (has_bitmap || !plan_small_sort(plan, {task.type, task.shape}, keys, {})) {
+    state = plan_radix_passes(plan, {task.type, task.shape}, keys, {}, bitmap_bits, [&](View passes, View totals) {
+      if (has_bitmap) plan_lists(plan, task, keys, passes, totals, bitmap);
+    });
   }
 
   const Type bits = bits_of(task.type);
   const uint32_t lanes = plan.device().subgroup_width;
-  const bool has_bitmap = bitmap_bits != 0;
   const bool has_heads = bitmap_bits != 8 * size_of(task.type);
-  const uint64_t words = has_bitmap ? uint64_t{1} << (bitmap_bits - 5) : 0;
   const uint64_t chunk = uint64_t{CHUNK_ROWS} * lanes;
   UniqueParams p{count, uint32_t(ceil_div(has_heads ? count : words, chunk)), is_float(task.type),
                  uint32_t(sign_flip(task.type)), has_bitmap};
   p.scanned = has_bitmap || p.chunks > plan.setting("unique.sum_up_to", 4096, {0, 2048, 4096, 8192}) ? 1 : 0;
-  const View bitmap = plan.scratch(words * 4);
   if (has_bitmap) {
     const uint32_t threads =
         plan.setting("unique.mark_threads", std::min(MARK_THREADS, plan.device().limits.threads), {256, 512, 1024});

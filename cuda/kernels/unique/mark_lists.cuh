@@ -1,0 +1,60 @@
+// Follows `split_lists`, if that succeeded. A workgroup marks all the keys of one bucket in shared memory, and writes
+// that part of the bitmap whole. It also calls off the launches that would have done so the other way.
+// Removes: clearing the bitmap, and global atomics. Remains: memory bandwidth.
+// Instances: <u32, LIST_THREADS, LIST_BATCH>
+#include "common/pointers.cuh"
+#include "params/unique.h"
+
+namespace kernels::unique {
+
+template <class T, uint THREADS, uint BATCH>
+__global__ void __launch_bounds__(THREADS) mark_lists(const T* __restrict__ lists, const uint* __restrict__ sizes,
+                                                      uint* state, uint* __restrict__ bitmap, ListParams p) {
+  constexpr uint BUCKET_WORDS = (1u << BUCKET_BITS) / 32;
+
+  __shared__ uint marks[BUCKET_WORDS];
+
+  const uint thread = threadIdx.x;
+  if (state[STATE_LISTED] == 0) return;
+  const uint spare_bits = 32 - state[STATE_SPAN];
+  if (group_index() == 0 && thread == 0) state[STATE_PASSES] = ALREADY_MARKED;
+  for (uint i = thread; i < BUCKET_WORDS; i += THREADS) marks[i] = 0;
+
+#pragma unroll 1
+  for (uint bucket = group_index(); bucket < 65536u >> spare_bits; bucket += group_count()) {
+    // 1. Mark the keys of the bucket's lists, which are several if the keys have fewer than 32 varying bits.
+    __syncthreads();
+    const uint first_list = bucket % RADIX * RADIX + (bucket / RADIX << spare_bits);
+#pragma unroll 1
+    for (uint list = first_list; list < first_list + (1u << spare_bits); ++list) {
+      const uint size = sizes[list];
+#pragma unroll 1
+      for (uint first = 8 * thread; first < size; first += 8 * BATCH * THREADS) {
+        Vector<T> eights[BATCH];
+#pragma unroll
+        for (uint b = 0; b < BATCH; ++b) {
+          eights[b] = load_vector(lists, list * (p.room / 2) + min(first + 8 * b * THREADS, size - 1) / 8 * 4);
+        }
+#pragma unroll
+        for (uint b = 0; b < BATCH; ++b) {
+          if (first + 8 * b * THREADS >= size) break;
+#pragma unroll
+          for (uint e = 0; e < 8; ++e) {
+            const uint key = (eights[b][e / 2] >> e % 2 * 16) % 65536;
+            atomicOr(&marks[key / 32], uint(first + 8 * b * THREADS + e < size) << key % 32);
+          }
+        }
+      }
+    }
+    __syncthreads();
+
+    // 2. Write the marks, and clear them for the next bucket.
+#pragma unroll
+    for (uint i = 0; i < BUCKET_WORDS / THREADS; ++i) {
+      bitmap[bucket * BUCKET_WORDS + i * THREADS + thread] = marks[i * THREADS + thread];
+      marks[i * THREADS + thread] = 0;
+    }
+  }
+}
+
+}  // namespace kernels::unique

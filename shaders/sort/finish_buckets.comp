@@ -1,0 +1,187 @@
+// Follows the two passes over the top 16 varying bits. A workgroup takes a run of buckets, as many at a time as fit a
+// tile, and orders them in shared memory. It deals the keys out to about as many bins by value, which leaves each key a
+// few slots from its own, and then swaps neighbours in registers. A tile that stays out of order is merge sorted.
+// At a bucket that is larger than a tile, the workgroup leaves the rest of its run to a launch with larger tiles. The
+// last launch sorts such a bucket the slow way.
+// What is sorted is a word: the key's distance from the tile's least possible key. With values, the key's index in the
+// tile lies below that, which keeps the sort stable and tells where the value is. BY_VALUE, the word is the key.
+// Removes: two reads and a write of the keys for each of two passes. Remains: bank conflicts between random bins.
+// Types: u32
+#version 460
+#include "sort/buckets.glsl"
+
+layout(constant_id = 0) const uint THREADS = 256;
+layout(constant_id = 1) const uint ITEMS = 20;  // 4 times an odd number, so that threads' vectors lie in other banks
+layout(constant_id = 2) const uint VALUE_WORDS = 0;
+layout(constant_id = 3) const uint BY_VALUE = 0;
+layout(local_size_x_id = 0) in;
+layout(push_constant) uniform Arguments {
+  Pointer sorted, spare, sorted_values, spare_values, state, bounds;
+  BucketParams p;
+};
+
+#include "sort/slots.glsl"
+#include "sort/stretch.glsl"
+
+const uint ROOM = TILE - SECTOR_KEYS;     // for keys, which start at the slot that matches their place in a sector
+const uint BINS = TILE - SUBGROUP_WIDTH;  // each lane has one more, for the keys that belong to other tiles
+const uint INDEX_BITS = VALUE_WORDS == 0 ? 0 : 13;
+
+uint begin;  // of the keys in the run that are not yet sorted
+uint end;
+Ruler ruler;
+T ahead[ITEMS];  // a window that holds the next tile
+T first_key;     // of the next tile
+T fence_key;     // the first that cannot fit it, or else the run's last
+uint words[ITEMS];
+uint ranks[ITEMS];  // within the bin in the high half, and the bin in the low half
+uint values[ITEMS];
+
+// A window lies wholly within the run, so the last one starts before its tile.
+uint window_of(uint first) { return min(first, end - TILE); }
+
+void load_ahead(uint first) {
+  const Pointer window = advance(spare, window_of(first) + thread_index());
+  first_key = load_early(spare, min(first, end - 1));
+  fence_key = load_early(spare, min(first + ROOM, end - 1));
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) ahead[i] = load_early(window, i * THREADS);
+}
+
+// What is written for a word.
+T key_of(T base, uint word) { return BY_VALUE != 0 ? from_sort_order(word) : base + (word >> INDEX_BITS); }
+
+// The positions of the tile's keys lie from `base` to `span` above it. Signed ones do too, as unsigned numbers wrap.
+void count_bins(T base, T span) {
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) staged[HALO + v * THREADS + thread_index()] = splat(0);
+  barrier();
+  const uint scale = ~0u / span;
+  // The bins of floats reach a little beyond the buckets, whose edges are rounded.
+  const float lowest = value_of(ruler.least) + (float(base >> 16) - 0.52f) / ruler.scale;
+  const float bins_per_unit = float(BINS) * ruler.scale / (float(span >> 16) + 1.04f);
+  // This is 1. Where NVIDIA's Vulkan driver knows that all lanes add the same, it branches around every atomic.
+  const uint one = uint(thread_index() < p.count);
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    const uint distance = position_of(BY_VALUE != 0, ruler, ahead[i]) - base;
+    const uint index = VALUE_WORDS != 0 ? i * THREADS + thread_index() : 0;
+    const float steps = min(max((value_on(ruler, ahead[i]) - lowest) * bins_per_unit, 0.0f), float(BINS - 1));
+    const uint own_bin = BY_VALUE != 0 ? uint(steps) : high_product(distance * scale, BINS);
+    const uint bin = distance <= span ? own_bin : BINS + lane_index();
+    words[i] = distance > span ? ~0u : BY_VALUE != 0 ? ahead[i] : (distance << INDEX_BITS) + index;
+    ranks[i] = add_to_slot(bin, one) * 65536 + bin;
+  }
+  barrier();
+}
+
+// Turns each bin's count into its first slot. Returns the number of keys in the tile.
+uint lay_out_bins(uint offset) {
+  const uint own = HALO + thread_index() * VECTORS;
+  Vector starts[VECTORS];
+  uint own_sum = 0;
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+    const Vector counts = staged[own + v];
+    [[unroll]] for (uint e = 0; e < 4; ++e) {
+      starts[v][e] = own_sum;
+      own_sum += counts[e];
+    }
+  }
+  const uint start = offset + workgroup_exclusive_sum(own_sum);
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+    [[unroll]] for (uint e = 0; e < 4; ++e) starts[v][e] += start;
+    staged[own + v] = starts[v];
+  }
+  barrier();
+  return slot(BINS) - offset;
+}
+
+void stage_words(uint offset) {
+  uint places[ITEMS];
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = slot(ranks[i] % 65536) + (ranks[i] >> 16);
+  barrier();
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) set_slot(places[i], words[i]);
+  if (thread_index() < offset) set_slot(thread_index(), 0);
+  barrier();
+}
+
+// Writes the slots from `offset` to `stop`: whole vectors, and by the first eight threads the words at the two ends.
+void write_tile(T base, uint offset, uint stop) {
+  const uint thread = thread_index();
+  const uint first_whole = (offset + 3) / 4 * 4;
+  const uint last_whole = max(stop / 4 * 4, first_whole);
+  const uint edge = thread < 4 ? offset + thread : last_whole + thread % 4;
+  const bool has_edge = thread < 8 && edge < (thread < 4 ? min(first_whole, stop) : stop);
+  const uint edge_word = slot(edge);
+  const Pointer keys_to = advance(sorted, begin - offset);
+  Vector fours[VECTORS];
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) fours[v] = staged[HALO + v * THREADS + thread];
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+    const uint at = 4 * (v * THREADS + thread);
+    Vector four;
+    [[unroll]] for (uint e = 0; e < 4; ++e) four[e] = key_of(base, fours[v][e]);
+    if (at >= first_whole && at < last_whole) store_vector(keys_to, at, four);
+  }
+  if (has_edge) store(keys_to, edge, key_of(base, edge_word));
+  barrier();
+  if (VALUE_WORDS == 0) return;
+
+  const Pointer values_to = advance_words(sorted_values, begin - offset);
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) set_slot(i * THREADS + thread, values[i]);
+  barrier();
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+    const uint at = 4 * (v * THREADS + thread);
+    Vector four;
+    [[unroll]] for (uint e = 0; e < 4; ++e) four[e] = slot(min(fours[v][e] % (1u << INDEX_BITS), TILE - 1));
+    if (at >= first_whole && at < last_whole) store_vector(values_to, at, four);
+  }
+  if (has_edge) store_word(values_to, edge, slot(edge_word % (1u << INDEX_BITS)));
+  barrier();
+}
+
+// Sorts tile after tile from `begin` on, up to the end or to a bucket that is too large.
+void sort_tiles(uint low_bits) {
+  const T low_mask = (1u << low_bits) - 1;
+  load_ahead(begin);
+  [[dont_unroll]] while (begin < end) {
+    // 1. The tile takes the buckets before that of the fence, unless all that are left fit.
+    const T base = position_of(BY_VALUE != 0, ruler, first_key) & ~low_mask;
+    const T fence = position_of(BY_VALUE != 0, ruler, fence_key) & ~low_mask;
+    const T last_fitting = end - begin <= ROOM ? fence | low_mask : fence - 1;
+    if (end - begin > ROOM && fence == base) return;
+
+    // 2. Deal the keys out to bins.
+    const uint offset = begin % SECTOR_KEYS;
+    count_bins(base, min(last_fitting - base, ~0u >> INDEX_BITS));
+    const uint size = lay_out_bins(offset);
+    stage_words(offset);
+
+    // 3. Start loading the values and the next tile, and order each bin.
+    const Pointer window = advance_words(spare_values, window_of(begin) + thread_index());
+    [[unroll]] for (uint i = 0; i != ITEMS * VALUE_WORDS; ++i) values[i] = load_word_early(window, i * THREADS);
+    load_ahead(begin + size);
+    order_slots();
+
+    // 4. Write the tile.
+    write_tile(base, offset, offset + size);
+    begin += size;
+  }
+}
+
+void main() {
+  const uint run = group_index();
+  if (run >= p.runs || !has_ties_left(load_word(state, STATE_PASSES))) return;
+  const uint low_bits = load_word(state, STATE_LOW_BITS);
+  begin = load_word_early(bounds, 2 * run);
+  end = load_word_early(bounds, 2 * run + 1);
+  ruler = Ruler(0, 0, 1);
+  if (BY_VALUE != 0) ruler = load_ruler(state);
+  open_slots();
+  barrier();
+  const bool holds_a_window = end - begin >= TILE;
+  [[dont_unroll]] while (begin < end) {
+    if (holds_a_window) sort_tiles(low_bits);
+    if (p.last == 0 || begin == end) break;
+    const uint stop = holds_a_window ? bucket_end(spare, begin, end, low_bits, BY_VALUE != 0, ruler) : end;
+    sort_stretch(begin, stop, BY_VALUE != 0 ? ~0u : (1u << low_bits) - 1, BY_VALUE != 0);
+    begin = stop;
+  }
+  if (p.last == 0 && thread_index() == 0) store_word(bounds, 2 * run, begin);
+}

@@ -1,0 +1,100 @@
+// Comes before the passes over 32-bit keys. A bucket is the keys that agree in their top 16 varying bits. If keys are
+// spread evenly enough that each bucket fits a workgroup, two passes and `finish_buckets` do the work of four passes.
+// One workgroup draws keys at random, and looks for crowding. It decides how long the sort takes, never its result.
+// BY_VALUE is for floats, whose buckets are steps of a ruler that reaches a little beyond the draws.
+// Removes: the passes over the low digits. Remains: the latency of this launch, on any keys.
+// Types: u32
+#version 460
+#include "common/subgroup.glsl"
+#include "sort/ruler.glsl"
+
+layout(constant_id = 0) const uint THREADS = 1024;
+layout(constant_id = 1) const uint BY_VALUE = 0;
+layout(local_size_x_id = 0) in;
+layout(push_constant) uniform Arguments {
+  Pointer given, state;
+  SpreadParams p;
+};
+
+const uint ITEMS = SPREAD_DRAWS / THREADS;
+const uint PART_BITS = 4;
+const uint DETAIL_BITS = 10;
+
+// The draws are counted three times: by their top 4 varying bits, by the top 15, and by the 10 bits below those.
+shared uint parts[1 << PART_BITS];
+shared uint cells[(1 << CELL_BITS) / 8];  // four bits a counter
+shared uint details[1 << DETAIL_BITS];
+shared uint varying_bits;
+shared uint least;
+shared uint greatest;
+shared uint cell_ties;  // pairs of draws that share a cell
+shared uint detail_ties;
+shared uint crowded;
+
+void main() {
+  const uint thread = thread_index();
+
+  // 1. Draw keys, and find the bits in which they vary, or the ends of the ruler.
+  T keys[ITEMS];
+  const T model = load_early(given, 0);
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    keys[i] = load_early(given, random_index(p.seed + min(i * THREADS + thread, p.draws), p.count));
+  }
+  for (uint i = thread; i < (1 << CELL_BITS) / 8; i += THREADS) cells[i] = 0;
+  for (uint i = thread; i < 1 << DETAIL_BITS; i += THREADS) details[i] = 0;
+  if (thread < 1 << PART_BITS) parts[thread] = 0;
+  if (thread == 0) varying_bits = cell_ties = detail_ties = crowded = greatest = 0;
+  if (thread == 0) least = ~0u;
+  barrier();
+  T differences = 0;
+  T own_least = ~0u;
+  T own_greatest = 0;
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    differences |= keys[i] ^ model;
+    keys[i] = sort_order(BY_VALUE != 0, keys[i]);
+    own_least = min(own_least, keys[i]);
+    own_greatest = max(own_greatest, keys[i]);
+  }
+  if (BY_VALUE == 0) atomicOr(varying_bits, differences);
+  if (BY_VALUE != 0) atomicMin(least, own_least);
+  if (BY_VALUE != 0) atomicMax(greatest, own_greatest);
+  barrier();
+  uint span = findMSB(varying_bits | 1) + 1;
+  Ruler ruler = Ruler(0, 0, 0);
+  // Ends that are neither huge nor close together keep all the arithmetic finite.
+  if (BY_VALUE != 0 && least > RULER_LIMIT && greatest < ~RULER_LIMIT) {
+    const float margin = (value_of(greatest) - value_of(least)) / 256;
+    ruler.least = ordered_float(floatBitsToUint(value_of(least) - margin));
+    ruler.greatest = ordered_float(floatBitsToUint(value_of(greatest) + margin));
+    ruler.scale = 65534 / max(value_of(ruler.greatest) - value_of(ruler.least), 1e-20f);
+    span = 32;
+  }
+
+  // 2. Count them. Long before a cell's counter overflows, the keys are known to be crowded.
+  uint own_cell_ties = 0;
+  uint own_detail_ties = 0;
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    if (i * THREADS + thread < p.draws && span >= p.least_span) {
+      const uint top = position_of(BY_VALUE != 0, ruler, keys[i]) << (32 - span);
+      const uint cell = top >> (32 - CELL_BITS);
+      const uint in_cell = (atomicAdd(cells[cell / 8], 1u << cell % 8 * 4) >> cell % 8 * 4) % 16;
+      const uint in_part = atomicAdd(parts[top >> (32 - PART_BITS)], 1u);
+      if (in_cell >= p.most_in_cell || in_part >= p.most_in_part) atomicOr(crowded, 1u);
+      own_cell_ties += in_cell;
+      own_detail_ties += atomicAdd(details[top << CELL_BITS >> (32 - DETAIL_BITS)], 1u);
+    }
+  }
+  own_cell_ties = subgroup_sum(own_cell_ties);
+  own_detail_ties = subgroup_sum(own_detail_ties);
+  if (lane_index() == 0) atomicAdd(cell_ties, own_cell_ties);
+  if (lane_index() == 0) atomicAdd(detail_ties, own_detail_ties);
+  barrier();
+
+  // 3. Decide.
+  const bool even = crowded == 0 && cell_ties <= p.most_cell_ties && detail_ties <= p.most_detail_ties;
+  if (thread != 0) return;
+  store_word(state, STATE_LOW_BITS, even && span >= p.least_span ? span - 16 : 0);
+  store_word(state, STATE_LEAST, ruler.least);
+  store_word(state, STATE_GREATEST, ruler.greatest);
+  store_word(state, STATE_SCALE, floatBitsToUint(ruler.scale));
+}

@@ -1,0 +1,126 @@
+// A stream is the stretch of the output that takes one digit's keys from one run of tiles. Each thread minds the
+// streams of its own digits: where they start, and which places of each tile go to them.
+// A sector that is written in two halves costs a read from DRAM, so the keys past a stream's last multiple of GRAIN are
+// held back for the next tile.
+// Differs: with no templates, a shader declares THREADS, ITEMS, GRAIN and its arguments before including this.
+#include "common/collectives.glsl"
+#include "sort/counters.glsl"
+
+shared Stream streams[RADIX];
+shared uint filled;  // the places of the tile that hold a key
+shared uint in_wide_streams;
+
+const uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
+const uint TILE = THREADS * ITEMS;
+const uint OWN_DIGITS = (RADIX + THREADS - 1) / THREADS;
+const uint SUM_BATCH = OWN_DIGITS == 1 ? 16 : 1;
+// The places of a tile, in rows of THREADS. The extra rows are for held keys: a little more than random keys need.
+const uint ROWS = ITEMS + (GRAIN / 2 * RADIX + THREADS - 1) / THREADS;
+
+uint digit_shift;              // of this pass's digit within a key
+uint noted_pass;               // whose digits are noted; 0 for none
+uint next[OWN_DIGITS];         // where the first unwritten key goes
+uint begin[OWN_DIGITS];        // the digit's first place in this tile
+uint written[OWN_DIGITS];      // the end of its places that are written
+uint held_before[OWN_DIGITS];  // keys that the last tile left over
+uint held[OWN_DIGITS];         // keys that this tile leaves over
+
+uint own_digit(uint d) { return thread_index() * OWN_DIGITS + d; }
+bool owns_digits() { return THREADS <= RADIX || own_digit(0) < RADIX; }
+
+// A thread has GRAIN slots for each of its digits. Slot `k` moves its item from one tile's places to the next's.
+bool is_held(uint k) { return k % GRAIN != GRAIN - 1 && k % GRAIN < held[k / GRAIN]; }
+bool was_held(uint k) { return k % GRAIN != GRAIN - 1 && k % GRAIN < held_before[k / GRAIN]; }
+uint held_place_of(uint k) { return written[k / GRAIN] + k % GRAIN; }
+uint new_place_of(uint k) { return begin[k / GRAIN] + k % GRAIN; }
+
+// Sets `next` to the keys with that digit in earlier runs: the earlier bands, and the earlier runs of this band.
+// Returns the keys with that digit in all runs.
+uint sum_earlier_runs(uint d, uint run) {
+  const Pointer column = advance_words(counts, own_digit(d) % RADIX);
+  const uint band = run / p.band;
+  uint total = 0;
+  next[d] = 0;
+  for (uint first = 0; owns_digits() && first < p.band; first += SUM_BATCH) {
+    [[unroll]] for (uint i = 0; i < SUM_BATCH; ++i) {
+      const uint k = first + i;
+      const uint of_band = load_word(column, (first_band_row(p, p.pass) + min(k, p.bands - 1)) * RADIX);
+      const uint of_run = load_word(column, min(band * p.band + k, run) * RADIX);
+      next[d] += (k < band ? of_band : 0) + (band * p.band + k < run ? of_run : 0);
+      total += k < p.bands ? of_band : 0;
+    }
+  }
+  return total;
+}
+
+// A stream starts after all lower digits, and after its own digit's keys from earlier runs.
+// Where most 64-bit keys go to a few streams, the scatter also notes their next digits, and the next count reads only
+// those. Over many streams, the half-written sectors of those bytes would cost more than that saves.
+void open_streams(uint run, uint passes) {
+  const bool may_note = SIZEOF_T == 8 && p.may_note != 0;
+  if (may_note && thread_index() == 0) in_wide_streams = 0;
+  uint totals[OWN_DIGITS];
+  uint own_total = 0;
+  [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
+    totals[d] = sum_earlier_runs(d, run);
+    own_total += totals[d];
+    held[d] = 0;
+  }
+
+  // The top digit of a signed integer holds the sign, and the digits that have it set come first.
+  const uint sign_digit = p.flip >> digit_shift % 8;
+  uint lower = workgroup_exclusive_sum(own_total);
+  [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
+    if (own_digit(d) == sign_digit) filled = lower;
+    if (may_note && totals[d] > p.count / 16) atomicAdd(in_wide_streams, totals[d]);
+    next[d] += lower;
+    lower += totals[d];
+  }
+  barrier();
+  [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
+    next[d] += own_digit(d) < sign_digit ? p.count - filled : 0 - filled;
+  }
+
+  noted_pass = 0;
+  if (may_note) {
+    const uint later = passes % (1u << MOST_PASSES) >> (p.pass + 1);
+    noted_pass = later != 0 && in_wide_streams > p.count / 2 ? p.pass + 1 + findLSB(later) : 0;
+    if (run == 0 && thread_index() == 0) store_word(state, STATE_NOTED, uint(noted_pass != 0));
+  }
+}
+
+// Turns each subgroup's counts into its first places in the tile, and moves the streams on.
+void lay_out(bool may_hold) {
+  barrier();
+  uint pairs[OWN_DIGITS][SUBGROUPS / 2];
+  uint sizes[OWN_DIGITS];
+  uint own_sum = 0;  // places in the low half, held keys in the high half
+  [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
+    uint both = 0;
+    [[unroll]] for (uint s = 0; s < SUBGROUPS / 2; ++s) {
+      pairs[d][s] = owns_digits() ? counters[s * RADIX + own_digit(d)] : 0;
+      both += pairs[d][s];
+    }
+    held_before[d] = held[d];
+    sizes[d] = held[d] + both % 65536 + (both >> 16);
+    held[d] = may_hold ? min((next[d] + sizes[d]) % GRAIN, sizes[d]) : 0;
+    own_sum += sizes[d] + (held[d] << 16);
+  }
+  uint sum = workgroup_exclusive_sum(own_sum);
+  if (!owns_digits()) return;
+  [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
+    begin[d] = sum % 65536;
+    sum += sizes[d] + (held[d] << 16);
+    if (sum >> 16 > ROWS * THREADS - TILE) held[d] = 0;
+    written[d] = begin[d] + sizes[d] - held[d];
+    streams[own_digit(d)] = Stream(next[d] - begin[d], written[d]);
+    next[d] += sizes[d] - held[d];
+    uint place = begin[d] + held_before[d];
+    [[unroll]] for (uint s = 0; s < SUBGROUPS / 2; ++s) {
+      const uint both = pairs[d][s];
+      counters[s * RADIX + own_digit(d)] = place + ((place + both) << 16);
+      place += both % 65536 + (both >> 16);
+    }
+    if (own_digit(d) == RADIX - 1) filled = place;
+  }
+}

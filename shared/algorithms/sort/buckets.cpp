@@ -1,0 +1,95 @@
+// The tuned sort's short cut for 32-bit keys that are spread evenly: two passes deal them out to 65,536 buckets, and
+// then each bucket is ordered in shared memory.
+#include <algorithm>
+#include <cmath>
+
+#include "algorithms/sort/radix.hpp"
+#include "algorithms/tuned.hpp"
+#include "params/sort.h"
+
+namespace twinbench {
+namespace {
+
+constexpr double bucket_count = 65536;
+
+uint32_t tile_keys(uint32_t threads) { return threads * FINISH_ITEMS; }
+
+/// The threads of each launch of `finish_buckets`. Small tiles are quicker, unless whole buckets fill them badly.
+std::vector<uint32_t> finish_threads(PlanBuilder& plan, uint32_t count) {
+  const Capabilities& device = plan.device();
+  const bool narrow = device.few_threads;
+  const uint32_t small = narrow ? 32 : uint32_t(round_up(FINISH_THREADS, device.subgroup_width));
+  const uint32_t large = narrow ? 64 : FINISH_LARGE_THREADS;
+  const double bucket = count / bucket_count;
+  const auto fill = [&](uint32_t threads) { return std::floor(tile_keys(threads) / (1.02 * bucket)) / threads; };
+  // Buckets this far below a small tile's size need no second launch.
+  if (4 * bucket < tile_keys(small) && !narrow) return {small};
+  if (fill(large) > 1.08 * fill(small)) return {large};
+  return {small, large};
+}
+
+/// The limits on a sample. The times when they are passed are those of four passes, and the times when crowded keys
+/// slip through are worse, so each lies a few standard deviations above what even keys show.
+SpreadParams spread_limits(uint32_t count, double room, uint32_t bitmap_bits) {
+  // How many times denser than even keys these may be. Any range of integers fills over half of its buckets.
+  const double density = room * bucket_count / count;
+  // The closer buckets are to overflowing, the more precise the sample must be.
+  const uint32_t draws = density < 2 ? SPREAD_DRAWS : density < 4 ? SPREAD_DRAWS / 2 : SPREAD_DRAWS / 4;
+  const double pairs = draws * (draws - 1.0) / 2;
+  const double in_part = draws * density / 16;
+  return {.seed = sample_seed(),
+          .count = count,
+          .draws = draws,
+          .least_span = std::max(25U, bitmap_bits + 1),
+          .most_in_part = uint32_t(in_part + 3 * std::sqrt(in_part)),
+          .most_in_cell = 4 + draws / 2048,
+          .most_cell_ties = uint32_t(pairs / (1 << CELL_BITS) * std::min(2.5, 0.98 * density)),
+          .most_detail_ties = uint32_t(pairs / 1024 * 1.25)};
+}
+
+}  // namespace
+
+bool plan_bucket_sample(PlanBuilder& plan, const Task& task, View keys, View state, uint32_t bitmap_bits) {
+  // A value's index shares a word with its key's low bits. A float needs the whole word.
+  if (size_of(task.type) != 4 || value_words(task) > (is_float(task.type) ? 0 : 1)) return false;
+  const Capabilities& device = plan.device();
+  const uint32_t count = index32(element_count(task.shape));
+  const bool fits = device.limits.threads >= SPREAD_THREADS && device.limits.shared_bytes >= 32768;
+  // The power of two from which keys are sampled. Crowded keys lose three launches, and floats nine, which is too much
+  // of a small sort.
+  const uint32_t usual = !fits || device.few_threads ? 32 : is_float(task.type) ? 25 : 24;
+  if (uint64_t{count} >> plan.setting("sort.buckets_from", usual, {0, 22, 23, 24, 25, 26, 32}) == 0) return false;
+
+  const double room = tile_keys(finish_threads(plan, count).back()) - SECTOR_KEYS;
+  if (count > 0.93 * room * bucket_count) return false;
+  plan.require_shared(32768);
+  const uint32_t threads = device.few_threads ? 256 : SPREAD_THREADS;
+  SpreadParams p = spread_limits(count, room, bitmap_bits);
+  if (is_float(task.type)) p.most_detail_ties = ~0U;  // a ruler sees nothing finer than a bucket
+  plan.launch({"sort/sample_buckets", Type::u32, {threads, is_float(task.type)}}, 1, threads,
+              {address(keys), address(state), value(p)});
+  return true;
+}
+
+void plan_bucket_finish(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
+                        View state) {
+  const uint32_t count = index32(element_count(task.shape));
+  const std::vector<uint32_t> launches = finish_threads(plan, count);
+  const uint32_t per_processor = plan.setting("sort.finish_runs_per_processor", 6, {3, 6, 12});
+  // A run must hold a whole tile even when it has lost a bucket to the run before.
+  const uint32_t runs =
+      std::clamp(count / (3 * tile_keys(launches.back())), 1U, processors_of(plan.device()) * per_processor);
+  const View bounds = plan.scratch(uint64_t{runs} * 8);
+  BucketParams p{count, runs, is_float(task.type), 0};
+  plan.launch({"sort/bound_runs", Type::u32, {BOUND_THREADS}},
+              ceil_div(runs + 1, BOUND_THREADS / plan.device().subgroup_width), BOUND_THREADS,
+              {address(keys.spare), address(state), address(bounds), value(p)});
+  for (const uint32_t threads : launches) {
+    p.last = threads == launches.back() ? 1 : 0;
+    plan.launch({"sort/finish_buckets", Type::u32, {threads, FINISH_ITEMS, value_words(task), p.floats}}, runs, threads,
+                {address(keys.sorted), address(keys.spare), address(values.sorted), address(values.spare),
+                 address(state), address(bounds), value(p)});
+  }
+}
+
+}  // namespace twinbench
