@@ -25,8 +25,10 @@ void main() {
   // 2. Add. Core Vulkan has no float atomics, and CUDA's flush subnormals, so a float takes the sum out, adds to it and
   // puts it back, then carries on with whatever that displaced. Unlike compare-and-swap, no addition is ever wasted.
 #if IS_FLOAT
+  // Differs: the exchange is of bits, and the preprocessor chooses the type.
   Bits carried = to_bits(values[i]);
   while (carried != 0) {
+    // Differs: as above.
     const T sum = from_bits(atomicExchange(result[uint(index)], Bits(0))) + from_bits(carried);
     carried = atomicExchange(result[uint(index)], to_bits(sum));
   }

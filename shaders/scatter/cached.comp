@@ -1,14 +1,21 @@
 // Integer scatter through a small cache of sums in shared memory. A slot belongs to the first index that asks for it,
 // which a frequent index is likely to be; the others go to global memory. With COUNTING, every value is 1 and indices
-// out of range are left out: a histogram with too many bins to privatise.
+// out of range are left out: a histogram with too many bins to privatise. With MAY_GROUP, a radix pass may have
+// left the indices and their values in a better order.
 // Removes: the queue at a repeated index. Remains: a global atomic for each rare one.
 // Types: u32 u64
 #version 460
 #include "common/indices.glsl"
+#include "params/sort.h"
 
 layout(constant_id = 1) const uint COUNTING = 0;
+layout(constant_id = 2) const uint MAY_GROUP = 0;
 layout(local_size_x = SCATTER_THREADS) in;
-layout(push_constant) uniform Arguments { Pointer values, indices, result, refused; IndexedParams p; };
+layout(push_constant) uniform Arguments {
+  Pointer given_values, given_indices, grouped_values, grouped_indices, state, result, refused;
+  uint striders;
+  IndexedParams p;
+};
 
 const uint FREE = ~0u;
 shared uint owners[SCATTER_SLOTS];
@@ -17,6 +24,7 @@ shared uint highs[SCATTER_SLOTS];
 
 void deposit(uint index, T x) {
   const uint slot = (index ^ index >> SCATTER_SLOT_BITS ^ index >> 2 * SCATTER_SLOT_BITS) % SCATTER_SLOTS;
+  // Differs: a read that may race with an atomic must be one itself.
   uint owner = atomicLoad(owners[slot], gl_ScopeWorkgroup, gl_StorageSemanticsNone, gl_SemanticsRelaxed);
   if (owner == FREE) owner = atomicCompSwap(owners[slot], FREE, index);
   if (owner != FREE && owner != index) {
@@ -31,6 +39,17 @@ void main() {
   const uint TILE = SCATTER_THREADS * SCATTER_ITEMS;
   const uint thread = gl_LocalInvocationID.x;
 
+  const bool grouped = MAY_GROUP != 0 && load_word(state, STATE_PASSES) != 0;
+  const Pointer values = grouped ? grouped_values : given_values;
+  const Pointer indices = grouped ? grouped_indices : given_indices;
+
+  // Grouped indices must be taken in order, or L2 would not hold the part of the result that is in use. So a workgroup
+  // then takes a few tiles in a row. Otherwise fewer workgroups stride over them all, and keep their caches for longer.
+  const uint64_t begin = uint64_t(group_index()) * (grouped ? SCATTER_RUN * TILE : TILE);
+  const uint64_t end = grouped ? min(begin + SCATTER_RUN * TILE, p.count) : p.count;
+  const uint64_t stride = uint64_t(grouped ? 1 : striders) * TILE;
+  if (!grouped && group_index() >= striders) return;
+
   // 1. Empty the cache.
   for (uint slot = thread; slot < SCATTER_SLOTS; slot += SCATTER_THREADS) {
     owners[slot] = FREE;
@@ -41,7 +60,7 @@ void main() {
 
   // 2. Deposit tile after tile, starting every load before using any.
   bool stray = false;
-  for (uint64_t first = uint64_t(group_index()) * TILE; first < p.count; first += uint64_t(group_count()) * TILE) {
+  for (uint64_t first = begin; first < end; first += stride) {
     uint64_t picks[SCATTER_ITEMS];
     T x[SCATTER_ITEMS];
     [[unroll]] for (uint item = 0; item < SCATTER_ITEMS; ++item) {

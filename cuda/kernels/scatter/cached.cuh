@@ -1,10 +1,13 @@
 // Integer scatter through a small cache of sums in shared memory. A slot belongs to the first index that asks for it,
 // which a frequent index is likely to be; the others go to global memory. With COUNTING, every value is 1 and indices
-// out of range are left out: a histogram with too many bins to privatise.
+// out of range are left out: a histogram with too many bins to privatise. With MAY_GROUP, a radix pass may have
+// left the indices and their values in a better order.
 // Removes: the queue at a repeated index. Remains: a global atomic for each rare one.
-// Instances: <u32|u64, 1|2, 0>
-// Instances: <u32, 1|2, 1>
+// Instances: <u32|u64, 1|2, 0, 0>
+// Instances: <u32|u64, 1, 0, 1>
+// Instances: <u32, 1|2, 1, 0>
 #include "common/indices.cuh"
+#include "params/sort.h"
 
 namespace kernels::scatter {
 
@@ -23,15 +26,28 @@ __device__ void deposit(uint index, T x, T* result, uint* owners, uint* lows, ui
   if (sizeof(T) == 8) atomicAdd(&highs[slot], uint((uint64_t(x) + before) >> 32));
 }
 
-template <class T, uint INDEX_WORDS, uint COUNTING>
+template <class T, uint INDEX_WORDS, uint COUNTING, uint MAY_GROUP>
 __global__ void __launch_bounds__(SCATTER_THREADS)
-    cached(const T* __restrict__ values, const uint* __restrict__ indices, T* __restrict__ result,
-           uint* __restrict__ refused, IndexedParams p) {
+    cached(const T* __restrict__ given_values, const uint* __restrict__ given_indices,
+           const T* __restrict__ grouped_values, const uint* __restrict__ grouped_indices,
+           const uint* __restrict__ state, T* __restrict__ result, uint* __restrict__ refused, uint striders,
+           IndexedParams p) {
   __shared__ uint owners[SCATTER_SLOTS];
   __shared__ uint lows[SCATTER_SLOTS];  // 64-bit atomics in shared memory are optional, so a sum is two words
   __shared__ uint highs[SCATTER_SLOTS];
   constexpr uint TILE = SCATTER_THREADS * SCATTER_ITEMS;
   const uint thread = threadIdx.x;
+
+  const bool grouped = MAY_GROUP != 0 && state[STATE_PASSES] != 0;
+  const T* values = grouped ? grouped_values : given_values;
+  const uint* indices = grouped ? grouped_indices : given_indices;
+
+  // Grouped indices must be taken in order, or L2 would not hold the part of the result that is in use. So a workgroup
+  // then takes a few tiles in a row. Otherwise fewer workgroups stride over them all, and keep their caches for longer.
+  const uint64_t begin = uint64_t(group_index()) * (grouped ? SCATTER_RUN * TILE : TILE);
+  const uint64_t end = grouped ? min(begin + SCATTER_RUN * TILE, p.count) : p.count;
+  const uint64_t stride = uint64_t(grouped ? 1 : striders) * TILE;
+  if (!grouped && group_index() >= striders) return;
 
   // 1. Empty the cache.
   for (uint slot = thread; slot < SCATTER_SLOTS; slot += SCATTER_THREADS) {
@@ -43,7 +59,7 @@ __global__ void __launch_bounds__(SCATTER_THREADS)
 
   // 2. Deposit tile after tile, starting every load before using any.
   bool stray = false;
-  for (uint64_t first = uint64_t(group_index()) * TILE; first < p.count; first += uint64_t(group_count()) * TILE) {
+  for (uint64_t first = begin; first < end; first += stride) {
     uint64_t picks[SCATTER_ITEMS];
     T x[SCATTER_ITEMS];
 #pragma unroll

@@ -1,8 +1,13 @@
 // scatter: its operands, its planners and its variants.
+#include <algorithm>
+#include <bit>
+
 #include "algorithms/applications.hpp"
 #include "algorithms/catalogue.hpp"
+#include "algorithms/sort/radix.hpp"
 #include "algorithms/tuned.hpp"
 #include "params/indexed.h"
+#include "params/sort.h"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
@@ -56,6 +61,30 @@ void plan_sorted_sums(PlanBuilder& plan, const Task& task, Views views, IndexedP
   } while (p.count > 1);
 }
 
+/// Whether to plan a radix pass that groups the indices. It pays if L2 cannot hold the result, and many indices share
+/// each of its sectors.
+bool may_group(PlanBuilder& plan, Type type, Type index_type, const IndexedParams& p) {
+  const uint64_t result_bytes = p.limit * size_of(type);
+  return size_of(index_type) == 4 && p.count <= 1U << 31 && p.limit > RADIX && p.count >= result_bytes / 16 &&
+         result_bytes >>
+                 plan.setting("scatter.group_from", plan.device().few_threads ? 40 : 26, {0, 24, 25, 26, 27, 40}) !=
+             0;
+}
+
+/// Returns the state, which says whether the pass ran.
+View plan_grouping(PlanBuilder& plan, Type type, const SortBuffers& indices, const SortBuffers& values,
+                   const IndexedParams& p) {
+  const View state = plan.scratch(uint64_t{STATE_WORDS} * 4);
+  // Regions of 256 KiB, and as many as the largest L2 holds.
+  const GroupingParams grouping{uint32_t(p.count), uint32_t(std::bit_width(p.limit - 1)) - 8,
+                                size_of(type) == 4 ? 16U : 15U, 192};
+  const uint32_t threads = std::min(INDEXED_THREADS, plan.device().limits.threads);
+  plan.launch({"scatter/survey", Type::u32, {threads}}, 1, threads,
+              {address(indices.given), address(state), value(grouping)});
+  plan_one_pass(plan, {Type::u32, {p.count}, {option::value_type(type)}}, indices, values, state, grouping.shift / 8);
+  return state;
+}
+
 void plan_tuned(PlanBuilder& plan, const Task& task, Views views) {
   const IndexedParams p = begin_scatter(plan, task, views);
   if (p.count == 0) return;
@@ -70,10 +99,22 @@ void plan_cached_scatter(PlanBuilder& plan, Type type, Type index_type, const st
   const IndexedParams p{views[1].bytes / size_of(index_type), index_limit(index_type, views[2].bytes / size_of(type))};
   require_at_most(p.limit, UINT32_MAX, "sums under a 32-bit index");
   plan.require_shared(uint64_t{SCATTER_SLOTS} * 12);
+  SortBuffers values{views[0]};
+  SortBuffers indices{views[1]};
+  View state;
+  const bool groups = !counting && may_group(plan, type, index_type, p);
+  if (groups) {
+    values.sorted = plan.scratch(values.given.bytes);
+    indices.sorted = plan.scratch(indices.given.bytes);
+    state = plan_grouping(plan, type, indices, values, p);
+  }
   const uint32_t waves = plan.setting("scatter.groups", 8, {4, 8, 16, 32});
-  plan.launch({"scatter/cached", bits_of(type), {size_of(index_type) / 4, counting ? 1U : 0U}},
-              striding_groups(plan, ceil_div(p.count, uint64_t{SCATTER_THREADS} * SCATTER_ITEMS), waves),
-              SCATTER_THREADS, {address(views[0]), address(views[1]), address(views[2]), address(views[3]), value(p)});
+  const uint64_t tiles = ceil_div(p.count, uint64_t{SCATTER_THREADS} * SCATTER_ITEMS);
+  const auto striders = uint32_t(striding_groups(plan, tiles, waves));
+  plan.launch({"scatter/cached", bits_of(type), {size_of(index_type) / 4, counting ? 1U : 0U, groups ? 1U : 0U}},
+              std::max<uint64_t>(striders, groups ? ceil_div(tiles, SCATTER_RUN) : 0), SCATTER_THREADS,
+              {address(values.given), address(indices.given), address(values.sorted), address(indices.sorted),
+               address(state), address(views[2]), address(views[3]), value(striders), value(p)});
 }
 
 Algorithm scatter_algorithm() {
