@@ -25,6 +25,7 @@ void main() {
       const uint column = source_of(i % p.columns + fx, p.filter_columns / 2, p.columns, p.boundary);
       const T pixel = row == NOWHERE || column == NOWHERE ? T(0) : pixels[row * p.columns + column];
       const uint tap = fy * p.filter_columns + fx;
+      // Differs: a uniform block packs numbers only in vectors.
       sum += weights[tap / VECTOR_SIZE][tap % VECTOR_SIZE] * pixel;
     }
   }

@@ -52,19 +52,39 @@ void plan_sliding(PlanBuilder& plan, const Task& task, Views views, const Convol
 
 void plan_tuned(PlanBuilder& plan, const Task& task, Views views) {
   if (element_count(task.shape) == 0) return;
-  const ConvolveParams p = convolve_params(task);
-  const uint32_t side = p.filter_rows;
-  if (side != p.filter_columns || side < 3 || side > 7) return plan_sliding(plan, task, views, p);
+  ConvolveParams p = convolve_params(task);
+  if (std::max(p.filter_rows, p.filter_columns) > CONVOLVE_MOST_SIDE || views[0].bytes < 16)
+    return plan_sliding(plan, task, views, p);
 
-  const uint32_t threads = plan.setting("convolve.threads", CONVOLVE_TILE_THREADS, {64, 128, 256, 512});
-  const uint32_t rows = plan.setting("convolve.rows", unrolling(plan, CONVOLVE_ROWS), {2, 4, 8});
   const uint32_t vector_size = 16 / size_of(task.type);
+  const bool square = p.filter_rows == p.filter_columns && p.filter_rows >= 3;
+  const bool small = square && p.filter_rows <= 7;
+  const bool unrolled = small || (square && task.type == Type::f32);
+  // Rows that do not start on a vector take more loads, which fewer threads with more rows each hide better.
+  const bool ragged = small && p.columns % vector_size != 0;
+  const uint32_t usual_threads = ragged ? CONVOLVE_TILE_THREADS / 2 : CONVOLVE_TILE_THREADS;
+  const std::string prefix = small ? "convolve." : "convolve.wide_";
+  const uint32_t threads =
+      plan.setting(prefix + "threads", std::min(usual_threads, plan.device().limits.threads), {64, 128, 256, 512});
+  const uint32_t rows =
+      plan.setting(prefix + "rows", ragged ? unrolling(plan, 2 * CONVOLVE_ROWS) : CONVOLVE_ROWS, {2, 3, 4, 8});
+  const uint32_t height = unrolled ? p.filter_rows : CONVOLVE_MOST_SIDE;
   const uint64_t tile_rows = uint64_t{threads / CONVOLVE_LANES} * rows;
-  plan.require_shared((tile_rows + side - 1) * (CONVOLVE_LANES + 2 * ceil_div(side / 2, vector_size)) * 16);
+  const uint64_t vectors =
+      (tile_rows + height - 1) * (CONVOLVE_LANES + 2 * ceil_div(p.filter_columns / 2, vector_size)) +
+      height * ceil_div(p.filter_columns, vector_size);
+  if (!small && vectors * 16 > plan.device().limits.shared_bytes) return plan_sliding(plan, task, views, p);
+  plan.require_shared(vectors * 16);
+
+  const uint64_t across = ceil_div(p.columns, uint64_t{CONVOLVE_LANES} * vector_size);
+  const uint64_t down = ceil_div(p.rows, tile_rows);
+  // A workgroup loads its next tile while it works on one, but there must be enough workgroups to fill the GPU.
+  const uint64_t deepest = ragged || p.filter_rows <= 3 ? 2 : 4;
+  p.tiles_down = plan.setting(prefix + "tiles_down", uint32_t(std::clamp<uint64_t>(across * down / 4096, 1, deepest)),
+                              {1, 2, 3, 4, 8});
   const Argument filter = uniform_filter(plan, views[1]);
-  plan.launch({"convolve/tuned", task.type, {threads, rows, side}},
-              ceil_div(p.rows, tile_rows) * ceil_div(p.columns, uint64_t{CONVOLVE_LANES} * vector_size), threads,
-              {filter, address(views[0]), address(views[2]), value(p)});
+  plan.launch({"convolve/tuned", task.type, {threads, rows, p.filter_columns, height, unrolled ? 1U : 0U}},
+              ceil_div(down, p.tiles_down) * across, threads, {filter, address(views[0]), address(views[2]), value(p)});
 }
 
 }  // namespace
