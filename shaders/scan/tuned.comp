@@ -21,6 +21,7 @@ layout(push_constant) uniform Arguments { Pointer source, target, slots, tickets
 const uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE;
 const uint TILE = THREADS * VECTORS * VECTOR_SIZE;
 const uint ROW = THREADS - 1;
+const uint GAPS = 2048;  // more than a row has slots
 
 shared uint ticket;
 shared uint missing;
@@ -55,35 +56,32 @@ T recount(uint tile) {
   return workgroup_reduce(OP, total);
 }
 
-// The total of the slots before a tile's own. If any stay empty, `missing` is one more than the last of them.
+// The total of the slots before a tile's own. If any stay empty, `missing` names the last of them. With inboxes it
+// names one at random: a busy GPU holds only some tiles, which all miss the same others, and so share out the work.
 T gather(uint tile, uint patience) {
   const uint thread = thread_index();
   const uint row = tile / ROW;
   T x = identity(OP);
   bool ready = thread > tile % ROW || (row == 0 && thread == 0);
   for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, inbox + row * THREADS + thread, x);
-  if (!ready) atomicMax(missing, thread + 1);
+  const uint lot = p.inboxes * (thread + tile) * (thread + 1) * 0x9e3779b9u;
+  if (!ready) atomicMax(missing, lot / GAPS * GAPS + thread + 1);
   return workgroup_reduce(OP, x);
 }
 
 // The total of all earlier tiles. Vulkan does not promise that another workgroup ever runs while this one waits,
 // so when patience runs out, this one works out the missing value itself and publishes it.
-// With inboxes, a busy GPU holds only the last tiles, which all miss the same first ones. They deal those out among
-// themselves, and each posts its share to all, before any turns to what is still missing.
 T look_back(uint tile) {
   uint wanted = tile;
   T prefix = gather(wanted, p.patience);
-  const uint absent = p.inboxes != 0 && missing != 0 ? missing - 1 : 0;
-  uint share = p.tiles - 1 - tile;
-  for (uint gap = missing; gap != 0 || wanted != tile; gap = missing) {
+  for (uint gap = missing % GAPS; gap != 0 || wanted != tile; gap = missing % GAPS) {
     const uint row = wanted / ROW;
-    const bool shares = share < absent;
     barrier();
     if (thread_index() == 0) missing = 0;
     if (gap == 1) {
       wanted = row * ROW - 1;
     } else {
-      const uint other = shares ? share : gap == 0 ? wanted : row * ROW + gap - 2;
+      const uint other = gap == 0 ? wanted : row * ROW + gap - 2;
       const T total = recount(other);
       if (gap == 0) {
         publish_row(other, combine(OP, prefix, total));
@@ -95,8 +93,7 @@ T look_back(uint tile) {
       }
     }
     barrier();
-    if (shares) share += p.tiles - absent;
-    prefix = gather(wanted, shares && share >= absent ? p.patience : 1);
+    prefix = gather(wanted, 1);
   }
   return prefix;
 }

@@ -23,6 +23,7 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
   constexpr uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE<T>;
   constexpr uint TILE = THREADS * VECTORS * VECTOR_SIZE<T>;
   constexpr uint ROW = THREADS - 1;
+  constexpr uint GAPS = 2048;  // more than a row has slots
 
   __shared__ uint ticket;
   __shared__ uint missing;
@@ -58,35 +59,32 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
     return workgroup_reduce<OP, THREADS>(total);
   };
 
-  // The total of the slots before a tile's own. If any stay empty, `missing` is one more than the last of them.
+  // The total of the slots before a tile's own. If any stay empty, `missing` names the last of them. With inboxes it
+  // names one at random: a busy GPU holds only some tiles, which all miss the same others, and so share out the work.
   const auto gather = [&](uint tile, uint patience) -> T {
     const uint thread = threadIdx.x;
     const uint row = tile / ROW;
     T x = identity<T, OP>();
     bool ready = thread > tile % ROW || (row == 0 && thread == 0);
     for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, inbox + row * THREADS + thread, x);
-    if (!ready) atomicMax(&missing, thread + 1);
+    const uint lot = p.inboxes * (thread + tile) * (thread + 1) * 0x9e3779b9u;
+    if (!ready) atomicMax(&missing, lot / GAPS * GAPS + thread + 1);
     return workgroup_reduce<OP, THREADS>(x);
   };
 
   // The total of all earlier tiles. Vulkan does not promise that another workgroup ever runs while this one waits,
   // so when patience runs out, this one works out the missing value itself and publishes it.
-  // With inboxes, a busy GPU holds only the last tiles, which all miss the same first ones. They deal those out among
-  // themselves, and each posts its share to all, before any turns to what is still missing.
   const auto look_back = [&](uint tile) -> T {
     uint wanted = tile;
     T prefix = gather(wanted, p.patience);
-    const uint absent = p.inboxes != 0 && missing != 0 ? missing - 1 : 0;
-    uint share = p.tiles - 1 - tile;
-    for (uint gap = missing; gap != 0 || wanted != tile; gap = missing) {
+    for (uint gap = missing % GAPS; gap != 0 || wanted != tile; gap = missing % GAPS) {
       const uint row = wanted / ROW;
-      const bool shares = share < absent;
       __syncthreads();
       if (threadIdx.x == 0) missing = 0;
       if (gap == 1) {
         wanted = row * ROW - 1;
       } else {
-        const uint other = shares ? share : gap == 0 ? wanted : row * ROW + gap - 2;
+        const uint other = gap == 0 ? wanted : row * ROW + gap - 2;
         const T total = recount(other);
         if (gap == 0) {
           publish_row(other, combine<OP>(prefix, total));
@@ -98,8 +96,7 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
         }
       }
       __syncthreads();
-      if (shares) share += p.tiles - absent;
-      prefix = gather(wanted, shares && share >= absent ? p.patience : 1);
+      prefix = gather(wanted, 1);
     }
     return prefix;
   };

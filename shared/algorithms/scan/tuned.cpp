@@ -64,7 +64,7 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
   if (shares_slots) plan.fill(state, 0);
   uint32_t patience = device.limited_loops ? 64 : 1024;
   // With inboxes, a total that is late was lost, or its tile has no room to start. Neither comes by waiting.
-  if (inboxes) patience = plan.setting("scan.patience", 16, {4, 8, 16, 32, 64});
+  if (inboxes) patience = plan.setting("scan.patience", 8 + 4 * vectors, {8, 16, 32, 64});
   plan.launch(
       {"scan/tuned",
        task[option::op] == Op::sum ? sum_type(task.type) : task.type,
