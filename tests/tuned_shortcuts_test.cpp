@@ -1,0 +1,124 @@
+// The tuned kernels' short cuts for small arrays and for evenly spread data, and their ways back when data is not so.
+#include <doctest/doctest.h>
+
+#include <array>
+#include <bit>
+
+#include "params/indexed.h"
+#include "params/unique.h"
+#include "tests/support/devices.hpp"
+#include "tests/support/tuned.hpp"
+
+namespace twinbench {
+namespace {
+
+using test::check_state;
+using test::check_tuned;
+using test::editing;
+using test::trial_of;
+using test::trial_with;
+
+constexpr uint32_t all_four_passes = 0b0'1111;
+constexpr uint32_t two_passes_and_buckets = 0b1'1100;
+
+Tuning by_bucket() { return {{"sort.buckets_from", 0}, {"sort.merge_up_to", 0}}; }
+
+/// The sample finds any keys even.
+test::Tamper credulous(uint32_t draws = 2048) {
+  return editing<SpreadParams>("sort/sample_buckets", [=](SpreadParams& p) {
+    p.draws = draws;
+    p.most_in_part = p.most_in_cell = p.most_cell_ties = p.most_detail_ties = ~0U;
+  });
+}
+
+template <class T, class F>
+Trial trial_from(const char* algorithm, uint64_t count, F key_at, std::optional<Type> value_type = {}) {
+  std::vector<T> keys(count);
+  for (uint64_t i = 0; i < count; ++i) keys[i] = T(key_at(i));
+  Arrays inputs;
+  inputs.push_back(Array::of(keys));
+  if (value_type) inputs.push_back(generate_array(*value_type, {count}, {}, Use::keys));
+  return {find_problem(algorithm), adopt_inputs(find_problem(algorithm), {}, std::move(inputs))};
+}
+
+TEST_SUITE_BEGIN("compute");
+
+TEST_CASE("tuned sort merges small arrays stably, in one merge or several") {
+  const Tuning merging{{"sort.merge_up_to", 1 << 16}, {"sort.wide_merge_up_to", 1 << 16}, {"sort.merge_ways", 8}};
+  check_tuned(trial_of("sort", {Type::i32, {8193}, {option::value_type(Type::u64)}}, Distribution::special), merging);
+  check_tuned(trial_of("sort", {Type::f32, {33001}, {option::value_type(Type::u32)}}, Distribution::special), merging);
+  check_tuned(trial_of("sort", {Type::f64, {9001}}, Distribution::special), merging);
+  check_tuned(trial_of("unique", {Type::u32, {16384}}, Distribution::narrow), merging);
+}
+
+TEST_CASE("tuned sort goes by bucket only if its keys are spread evenly") {
+  const auto chooses = [](uint32_t passes, const Trial& trial) {
+    check_state(trial, by_bucket(), STATE_PASSES, passes);
+  };
+  chooses(two_passes_and_buckets, trial_of("sort", {Type::i32, {100003}}));
+  chooses(two_passes_and_buckets, trial_of("sort", {Type::f32, {100003}}, Distribution::reversed));
+  chooses(two_passes_and_buckets, trial_of("sort", {Type::u32, {100003}, {option::value_type(Type::u32)}}));
+  // With 27 varying bits, the digits do not lie on bytes.
+  chooses(0b1'0110, trial_from<int32_t>("sort", 100003, [](uint64_t i) { return ~(random_bits(1, i) >> 37); }));
+  chooses(all_four_passes, trial_of("sort", {Type::i32, {40009}}, Distribution::skewed));
+  chooses(all_four_passes, trial_of("sort", {Type::f32, {40009}}, Distribution::special));
+}
+
+TEST_CASE("tuned sort is right when buckets overflow or crowd, if the sample misses that") {
+  // A bucket of every size from a few keys to several of the largest tiles; and buckets whose keys share a few bins.
+  const auto lumpy = [](uint64_t i) {
+    const uint64_t bits = random_bits(1, i);
+    return random_bits(2, std::countr_zero(bits)) << 16 | (i % 2 == 0 ? bits >> 48 : bits >> 59);
+  };
+  check_tuned(trial_from<int32_t>("sort", 70001, lumpy), by_bucket(), credulous());
+  check_tuned(trial_from<uint32_t>("sort", 70001, lumpy, Type::u32), by_bucket(), credulous());
+  check_tuned(trial_of("sort", {Type::f32, {70001}}, Distribution::skewed), by_bucket(), credulous());
+}
+
+TEST_CASE("tuned sort is right when keys lie outside the range that the sample saw") {
+  const auto stray = [](uint64_t i) { return random_bits(1, i) >> (i % 20011 == 7 ? 32 : 38); };
+  check_tuned(trial_from<int32_t>("sort", 70001, stray), by_bucket(), credulous(64));
+  constexpr std::array<uint32_t, 7> odd{0, 0x8000'0000, 0x7fc0'0001, 0xffc0'0002, 0x7f80'0000, 0xff7f'ffff, 1};
+  const auto mostly_even = [&](uint64_t i) {
+    const uint64_t bits = random_bits(1, i);
+    return i % 499 == 0 ? std::bit_cast<float>(odd.at(bits % odd.size())) : float(unit_interval(bits) - 0.25);
+  };
+  for (const char* algorithm : {"sort", "unique"}) {
+    check_tuned(trial_from<float>(algorithm, 70001, mostly_even), by_bucket(), credulous(8));
+  }
+}
+
+TEST_CASE("tuned scatter groups its indices only if they jump about") {
+  const Tuning grouping{{"scatter.group_from", 0}};
+  const auto within_few_indices =
+      editing<GroupingParams>("scatter/survey", [](GroupingParams& p) { p.region_bits = 6; });
+  for (const Type type : {Type::i32, Type::u64}) {
+    // 70,001 places take 17 bits, so the digit starts in the second byte.
+    check_state(trial_of("scatter", {type, {70001}}), grouping, STATE_PASSES, 0b10, within_few_indices);
+  }
+  check_state(trial_of("scatter", {Type::i32, {70001}}, Distribution::sorted), grouping, STATE_PASSES, 0,
+              within_few_indices);
+}
+
+TEST_CASE("tuned convolve is right for each way through a tile, and from one tile to the next") {
+  for (const Shape& filter : {Shape{5, 5}, Shape{9, 9}, Shape{11, 11}, Shape{7, 13}}) {
+    const Tuning deep{{"convolve.tiles_down", 3}, {"convolve.wide_tiles_down", 3}};
+    for (const uint64_t columns : {392, 391}) {
+      check_tuned(trial_of("convolve", {Type::f32, {83, columns}, {option::filter(filter)}}), deep);
+    }
+  }
+}
+
+TEST_SUITE_END();
+
+// This needs millions of keys, and its kernels use no subgroup, so one width is enough.
+TEST_CASE("tuned unique deals even keys out to lists, and sorts after all if one overflows") {
+  const Tuning listing{{"unique.bitmap_from", 1 << 21}, {"unique.lists_from", 22}};
+  const auto even = [](uint64_t i) { return ~(random_bits(1, i) >> 37); };
+  check_state(trial_from<int32_t>("unique", 4200001, even), listing, STATE_PASSES, ALREADY_MARKED);
+  const auto one_frequent = [&](uint64_t i) { return even(i % 9973 == 0 ? 0 : i); };
+  check_state(trial_from<int32_t>("unique", 4200001, one_frequent), listing, STATE_PASSES, 0b1100);
+}
+
+}  // namespace
+}  // namespace twinbench
