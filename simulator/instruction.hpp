@@ -108,11 +108,14 @@ enum class Op : uint8_t {
                  ///< the cause: "% of a negative number". c and d, of type `from`, are quoted if they are present.
 
   // Memory. The address is the u64 a plus `offset`, and must be a multiple of `alignment`.
-  load,         ///< `count` consecutive elements to `out`.
-  store,        ///< `count` consecutive elements from `in[1]` on.
-  atomic,       ///< Applies `combine` with b. The old value is the result, which may be absent.
-  fence,        ///< Orders this thread's accesses within `scope`.
-  check_index,  ///< A `bounds` finding unless 0 <= a < b. For an array inside a larger variable, named `texts[index]`.
+  load,          ///< `count` consecutive elements to `out`.
+  store,         ///< `count` consecutive elements from `in[1]` on.
+  atomic,        ///< Applies `combine` with b. The old value is the result, which may be absent.
+  fence,         ///< Orders this thread's accesses within `scope`.
+  read_texture,  ///< Four 32-bit channels to `out`, of the texture a at (b, c). c may be absent. Coordinates of type
+  ///< `from` = f32 are sampled; s32 ones name a texel, which is zero outside the texture.
+  texture_size,  ///< u32: the width of the texture a, its height, or the bytes in a texel, for `index` 0, 1 or 2.
+  check_index,   ///< A `bounds` finding unless 0 <= a < b. For an array inside a larger variable, named `texts[index]`.
 
   // Subgroups. If d is absent, the lanes that are running together take part. Otherwise d is a mask, and each lane
   // waits for all the lanes in it that have not exited. Masks are u64.

@@ -11,6 +11,20 @@
 
 namespace twinbench::sim {
 
+class History;
+
+/// How a binding is read as texels, which lie row by row without padding.
+struct Texture {
+  enum class Edge : uint8_t { clamp, border, wrap, mirror };
+  Scalar type = Scalar::u32;  ///< Of a channel: an integer of up to 32 bits, f16 or f32.
+  uint32_t channels = 1;
+  bool normalised = false;  ///< Integers are read as floats from 0, or -1 if they are signed, to 1.
+  std::array<uint32_t, 2> size{0, 1};
+  bool linear = false;
+  bool normalised_coordinates = false;
+  std::array<Edge, 2> edges{Edge::clamp, Edge::clamp};
+};
+
 /// The range of a memory that a kernel may reach. Bindings may overlap.
 struct Binding {
   Memory* memory = nullptr;  ///< Null for a binding that is not used.
@@ -20,6 +34,7 @@ struct Binding {
   uint32_t element_bytes = 0;  ///< As in `Variable`.
   /// If not 0, the address of the global or constant variable that this binding fills and keeps between launches.
   Address variable = 0;
+  std::optional<Texture> texture;  ///< For a texture, a surface or an image, whose handle is the binding's address.
 };
 
 /// A workgroup's shared memory when all its threads have reached a barrier, or have exited.
@@ -48,6 +63,8 @@ struct Launch {
   uint64_t sample_groups = 0;
   uint32_t host_threads = 0;  ///< 0 for all cores. Results and findings do not depend on it.
   std::optional<std::chrono::steady_clock::time_point> deadline;
+  double group_seconds = 0;    ///< If not 0, the launch ends as `stalled` when no workgroup has finished for so long.
+  History* history = nullptr;  ///< See `record_history`.
   /// Called on the launching thread, a few times a second. It may throw to end the launch.
   std::function<void(uint64_t groups_done, uint64_t groups)> progress;
   uint64_t watched_group = 0;  ///< x + grid x * (y + grid y * z)
@@ -71,6 +88,7 @@ enum class Ending : uint8_t {
   stopped,    ///< At a finding after which the kernel cannot go on, such as a barrier that never opens.
   trapped,    ///< By `trap` or a failed `assert`.
   timed_out,  ///< At the deadline.
+  stalled,    ///< After `Launch::group_seconds`.
 };
 
 struct Outcome {

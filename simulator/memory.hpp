@@ -9,7 +9,7 @@
 
 namespace twinbench::sim {
 
-struct Storage;
+class Storage;
 
 /// Ranges must lie within the memory.
 class Memory {

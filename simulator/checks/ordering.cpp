@@ -100,7 +100,7 @@ void start_ordering(Workgroup& group) {
   // The clock runs on from the workgroup that was here before, so the log of shared memory need not be cleared.
   if (order.now > low_bits(31)) {
     order.now = 0;
-    group.shared_log = AccessLog(group.state.shared_bytes);
+    group.shared_log = AccessLog(0, group.state.shared_bytes);
     for (Subgroup& subgroup : group.subgroups) subgroup.order = {};
   }
   order.first_thread = static_cast<uint32_t>(group.turn + 1) * group.state.padded_threads;
@@ -164,7 +164,7 @@ void pass_messages(Subgroup& subgroup, const MemoryAccess& access, uint32_t lane
   WorkgroupOrder& order = group.order;
   const Instruction& instruction = *access.instruction;
   Messages& messages = access.region->space == Space::shared ? order.messages : group.worker.messages;
-  const uint8_t* const place = access.storage->bytes.data() + access.offsets[lane] / 4 * 4;
+  const uint8_t* const place = access.storage->bytes() + access.offsets[lane] / 4 * 4;
   if (instruction.op == Op::load || group.state.steps.list[access.step].result_used) {
     if (const auto found = messages.find(place); found != messages.end()) {
       const Message& message = found->second;

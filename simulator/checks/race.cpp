@@ -67,7 +67,7 @@ class RaceCheck {
         group_(*subgroup.group),
         access_(access),
         shared_(access.region->space == Space::shared),
-        pages_((shared_ ? group_.shared_log : *access.region->log).pages.data()),
+        log_(shared_ ? group_.shared_log : *access.region->log),
         lock_(!shared_ && group_.state.parallel),
         first_thread_(group_.order.first_thread + subgroup.first_thread) {}
 
@@ -81,7 +81,7 @@ class RaceCheck {
       if (passes_messages) pass_messages(subgroup_, access_, lane);
       const uint64_t end = access_.offsets[lane] + access_.bytes;
       for (uint64_t offset = access_.offsets[lane]; offset < end;) {
-        LogPage& page = pages_[offset / AccessLog::page_bytes];
+        LogPage& page = log_.page_at(offset);
         lock_.hold(page);
         make_cells_fit(page, offset, access_.bytes);
         check_cell(page, offset, lane);
@@ -139,7 +139,7 @@ class RaceCheck {
       const uint64_t offset = access_.offsets[lane];
       if (offset / AccessLog::page_bytes != page_index) {
         page_index = offset / AccessLog::page_bytes;
-        LogPage& page = pages_[page_index];
+        LogPage& page = log_.page_at(offset);
         lock_.hold(page);
         make_cells_fit(page, offset, bytes);
         writes = page.writes.empty() ? nullptr : page.writes.data();
@@ -273,7 +273,7 @@ class RaceCheck {
   Workgroup& group_;
   const MemoryAccess& access_;
   bool shared_;
-  LogPage* pages_;
+  AccessLog& log_;
   PageLock lock_;
   uint32_t first_thread_;
   bool repeats_ = false;

@@ -26,8 +26,11 @@ struct AccessLog {
     std::vector<Pair> strong_reads;
   };
 
-  explicit AccessLog(uint64_t bytes) : pages(bytes / page_bytes + 1) {}
+  AccessLog(uint64_t start, uint64_t end) : first_page(start / page_bytes), pages(end / page_bytes - first_page + 1) {}
 
+  Page& page_at(uint64_t offset) { return pages[offset / page_bytes - first_page]; }
+
+  uint64_t first_page;
   std::vector<Page> pages;
 };
 

@@ -22,6 +22,11 @@ void write_as(uint8_t* to, uint64_t bits) {
   std::memcpy(to, &value, sizeof(T));
 }
 
+template <class T>
+T undefined_bits(const uint8_t* defined) {
+  return static_cast<T>(~read_as<T>(defined));
+}
+
 Storage& storage_of(Workgroup& group, const Region& region) {
   return region.storage != nullptr ? *region.storage : region.space == Space::shared ? group.shared : group.local;
 }
@@ -36,20 +41,20 @@ void load_elements(Subgroup& subgroup, const MachineStep& step, const MemoryAcce
       access.instruction->has(Flag::is_atomic | Flag::is_volatile) && access.region->space != Space::local;
   const LaneMask lanes = access.lanes;
   for (uint32_t element = 0; element < access.instruction->count; ++element) {
-    const uint8_t* const bytes = access.storage->bytes.data() + element * sizeof(T);
-    const uint8_t* const undefined = access.storage->undefined.data() + element * sizeof(T);
+    const uint8_t* const bytes = access.storage->bytes() + element * sizeof(T);
+    const uint8_t* const defined = access.storage->defined() + element * sizeof(T);
     uint64_t* const out = subgroup.values(step.out[element]);
     T any_undefined = 0;
     for (const uint32_t lane : LanesOf{lanes}) {
       const uint64_t offset = access.offsets[lane];
       out[lane] = read_as<T>(bytes + offset);
-      any_undefined |= read_as<T>(undefined + offset);
+      any_undefined |= undefined_bits<T>(defined + offset);
     }
     subgroup.tainted[step.out[element]] &= ~lanes;
     if (any_undefined == 0 && !polls) continue;
     for (const uint32_t lane : LanesOf{lanes}) {
       const uint64_t offset = access.offsets[lane] + element * sizeof(T);
-      const T bits = read_as<T>(undefined + access.offsets[lane]);
+      const T bits = undefined_bits<T>(defined + access.offsets[lane]);
       if (bits != 0)
         write_register(subgroup, step.out[element], lane, out[lane],
                        loaded_shadow(subgroup, access, lane, offset, bits));
@@ -60,7 +65,7 @@ void load_elements(Subgroup& subgroup, const MachineStep& step, const MemoryAcce
 
 template <class T>
 void store_shadow(Subgroup& subgroup, const MemoryAccess& access, uint64_t offset, const Shadow& shadow) {
-  write_as<T>(access.storage->undefined.data() + offset, shadow.bits);
+  write_as<T>(access.storage->defined() + offset, ~shadow.bits);
   if (static_cast<T>(shadow.bits) == 0) return;
   if (access.region->space == Space::global) subgroup.group->worker.need_fixed_order();
   access.storage->set_origin(offset, sizeof(T), shadow.origin);
@@ -70,21 +75,21 @@ template <class T>
 void store_elements(Subgroup& subgroup, const MachineStep& step, MemoryAccess& access) {
   LaneMask changed = 0;
   for (uint32_t element = 0; element < access.instruction->count; ++element) {
-    uint8_t* const bytes = access.storage->bytes.data() + element * sizeof(T);
-    uint8_t* const undefined = access.storage->undefined.data() + element * sizeof(T);
+    uint8_t* const bytes = access.storage->bytes() + element * sizeof(T);
+    uint8_t* const defined = access.storage->defined() + element * sizeof(T);
     const uint32_t slot = step.in[1 + element];
     const uint64_t* const values = subgroup.values(slot);
     const LaneMask tainted = subgroup.tainted[slot];
     for (const uint32_t lane : LanesOf{access.lanes}) {
       const uint64_t offset = access.offsets[lane];
-      const T was_undefined = read_as<T>(undefined + offset);
+      const T was_defined = read_as<T>(defined + offset);
       if ((tainted & lane_bit(lane)) != 0) [[unlikely]] {
         store_shadow<T>(subgroup, access, offset + element * sizeof(T), shadow_of(subgroup, access.step, slot, lane));
       } else {
-        write_as<T>(undefined + offset, 0);
+        write_as<T>(defined + offset, ~uint64_t{0});
       }
-      const T differences = (read_as<T>(bytes + offset) ^ static_cast<T>(values[lane])) |
-                            (was_undefined ^ read_as<T>(undefined + offset));
+      const T differences =
+          (read_as<T>(bytes + offset) ^ static_cast<T>(values[lane])) | (was_defined ^ read_as<T>(defined + offset));
       changed |= static_cast<LaneMask>(differences != 0) << lane;
       write_as<T>(bytes + offset, values[lane]);
     }
@@ -102,15 +107,15 @@ void update_elements(Subgroup& subgroup, const MachineStep& step, MemoryAccess& 
   if (state.parallel && access.region->space == Space::global) lock = std::unique_lock(state.atomics);
   for (const uint32_t lane : LanesOf{access.lanes}) {
     const uint64_t offset = access.offsets[lane];
-    const uint64_t old = read_as<T>(access.storage->bytes.data() + offset);
-    const T undefined = read_as<T>(access.storage->undefined.data() + offset);
+    const uint64_t old = read_as<T>(access.storage->bytes() + offset);
+    const T undefined = undefined_bits<T>(access.storage->defined() + offset);
     const Shadow old_shadow = undefined != 0 ? loaded_shadow(subgroup, access, lane, offset, undefined) : Shadow{};
     if (undefined != 0 || ((subgroup.tainted[step.in[1]] | subgroup.tainted[step.in[2]]) & lane_bit(lane)) != 0) {
       store_shadow<T>(subgroup, access, offset, updated_shadow(subgroup, access.step, lane, old, old_shadow));
     }
     const uint64_t updated =
         combine_values(instruction, old, subgroup.values(step.in[1])[lane], subgroup.values(step.in[2])[lane]);
-    write_as<T>(access.storage->bytes.data() + offset, updated);
+    write_as<T>(access.storage->bytes() + offset, updated);
     if (!step.result_used) continue;
     if (updated == old) note_poll(subgroup, offset, old);
     write_register(subgroup, step.out[0], lane, old, old_shadow);
@@ -209,9 +214,8 @@ std::span<const uint8_t> bytes_at(Subgroup& subgroup, uint32_t lane, Address add
   const Region* const region = state.region_at(address);
   if (region == nullptr || address - region->address >= region->bytes) return {};
   const uint64_t frame = region->space == Space::local ? (subgroup.first_thread + lane) * state.frame_bytes : 0;
-  return std::span(storage_of(*subgroup.group, *region).bytes)
-      .subspan(region->start + frame, region->bytes)
-      .subspan(address - region->address);
+  const uint64_t position = address - region->address;
+  return {storage_of(*subgroup.group, *region).bytes() + region->start + frame + position, region->bytes - position};
 }
 
 }  // namespace twinbench::sim

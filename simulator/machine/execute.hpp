@@ -26,6 +26,9 @@ void access_memory(Subgroup& subgroup, uint32_t step, LaneMask lanes);
 /// Bytes that an instruction reads for itself, as printf does. Empty if they are out of bounds.
 std::span<const uint8_t> bytes_at(Subgroup& subgroup, uint32_t lane, Address address);
 
+void read_texture(Subgroup& subgroup, uint32_t step, LaneMask lanes);
+void read_texture_size(Subgroup& subgroup, uint32_t step, LaneMask lanes);
+
 /// Runs a subgroup operation, unless the lanes have to wait for others.
 bool try_collective(Subgroup& subgroup, uint32_t step, LaneMask lanes);
 /// Runs the operations at which all the lanes needed are now waiting. Returns whether there was one.

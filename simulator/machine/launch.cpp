@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "simulator/history/recording.hpp"
 #include "simulator/machine/execute.hpp"
 
 namespace twinbench::sim {
@@ -109,7 +110,7 @@ std::optional<Outcome> attempt(LaunchState& state, uint32_t host_threads) {
 uint32_t useful_host_threads(const LaunchState& state) {
   const Launch& launch = state.launch;
   // It is the race check that tells whether workgroups are independent.
-  if (!launch.check_races || launch.watch_shared) return 1;
+  if (!launch.check_races || launch.watch_shared || launch.history != nullptr) return 1;
   constexpr uint64_t threads_worth_a_core = 2048;
   const uint32_t cores = launch.host_threads != 0 ? launch.host_threads : std::thread::hardware_concurrency();
   return static_cast<uint32_t>(std::max<uint64_t>(
@@ -121,11 +122,12 @@ Outcome run_in_any_order(const Program& program, const Launch& launch, const Ste
     LaunchState state(program, launch, steps);
     const uint32_t host_threads = useful_host_threads(state);
     if (host_threads == 1) return *attempt(state, 1);
-    std::vector<std::pair<Storage*, Storage>> saved;
-    saved.reserve(state.logs.size());
-    for (const auto& [storage, log] : state.logs) saved.emplace_back(storage, *storage);
+    std::vector<Storage> saved;
+    for (const LaunchState::Span& span : state.spans)
+      saved.emplace_back(span.end - span.start).copy_from(*span.storage, span.start, 0, span.end - span.start);
     if (std::optional<Outcome> outcome = attempt(state, host_threads)) return std::move(*outcome);
-    for (auto& [storage, before] : saved) *storage = std::move(before);
+    for (size_t i = 0; i < saved.size(); ++i)
+      state.spans[i].storage->copy_from(saved[i], 0, state.spans[i].start, saved[i].size());
   }
   LaunchState state(program, launch, steps);
   return *attempt(state, 1);
@@ -134,7 +136,9 @@ Outcome run_in_any_order(const Program& program, const Launch& launch, const Ste
 }  // namespace
 
 Outcome run(const Program& program, const Launch& launch) {
+  if (launch.history != nullptr) launch.history->begin_launch();
   Outcome outcome = run_in_any_order(program, launch, prepare_steps(program));
+  if (launch.history != nullptr) launch.history->end_launch(outcome.lane_instructions);
   if (launch.sample_groups == 0 || outcome.groups_run == uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2])
     return outcome;
   // The workgroups that were left out may have written whatever was not written.
@@ -142,7 +146,7 @@ Outcome run(const Program& program, const Launch& launch) {
     if (binding.memory == nullptr) continue;
     Storage& storage = binding.memory->storage();
     for (uint64_t i = binding.offset; i < binding.offset + binding.bytes; ++i) {
-      if (storage.undefined[i] != 0 && storage.origin(i).cause == nullptr) storage.undefined[i] = 0;
+      if (storage.origin(i).cause == nullptr) storage.defined()[i] = 0xff;
     }
   }
   return outcome;

@@ -30,16 +30,12 @@ std::vector<uint64_t> choose_sample(uint64_t groups, const Launch& launch) {
 
 Storage* filled_storage(LaunchState& state, const std::vector<std::byte>& initial, uint64_t bytes) {
   Storage& storage = *state.own_storage.emplace_back(std::make_unique<Storage>(bytes));
-  std::copy_n(reinterpret_cast<const uint8_t*>(initial.data()), std::min<uint64_t>(initial.size(), bytes),
-              storage.bytes.data());
-  std::fill(storage.undefined.begin(), storage.undefined.end(), 0);
+  std::fill_n(storage.defined(), bytes, 0xff);
+  storage.write(0, initial.data(), std::min<uint64_t>(initial.size(), bytes));
   return &storage;
 }
 
 void add_region(LaunchState& state, Region region) {
-  if (region.space == Space::global && state.launch.check_races) {
-    region.log = &state.logs.try_emplace(region.storage, region.storage->bytes.size()).first->second;
-  }
   const bool shared = region.space == Space::shared;
   std::vector<Region>& regions = shared ? state.shared_regions : state.other_regions;
   const uint64_t index = region.address >> (shared ? shared_window_bits : window_bits);
@@ -71,6 +67,26 @@ void add_variable_region(LaunchState& state, const Variable& variable) {
     if (region.storage == nullptr) region.storage = filled_storage(state, variable.initial, variable.bytes);
   }
   add_region(state, std::move(region));
+}
+
+void find_spans(LaunchState& state) {
+  std::vector<Region*> regions;
+  for (Region& region : state.other_regions) {
+    if (region.address != 0 && region.space == Space::global) regions.push_back(&region);
+  }
+  std::sort(regions.begin(), regions.end(), [](const Region* a, const Region* b) {
+    return a->storage != b->storage ? std::less<>{}(a->storage, b->storage) : a->start < b->start;
+  });
+  for (size_t first = 0, next = 0; first < regions.size(); first = next) {
+    LaunchState::Span span{regions[first]->storage, regions[first]->start, regions[first]->start};
+    for (; next < regions.size() && regions[next]->storage == span.storage && regions[next]->start <= span.end;
+         ++next) {
+      span.end = std::max(span.end, regions[next]->start + regions[next]->bytes);
+    }
+    if (state.launch.check_races) span.log = std::make_unique<AccessLog>(span.start, span.end);
+    for (size_t i = first; i < next; ++i) regions[i]->log = span.log.get();
+    state.spans.push_back(std::move(span));
+  }
 }
 
 void refuse_if(bool beyond, const std::string& limit) {
@@ -121,9 +137,11 @@ LaunchState::LaunchState(const Program& launched_program, const Launch& settings
                        .name = binding.name,
                        .element_bytes = binding.element_bytes,
                        .storage = &binding.memory->storage(),
-                       .start = binding.offset});
+                       .start = binding.offset,
+                       .texture = binding.texture ? &*binding.texture : nullptr});
   }
   for (const Variable& variable : program.variables) add_variable_region(*this, variable);
+  find_spans(*this);
   refuse_if(shared_bytes > 2 << 20, "2 MiB of shared memory in a workgroup");
   refuse_if((frame_bytes + uint64_t{8} * steps.slot_count) * padded_threads > 1 << 29,
             "512 MiB of registers and local memory in a workgroup");
@@ -136,7 +154,7 @@ bool Worker::is_new(FindingKind kind, uint32_t step, uint64_t other, bool is_not
 }
 
 void Worker::end(Ending ending, uint32_t step, const std::string& reason) {
-  if (ending != Ending::timed_out) need_fixed_order();
+  if (ending != Ending::timed_out && ending != Ending::stalled) need_fixed_order();
   outcome.ending = ending;
   outcome.ended_at = line_of(state, step);
   outcome.reason = reason;

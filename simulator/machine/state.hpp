@@ -26,6 +26,7 @@ struct Region {
   uint64_t start = 0;          ///< In the storage, or in a thread's frame of local memory.
   AccessLog* log = nullptr;    ///< For global memory.
   const Variable* variable = nullptr;
+  const Texture* texture = nullptr;
 };
 
 /// What all host threads share.
@@ -56,7 +57,14 @@ struct LaunchState {
   uint64_t shared_bytes = 0;
   uint64_t frame_bytes = 0;
   std::vector<std::unique_ptr<Storage>> own_storage;
-  std::map<Storage*, AccessLog> logs;
+  /// A range of global memory that one region covers, or several that overlap.
+  struct Span {
+    Storage* storage = nullptr;
+    uint64_t start = 0;
+    uint64_t end = 0;
+    std::unique_ptr<AccessLog> log;
+  };
+  std::vector<Span> spans;
   RaceRules race_rules;
 
   bool parallel = false;
@@ -160,6 +168,8 @@ struct Worker {
   bool shows_progress = false;
   uint64_t next_look_at_clock = 0;  ///< In instructions.
   std::chrono::steady_clock::time_point last_progress = std::chrono::steady_clock::now();
+  uint64_t groups_seen_done = 0;  ///< At the next field's time.
+  std::chrono::steady_clock::time_point last_finish = last_progress;
 };
 
 /// Lanes of one instruction that reach one region, within its bounds.

@@ -6,16 +6,42 @@
 #include "simulator/memory.hpp"
 
 namespace twinbench::sim {
+namespace {
+
+template <class T>
+T* zeroed_array(uint64_t count) {
+  void* const memory = std::calloc(count + 1, sizeof(T));
+  if (memory == nullptr) throw std::bad_alloc();
+  return static_cast<T*>(memory);
+}
+
+}  // namespace
+
+Storage::Storage(uint64_t size)
+    : size_(size), bytes_(zeroed_array<uint8_t>(size)), defined_(zeroed_array<uint8_t>(size)) {}
 
 void Storage::set_origin(uint64_t offset, uint64_t count, Origin origin) {
-  if (origins_.empty() && origin.cause == nullptr) return;
-  origins_.resize(bytes.size() / 4 + 1);
+  if (!origins_ && origin.cause == nullptr) return;
+  if (!origins_) origins_.reset(zeroed_array<Origin>(size_ / 4));
   for (uint64_t word = offset / 4; word * 4 < offset + count; ++word) origins_[word] = origin;
 }
 
+void Storage::write(uint64_t offset, const void* source, uint64_t count) {
+  std::copy_n(static_cast<const uint8_t*>(source), count, bytes() + offset);
+  std::fill_n(defined() + offset, count, 0xff);
+}
+
+void Storage::copy_from(const Storage& source, uint64_t source_offset, uint64_t offset, uint64_t count) {
+  std::copy_n(source.bytes() + source_offset, count, bytes() + offset);
+  std::copy_n(source.defined() + source_offset, count, defined() + offset);
+  for (uint64_t i = 0; i < count && (origins_ || source.origins_); ++i) {
+    if (defined_[offset + i] != 0xff) set_origin(offset + i, 1, source.origin(source_offset + i));
+  }
+}
+
 void Storage::forget(uint64_t offset, uint64_t count) {
-  std::fill_n(undefined.data() + offset, count, 0xff);
-  if (count == bytes.size()) origins_.clear();
+  std::fill_n(defined() + offset, count, 0);
+  if (count == size_) origins_.reset();
   set_origin(offset, count, {});
 }
 
@@ -24,24 +50,18 @@ Memory::Memory(Memory&&) noexcept = default;
 Memory& Memory::operator=(Memory&&) noexcept = default;
 Memory::~Memory() = default;
 
-uint64_t Memory::size() const { return storage_->bytes.size(); }
+uint64_t Memory::size() const { return storage_->size(); }
 
 void Memory::write(uint64_t offset, std::span<const std::byte> bytes) {
-  std::copy_n(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size(), storage_->bytes.data() + offset);
-  std::fill_n(storage_->undefined.data() + offset, bytes.size(), 0);
+  storage_->write(offset, bytes.data(), bytes.size());
 }
 
 void Memory::read(uint64_t offset, std::span<std::byte> bytes) const {
-  std::copy_n(storage_->bytes.data() + offset, bytes.size(), reinterpret_cast<uint8_t*>(bytes.data()));
+  std::copy_n(storage_->bytes() + offset, bytes.size(), reinterpret_cast<uint8_t*>(bytes.data()));
 }
 
 void Memory::copy_from(const Memory& source, uint64_t source_offset, uint64_t offset, uint64_t bytes) {
-  const Storage& from = *source.storage_;
-  std::copy_n(from.bytes.data() + source_offset, bytes, storage_->bytes.data() + offset);
-  std::copy_n(from.undefined.data() + source_offset, bytes, storage_->undefined.data() + offset);
-  for (uint64_t i = 0; i < bytes; ++i) {
-    if (storage_->undefined[offset + i] != 0) storage_->set_origin(offset + i, 1, from.origin(source_offset + i));
-  }
+  storage_->copy_from(*source.storage_, source_offset, offset, bytes);
 }
 
 void Memory::forget(uint64_t offset, uint64_t bytes) { storage_->forget(offset, bytes); }
@@ -50,8 +70,9 @@ std::vector<Finding> Memory::check_output(uint64_t offset, uint64_t bytes, const
                                           uint32_t element_bytes) const {
   std::vector<Finding> findings;
   std::vector<const Cause*> reported;
-  for (uint64_t i = 0; i < bytes; ++i) {
-    if (storage_->undefined[offset + i] == 0) continue;
+  const uint8_t* const defined = storage_->defined() + offset;
+  for (uint64_t i = 0; i < bytes && storage_->has_origins(); ++i) {
+    if (defined[i] == 0xff) continue;
     const Origin origin = storage_->origin(offset + i);
     if (origin.cause == nullptr || std::find(reported.begin(), reported.end(), origin.cause) != reported.end())
       continue;

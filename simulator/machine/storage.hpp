@@ -1,7 +1,8 @@
 // Bytes of simulated memory, with the state of each bit.
 #pragma once
 
-#include <vector>
+#include <cstdlib>
+#include <memory>
 
 #include "simulator/finding.hpp"
 #include "simulator/instruction.hpp"
@@ -24,19 +25,34 @@ struct Origin {
   uint64_t detail = 0;           ///< The element that was read, or the operands: one of 64 bits, or two of 32.
 };
 
-struct Storage {
-  explicit Storage(uint64_t size) : bytes(size), undefined(size, 0xff) {}
+/// A large storage costs nothing until it is touched.
+class Storage {
+ public:
+  explicit Storage(uint64_t size);
 
-  std::vector<uint8_t> bytes;
-  std::vector<uint8_t> undefined;  ///< For each byte, the bits that hold no defined value.
+  [[nodiscard]] uint64_t size() const { return size_; }
+  [[nodiscard]] uint8_t* bytes() const { return bytes_.get(); }
+  /// For each byte, the bits that hold a defined value.
+  [[nodiscard]] uint8_t* defined() const { return defined_.get(); }
 
   /// There is one origin for four bytes. It has a meaning only where bits are undefined.
-  [[nodiscard]] Origin origin(uint64_t offset) const { return origins_.empty() ? Origin{} : origins_[offset / 4]; }
+  [[nodiscard]] Origin origin(uint64_t offset) const { return origins_ ? origins_[offset / 4] : Origin{}; }
+  [[nodiscard]] bool has_origins() const { return origins_ != nullptr; }
   void set_origin(uint64_t offset, uint64_t count, Origin origin);
+
+  void write(uint64_t offset, const void* source, uint64_t count);
+  void copy_from(const Storage& source, uint64_t source_offset, uint64_t offset, uint64_t count);
   void forget(uint64_t offset, uint64_t count);
 
  private:
-  std::vector<Origin> origins_;
+  struct Free {
+    void operator()(void* memory) const { std::free(memory); }
+  };
+
+  uint64_t size_;
+  std::unique_ptr<uint8_t[], Free> bytes_;
+  std::unique_ptr<uint8_t[], Free> defined_;
+  std::unique_ptr<Origin[], Free> origins_;
 };
 
 }  // namespace twinbench::sim

@@ -6,6 +6,7 @@
 #include "simulator/checks/bounds.hpp"
 #include "simulator/checks/definedness.hpp"
 #include "simulator/checks/wording.hpp"
+#include "simulator/history/recording.hpp"
 #include "simulator/machine/execute.hpp"
 #include "twinbench/error.hpp"
 
@@ -126,6 +127,10 @@ void run_straight_step(Subgroup& subgroup, uint32_t step, const MachineStep& at,
     case Op::store:
     case Op::atomic:
       return access_memory(subgroup, step, lanes);
+    case Op::read_texture:
+      return read_texture(subgroup, step, lanes);
+    case Op::texture_size:
+      return read_texture_size(subgroup, step, lanes);
     case Op::special:
       return read_special(subgroup, at, lanes);
     case Op::bytes_after:
@@ -165,6 +170,7 @@ std::optional<Pause> run_path(Subgroup& subgroup, const Path path, uint32_t limi
   const MachineStep* const steps = worker.state.steps.list.data();
   uint64_t* const registers = subgroup.registers.data();
   LaneMask* const tainted = subgroup.tainted.data();
+  History* const history = worker.state.launch.history;
   const uint32_t width = subgroup.width;
   const LaneMask lanes = path.lanes;
   const LaneMask loop_lanes = lanes == low_bits(width) ? 0 : lanes;
@@ -176,6 +182,8 @@ std::optional<Pause> run_path(Subgroup& subgroup, const Path path, uint32_t limi
   while (step < limit && goes_on && !pause) {
     const MachineStep& at = steps[step];
     ++executed;
+    if (history != nullptr) [[unlikely]]
+      history->observe(subgroup, step, lanes);
     if (at.compute != nullptr) {
       if (((tainted[at.in[0]] | tainted[at.in[1]] | tainted[at.in[2]] | tainted[at.in[3]]) & lanes) != 0 ||
           (at.divides_integers && has_zero_divisor(subgroup, at, lanes))) [[unlikely]] {

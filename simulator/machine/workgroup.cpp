@@ -17,12 +17,13 @@ void show_shared_memory(Workgroup& group, const SourceLine& barrier) {
   const LaunchState& state = group.state;
   if (!state.launch.watch_shared || state.group_in_turn(group.turn) != state.launch.watched_group) return;
   SharedSnapshot snapshot{.barrier = barrier};
+  std::vector<std::byte> undefined(group.shared.size());
+  for (size_t i = 0; i < undefined.size(); ++i) undefined[i] = ~std::byte{group.shared.defined()[i]};
   for (const Region& region : state.shared_regions) {
     if (region.address == 0) continue;
-    const auto part = [&](const std::vector<uint8_t>& all) {
-      return std::as_bytes(std::span(all).subspan(region.start, region.bytes));
-    };
-    snapshot.arrays.push_back({region.variable, part(group.shared.bytes), part(group.shared.undefined)});
+    snapshot.arrays.push_back({region.variable,
+                               std::as_bytes(std::span(group.shared.bytes() + region.start, region.bytes)),
+                               {undefined.data() + region.start, region.bytes}});
   }
   state.launch.watch_shared(snapshot);
 }
@@ -65,14 +66,18 @@ void look_at_clock(Workgroup& group) {
     worker.last_progress = now;
     state.launch.progress(state.groups_done, state.turns);
   }
-  if (!state.launch.deadline || now < *state.launch.deadline) return;
+  if (const uint64_t done = state.groups_done; std::exchange(worker.groups_seen_done, done) != done)
+    worker.last_finish = now;
+  const bool stalled = state.launch.group_seconds > 0 &&
+                       std::chrono::duration<double>(now - worker.last_finish).count() > state.launch.group_seconds;
+  if (!stalled && (!state.launch.deadline || now < *state.launch.deadline)) return;
   for (const Subgroup& subgroup : group.subgroups) {
     for (const Path& path : subgroup.paths) {
       if (path.state != Path::State::ready) continue;
       const std::string thread = thread_name(group, subgroup.first_thread + first_lane(path.lanes));
       const std::string doing =
           subgroup.idle_turns > 0 ? " was still waiting for another thread at " : " was still running at ";
-      worker.end(Ending::timed_out, path.step,
+      worker.end(stalled ? Ending::stalled : Ending::timed_out, path.step,
                  "When the time was up, " + thread + doing + line_name(state, path.step) + ".");
     }
   }
@@ -80,9 +85,7 @@ void look_at_clock(Workgroup& group) {
 }
 
 void fill_initial(Storage& storage, uint64_t start, const Variable& variable) {
-  const uint64_t count = std::min<uint64_t>(variable.initial.size(), variable.bytes);
-  std::copy_n(reinterpret_cast<const uint8_t*>(variable.initial.data()), count, storage.bytes.data() + start);
-  std::fill_n(storage.undefined.data() + start, count, 0);
+  storage.write(start, variable.initial.data(), std::min<uint64_t>(variable.initial.size(), variable.bytes));
 }
 
 }  // namespace
@@ -93,7 +96,7 @@ Workgroup::Workgroup(Worker& owner)
       subgroups((state.threads + state.width - 1) / state.width),
       shared(state.shared_bytes),
       local(state.frame_bytes * state.threads),
-      shared_log(state.shared_bytes) {
+      shared_log(0, state.shared_bytes) {
   for (BarrierState& barrier : barriers) barrier.lanes.resize(subgroups.size());
   for (uint32_t i = 0; i < subgroups.size(); ++i) {
     Subgroup& subgroup = subgroups[i];
@@ -114,8 +117,8 @@ void start_workgroup(Workgroup& group, uint64_t turn) {
   group.turn = turn;
   group.alive = state.threads;
   for (Storage* storage : {&group.shared, &group.local}) {
-    std::fill(storage->bytes.begin(), storage->bytes.end(), 0);
-    storage->forget(0, storage->bytes.size());
+    std::fill_n(storage->bytes(), storage->size(), 0);
+    storage->forget(0, storage->size());
   }
   for (const Variable& variable : state.program.variables) {
     if (variable.initial.empty()) continue;

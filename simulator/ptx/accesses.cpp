@@ -1,4 +1,4 @@
-// PTX's loads, stores, atomics, texture fetches and asynchronous copies.
+// PTX's loads, stores, atomics and asynchronous copies.
 #include "simulator/ptx/builder.hpp"
 
 namespace twinbench::sim::ptx {
@@ -93,29 +93,6 @@ void lower_atomic(Builder& builder) {
     builder.write(builder.elements(builder.argument(0), count)[i], results[i], whole);
 }
 
-// tex1Dfetch, which gives zero outside the texture.
-void lower_texture_fetch(Builder& builder) {
-  if (!builder.take("1d") || !builder.take("v4")) builder.refuse();
-  const Argument& source = builder.argument(1);
-  if (bits_of(builder.take_type()) != 32 || builder.take_type() != Scalar::s32 || source.parts.size() != 2)
-    builder.refuse();
-  constexpr Scalar u64 = Scalar::u64;
-  const Operand texture = builder.read(source.parts[0], u64);
-  const Operand offset =
-      builder.compute(Op::multiply_wide, Scalar::u32, builder.read(source.parts[1], Scalar::s32), builder.constant(4));
-  const Operand inside = builder.compare(Relation::less, u64, offset, builder.compute(Op::bytes_after, u64, texture));
-  const Operand address =
-      builder.compute(Op::add, u64, texture, builder.compute(Op::select, u64, offset, builder.constant(0), inside));
-  const Operand texel = builder.compute(Op::select, Scalar::u32, builder.compute(Op::load, Scalar::u32, address),
-                                        builder.constant(0), inside);
-  const std::vector<Argument> channels = builder.elements(builder.argument(0), 4);
-  builder.write(channels[0], texel, Scalar::u32);
-  const uint32_t cause = builder.linker.program.add_text("reading a channel that the texture does not have");
-  const Operand missing =
-      builder.compute({.op = Op::undefined_if, .in = {builder.constant(0), builder.constant(1)}, .index = cause});
-  for (size_t i = 1; i < channels.size(); ++i) builder.write(channels[i], missing, Scalar::u32);
-}
-
 // The copy is made at once, so a wait that is missing is not found.
 void lower_asynchronous_copy(Builder& builder) {
   if (!builder.take("async")) builder.refuse();
@@ -191,8 +168,7 @@ bool lower_memory(Builder& builder) {
     builder.write_result(builder.read(1, type), type);
   } else if (builder.name() == "isspacep") {
     lower_space_test(builder);
-  } else if (builder.name() == "tex") {
-    lower_texture_fetch(builder);
+
   } else if (builder.name() == "cp") {
     lower_asynchronous_copy(builder);
   } else if (builder.name() == "fence" || builder.name() == "membar") {

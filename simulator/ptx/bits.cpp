@@ -5,7 +5,7 @@
 namespace twinbench::sim::ptx {
 namespace {
 
-constexpr Scalar word = Scalar::u32;
+constexpr Scalar bit_word = Scalar::u32;
 
 // "mov.b64 d, {low, high}" packs, and "mov.b64 {low, high}, a" unpacks.
 void lower_move(Builder& builder, Scalar type) {
@@ -29,15 +29,16 @@ Operand look_up_table(Builder& builder, uint64_t table, uint32_t count) {
   if (table == 0 || table == low_bits(1U << count)) return builder.constant(table == 0 ? 0 : low_bits(32));
   const Operand if_clear = look_up_table(builder, table, count - 1);
   if (table >> half == (table & low_bits(half))) return if_clear;
-  const Operand input = builder.read(4 - count, word);
-  return builder.compute(Op::bit_or, word,
-                         builder.compute(Op::bit_and, word, input, look_up_table(builder, table >> half, count - 1)),
-                         builder.compute(Op::bit_and, word, builder.compute(Op::bit_not, word, input), if_clear));
+  const Operand input = builder.read(4 - count, bit_word);
+  return builder.compute(
+      Op::bit_or, bit_word,
+      builder.compute(Op::bit_and, bit_word, input, look_up_table(builder, table >> half, count - 1)),
+      builder.compute(Op::bit_and, bit_word, builder.compute(Op::bit_not, bit_word, input), if_clear));
 }
 
 // A count of bits, which ".wrap" takes modulo 32 and ".clamp" limits to 32.
 Operand bit_count(Builder& builder, size_t argument, bool clamps) {
-  return builder.compute(clamps ? Op::minimum : Op::bit_and, word, builder.read(argument, word),
+  return builder.compute(clamps ? Op::minimum : Op::bit_and, bit_word, builder.read(argument, bit_word),
                          builder.constant(clamps ? 32 : 31));
 }
 
@@ -50,17 +51,17 @@ bool take_clamping(Builder& builder) {
 Operand funnel_shift(Builder& builder) {
   const bool left = builder.take_one_of({"l", "r"}) == 0U;
   const Operand count = bit_count(builder, 3, take_clamping(builder));
-  const Operand both = builder.pack({builder.read(1, word), builder.read(2, word)}, word);
-  return builder.unpack(builder.compute(left ? Op::shift_left : Op::shift_right, Scalar::u64, both, count), word,
+  const Operand both = builder.pack({builder.read(1, bit_word), builder.read(2, bit_word)}, bit_word);
+  return builder.unpack(builder.compute(left ? Op::shift_left : Op::shift_right, Scalar::u64, both, count), bit_word,
                         left ? 1 : 0);
 }
 
 Operand find_bit(Builder& builder, Scalar type) {
   const Operand position = builder.compute(Op::highest_one, type, builder.read(1, type));
   if (builder.name() == "bfind" && !builder.take("shiftamt")) return position;
-  const Operand from_top = builder.compute(Op::subtract, word, builder.constant(bits_of(type) - 1), position);
+  const Operand from_top = builder.compute(Op::subtract, bit_word, builder.constant(bits_of(type) - 1), position);
   if (builder.name() == "clz") return from_top;
-  return builder.compute(Op::select, word, position, from_top,
+  return builder.compute(Op::select, bit_word, position, from_top,
                          builder.compare(Relation::less, Scalar::s32, position, builder.constant(0)));
 }
 
@@ -76,7 +77,7 @@ Operand integer_bits(Builder& builder, Scalar type) {
   const std::string_view name = builder.name();
   const auto operand = [&](size_t i) { return builder.read(i, type); };
   const auto position = [&](size_t i) {
-    return builder.compute(Op::bit_and, word, builder.read(i, word), builder.constant(255));
+    return builder.compute(Op::bit_and, bit_word, builder.read(i, bit_word), builder.constant(255));
   };
   if (name == "and" || name == "or" || name == "xor") {
     return builder.compute(name == "and"  ? Op::bit_and
@@ -87,14 +88,15 @@ Operand integer_bits(Builder& builder, Scalar type) {
   if (name == "not") return builder.compute(Op::bit_not, type, operand(1));
   if (name == "cnot") return builder.compare(Relation::equal, type, operand(1), builder.constant(0));
   if (name == "shl" || name == "shr")
-    return builder.compute(name == "shl" ? Op::shift_left : Op::shift_right, type, operand(1), builder.read(2, word));
+    return builder.compute(name == "shl" ? Op::shift_left : Op::shift_right, type, operand(1),
+                           builder.read(2, bit_word));
   if (name == "popc") return builder.compute(Op::count_ones, type, operand(1));
   if (name == "brev") return builder.compute(Op::reverse_bits, type, operand(1));
   if (name == "clz" || name == "bfind") return find_bit(builder, type);
   if (name == "bfe") return builder.compute(Op::extract_bits, type, operand(1), position(2), position(3));
   if (name == "bfi") return builder.compute(Op::insert_bits, type, operand(2), operand(1), position(3), position(4));
   if (bits_of(type) != 32) builder.refuse();
-  if (name == "prmt") return builder.compute(Op::permute_bytes, word, operand(1), operand(2), operand(3));
+  if (name == "prmt") return builder.compute(Op::permute_bytes, bit_word, operand(1), operand(2), operand(3));
   if (name == "shf") return funnel_shift(builder);
   if (name == "lop3") {
     if (builder.argument(4).kind != Argument::Kind::number) builder.refuse();
@@ -103,7 +105,7 @@ Operand integer_bits(Builder& builder, Scalar type) {
   const bool clamps = take_clamping(builder);
   if (name == "szext")
     return builder.compute(Op::extract_bits, type, operand(1), builder.constant(0), bit_count(builder, 2, clamps));
-  return builder.compute(Op::insert_bits, word, builder.constant(0), builder.constant(low_bits(32)),
+  return builder.compute(Op::insert_bits, bit_word, builder.constant(0), builder.constant(low_bits(32)),
                          bit_count(builder, 1, clamps), bit_count(builder, 2, clamps));
 }
 
@@ -122,7 +124,7 @@ bool lower_bits(Builder& builder) {
   } else if (is_float(type)) {
     builder.write_result(copy_sign(builder, type), type);
   } else {
-    builder.write_result(integer_bits(builder, type), builder.is_one_of({"popc", "clz", "bfind"}) ? word : type);
+    builder.write_result(integer_bits(builder, type), builder.is_one_of({"popc", "clz", "bfind"}) ? bit_word : type);
   }
   return true;
 }

@@ -125,6 +125,7 @@ bool lower_comparison_or_conversion(Builder& builder);
 bool lower_memory(Builder& builder);
 bool lower_synchronisation(Builder& builder);
 bool lower_matrix(Builder& builder);
+bool lower_texture(Builder& builder);
 
 /// An address tells its own space, so the one that an opcode names is dropped.
 void take_address_space(Builder& builder);

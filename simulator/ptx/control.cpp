@@ -186,7 +186,8 @@ void Builder::lower_statement() {
     modifiers_.push_back(opcode.substr(dot + 1, opcode.find('.', dot + 1) - dot - 1));
   }
   const bool known = lower_control() || lower_memory(*this) || lower_arithmetic(*this) || lower_bits(*this) ||
-                     lower_comparison_or_conversion(*this) || lower_synchronisation(*this) || lower_matrix(*this);
+                     lower_comparison_or_conversion(*this) || lower_synchronisation(*this) || lower_matrix(*this) ||
+                     lower_texture(*this);
   if (!known || !modifiers_.empty()) refuse();
 }
 

@@ -13,9 +13,9 @@ struct PtxOptions {
   bool (*is_users_file)(std::string_view path) = nullptr;
 };
 
-/// Lowers one kernel and all that it calls. Lines need PTX that was compiled with -G or -lineinfo. A texture object is
-/// the address of a binding of 32-bit texels. Throws `unsupported`, naming whatever the kernel uses that is not
-/// implemented, and `usage` for text that is not PTX.
+/// Lowers one kernel and all that it calls. Lines need PTX that was compiled with -G or -lineinfo. A texture or a
+/// surface is the address of a binding that has a `texture`. Throws `unsupported`, naming whatever the kernel uses that
+/// is not implemented, and `usage` for text that is not PTX.
 Program lower_ptx(std::string_view text, const PtxOptions& options = {});
 
 }  // namespace twinbench::sim
