@@ -15,60 +15,44 @@ namespace {
   throw Error(Failure::usage, fmt::format("'{}' {}", text, why));
 }
 
-/// Reads "base^exponent+offset" from left to right.
-class CountReader {
- public:
-  explicit CountReader(std::string_view text) : text_(text), rest_(text) {}
+constexpr std::string_view not_a_count = "is not a count such as 1000003, 2^24 or 2^31+1";
+constexpr std::string_view past_64_bits = "does not fit in 64 bits";
 
-  uint64_t read() {
-    uint64_t count = digits();
-    if (take('^')) {
-      count = power(count, digits());
-      if (take('+')) {
-        if (__builtin_add_overflow(count, digits(), &count)) too_large();
-      } else if (take('-')) {
-        if (__builtin_sub_overflow(count, digits(), &count)) refuse(text_, "is negative");
-      }
-    }
-    if (!rest_.empty()) malformed();
-    return count;
+/// Cuts a whole number from the front of `rest`, which is the end of `text`.
+uint64_t cut_digits(std::string_view& rest, std::string_view text) {
+  uint64_t number = 0;
+  const auto [end, problem] = std::from_chars(rest.data(), rest.data() + rest.size(), number);
+  if (problem != std::errc()) refuse(text, problem == std::errc::result_out_of_range ? past_64_bits : not_a_count);
+  rest.remove_prefix(size_t(end - rest.data()));
+  return number;
+}
+
+uint64_t whole_power(uint64_t base, uint64_t exponent, std::string_view text) {
+  if (base < 2) return exponent == 0 ? 1 : base;
+  uint64_t product = 1;
+  for (; exponent > 0; --exponent) {
+    if (__builtin_mul_overflow(product, base, &product)) refuse(text, past_64_bits);
   }
-
- private:
-  [[noreturn]] void too_large() const { refuse(text_, "does not fit in 64 bits"); }
-  [[noreturn]] void malformed() const { refuse(text_, "is not a count such as 1000003, 2^24 or 2^31+1"); }
-
-  bool take(char sign) {
-    if (!rest_.starts_with(sign)) return false;
-    rest_.remove_prefix(1);
-    return true;
-  }
-
-  uint64_t digits() {
-    uint64_t number = 0;
-    const auto [end, problem] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
-    if (problem == std::errc::result_out_of_range) too_large();
-    if (problem != std::errc()) malformed();
-    rest_.remove_prefix(size_t(end - rest_.data()));
-    return number;
-  }
-
-  [[nodiscard]] uint64_t power(uint64_t base, uint64_t exponent) const {
-    if (base < 2) return exponent == 0 ? 1 : base;
-    uint64_t product = 1;
-    for (; exponent > 0; --exponent) {
-      if (__builtin_mul_overflow(product, base, &product)) too_large();
-    }
-    return product;
-  }
-
-  std::string_view text_;
-  std::string_view rest_;
-};
+  return product;
+}
 
 }  // namespace
 
-uint64_t parse_count(std::string_view text) { return CountReader(text).read(); }
+uint64_t parse_count(std::string_view text) {
+  std::string_view rest = text;
+  const auto number_after_sign = [&] { return cut_digits(rest = rest.substr(1), text); };
+  uint64_t count = cut_digits(rest, text);
+  if (rest.starts_with('^')) {
+    count = whole_power(count, number_after_sign(), text);
+    if (rest.starts_with('+')) {
+      if (__builtin_add_overflow(count, number_after_sign(), &count)) refuse(text, past_64_bits);
+    } else if (rest.starts_with('-')) {
+      if (__builtin_sub_overflow(count, number_after_sign(), &count)) refuse(text, "is negative");
+    }
+  }
+  if (!rest.empty()) refuse(text, not_a_count);
+  return count;
+}
 
 double parse_real(std::string_view text) {
   const std::string_view number = text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;

@@ -21,6 +21,16 @@ void parallel_tasks(uint64_t count, const std::function<void(uint64_t)>& task);
 /// Calls `body(begin, end)` for each chunk of `grain` indices. The chunks do not depend on the number of cores.
 void parallel_for(uint64_t count, const std::function<void(uint64_t, uint64_t)>& body, uint64_t grain = default_grain);
 
+/// Calls `body(i)` for each index, a chunk of them to a core.
+template <class F>
+void parallel_each(uint64_t count, const F& body, uint64_t grain = default_grain) {
+  const auto chunk = [&](uint64_t begin, uint64_t end) {
+    const F local = body;  // which the body's stores cannot alias
+    for (uint64_t i = begin; i < end; ++i) local(i);
+  };
+  parallel_for(count, chunk, grain);
+}
+
 /// What `body(begin, end)` returns for each chunk, in order.
 template <class F>
 auto parallel_map(uint64_t count, const F& body, uint64_t grain = default_grain) {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "twinbench/error.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/base/lists.hpp"
 
 namespace twinbench {
 namespace {
@@ -15,10 +16,6 @@ std::string_view phase_title(std::string_view line) {
   const size_t digits = title.find_first_not_of("0123456789");
   const bool numbered = digits != 0 && digits != std::string_view::npos && title.substr(digits).starts_with(". ");
   return numbered ? title : std::string_view{};
-}
-
-void add_once(std::vector<std::string>& names, const std::string& name) {
-  if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
 }
 
 /// The helpers that a kernel includes and that have phases of their own: it cannot be followed without them.
@@ -53,12 +50,8 @@ std::vector<Plan> sample_plans(const Algorithm& algorithm, const Variant& varian
                        .shape = shape,
                        .options = {option::length(shape[0]), option::capacity(shape[0]), option::radius(1)}};
       const Task heavy{type, shape, {option::value_type(type), option::bins(1 << 20), option::filter({15, 15})}};
-      for (const Task& task : {usual, heavy}) {
-        try {
-          plans.push_back(make_plan(algorithm, variant, task, typical_gpu()));
-        } catch (const Error&) {
-          continue;  // no algorithm takes them all
-        }
+      for (const Task& task : {usual, heavy}) {  // no algorithm takes them all
+        error_of([&] { plans.push_back(make_plan(algorithm, variant, task, typical_gpu())); });
       }
     }
   }

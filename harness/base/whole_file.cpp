@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "harness/base/contents.hpp"
@@ -52,14 +51,14 @@ class File {
 };
 
 /// A new file beside the target, which is removed unless it takes the target's place.
-class Draft {
+class PartialFile {
  public:
-  explicit Draft(const std::string& path)
+  explicit PartialFile(const std::string& path)
       : target_(follow_links(path)),
         own_(target_.parent_path() / fmt::format(".twinbench-{}.part", getpid())),
         file_(own_, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, path) {}
-  Draft(Draft&&) = delete;
-  ~Draft() { unlink(own_.c_str()); }
+  PartialFile(PartialFile&&) = delete;
+  ~PartialFile() { unlink(own_.c_str()); }
 
   void publish(std::initializer_list<std::string_view> pieces) const {
     struct stat old {};
@@ -95,7 +94,7 @@ bool is_stream(const std::string& path) {
 }
 
 void require_writable(const std::string& path) {
-  if (!is_stream(path)) const Draft trial(path);
+  if (!is_stream(path)) const PartialFile trial(path);
 }
 
 void reserve_output(const std::string& path, OutputUse use) {
@@ -104,20 +103,10 @@ void reserve_output(const std::string& path, OutputUse use) {
   require_writable(path);
 }
 
-void require_own_paths(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs) {
-  const FileGuard guard;
-  for (const std::string& path : inputs) note_input(path);
-  for (const std::string& path : outputs) {
-    if (is_stream(path)) continue;
-    std::ranges::count(outputs, path) > 1 ? note_output(path) : note_write(path);
-    require_writable(path);
-  }
-}
-
 void write_whole_file(const std::string& path, std::initializer_list<std::string_view> pieces) {
   if (is_stream(path)) return File(path, O_WRONLY | O_APPEND, path).write(pieces);
   note_write(path);
-  Draft(path).publish(pieces);
+  PartialFile(path).publish(pieces);
 }
 
 std::string read_whole_file(const std::string& path) { return std::string(FileContents(path).bytes()); }

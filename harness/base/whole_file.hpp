@@ -4,7 +4,6 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "harness/base/file_guard.hpp"
 
@@ -18,7 +17,6 @@ bool is_stream(const std::string& path);
 void require_writable(const std::string& path);
 /// The same, and from now on the `FileGuard` refuses any other use of the file. Call it once for each output.
 void reserve_output(const std::string& path, OutputUse use = OutputUse::replace);
-void require_own_paths(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs = {});
 
 /// Writes the pieces beside `path`, then renames them onto it.
 /// A link is followed; a device or pipe is written in place.

@@ -4,24 +4,15 @@
 
 #include <algorithm>
 
+#include "harness/base/errors.hpp"
+#include "harness/base/lists.hpp"
 #include "harness/measure/saved_tuning.hpp"
-#include "twinbench/error.hpp"
 
 namespace twinbench {
 namespace {
 
-bool makes_sense(const Algorithm& algorithm, const Task& task) {
-  try {
-    algorithm.operands(task);
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 void add_on_each_input(std::vector<Case>& cases, const CheckRequest& request, const Case& one) {
-  if (request.distributions.empty()) cases.push_back(one);
-  for (const Distribution distribution : request.distributions) {
+  for (const Distribution distribution : or_else(request.distributions, {one.input.distribution})) {
     cases.push_back({one.task, {distribution, one.input.seed}});
   }
 }
@@ -31,10 +22,10 @@ std::vector<Case> from_table(const CheckRequest& request, const Algorithm& algor
   const Problem& problem = find_problem(algorithm.name);
   const bool named = !request.types.empty();
   std::vector<Case> cases;
-  for (const Type type : named ? request.types : std::vector(all_types.begin(), all_types.end())) {
+  for (const Type type : or_else(request.types, problem.types)) {
     for (const Case& row : table_cases(problem, type, usual_depth(problem, type, slow_device, named), request.seed)) {
       for (const Task& task : apply_options(request.options, algorithm, row.task)) {
-        if (makes_sense(algorithm, task)) add_on_each_input(cases, request, {task, row.input});
+        if (!error_of([&] { algorithm.operands(task); })) add_on_each_input(cases, request, {task, row.input});
       }
     }
   }
@@ -96,9 +87,8 @@ void check_algorithm(const CheckRequest& request, const Algorithm& algorithm, co
 }  // namespace
 
 CheckReport check_routes(const CheckRequest& request, const Progress& progress, const Backends& backends) {
-  const auto chosen = request.algorithms.empty()
-                          ? algorithms_in({Group::core, Group::building_block, Group::application})
-                          : request.algorithms;
+  const auto chosen =
+      or_else(request.algorithms, algorithms_in({Group::core, Group::building_block, Group::application}));
   request.validate(chosen);
   if (request.machine.routes == std::vector{Route::cpu}) {
     throw Error(Failure::usage, "the cpu route is the reference: name a route to check against it");
@@ -109,17 +99,14 @@ CheckReport check_routes(const CheckRequest& request, const Progress& progress, 
   }
   SavedTuning saved(request.tuning_file, progress);
   const Machine machine(request.machine, backends, progress);
-  CheckReport report{{machine.describe(), false}};
-  try {
+  CheckReport report{{}, {machine.describe(), false}};
+  report.keep_outcome(machine, [&] {
     for (const Algorithm* algorithm : chosen) check_algorithm(request, *algorithm, machine, saved, progress, report);
     report.results.complete = true;
-  } catch (...) {
-    report.stopped_by = std::current_exception();
-  }
+  });
   request.invocation.record(report.results.machine);
   report.results.machine.seed = request.seed;
   report.results.machine.tuning = saved.path_in_use();
-  report.validation_messages = machine.validation_messages();
   return report;
 }
 

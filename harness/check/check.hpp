@@ -1,8 +1,6 @@
 // `check`: correctness only, over each problem's table of cases, chosen sizes, or a soak.
 #pragma once
 
-#include <exception>
-
 #include "harness/check/conformance.hpp"
 
 namespace twinbench {
@@ -17,12 +15,9 @@ struct CheckRequest : CaseRequest {
   std::function<void(const Algorithm&, const std::vector<Tally>&)> on_algorithm = [](const auto&, const auto&) {};
 };
 
-struct CheckReport {
+struct CheckReport : WorkReport {
   Results results;
   Tally total;
-  uint64_t validation_messages = 0;
-  /// Why `results` is not complete: Ctrl-C, a case that makes no sense, or what a callback threw. Else null.
-  std::exception_ptr stopped_by;
 };
 
 /// By default it checks every variant and type of every algorithm; a soak takes `tuned` and the problem's own type.

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <exception>
 
+#include "harness/base/errors.hpp"
 #include "harness/base/interrupt.hpp"
+#include "harness/base/lists.hpp"
 #include "harness/base/parallel.hpp"
 #include "harness/measure/bound_plan.hpp"
 #include "harness/measure/calibration.hpp"
 #include "harness/measure/fit.hpp"
-#include "twinbench/error.hpp"
 
 namespace twinbench {
 namespace {
@@ -26,11 +26,9 @@ constexpr uint64_t most_errors = 3;
 
 /// Options count as much as the shape: ten values may be scattered into a billion sums.
 uint64_t host_bytes_of(const Algorithm& algorithm, const Case& one) {
-  try {
-    return Trial::host_bytes_needed(algorithm.operands(one.task));
-  } catch (const Error&) {
-    return UINT64_MAX;  // planning it fails in the same way, and says why
-  }
+  uint64_t bytes = UINT64_MAX;  // if the task makes no sense, which planning it will report
+  error_of([&] { bytes = Trial::host_bytes_needed(algorithm.operands(one.task)); });
+  return bytes;
 }
 
 bool is_small(const Algorithm& algorithm, const Case& one) {
@@ -49,51 +47,68 @@ size_t batch_length(const Algorithm& algorithm, std::span<const Case> cases) {
 
 bool takes(const Contender& contender, const Case& one) {
   const bool special_floats = is_float(one.task.type) && one.input.distribution == Distribution::special;
-  return std::ranges::count(contender.variant->types, one.task.type) != 0 &&
-         !(contender.route == Route::vendor && special_floats);
+  return is_among(one.task.type, contender.variant->types) && !(contender.route == Route::vendor && special_floats);
 }
 
-/// One contender's part in one one.
-struct Attempt {
-  bool open = false;  ///< Still to run.
-  Plan plan;
-  std::optional<Arrays> outputs;  ///< CUDA's, until Vulkan's have been compared with them.
+/// A case of the batch in hand.
+struct BatchCase : Case {
+  bool wanted = false;  ///< Some contender is still to run it.
+  std::optional<Trial> trial;
+  std::optional<Error> no_trial;       ///< Why the trial could not be made.
+  std::optional<Arrays> cuda_outputs;  ///< Kept until those of `awaited_twin` have been compared with them.
+  std::optional<size_t> awaited_twin;
 };
 
+/// One contender's part in one case.
+struct Attempt {
+  size_t contender = 0;
+  BatchCase* one = nullptr;
+  bool open = true;  ///< Still to run.
+  Plan plan;
+};
+
+/// Takes a batch of cases through each step together, so that the cores can share generating and compiling.
 class BatchRunner {
  public:
   explicit BatchRunner(const Conformance& suite) : suite_(suite), algorithm_(find_algorithm(suite.problem->name)) {
-    for (const Contender& contender : suite.contenders) tallies_.push_back({contender});
+    // Each twin runs straight after CUDA, whose outputs can then go.
+    for (size_t c = 0; c < suite.contenders.size(); ++c) {
+      tallies.push_back({suite.contenders[c]});
+      add_once(order_, c);
+      if (const auto twin = twin_of(c)) add_once(order_, *twin);
+    }
   }
 
   void run_batch(std::span<const Case> cases) {
-    cases_ = cases;
+    cases_ = map_each(cases, [](const Case& one) { return BatchCase{one}; });
     attempts_.clear();
-    attempts_.resize(cases.size() * tallies_.size());
-    for_each_attempt([&](size_t c, size_t p) {
-      attempt(c, p).open = takes(suite_.contenders[c], cases[p]) && tallies_[c].errors < most_errors;
-    });
-    if (!is_small(algorithm_, cases[0])) refuse_what_cannot_fit();
-    make_trials();
-    make_plans();
-    // Each twin runs straight after CUDA, whose outputs can then go.
-    for (size_t c = 0; c < tallies_.size(); ++c) {
-      run_contender(c);
-      if (const auto twin = twin_of(c)) run_contender(*twin, c);
+    for (const size_t c : order_) {
+      for (BatchCase& one : cases_) attempts_.push_back({c, &one, takes(suite_.contenders[c], one)});
     }
+    const bool huge = host_bytes_of(algorithm_, cases[0]) > batch_bytes;
+    if (huge) workspaces_.release();
+    for_each_open([&](Attempt& attempt, const Contender& who) {
+      if (!is_small(algorithm_, *attempt.one))
+        plan_for(who, attempt.one->task, {who.device->free_bytes(), host_bytes_});
+      attempt.one->wanted = true;
+    });
+    parallel_tasks(cases_.size(), [&](uint64_t i) {
+      BatchCase& one = cases_[i];
+      if (one.wanted) one.no_trial = error_of([&] { one.trial.emplace(*suite_.problem, one.task, one.input); });
+    });
+    make_plans();
+    for_each_open([&](Attempt& attempt, const Contender& who) {
+      throw_if_interrupted();
+      if (huge) workspaces_.release();
+      run(attempt, workspaces_.on(*who.device));
+    });
+    if (huge) workspaces_.release();
+    cases_.clear();
   }
 
-  std::vector<Tally> take_tallies() { return std::move(tallies_); }
+  std::vector<Tally> tallies;
 
  private:
-  Attempt& attempt(size_t contender, size_t index) { return attempts_[contender * cases_.size() + index]; }
-
-  void for_each_attempt(const std::function<void(size_t, size_t)>& visit) const {
-    for (size_t c = 0; c < tallies_.size(); ++c) {
-      for (size_t p = 0; p < cases_.size(); ++p) visit(c, p);
-    }
-  }
-
   /// The Vulkan contender with the same variant, if `contender` is CUDA's.
   [[nodiscard]] std::optional<size_t> twin_of(size_t contender) const {
     const auto& all = suite_.contenders;
@@ -103,134 +118,85 @@ class BatchRunner {
     return std::nullopt;
   }
 
-  [[nodiscard]] std::string command(size_t contender, const Case& one) const {
-    const Contender& who = suite_.contenders[contender];
-    const Tuning tuning = tuning_for(who, one.task);
+  Plan plan_for(const Contender& who, const Task& task, const Room& room) const {
+    return plan_within(room, algorithm_, *who.variant, task, who.device->capabilities(), suite_.tuning(who, task));
+  }
+
+  [[nodiscard]] std::string command(const Attempt& attempt) const {
+    const Contender& who = suite_.contenders[attempt.contender];
+    const Case& one = *attempt.one;
+    const Tuning tuning = suite_.tuning(who, one.task);
     const std::string settings = tuning.empty() ? "" : " --set " + format_settings(tuning);
     return fmt::format("twinbench check {} --route {}{} {} --input {} --seed {}{}{}", algorithm_.name, name(who.route),
                        runs_twins(who.route) ? " --variant " + who.variant->name : "", task_flags(algorithm_, one.task),
                        name(one.input.distribution), one.input.seed, settings, suite_.flags);
   }
 
-  [[nodiscard]] CaseResult make_result(size_t c, size_t p, Status status, std::string reason) const {
-    const Contender& who = suite_.contenders[c];
-    return {c,
-            {.subject = subject_of(algorithm_, cases_[p].task, name(cases_[p].input.distribution)),
-             .variant = who.variant->name,
-             .route = std::string(name(who.route)),
-             .library = who.route == Route::vendor ? who.variant->name : "",
-             .status = status,
-             .reason = std::move(reason)}};
+  void conclude(Attempt& attempt, CaseResult& result, Status status, std::string reason) {
+    attempt.open = false;
+    result.row.status = status;
+    result.row.reason = std::move(reason);
+    tallies[attempt.contender].add(result);
+    suite_.on_result(result);
   }
 
-  void conclude(size_t p, const CaseResult& result) {
-    attempt(result.contender, p).open = false;
-    tallies_[result.contender].add(result);
-    if (suite_.on_result) suite_.on_result(result);
+  [[nodiscard]] CaseResult blank_result(const Attempt& attempt) const {
+    const Subject subject = subject_of(algorithm_, attempt.one->task, name(attempt.one->input.distribution));
+    return {attempt.contender, blank_row(suite_.contenders[attempt.contender], subject)};
   }
 
-  /// Does a stage of an open attempt, which a refusal or a device error concludes.
-  void advance(size_t c, size_t p, const std::function<void()>& stage) {
-    if (!attempt(c, p).open || tallies_[c].errors >= most_errors) return;
-    try {
-      stage();
-    } catch (const Error& error) {
-      if (error.failure() == Failure::usage) throw;
-      const bool fault = error.failure() == Failure::device;
-      CaseResult result = make_result(c, p, fault ? Status::error : Status::unsupported, error.what());
-      if (fault) result.report = fmt::format("{}\nto reproduce: {}\n", error.what(), command(c, cases_[p]));
-      conclude(p, result);
+  /// Does a step of each open attempt. A refusal or a device error concludes that attempt.
+  void for_each_open(const std::function<void(Attempt&, const Contender&)>& step) {
+    for (Attempt& attempt : attempts_) {
+      if (!attempt.open || tallies[attempt.contender].errors >= most_errors) continue;
+      const std::optional<Error> error = error_of([&] { step(attempt, suite_.contenders[attempt.contender]); });
+      if (!error) continue;
+      if (error->failure() == Failure::usage) throw Error(*error);
+      const bool fault = error->failure() == Failure::device;
+      CaseResult result = blank_result(attempt);
+      if (fault) result.report = fmt::format("{}\nto reproduce: {}\n", error->what(), command(attempt));
+      conclude(attempt, result, fault ? Status::error : Status::unsupported, error->what());
     }
-  }
-
-  [[nodiscard]] Tuning tuning_for(const Contender& who, const Task& task) const {
-    return suite_.tuning ? suite_.tuning(who, task) : Tuning{};
-  }
-
-  void release_if_huge() {
-    if (host_bytes_of(algorithm_, cases_[0]) > batch_bytes) workspaces_.release();
-  }
-
-  void refuse_what_cannot_fit() {
-    release_if_huge();
-    trials_.clear();
-    for_each_attempt([&](size_t c, size_t p) {
-      advance(c, p, [&] {
-        const Contender& who = suite_.contenders[c];
-        const Task& task = cases_[p].task;
-        plan_within({who.device->free_bytes(), host_bytes_}, algorithm_, *who.variant, task, who.device->capabilities(),
-                    tuning_for(who, task));
-      });
-    });
-  }
-
-  void make_trials() {
-    trials_.clear();
-    trials_.resize(cases_.size());
-    std::vector<std::exception_ptr> failures(cases_.size());
-    parallel_tasks(cases_.size(), [&](uint64_t p) {
-      bool wanted = false;
-      for (size_t c = 0; c < tallies_.size(); ++c) wanted = wanted || attempt(c, p).open;
-      try {
-        if (wanted) trials_[p].emplace(*suite_.problem, cases_[p].task, cases_[p].input);
-      } catch (const Error&) {
-        failures[p] = std::current_exception();
-      }
-    });
-    for_each_attempt([&](size_t c, size_t p) {
-      if (failures[p]) advance(c, p, [&] { std::rethrow_exception(failures[p]); });
-    });
   }
 
   void make_plans() {
     std::vector<std::pair<Device*, const Plan*>> plans;
-    for_each_attempt([&](size_t c, size_t p) {
-      advance(c, p, [&] {
-        const Contender& who = suite_.contenders[c];
-        const Task& task = trials_[p]->task();
-        Plan& plan = attempt(c, p).plan;
-        plan = plan_within({UINT64_MAX, UINT64_MAX}, algorithm_, *who.variant, task, who.device->capabilities(),
-                           tuning_for(who, task));
-        plans.emplace_back(who.device, &plan);
-      });
+    for_each_open([&](Attempt& attempt, const Contender& who) {
+      if (attempt.one->no_trial) throw Error(*attempt.one->no_trial);
+      attempt.plan = plan_for(who, attempt.one->trial->task(), {UINT64_MAX, UINT64_MAX});
+      plans.emplace_back(who.device, &attempt.plan);
     });
     compile_in_parallel(plans);
   }
 
-  void run_contender(size_t c, std::optional<size_t> cuda_twin = {}) {
-    Workspace& workspace = workspaces_.on(*suite_.contenders[c].device);
-    for (size_t p = 0; p < cases_.size(); ++p) {
-      throw_if_interrupted();
-      const std::optional<Arrays> twin = cuda_twin ? std::exchange(attempt(*cuda_twin, p).outputs, {}) : std::nullopt;
-      advance(c, p, [&] {
-        Outcome outcome = trials_[p]->run(workspace, attempt(c, p).plan);
-        const OutputCheck& verdict = outcome.verdict;
-        CaseResult result = make_result(c, p, verdict.passed() ? Status::pass : Status::fail, verdict.summary());
-        record_plan(attempt(c, p).plan, result.row);
-        result.row.bytes = trials_[p]->useful_bytes();
-        result.flushed = verdict.flushed();
-        if (result.flushed != 0) result.row.notes.emplace_back("subnormals were flushed to zero");
-        if (!verdict.passed()) {
-          result.report = verdict.report(command(c, cases_[p]));
-        } else if (twin) {
-          result.from_twin = difference(*twin, outcome.outputs);
-        } else if (twin_of(c)) {
-          attempt(c, p).outputs = std::move(outcome.outputs);
-        }
-        conclude(p, result);
-      });
+  void run(Attempt& attempt, Workspace& workspace) {
+    BatchCase& one = *attempt.one;
+    const std::optional<Arrays> earlier = std::exchange(one.cuda_outputs, {});
+    Outcome outcome = one.trial->run(workspace, attempt.plan);
+    const OutputCheck& verdict = outcome.verdict;
+    CaseResult result = blank_result(attempt);
+    record_plan(attempt.plan, result.row);
+    result.row.bytes = one.trial->useful_bytes();
+    result.flushed = verdict.flushed();
+    if (result.flushed != 0) result.row.notes.emplace_back("subnormals were flushed to zero");
+    if (!verdict.passed()) {
+      result.report = verdict.report(command(attempt));
+    } else if (earlier && one.awaited_twin == attempt.contender) {
+      result.from_twin = difference(*earlier, outcome.outputs);
+    } else if (twin_of(attempt.contender)) {
+      one.awaited_twin = twin_of(attempt.contender);
+      one.cuda_outputs = std::move(outcome.outputs);
     }
-    release_if_huge();
+    conclude(attempt, result, verdict.passed() ? Status::pass : Status::fail, verdict.summary());
   }
 
   const Conformance& suite_;
   const Algorithm& algorithm_;
   /// Read once, since the memory that is kept from one case for the next would count as taken.
   const uint64_t host_bytes_ = available_host_bytes();
-  std::vector<Tally> tallies_;
+  std::vector<size_t> order_;  ///< The contenders, in the order in which they run.
   Workspaces workspaces_;
-  std::span<const Case> cases_;
-  std::vector<std::optional<Trial>> trials_;
+  std::vector<BatchCase> cases_;
   std::vector<Attempt> attempts_;
 };
 
@@ -243,6 +209,7 @@ Depth usual_depth(const Problem& problem, Type type, bool slow_device, bool name
 
 std::vector<Case> table_cases(const Problem& problem, Type type, Depth depth, uint64_t seed) {
   std::vector<Case> cases;
+  if (!is_among(type, problem.types)) return cases;
   for (const TableCase& row : problem.cases(type, depth)) cases.push_back({row.task, {row.distribution, seed++}});
   return cases;
 }
@@ -273,7 +240,7 @@ std::vector<Tally> Conformance::run(std::span<const Case> cases) const {
     runner.run_batch(cases.first(count));
     cases = cases.subspan(count);
   }
-  return runner.take_tallies();
+  return runner.tallies;
 }
 
 }  // namespace twinbench

@@ -47,9 +47,9 @@ struct Tally {
 struct Conformance {
   const Problem* problem = nullptr;
   std::vector<Contender> contenders;
-  std::function<void(const CaseResult&)> on_result;
-  /// The launch settings for a task. May be empty.
-  std::function<Tuning(const Contender&, const Task&)> tuning;
+  std::function<void(const CaseResult&)> on_result = [](const CaseResult&) {};
+  /// The launch settings for a task.
+  std::function<Tuning(const Contender&, const Task&)> tuning = [](auto&, auto&) { return Tuning{}; };
   /// What a reproducing command needs besides the case itself, each flag after a space: " --limit groups=7".
   std::string flags;
 

@@ -16,14 +16,7 @@ constexpr uint64_t most_reports = 3;
 Cell count_cell(uint64_t count, Style style) { return count == 0 ? Cell() : Cell(std::to_string(count), style); }
 
 std::string tally_table(const std::vector<Tally>& tallies) {
-  Table table({{"variant"},
-               {"route"},
-               {"passed", true},
-               {"failed", true},
-               {"errors", true},
-               {"refused", true},
-               {"against CUDA"},
-               {"notes"}});
+  Table table(columns_of("variant|route|>passed|>failed|>errors|>refused|against CUDA|notes"));
   for (const Tally& tally : tallies) {
     std::string notes = tally.flushed == 0 ? "" : fmt::format("subnormals flushed in {}", tally.flushed);
     if (tally.refused != 0) notes += (notes.empty() ? "" : "; ") + tally.first_refusal;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "harness/base/interrupt.hpp"
+#include "harness/base/lists.hpp"
 #include "harness/cli/flags.hpp"
 #include "harness/report/comparison_text.hpp"
 #include "harness/report/terminal.hpp"
@@ -105,8 +106,7 @@ int run_compare(const Arguments& arguments) {
 }  // namespace
 
 Command compare_command() {
-  std::vector<std::string> core;
-  for (const Algorithm* algorithm : algorithms_in({Group::core})) core.push_back(algorithm->name);
+  std::vector<std::string> core = map_each(algorithms_in({Group::core}), &Algorithm::name);
   const std::string last = core.back();
   core.pop_back();
   return {"compare",

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "harness/base/build_info.hpp"
+#include "harness/base/lists.hpp"
 #include "harness/cli/flags.hpp"
 #include "harness/machine/pairing.hpp"
 #include "harness/measure/fit.hpp"
@@ -99,7 +100,7 @@ int doctor(const Arguments& arguments) {
     if (!diagnosis) ++working;
   }
   std::optional<Diagnosis> no_layer;
-  if (std::find(layers.begin(), layers.end(), "VK_LAYER_KHRONOS_validation") == layers.end()) {
+  if (!is_among("VK_LAYER_KHRONOS_validation", layers)) {
     no_layer = {"not installed; only --validate and the tests need it", "Install vulkan-validationlayers."};
   }
   print(finding("Validation layer", "installed", no_layer));

@@ -4,28 +4,23 @@
 
 #include <algorithm>
 
+#include "harness/base/lists.hpp"
 #include "harness/base/numbers.hpp"
 #include "harness/base/text.hpp"
-#include "harness/base/whole_file.hpp"
 #include "names.hpp"
 
 namespace twinbench {
 namespace {
 
-template <class T>
-void add_once(std::vector<T>& list, const T& item) {
-  if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
-}
-
 /// The "name=value" items of a flag.
-std::map<std::string, uint64_t> read_assignments(const Arguments& arguments, const std::string& flag, uint64_t most) {
-  std::map<std::string, uint64_t> values;
+Tuning read_assignments(const Arguments& arguments, const std::string& flag) {
+  Tuning values;
   for (const std::string& item : arguments.list(flag)) {
     const std::vector<std::string> sides = split(item, '=');
     if (sides.size() != 2) throw Error(Failure::usage, fmt::format("{} takes NAME=VALUE, not '{}'", flag, item));
     const uint64_t number = parse_count(sides[1]);
-    if (number > most) throw Error(Failure::usage, fmt::format("{} {}: the most is {}", flag, item, most));
-    values[sides[0]] = number;
+    if (number > UINT32_MAX) throw Error(Failure::usage, fmt::format("{} {}: the most is {}", flag, item, UINT32_MAX));
+    values[sides[0]] = uint32_t(number);
   }
   return values;
 }
@@ -46,9 +41,9 @@ Limits read_limits(const Arguments& arguments) {
       {"image", [](Limits& limits, uint32_t n) { limits.image_side = n; }},
   }};
   Limits limits = Limits::none();
-  for (const auto& [wanted, number] : read_assignments(arguments, "--limit", UINT32_MAX)) {
+  for (const auto& [wanted, number] : read_assignments(arguments, "--limit")) {
     if (number == 0) throw Error(Failure::usage, "--limit " + wanted + " must be at least 1");
-    find_named(table, wanted, "limit", [](const Limit& limit) { return limit.name; }).set(limits, uint32_t(number));
+    find_named(table, wanted, "limit", [](const Limit& limit) { return limit.name; }).set(limits, number);
   }
   return limits;
 }
@@ -128,13 +123,7 @@ OptionTexts read_options(const Arguments& arguments, const std::vector<const Alg
 
 Flags setting_flags() { return {{"--set", "NAME=N,...", "Launch settings; `twinbench list ALGORITHM` names them"}}; }
 
-Tuning read_settings(const Arguments& arguments) {
-  Tuning tuning;
-  for (const auto& [setting, number] : read_assignments(arguments, "--set", UINT32_MAX)) {
-    tuning[setting] = uint32_t(number);
-  }
-  return tuning;
-}
+Tuning read_settings(const Arguments& arguments) { return read_assignments(arguments, "--set"); }
 
 Flags tuning_flags() {
   return {{"--tuning", "FILE|none", "The settings that `tune` saved (default: ~/.config/twinbench/tuning.json)"}};

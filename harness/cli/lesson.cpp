@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "harness/base/lists.hpp"
 #include "harness/base/text.hpp"
 #include "harness/base/twins.hpp"
 #include "harness/cli/flags.hpp"
@@ -23,16 +24,10 @@ std::string list_of_lessons() {
 
 std::vector<const lessons::Lesson*> read_lessons(const Arguments& arguments) {
   std::vector<const lessons::Lesson*> chosen;
-  const auto add = [&](const lessons::Lesson& lesson) {
-    if (std::find(chosen.begin(), chosen.end(), &lesson) == chosen.end()) chosen.push_back(&lesson);
-  };
   for (const std::string& word : arguments.positionals) {
     for (const std::string& name : split(word, ',')) {
-      if (name == "all") {
-        std::for_each(lessons::all_lessons().begin(), lessons::all_lessons().end(), add);
-      } else {
-        add(lessons::find_lesson(name));
-      }
+      const auto named = name == "all" ? std::span(lessons::all_lessons()) : std::span(&lessons::find_lesson(name), 1);
+      for (const lessons::Lesson& lesson : named) add_once(chosen, &lesson);
     }
   }
   return chosen;

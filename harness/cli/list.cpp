@@ -1,6 +1,8 @@
 // `twinbench list`: what exists.
 #include <fmt/core.h>
 
+#include "harness/base/errors.hpp"
+#include "harness/base/lists.hpp"
 #include "harness/cli/flags.hpp"
 #include "harness/problems/problem.hpp"
 #include "harness/report/terminal.hpp"
@@ -16,11 +18,9 @@ std::string other_variant(Route route, const Algorithm& algorithm) {
 std::string list_of_algorithms() {
   Table table({{"algorithm"}, {"result"}, {"variants"}, {"fragment"}, {"vendor"}});
   for (const Algorithm& algorithm : algorithms()) {
-    std::vector<std::string> variants;
-    for (const Variant& variant : algorithm.variants) variants.push_back(variant.name);
     table.add({{algorithm.name, Style::bold},
                algorithm.summary,
-               join(variants, " "),
+               join(map_each(algorithm.variants, &Variant::name), " "),
                other_variant(Route::fragment, algorithm),
                other_variant(Route::vendor, algorithm)});
   }
@@ -33,23 +33,19 @@ std::string list_of_algorithms() {
 std::vector<Setting> typical_settings(const Algorithm& algorithm, const Variant& variant) {
   const Problem& problem = find_problem(algorithm.name);
   const Capabilities roomy{.api = Api::cuda, .nvidia = true, .multiprocessors = 128, .limits = Limits::none()};
-  try {
-    return make_plan(algorithm, variant, {problem.default_type, problem.shape_for(1 << 24)}, roomy).settings;
-  } catch (const Error&) {
-    return {};  // the task depends on data, and there is none here
-  }
+  Plan plan;  // stays empty if the task depends on data, since there is none here
+  error_of([&] { plan = make_plan(algorithm, variant, {problem.default_type, problem.shape_for(1 << 24)}, roomy); });
+  return plan.settings;
 }
 
 std::string details(const Algorithm& algorithm) {
   Table variants({{"variant"}, {"types"}, {"idea"}});
   Table settings({{"variant"}, {"setting"}, {"values"}});
   for (const Variant& variant : algorithm.variants) {
-    std::vector<std::string> types;
-    for (const Type type : variant.types) types.emplace_back(name(type));
+    const auto types = map_each(variant.types, [](Type type) { return std::string(name(type)); });
     variants.add({variant.name, join(types, " "), variant.idea});
     for (const Setting& setting : typical_settings(algorithm, variant)) {
-      std::vector<std::string> values;
-      for (const uint32_t candidate : setting.candidates) values.push_back(std::to_string(candidate));
+      const auto values = map_each(setting.candidates, [](uint32_t value) { return std::to_string(value); });
       settings.add({variant.name, setting.name, join(values, " ")});
     }
   }

@@ -11,7 +11,7 @@ namespace {
 
 /// Returns how many candidates were wrong.
 size_t print_searches(const TunedTask& task) {
-  Table table({{"route"}, {"tried", true}, {"wrong", true}, {"default", true}, {"best", true}, {"settings"}});
+  Table table(columns_of("route|>tried|>wrong|>default|>best|settings"));
   size_t all_wrong = 0;
   for (const auto& [api, search] : task.searches) {
     size_t wrong = 0;

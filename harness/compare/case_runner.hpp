@@ -19,30 +19,20 @@ struct CompareCase {
   [[nodiscard]] Result blank_row(const Contender& contender) const;
 };
 
-/// Holds what the cases of one comparison share: the timer, its calibration and the device memory.
-class CaseRunner {
- public:
-  /// All of the arguments must outlive it.
-  CaseRunner(const CompareRequest& request, const Machine& machine, SavedTuning& saved, const Progress& progress);
-
-  /// The case's rows, ratios and twins. What goes wrong with a contender ends in its row, and the kind of error in
-  /// `failures`. Ctrl-C throws `Interrupted`.
-  Results run(const CompareCase& one, std::set<Failure>& failures);
-
-  /// The machine and the request, with the floors and ceilings once a case has been timed.
-  [[nodiscard]] MachineInfo conditions() const;
-
- private:
-  class Steps;
-
-  const CompareRequest& request_;
-  const Machine& machine_;
-  SavedTuning& saved_;
-  const Progress& progress_;
-  Timer timer_;
-  MachineInfo conditions_;
-  Room room_;
-  Workspaces workspaces_;
+/// What the cases of one comparison share.
+struct CompareContext {
+  const CompareRequest& request;
+  const Progress& progress;
+  SavedTuning saved;
+  const Machine machine;
+  Timer timer{request.timing, machine.l2_bytes()};
+  MachineInfo conditions = machine.describe();  ///< It gains the floors and ceilings once a case has been timed.
+  Room room = shared_room(machine.devices(), timer);
+  Workspaces workspaces;
 };
+
+/// The case's rows, ratios and twins. What goes wrong with a contender ends in its row, and the kind of error in
+/// `failures`. Ctrl-C throws `Interrupted`.
+Results run_case(CompareContext& context, const CompareCase& one, std::set<Failure>& failures);
 
 }  // namespace twinbench

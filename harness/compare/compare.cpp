@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "harness/base/errors.hpp"
+#include "harness/base/lists.hpp"
 #include "harness/compare/case_runner.hpp"
 #include "harness/compare/resume.hpp"
+#include "harness/measure/calibration.hpp"
 
 namespace twinbench {
 namespace {
@@ -23,10 +26,7 @@ std::vector<Shape> default_sizes(const Machine& machine, const Problem& problem)
     const uint64_t largest = std::min(uint64_t{1} << 28, std::bit_floor(memory / 64));
     if (largest > counts.back()) counts.push_back(largest);
   }
-  std::vector<Shape> sizes;
-  sizes.reserve(counts.size());
-  for (const uint64_t count : counts) sizes.push_back(problem.shape_for(count / problem.output_per_input));
-  return sizes;
+  return map_each(counts, [&](uint64_t count) { return problem.shape_for(count / problem.output_per_input); });
 }
 
 void add_cases(std::vector<CompareCase>& cases, const CompareRequest& request, const Algorithm& algorithm,
@@ -39,7 +39,6 @@ void add_cases(std::vector<CompareCase>& cases, const CompareRequest& request, c
   }
   const Problem& problem = find_problem(algorithm.name);
   const bool chosen = !request.sizes.empty() || !request.machine.routes.empty();
-  const std::vector<Distribution>& given = request.distributions;
   for (const Task& unsized : request.unsized_tasks(algorithm)) {
     for (const Shape& size : request.sizes.empty() ? default_sizes(machine, problem) : request.sizes) {
       const Task task = with_size(problem, unsized, size);
@@ -47,7 +46,7 @@ void add_cases(std::vector<CompareCase>& cases, const CompareRequest& request, c
       if (!chosen && element_count(task.shape) > largest_default_fragment) {
         std::erase_if(able, [](const Contender& contender) { return contender.route == Route::fragment; });
       }
-      for (const Distribution distribution : given.empty() ? std::vector{Distribution::uniform} : given) {
+      for (const Distribution distribution : or_else(request.distributions, {Distribution::uniform})) {
         const Subject subject = subject_of(algorithm, task, name(distribution));
         if (std::ranges::count(cases, subject, &CompareCase::subject) != 0) continue;
         cases.push_back({&algorithm, task, {distribution, request.seed}, subject, able, variants.back()->name});
@@ -62,14 +61,13 @@ void require_settings_used(const Tuning& settings, const std::vector<CompareCase
   for (const CompareCase& one : cases) {
     for (const Contender& contender : one.contenders) {
       if (unused.empty()) return;
-      try {
-        const Plan plan =
-            make_plan(*one.algorithm, *contender.variant, one.task, contender.device->capabilities(), settings);
-        for (const Setting& used : plan.settings) unused.erase(used.name);
-      } catch (const Error&) {
-        // Its row will say why. It might have consulted the rest, unless it is a route that has no settings.
-        if (runs_twins(contender.route)) return;
-      }
+      Plan plan;
+      const Capabilities& device = contender.device->capabilities();
+      const auto error =
+          error_of([&] { plan = make_plan(*one.algorithm, *contender.variant, one.task, device, settings); });
+      // Its row will say why it failed. It might have consulted the rest, unless its route has no settings.
+      if (error && runs_twins(contender.route)) return;
+      for (const Setting& used : plan.settings) unused.erase(used.name);
     }
   }
   if (!unused.empty()) throw Error(Failure::usage, "--set: nothing here has the setting " + unused.begin()->first);
@@ -88,9 +86,8 @@ void update_conditions(Results& results, MachineInfo now) {
 
 /// A lost device or a sticky CUDA error lasts until the process ends.
 void require_devices_respond(const Machine& machine) {
-  try {
-    for (Device* device : machine.devices()) device->prepare(empty_kernel(*device), {})->run();
-  } catch (const Error&) {
+  for (Device* device : machine.devices()) {
+    if (!error_of([&] { device->prepare(empty_kernel(*device), {})->run(); })) continue;
     throw Error(Failure::device, "the device no longer runs kernels; only a new process can use it again");
   }
 }
@@ -98,16 +95,19 @@ void require_devices_respond(const Machine& machine) {
 }  // namespace
 
 CompareReport compare_routes(const CompareRequest& request, const Progress& progress, const Backends& backends) {
-  const auto chosen = request.algorithms.empty() ? algorithms_in({Group::core}) : request.algorithms;
+  const auto chosen = or_else(request.algorithms, algorithms_in({Group::core}));
   request.validate(chosen);
-  SavedTuning saved(request.tuning_file, progress);
-  const Machine machine(request.machine, backends, progress);
+  CompareContext context{request, progress, SavedTuning(request.tuning_file, progress),
+                         Machine(request.machine, backends, progress)};
+  const Machine& machine = context.machine;
   std::vector<CompareCase> cases;
   for (const Algorithm* algorithm : chosen) add_cases(cases, request, *algorithm, machine, progress);
   require_settings_used(request.settings, cases);
 
-  CaseRunner runner(request, machine, saved, progress);
-  CompareReport report{{runner.conditions()}};
+  request.invocation.record(context.conditions);
+  context.conditions.seed = request.seed;
+  describe_timing(context.timer, machine.devices(), context.conditions);
+  CompareReport report{{}, {context.conditions}};
   Results& results = report.results;
   if (std::optional<Results> earlier = request.resume(results.machine)) {
     results = std::move(*earlier);
@@ -116,20 +116,18 @@ CompareReport compare_routes(const CompareRequest& request, const Progress& prog
     progress.notice(fmt::format("{} has {} of the {} cases already.", request.resumed_file, all - cases.size(), all));
   }
   results.complete = false;
-  try {
+  report.keep_outcome(machine, [&] {
     for (const CompareCase& one : cases) {
-      const Results rows = runner.run(one, report.failures);
+      const Results rows = run_case(context, one, report.failures);
       merge(results, rows);
-      update_conditions(results, runner.conditions());
+      context.conditions.tuning = context.saved.path_in_use();
+      update_conditions(results, context.conditions);
       ++report.cases_run;
       request.on_case(rows, results);
       if (std::ranges::count(rows.results, Status::error, &Result::status) != 0) require_devices_respond(machine);
     }
     results.complete = true;
-  } catch (...) {
-    report.stopped_by = std::current_exception();
-  }
-  report.validation_messages = machine.validation_messages();
+  });
   return report;
 }
 

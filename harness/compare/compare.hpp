@@ -1,7 +1,6 @@
 // `compare`: every route and variant on the same data, checked and then timed side by side.
 #pragma once
 
-#include <exception>
 #include <set>
 
 #include "harness/measure/measurement.hpp"
@@ -20,13 +19,10 @@ struct CompareRequest : CaseRequest {
   std::function<void(const Results& rows, const Results& all)> on_case = [](const Results&, const Results&) {};
 };
 
-struct CompareReport {
+struct CompareReport : WorkReport {
   Results results;
   size_t cases_run = 0;        ///< By this call, and not by a run that it resumed.
   std::set<Failure> failures;  ///< The kinds of error that rows met.
-  uint64_t validation_messages = 0;
-  /// Why `results` is not complete: Ctrl-C, a lost device, or what `on_case` threw. Null if it is complete.
-  std::exception_ptr stopped_by;
 };
 
 /// By default it compares the `tuned` variants of the core algorithms, at sizes that suit the device.

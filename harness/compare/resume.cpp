@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/base/lists.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
@@ -25,10 +26,8 @@ bool has_control(const Results& results, const Result& row) {
 }
 
 std::vector<std::pair<std::string_view, std::string>> conditions(const MachineInfo& machine) {
-  std::string drivers;
-  for (const ApiInfo& api : machine.apis) drivers += (drivers.empty() ? "" : ", ") + api.driver;
   return {{"GPU", machine.gpu + " " + machine.uuid},
-          {"drivers", drivers},
+          {"drivers", join(map_each(machine.apis, &ApiInfo::driver), ", ")},
           {"commit", machine.commit},
           {"--seed", std::to_string(machine.seed)},
           {"--hot", machine.hot ? "on" : "off"},

@@ -7,7 +7,6 @@
 
 #include "harness/lessons/lesson.hpp"
 #include "harness/problems/generate.hpp"
-#include "params/lessons.h"
 
 namespace twinbench::lessons {
 namespace {
@@ -19,11 +18,10 @@ constexpr uint32_t runs = 5;
 
 void measure_increments(Bench& bench, const std::string& key, bool atomic) {
   const View counters = bench.allocate(increments.counters);
-  const auto prepared = bench.prepare([&](PlanBuilder& plan) {
-    plan.launch({"lessons/increment", Type::u32, {atomic ? 1U : 0U}}, ceil_div(increments.count, LESSON_THREADS),
-                LESSON_THREADS, {storage(counters), value(increments)});
-  });
-  bench.run([&](PlanBuilder& plan) { plan.fill(counters, 0); });
+  const auto prepared =
+      bench.prepare({"lessons/increment", Type::u32, {atomic ? 1U : 0U}}, ceil_div(increments.count, LESSON_THREADS),
+                    {storage(counters), value(increments)});
+  bench.fill(counters, 0);
   prepared->run();
   const auto counts = bench.fetch<uint32_t>(counters);
   const auto [least, most] = std::minmax_element(counts.begin(), counts.end());
@@ -41,7 +39,7 @@ void measure_floats(Bench& bench) {
   std::vector<float> values(additions.count);
   std::vector<double> exact(additions.counters);
   for (uint32_t i = 0; i < additions.count; ++i) {
-    values[i] = 1 + std::ldexp(float(random_bits(bench.lab().seed(), i) >> 41), -23);
+    values[i] = 1 + std::ldexp(float(random_bits(bench.lab().seed, i) >> 41), -23);
     exact[i % additions.counters] += values[i];
   }
   const View input = bench.store(values);
@@ -83,39 +81,33 @@ void measure(Bench& bench) {
   measure_floats(bench);
 }
 
-LessonResult explain(Sheets sheets) {
-  LessonResult findings;
-  std::vector<Row> by_run{{{words("which total")}, "shown"}, {{words("exactly")}, "exact"}};
+void explain(Writeup& page) {
+  std::vector<RowKey> by_run{{"which total", "shown"}, {"exactly", "exact"}};
   for (uint32_t run = 1; run <= runs; ++run) {
     by_run.push_back({{words(fmt::format("run {}", run))}, fmt::format("run {}", run)});
   }
-  findings.tables = {tabulate(sheets, "A million threads each add 1 to one of 100 counters", {"how"},
-                              {{{words("counter += 1")}, "plain"}, {{words("atomicAdd")}, "atomic"}},
-                              {{"count", "count"}, {"us", "µs"}}),
-                     tabulate(sheets, "256 floats are added atomically to each of 100 totals; here is one", {""},
-                              by_run, {{"total", ""}}, {})};
-  findings.explanation = {
+  page.table("A million threads each add 1 to one of 100 counters", {"how"},
+             {{"counter += 1", "plain"}, {"atomicAdd", "atomic"}}, {{"count", "count"}, {"us", "µs"}});
+  page.table("256 floats are added atomically to each of 100 totals; here is one", {""}, by_run, {{"total", ""}}, {});
+  page.say(
       "counter += 1 is a read, an addition and a write. Threads that read before any of them has written all write the "
-      "same number, and only one of their increments counts. atomicAdd makes the three steps one."};
-  conclude(
-      findings, readings(sheets, "plain lost"),
-      {1, "", "Of the million plain increments, {} were lost. The atomic ones were all counted.",
-       "No plain increment was lost{where}, as no two threads happened to overlap. The kernel is wrong all the same."});
-  conclude(
-      findings, gpu_ratio(sheets, "atomic us", "plain us"),
-      {1.5, "×",
-       "Being right multiplied the time by {}, since atomics on one address queue up. Summing within each block "
-       "first shortens the queue: see `twinbench compare histogram --variant all`.",
-       "Being right multiplied the time by only {}, as both kernels queue for the same few cache lines. An atomic is "
-       "done inside that cache, so it is not the slow path of older textbooks."});
-  conclude(
-      findings, readings(sheets, "varying totals"),
-      {1, "",
-       "Of the 100 float totals, {} changed between runs. Atomics lose nothing, but they keep no order, and each "
-       "order rounds differently. For the same bits every time, add in a fixed tree, as `reduce` does.",
-       "No float total changed between runs{where}: the additions happened to arrive in one order. Nothing promises "
-       "that, and another order would round differently."});
-  return findings;
+      "same number, and only one of their increments counts. atomicAdd makes the three steps one.");
+  page.conclude(
+      page.count("plain lost"), 1, "",
+      "Of the million plain increments, {} were lost. The atomic ones were all counted.",
+      "No plain increment was lost{where}, as no two threads happened to overlap. The kernel is wrong all the same.");
+  page.conclude(
+      page.ratio("atomic us", "plain us"), 1.5, "×",
+      "Being right multiplied the time by {}, since atomics on one address queue up. Summing within each block "
+      "first shortens the queue: see `twinbench compare histogram --variant all`.",
+      "Being right multiplied the time by only {}, as both kernels queue for the same few cache lines. An atomic is "
+      "done inside that cache, so it is not the slow path of older textbooks.");
+  page.conclude(
+      page.count("varying totals"), 1, "",
+      "Of the 100 float totals, {} changed between runs. Atomics lose nothing, but they keep no order, and each "
+      "order rounds differently. For the same bits every time, add in a fixed tree, as `reduce` does.",
+      "No float total changed between runs{where}: the additions happened to arrive in one order. Nothing promises "
+      "that, and another order would round differently.");
 }
 
 }  // namespace atomics

@@ -2,7 +2,6 @@
 #include <numeric>
 
 #include "harness/lessons/lesson.hpp"
-#include "params/lessons.h"
 
 namespace twinbench::lessons {
 namespace {
@@ -17,41 +16,35 @@ void measure(Bench& bench) {
   const uint32_t rounds = bench.size(333, 33);
   const View results = bench.allocate(uint64_t{groups} * LESSON_THREADS);
   for (uint32_t stride = 0; stride <= last_stride; ++stride) {
-    const auto prepared = bench.prepare([&](PlanBuilder& plan) {
-      plan.launch({"lessons/shared_stride"}, groups, LESSON_THREADS,
-                  {storage(results), value(BankParams{stride, rounds})});
-    });
+    const auto prepared =
+        bench.prepare({"lessons/shared_stride"}, groups, {storage(results), value(BankParams{stride, rounds})});
     const Answer answer{results, [&](uint32_t i) { return (i % WARP * stride + rounds * WARP) % BANK_TILE; }};
     bench.record(key(stride) + " us", bench.checked_time_us(key(stride), *prepared, answer));
   }
 }
 
-LessonResult explain(Sheets sheets) {
-  LessonResult findings;
-  std::vector<Row> rows;
+void explain(Writeup& page) {
+  std::vector<RowKey> rows;
   for (uint32_t stride = 0; stride <= last_stride; ++stride) {
     rows.push_back({{number(stride), number(stride == 0 ? 1 : std::gcd(stride, WARP))}, key(stride)});
   }
-  findings.tables = {tabulate(sheets, "A warp reads shared memory (stride 0 is a broadcast)",
-                              {"stride, words", "predicted turns"}, rows, {{"us", "µs"}},
-                              Chart{.kind = Chart::Kind::lines})};
-  findings.explanation = {
+  page.table("A warp reads shared memory (stride 0 is a broadcast)", {"stride, words", "predicted turns"}, rows,
+             {{"us", "µs"}}, Chart{.kind = Chart::Kind::lines});
+  page.say(
       "NVIDIA's shared memory is 32 banks: word i lies in bank i % 32, and a bank serves one word at a time. Threads "
-      "of a warp that want different words of one bank take turns, so a stride of s should need gcd(s, 32) turns."};
-  conclude(
-      findings, gpu_ratio(sheets, "stride 32 us", "stride 1 us"),
-      {2, "×",
-       "Stride 32 puts the whole warp in one bank, and multiplied the time of stride 1 by {}. That is what reading "
-       "a column of a 32×32 tile does.",
-       "Stride 32 multiplied the time of stride 1 by only {}: this GPU does not show the conflicts of 32 banks."});
-  conclude(findings, gpu_ratio(sheets, "stride 33 us", "stride 1 us"),
-           {1.3, "×", "Stride 33 still cost {}, so padding a tile by one word is no cure here.",
-            "Stride 33 cost {}: an odd stride reaches every bank once, which is why tiles are declared [32][33]."});
-  conclude(
-      findings, gpu_ratio(sheets, "stride 0 us", "stride 1 us"),
-      {1.3, "×", "With every thread reading one word the cost was {}: this GPU does not broadcast for free.",
-       "With every thread reading one word the cost was {}. That is one bank too, but one word, which is broadcast."});
-  return findings;
+      "of a warp that want different words of one bank take turns, so a stride of s should need gcd(s, 32) turns.");
+  page.conclude(
+      page.ratio("stride 32 us", "stride 1 us"), 2, "×",
+      "Stride 32 puts the whole warp in one bank, and multiplied the time of stride 1 by {}. That is what reading "
+      "a column of a 32×32 tile does.",
+      "Stride 32 multiplied the time of stride 1 by only {}: this GPU does not show the conflicts of 32 banks.");
+  page.conclude(page.ratio("stride 33 us", "stride 1 us"), 1.3, "×",
+                "Stride 33 still cost {}, so padding a tile by one word is no cure here.",
+                "Stride 33 cost {}: an odd stride reaches every bank once, which is why tiles are declared [32][33].");
+  page.conclude(
+      page.ratio("stride 0 us", "stride 1 us"), 1.3, "×",
+      "With every thread reading one word the cost was {}: this GPU does not broadcast for free.",
+      "With every thread reading one word the cost was {}. That is one bank too, but one word, which is broadcast.");
 }
 
 }  // namespace banks

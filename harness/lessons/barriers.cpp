@@ -3,7 +3,6 @@
 
 #include "harness/lessons/lesson.hpp"
 #include "harness/problems/generate.hpp"
-#include "params/lessons.h"
 
 namespace twinbench::lessons {
 namespace {
@@ -35,14 +34,12 @@ Damage assess(const std::vector<uint32_t>& values, const std::vector<uint32_t>& 
 
 void measure(Bench& bench) {
   std::vector<uint32_t> values(bench.size(1U << 20, 1U << 15));
-  for (size_t i = 0; i < values.size(); ++i) values[i] = 1 + uint32_t(random_bits(bench.lab().seed(), i) % 1000);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = 1 + uint32_t(random_bits(bench.lab().seed, i) % 1000);
   const View input = bench.store(values);
   const View sums = bench.allocate(values.size());
   const auto prepare = [&](uint32_t barrier, uint32_t shift) {
-    return bench.prepare([&](PlanBuilder& plan) {
-      plan.launch({"lessons/shift_sum", Type::u32, {barrier}}, values.size() / LESSON_THREADS, LESSON_THREADS,
-                  {storage(input), storage(sums), value(ShiftParams{shift})});
-    });
+    return bench.prepare({"lessons/shift_sum", Type::u32, {barrier}}, values.size() / LESSON_THREADS,
+                         {storage(input), storage(sums), value(ShiftParams{shift})});
   };
   const auto damage_of = [&](Prepared& prepared, uint32_t shift) {
     bench.poison(sums);
@@ -75,38 +72,34 @@ void measure(Bench& bench) {
   bench.record("without us", bench.time_us(*prepare(0, 1)));
 }
 
-LessonResult explain(Sheets sheets) {
-  LessonResult findings;
-  std::vector<Row> rows;
+void explain(Writeup& page) {
+  std::vector<RowKey> rows;
   for (const uint32_t shift : shifts) {
     rows.push_back({{number(shift), words("yes")}, key(shift) + " with"});
     rows.push_back({{number(shift), words("no")}, key(shift) + " without"});
   }
-  findings.tables = {
-      tabulate(sheets,
-               "Wrong sums among " + number(sheets.front()["elements"]).text +
-                   " (without the barrier, in each of five runs)",
-               {"shift", "barrier"}, rows, {{"wrong", ""}}, {}),
-      tabulate(sheets, "The time of a shift by 1", {"kernel"},
-               {{{words("with the barrier")}, "with"}, {{words("without it")}, "without"}}, {{"us", "µs"}})};
-  findings.explanation = {
+  page.table("Wrong sums among " + number(page.sheets.front()["elements"]).text +
+                 " (without the barrier, in each of five runs)",
+             {"shift", "barrier"}, rows, {{"wrong", ""}}, {});
+  page.table("The time of a shift by 1", {"kernel"}, {{"with the barrier", "with"}, {"without it", "without"}},
+             {{"us", "µs"}});
+  page.say(
       "Each thread writes its value to shared memory, then reads another's. The warps of a block run in any order, so "
-      "only a barrier, __syncthreads() or barrier(), makes sure that the write comes first."};
-  conclude(findings, readings(sheets, "most wrong"),
-           {1, " wrong sums",
-            "Without it, a run had up to {}. In each, a thread read the word before its partner had written it.",
-            "Without it, no sum went wrong{where}. That is luck, not safety: the kernel is still wrong, and another "
-            "driver, GPU or load may show it."});
-  conclude(
-      findings, readings(sheets, "within subgroup"),
-      {1, "", "Some went wrong even within one warp{where}: nothing promises that its threads stay in step.",
-       "No sum whose partner was in the same warp went wrong{where}, since a warp's threads happened to stay in "
-       "step. That is how such a fault hides: it passes a test of one warp, and with a shift of 1 it can spoil only "
-       "a warp's last sum."});
-  conclude(findings, gpu_ratio(sheets, "with us", "without us"),
-           {1.15, "×", "The barrier multiplied the time by {}, as each warp waits for the slowest of its block.",
-            "The barrier multiplied the time by only {}: while one block waits, others run."});
-  return findings;
+      "only a barrier, __syncthreads() or barrier(), makes sure that the write comes first.");
+  page.conclude(
+      page.count("most wrong"), 1, " wrong sums",
+      "Without it, a run had up to {}. In each, a thread read the word before its partner had written it.",
+      "Without it, no sum went wrong{where}. That is luck, not safety: the kernel is still wrong, and another "
+      "driver, GPU or load may show it.");
+  page.conclude(
+      page.count("within subgroup"), 1, "",
+      "Some went wrong even within one warp{where}: nothing promises that its threads stay in step.",
+      "No sum whose partner was in the same warp went wrong{where}, since a warp's threads happened to stay in "
+      "step. That is how such a fault hides: it passes a test of one warp, and with a shift of 1 it can spoil only "
+      "a warp's last sum.");
+  page.conclude(page.ratio("with us", "without us"), 1.15, "×",
+                "The barrier multiplied the time by {}, as each warp waits for the slowest of its block.",
+                "The barrier multiplied the time by only {}: while one block waits, others run.");
 }
 
 }  // namespace barriers

@@ -2,7 +2,6 @@
 #include <set>
 
 #include "harness/lessons/lesson.hpp"
-#include "params/lessons.h"
 
 namespace twinbench::lessons {
 namespace {
@@ -31,10 +30,8 @@ void measure(Bench& bench) {
   const View all_sums = bench.allocate(count / STRIDED_WORDS);
   const auto read = [&](const std::string& key, uint32_t wanted, uint32_t fields, const StridedParams& p) {
     const View sums = all_sums.slice(0, uint64_t{wanted} / STRIDED_WORDS * 4);
-    const auto prepared = bench.prepare([&](PlanBuilder& plan) {
-      plan.launch({"lessons/strided_read", Type::u32, {fields}}, wanted / group_words, LESSON_THREADS,
-                  {storage(array), storage(sums), value(p)});
-    });
+    const auto prepared = bench.prepare({"lessons/strided_read", Type::u32, {fields}}, wanted / group_words,
+                                        {storage(array), storage(sums), value(p)});
     const Answer answer{sums, [&](uint32_t i) { return sum_of_addresses(i, fields, p); }};
     const double time = bench.checked_time_us(key, *prepared, answer, Cache::cold);
     bench.record(key + " gbps", gigabytes_per_second(uint64_t{wanted} * 4, time));
@@ -58,56 +55,50 @@ DataCell sectors(uint32_t offset, uint32_t stride) {
   return number(double(touched.size()));
 }
 
-LessonResult explain(Sheets sheets) {
-  LessonResult findings;
-  const std::vector<Column> bandwidth{{"gbps", "GB/s"}};
-  std::vector<Row> by_stride;
-  std::vector<Row> by_offset;
-  by_stride.reserve(strides.size());
-  by_offset.reserve(offsets.size());
-  for (const uint32_t stride : strides) by_stride.push_back({{number(stride), sectors(0, stride)}, stride_key(stride)});
-  for (const uint32_t offset : offsets) by_offset.push_back({{number(offset), sectors(offset, 1)}, offset_key(offset)});
-  findings.tables = {
-      tabulate(sheets, "Thread i reads word i × stride (only the words that were wanted count)",
-               {"stride", "sectors a load"}, by_stride, bandwidth, Chart{.kind = Chart::Kind::lines, .log_x = true}),
-      tabulate(sheets, "Thread i reads word i + offset", {"offset", "sectors a load"}, by_offset, bandwidth),
-      tabulate(sheets, "Thread i reads particle i, which has eight fields", {"layout"},
-               {{{words("array of structs, one field")}, "structs one"},
-                {{words("struct of arrays, one field")}, "arrays one"},
-                {{words("array of structs, all fields")}, "structs all"},
-                {{words("struct of arrays, all fields")}, "arrays all"}},
-               bandwidth)};
-  findings.explanation = {
+void explain(Writeup& page) {
+  const std::vector<ColumnKey> bandwidth{{"gbps", "GB/s"}};
+  const auto by_stride = map_each(strides, [](uint32_t n) {
+    return RowKey{{number(n), sectors(0, n)}, stride_key(n)};
+  });
+  const auto by_offset = map_each(offsets, [](uint32_t n) {
+    return RowKey{{number(n), sectors(n, 1)}, offset_key(n)};
+  });
+  page.table("Thread i reads word i × stride (only the words that were wanted count)", {"stride", "sectors a load"},
+             by_stride, bandwidth, Chart{.kind = Chart::Kind::lines, .log_x = true});
+  page.table("Thread i reads word i + offset", {"offset", "sectors a load"}, by_offset, bandwidth);
+  page.table("Thread i reads particle i, which has eight fields", {"layout"},
+             {{"array of structs, one field", "structs one"},
+              {"struct of arrays, one field", "arrays one"},
+              {"array of structs, all fields", "structs all"},
+              {"struct of arrays, all fields", "arrays all"}},
+             bandwidth);
+  page.say(
       "An NVIDIA GPU reads memory in sectors of 32 bytes, or in pairs of them. It merges a warp's 32 loads into as few "
-      "sectors as cover them, and the rest of each sector is carried for nothing."};
-  conclude(
-      findings, gpu_ratio(sheets, "stride 1 gbps", "stride 8 gbps"),
-      {2, "×",
-       "A stride of 8 words uses an eighth of each sector, and divided the useful bandwidth by {}. Have neighbouring "
-       "threads read neighbouring words.",
-       "A stride of 8 words divided the useful bandwidth by only {}: something other than memory limits this GPU."});
-  conclude(findings, gpu_ratio(sheets, "stride 8 gbps", "stride 16 gbps"),
-           {1.4, "×",
-            "A stride of 16 touches no more sectors, yet divided it again by {}: this memory delivers them in pairs.",
-            "A stride of 16 touches no more sectors, and divided it again by only {}."});
-  conclude(
-      findings, gpu_ratio(sheets, "stride 1 gbps", "offset 1 gbps"),
-      {1.15, "×", "Starting one word off divided the bandwidth by {}, since each load straddles one more sector.",
-       "Starting one word off divided the bandwidth by only {}. Older textbooks warn of far worse, but a cache now "
-       "keeps the straddled sector for the next warp, which wants the rest of it."});
-  conclude(
-      findings, gpu_ratio(sheets, "arrays one gbps", "structs one gbps"),
-      {1.5, "×",
-       "To read one field, the struct of arrays was faster by {}: a field of an array of structs is a stride of 8.",
-       "To read one field, the struct of arrays was no great gain here: {}."});
-  conclude(
-      findings, gpu_ratio(sheets, "arrays all gbps", "structs all gbps"),
-      {1.25, "×",
-       "Even when every field was read, the struct of arrays was faster by {}: no byte is wasted then, but each load "
-       "still asks the cache for eight times as many sectors.",
-       "When every field was read, the struct of arrays had little or no advantage ({}): the first load brings the "
-       "whole struct into the cache. So choose the layout by what each kernel leaves unread."});
-  return findings;
+      "sectors as cover them, and the rest of each sector is carried for nothing.");
+  page.conclude(
+      page.ratio("stride 1 gbps", "stride 8 gbps"), 2, "×",
+      "A stride of 8 words uses an eighth of each sector, and divided the useful bandwidth by {}. Have neighbouring "
+      "threads read neighbouring words.",
+      "A stride of 8 words divided the useful bandwidth by only {}: something other than memory limits this GPU.");
+  page.conclude(
+      page.ratio("stride 8 gbps", "stride 16 gbps"), 1.4, "×",
+      "A stride of 16 touches no more sectors, yet divided it again by {}: this memory delivers them in pairs.",
+      "A stride of 16 touches no more sectors, and divided it again by only {}.");
+  page.conclude(
+      page.ratio("stride 1 gbps", "offset 1 gbps"), 1.15, "×",
+      "Starting one word off divided the bandwidth by {}, since each load straddles one more sector.",
+      "Starting one word off divided the bandwidth by only {}. Older textbooks warn of far worse, but a cache now "
+      "keeps the straddled sector for the next warp, which wants the rest of it.");
+  page.conclude(
+      page.ratio("arrays one gbps", "structs one gbps"), 1.5, "×",
+      "To read one field, the struct of arrays was faster by {}: a field of an array of structs is a stride of 8.",
+      "To read one field, the struct of arrays was no great gain here: {}.");
+  page.conclude(
+      page.ratio("arrays all gbps", "structs all gbps"), 1.25, "×",
+      "Even when every field was read, the struct of arrays was faster by {}: no byte is wasted then, but each load "
+      "still asks the cache for eight times as many sectors.",
+      "When every field was read, the struct of arrays had little or no advantage ({}): the first load brings the "
+      "whole struct into the cache. So choose the layout by what each kernel leaves unread.");
 }
 
 }  // namespace coalescing

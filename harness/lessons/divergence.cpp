@@ -1,6 +1,5 @@
 // The divergence lesson: what a branch costs when it splits a warp.
 #include "harness/lessons/lesson.hpp"
-#include "params/lessons.h"
 
 namespace twinbench::lessons {
 namespace {
@@ -22,32 +21,28 @@ std::string condition(uint32_t run) {
   return run == LESSON_THREADS ? "all go one way" : "thread / " + std::to_string(run) + " % 2";
 }
 
-LessonResult explain(Sheets sheets) {
-  LessonResult findings;
-  std::vector<Row> rows;
+void explain(Writeup& page) {
+  std::vector<RowKey> rows;
   for (uint32_t run = 1; run <= LESSON_THREADS; run *= 2) {
     rows.push_back({{number(run), words(condition(run))}, key(run)});
   }
-  findings.tables = {tabulate(sheets, "A branch whose sides do equal work", {"neighbours that agree", "branch on"},
-                              rows, {{"us", "µs"}}, Chart{.kind = Chart::Kind::lines, .log_x = true})};
-  findings.explanation = {
+  page.table("A branch whose sides do equal work", {"neighbours that agree", "branch on"}, rows, {{"us", "µs"}},
+             Chart{.kind = Chart::Kind::lines, .log_x = true});
+  page.say(
       "A GPU issues each instruction to a whole warp (in Vulkan, a subgroup), which on NVIDIA's is 32 threads. Where "
-      "they disagree at a branch, the warp runs one side with the other threads idle, and then the other side."};
-  conclude(
-      findings, gpu_ratio(sheets, "run 1 us", "run 256 us"),
-      {1.3, "×",
-       "Branching on the thread's parity multiplied the time by {}. Each thread did the same work as before, but "
-       "every warp paid for both sides.",
-       "Branching on the thread's parity multiplied the time by only {}, so the textbook penalty does not show: the "
-       "compiler may have merged the sides, or something else limits this kernel."});
-  conclude(
-      findings, gpu_ratio(sheets, "run 32 us", "run 256 us"),
-      {1.3, "×",
-       "Branching on runs of 32 threads still cost {}, as it would if this GPU's subgroups were wider than 32. The "
-       "table shows where the time falls.",
-       "Branching on the warp's parity cost {}, although half the threads still took each side. A branch is cheap "
-       "when whole warps agree, so arrange the data to give neighbouring threads the same case."});
-  return findings;
+      "they disagree at a branch, the warp runs one side with the other threads idle, and then the other side.");
+  page.conclude(
+      page.ratio("run 1 us", "run 256 us"), 1.3, "×",
+      "Branching on the thread's parity multiplied the time by {}. Each thread did the same work as before, but "
+      "every warp paid for both sides.",
+      "Branching on the thread's parity multiplied the time by only {}, so the textbook penalty does not show: the "
+      "compiler may have merged the sides, or something else limits this kernel.");
+  page.conclude(
+      page.ratio("run 32 us", "run 256 us"), 1.3, "×",
+      "Branching on runs of 32 threads still cost {}, as it would if this GPU's subgroups were wider than 32. The "
+      "table shows where the time falls.",
+      "Branching on the warp's parity cost {}, although half the threads still took each side. A branch is cheap "
+      "when whole warps agree, so arrange the data to give neighbouring threads the same case.");
 }
 
 }  // namespace divergence

@@ -7,7 +7,6 @@
 
 #include "harness/lessons/lesson.hpp"
 #include "harness/problems/generate.hpp"
-#include "params/lessons.h"
 
 namespace twinbench::lessons {
 namespace {
@@ -32,44 +31,44 @@ constexpr ExpressionParams operands{.big = big,
                                     .minus_one = -1,
                                     .modulus = 768};
 
-enum class Freedom { none, vulkan, both };
+enum class MayDiffer { none, vulkan, both };
 
-struct Expression {
+struct FloatCase {
   uint32_t index;
   const char* key;
   const char* text;
   float standard;              ///< C++'s answer, rounding after every operation.
-  Freedom freedom;             ///< Which APIs may give another.
+  MayDiffer may_differ;        ///< Which APIs may give another.
   std::optional<float> other;  ///< The only other one, unless the result is undefined.
   const char* reason;          ///< Why, if one does.
 };
 
-const std::array<Expression, EXPRESSION_COUNT> expressions{{
-    {EXPRESSION_LEFT_SUM, "left", "(2^24 + 1) + -2^24, precise", 0, Freedom::none, {}, ""},
-    {EXPRESSION_RIGHT_SUM, "right", "2^24 + (1 + -2^24), precise", 1, Freedom::none, {}, ""},
-    {EXPRESSION_CANCELLED, "cancelled", "(2^24 + 1) - 2^24", 0, Freedom::vulkan, 1.0F,
+const std::array<FloatCase, EXPRESSION_COUNT> expressions{{
+    {EXPRESSION_LEFT_SUM, "left", "(2^24 + 1) + -2^24, precise", 0, MayDiffer::none, {}, ""},
+    {EXPRESSION_RIGHT_SUM, "right", "2^24 + (1 + -2^24), precise", 1, MayDiffer::none, {}, ""},
+    {EXPRESSION_CANCELLED, "cancelled", "(2^24 + 1) - 2^24", 0, MayDiffer::vulkan, 1.0F,
      "the compiler cancelled the two 2^24 as if floats were real numbers, which GLSL allows without `precise`."},
-    {EXPRESSION_PRODUCT, "product", "a * a + c", 0, Freedom::both, 0x1p-24F,
+    {EXPRESSION_PRODUCT, "product", "a * a + c", 0, MayDiffer::both, 0x1p-24F,
      "the compiler fused a * a + c into one instruction, which rounds once instead of twice. That is nearer the truth, "
      "but not the same bits; __fmul_rn and `precise` forbid it."},
-    {EXPRESSION_PRECISE_PRODUCT, "precise product", "a * a + c, precise", 0, Freedom::none, {}, ""},
-    {EXPRESSION_SUBNORMAL, "subnormal", "2^-127 + 2^-127", 2 * tiny, Freedom::vulkan, 0.0F,
+    {EXPRESSION_PRECISE_PRODUCT, "precise product", "a * a + c, precise", 0, MayDiffer::none, {}, ""},
+    {EXPRESSION_SUBNORMAL, "subnormal", "2^-127 + 2^-127", 2 * tiny, MayDiffer::vulkan, 0.0F,
      "2^-127 was flushed to zero, as Vulkan allows for any subnormal. CUDA keeps them, unless it is given -ftz or "
      "--use_fast_math."},
     {EXPRESSION_POWER,
      "power",
      "pow(-2, 2)",
      4,
-     Freedom::vulkan,
+     MayDiffer::vulkan,
      {},
      "pow(-2, 2) is not 4: GLSL's pow is exp2(y * log2(x)), and is undefined for a negative x."},
-    {EXPRESSION_ROUND, "round", "round(2.5)", 3, Freedom::vulkan, 2.0F,
+    {EXPRESSION_ROUND, "round", "round(2.5)", 3, MayDiffer::vulkan, 2.0F,
      "round(2.5) is 2: GLSL lets a half go either way, where C rounds it away from zero."},
     {EXPRESSION_REMAINDER,
      "remainder",
      "-1 % 768, in integers",
      -1,
-     Freedom::vulkan,
+     MayDiffer::vulkan,
      {},
      "-1 % 768 is not -1: GLSL leaves % undefined for a negative operand, which breaks a periodic boundary."},
 }};
@@ -80,7 +79,7 @@ struct Allowance {
   double distance = 0;
 };
 
-struct Function {
+struct MathFunction {
   uint32_t index;
   const char* key;
   double (*exact)(double);
@@ -89,7 +88,7 @@ struct Function {
 };
 
 constexpr float numerator = 0.7F;
-const std::array<Function, 4> functions{{
+const std::array<MathFunction, 4> functions{{
     {FUNCTION_DIVIDE, "divide", [](double x) { return numerator / x; }, {0}, {2}, {3}},
     {FUNCTION_SQRT, "sqrt", [](double x) { return std::sqrt(x); }, {0}, {2}, {5}},
     {FUNCTION_EXP, "exp", [](double x) { return std::exp(x); }, {2}, {3}, {5}},
@@ -101,14 +100,12 @@ std::string show(float x) { return std::isnan(x) ? "NaN" : fmt::format("{:.3g}",
 void measure_expressions(Bench& bench) {
   const View view = bench.allocate(EXPRESSION_COUNT);
   bench.poison(view);
-  bench.run([&](PlanBuilder& plan) {
-    plan.launch({"lessons/expressions", Type::f32}, 1, 1, {storage(view), value(operands)});
-  });
+  bench.prepare({"lessons/expressions", Type::f32}, 1, {storage(view), value(operands)}, 1)->run();
   const auto results = bench.fetch<float>(view);
-  for (const Expression& expression : expressions) {
+  for (const FloatCase& expression : expressions) {
     const float found = results[expression.index];
-    const bool free = expression.freedom == Freedom::both ||
-                      (expression.freedom == Freedom::vulkan && bench.capabilities().api == Api::vulkan);
+    const bool free = expression.may_differ == MayDiffer::both ||
+                      (expression.may_differ == MayDiffer::vulkan && bench.capabilities().api == Api::vulkan);
     if (!free || expression.other) {
       bench.expect(found == expression.standard || (free && found == expression.other),
                    fmt::format("{} is {}, which the API does not allow", expression.text, found));
@@ -123,7 +120,7 @@ double ulp_between(float a, float b) {
   return std::abs(double(std::bit_cast<uint32_t>(a)) - std::bit_cast<uint32_t>(b));
 }
 
-void measure_function(Bench& bench, const Function& function, bool fast, const std::vector<float>& arguments,
+void measure_function(Bench& bench, const MathFunction& function, bool fast, const std::vector<float>& arguments,
                       View input, View sums) {
   const bool vulkan = bench.capabilities().api == Api::vulkan;
   const Allowance cuda_allowance = fast ? function.fast : function.precise;
@@ -132,10 +129,9 @@ void measure_function(Bench& bench, const Function& function, bool fast, const s
   constexpr float shrink = 0.999F;
   const auto evaluate = [&](uint32_t rounds) {
     bench.poison(sums);
-    return bench.prepare([&](PlanBuilder& plan) {
-      plan.launch({"lessons/evaluate", Type::f32, {function.index, fast ? 1U : 0U}}, arguments.size() / LESSON_THREADS,
-                  LESSON_THREADS, {storage(input), storage(sums), value(EvaluateParams{rounds, numerator, shrink})});
-    });
+    return bench.prepare({"lessons/evaluate", Type::f32, {function.index, fast ? 1U : 0U}},
+                         arguments.size() / LESSON_THREADS,
+                         {storage(input), storage(sums), value(EvaluateParams{rounds, numerator, shrink})});
   };
 
   evaluate(1)->run();
@@ -173,52 +169,50 @@ void measure(Bench& bench) {
   measure_expressions(bench);
   std::vector<float> arguments(uint64_t{bench.full_grid()} * LESSON_THREADS);
   for (size_t i = 0; i < arguments.size(); ++i) {
-    arguments[i] = float(std::ldexp(double(random_bits(bench.lab().seed(), i) >> 32) + 1, -32));
+    arguments[i] = float(std::ldexp(double(random_bits(bench.lab().seed, i) >> 32) + 1, -32));
   }
   const View input = bench.store(arguments);
   const View sums = bench.allocate(arguments.size());
-  for (const Function& function : functions) {
+  for (const MathFunction& function : functions) {
     measure_function(bench, function, false, arguments, input, sums);
     if (bench.capabilities().api == Api::cuda) measure_function(bench, function, true, arguments, input, sums);
   }
 }
 
-void explain_expressions(LessonResult& findings, Sheets sheets) {
-  std::vector<Row> rows;
-  findings.explanation.emplace_back(
+void explain_expressions(Writeup& page) {
+  std::vector<RowKey> rows;
+  page.say(
       "A float has 24 bits, so 2^24 + 1 rounds to 2^24, and the first two rows differ on any machine. A parallel sum "
       "changes the order of additions, which is why float results are compared within a bound, not bit for bit.");
-  for (const Expression& expression : expressions) {
+  for (const FloatCase& expression : expressions) {
     rows.push_back({{words(expression.text), words(show(expression.standard))}, expression.key});
     std::string apis;
-    for (const Sheet& sheet : sheets) {
+    for (const Sheet& sheet : page.sheets) {
       if (sheet[fmt::format("{} differs", expression.key)] == 1) apis += (apis.empty() ? "" : " and ") + sheet.label();
     }
-    if (!apis.empty()) findings.explanation.push_back(fmt::format("In {}, {}", apis, expression.reason));
+    if (!apis.empty()) page.say(fmt::format("In {}, {}", apis, expression.reason));
   }
-  if (findings.explanation.size() == 1) {
-    findings.explanation.emplace_back(
-        "Every expression gave C++'s answer here. Vulkan promises that only for the rows marked precise.");
+  if (page.explanation.size() == 1) {
+    page.say("Every expression gave C++'s answer here. Vulkan promises that only for the rows marked precise.");
   }
-  findings.tables.push_back(tabulate(sheets, "The same expression (a = 1 + 2^-12, c = -1 - 2^-11)",
-                                     {"expression", "C++, unfused"}, rows, {{"value", ""}}, {}));
+  page.table("The same expression (a = 1 + 2^-12, c = -1 - 2^-11)", {"expression", "C++, unfused"}, rows,
+             {{"value", ""}}, {});
 }
 
 /// Whether Vulkan's functions miss the nearest float for just as many arguments as CUDA's fast ones.
 bool vulkan_is_fast(Sheets sheets) {
-  return sheets.size() == 2 && std::all_of(functions.begin(), functions.end(), [&](const Function& function) {
+  return sheets.size() == 2 && std::all_of(functions.begin(), functions.end(), [&](const MathFunction& function) {
            const std::string key = function.key;
            return sheets[0][key + " fast inexact"] == sheets[1][key + " inexact"];
          });
 }
 
-void explain_functions(LessonResult& findings, Sheets sheets) {
-  std::vector<Row> rows;
-  rows.reserve(functions.size());
-  for (const Function& function : functions) rows.push_back({{words(function.key)}, function.key});
+void explain_functions(Writeup& page) {
+  const auto rows = map_each(functions, [](const MathFunction& function) {
+    return RowKey{function.key, function.key};
+  });
   const auto add_table = [&](const char* title, const std::string& key) -> DataTable& {
-    return findings.tables.emplace_back(
-        tabulate(sheets, title, {"function"}, rows, {{key, ""}, {"fast " + key, "fast"}}, {}));
+    return page.table(title, {"function"}, rows, {{key, ""}, {"fast " + key, "fast"}}, {});
   };
   add_table("The worst error on (0, 1], in steps from the nearest float (ULP)", "ulp");
   add_table("Results that are not the nearest float, in %", "inexact");
@@ -226,32 +220,29 @@ void explain_functions(LessonResult& findings, Sheets sheets) {
   times.chart = Chart{.y_label = "µs"};
   for (size_t column = 1; column < times.headings.size(); ++column) times.chart->series.push_back(column);
 
-  conclude(
-      findings, readings(sheets, "divide inexact"),
-      {1e-9, "% of the arguments",
-       "Plain division missed the nearest float for {}. Vulkan allows 2.5 ULP, which is enough for a multiplication "
-       "by the reciprocal.",
-       "Plain division always gave the nearest float{where}. CUDA promises that; Vulkan does not."});
-  conclude(findings, readings(sheets, "sin ulp"),
-           {16, " ULP",
-            "Plain sin was off by up to {}. Vulkan bounds only its absolute error, which near zero is many ULP; CUDA's "
-            "fast __sinf makes the same bargain.",
-            "Plain sin stayed within {}."});
-  conclude(findings, gpu_ratio(sheets, "sin us", "sin fast us"),
-           {1.3, "×", "The fast sin was faster by {}: that is what the accuracy costs. GLSL offers no such choice.",
-            "The fast sin gained only {}, so here it gives up accuracy for little."});
-  if (vulkan_is_fast(sheets)) {
-    findings.explanation.emplace_back(
+  page.conclude(
+      page.count("divide inexact"), 1e-9, "% of the arguments",
+      "Plain division missed the nearest float for {}. Vulkan allows 2.5 ULP, which is enough for a multiplication "
+      "by the reciprocal.",
+      "Plain division always gave the nearest float{where}. CUDA promises that; Vulkan does not.");
+  page.conclude(
+      page.count("sin ulp"), 16, " ULP",
+      "Plain sin was off by up to {}. Vulkan bounds only its absolute error, which near zero is many ULP; CUDA's "
+      "fast __sinf makes the same bargain.",
+      "Plain sin stayed within {}.");
+  page.conclude(page.ratio("sin us", "sin fast us"), 1.3, "×",
+                "The fast sin was faster by {}: that is what the accuracy costs. GLSL offers no such choice.",
+                "The fast sin gained only {}, so here it gives up accuracy for little.");
+  if (vulkan_is_fast(page.sheets)) {
+    page.say(
         "Vulkan missed exactly as many results as CUDA's fast functions, which points to the same instructions. So a "
         "shader that beats its CUDA twin at such maths may only be less accurate: compare it with --use_fast_math.");
   }
 }
 
-LessonResult explain(Sheets sheets) {
-  LessonResult findings;
-  explain_expressions(findings, sheets);
-  explain_functions(findings, sheets);
-  return findings;
+void explain(Writeup& page) {
+  explain_expressions(page);
+  explain_functions(page);
 }
 
 }  // namespace floats

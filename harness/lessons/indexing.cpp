@@ -6,7 +6,6 @@
 #include <set>
 
 #include "harness/lessons/lesson.hpp"
-#include "params/lessons.h"
 
 namespace twinbench::lessons {
 namespace {
@@ -151,39 +150,35 @@ DataTable names_table(const Sheet& sheet) {
   return table;
 }
 
-LessonResult explain(Sheets sheets) {
-  LessonResult findings;
-  std::vector<Row> by_row;
-  std::vector<Row> by_run;
+void explain(Writeup& page) {
+  std::vector<RowKey> by_row;
+  std::vector<RowKey> by_run;
   for (uint32_t y = 0; y < geometries[1].block[1]; ++y) by_row.push_back({{number(y)}, fmt::format("row {}", y)});
   for (uint32_t run = 1; run <= runs; ++run) by_run.push_back({{number(run)}, fmt::format("run {}", run)});
-  findings.tables = {
-      names_table(sheets.front()),
-      tabulate(sheets, "The warp, or subgroup, of each thread of an 8×8 block", {"y"}, by_row, {{"subgroups", ""}}, {}),
-      tabulate(sheets, "The first eight blocks to start, of " + number(sheets.front()["groups"]).text, {"run"}, by_run,
-               {{"first", ""}}, {})};
-  findings.explanation = {
+  page.tables.push_back(names_table(page.sheets.front()));
+  page.table("The warp, or subgroup, of each thread of an 8×8 block", {"y"}, by_row, {{"subgroups", ""}}, {});
+  page.table("The first eight blocks to start, of " + number(page.sheets.front()["groups"]).text, {"run"}, by_run,
+             {{"first", ""}}, {});
+  page.say(
       "A launch is a grid of blocks (in Vulkan, workgroups), and a block is a box of threads (invocations). Every "
-      "thread runs the same code, and finds its own share of the work from these numbers alone."};
-  remark(findings, readings(sheets, "width"), " threads",
-         "A block runs as warps (subgroups) of {}. A block that is no multiple of that leaves lanes of its last warp "
-         "idle.");
-  conclude(findings, readings(sheets, "elsewhere"),
-           {1, "",
-            "Some threads{where} were not in the warp and lane that their flat index gives. Vulkan allows that, so ask "
-            "gl_SubgroupID instead of dividing.",
-            "Warps were cut from the flat index{where}, so neighbours along x share one: let x follow the direction in "
-            "which memory is contiguous. CUDA promises this arrangement, and Vulkan does not."});
-  conclude(
-      findings, readings(sheets, "furthest"),
-      {1, " places",
-       "Blocks did not start in the order of their numbers: one was out by {}. So a block must not count on another "
-       "having run, or even started.",
-       "Every block started in its turn{where}. That is this device's habit: neither API promises any order."});
-  conclude(findings, readings(sheets, "orders"),
-           {2, " different orders", "Three runs of the same launch gave {}.",
-            "Three runs of the same launch gave the same order{where}."});
-  return findings;
+      "thread runs the same code, and finds its own share of the work from these numbers alone.");
+  page.remark(
+      page.count("width"), " threads",
+      "A block runs as warps (subgroups) of {}. A block that is no multiple of that leaves lanes of its last warp "
+      "idle.");
+  page.conclude(
+      page.count("elsewhere"), 1, "",
+      "Some threads{where} were not in the warp and lane that their flat index gives. Vulkan allows that, so ask "
+      "gl_SubgroupID instead of dividing.",
+      "Warps were cut from the flat index{where}, so neighbours along x share one: let x follow the direction in "
+      "which memory is contiguous. CUDA promises this arrangement, and Vulkan does not.");
+  page.conclude(
+      page.count("furthest"), 1, " places",
+      "Blocks did not start in the order of their numbers: one was out by {}. So a block must not count on another "
+      "having run, or even started.",
+      "Every block started in its turn{where}. That is this device's habit: neither API promises any order.");
+  page.conclude(page.count("orders"), 2, " different orders", "Three runs of the same launch gave {}.",
+                "Three runs of the same launch gave the same order{where}.");
 }
 
 }  // namespace indexing

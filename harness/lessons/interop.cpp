@@ -19,8 +19,8 @@ constexpr int cell_width = 16;
 constexpr int reach = 2;
 constexpr int radius = reach * cell_width;
 
-struct Fluid {
-  Fluid(int side, uint64_t seed) {
+struct Particles {
+  Particles(int side, uint64_t seed) {
     std::mt19937_64 random(seed);
     const auto cell_of = [](int i, int extent) {
       return std::array{i % extent, i / extent % extent, i / extent / extent};
@@ -82,8 +82,8 @@ std::string key(Placement placement) {
 }
 
 /// The three stages in one API. Wherever there are two sides, Vulkan's is the first.
-struct Side {
-  Side(Bench& owner, const Regions& arrays) : bench(owner), regions(arrays) {
+struct ApiStages {
+  ApiStages(Bench& owner, const Regions& arrays) : bench(owner), regions(arrays) {
     const Span<float> positions(regions[points]);
     const std::array calls{
         bbox(positions, Span<float>(regions[corners])),
@@ -91,12 +91,11 @@ struct Side {
     Device& device = bench.device();
     scratch = {device, std::max(calls[0].scratch_bytes(device), calls[1].scratch_bytes(device))};
     for (const Call& call : calls) stages.push_back(call.prepare(device, scratch));
-    stages.push_back(bench.prepare([&](PlanBuilder& plan) {
-      const auto bound = [&](Slot slot) { return storage(bench.borrow(regions[slot])); };
-      const DensityParams p{uint32_t(positions.size() / 3), 1.0F / (radius * radius)};
-      plan.launch({"lessons/density", Type::f32}, ceil_div(p.count, DENSITY_THREADS), DENSITY_THREADS,
-                  {bound(points), bound(offsets), bound(indices), bound(densities), value(p)});
-    }));
+    const auto bound = [&](Slot slot) { return storage(bench.borrow(regions[slot])); };
+    const DensityParams p{uint32_t(positions.size() / 3), 1.0F / (radius * radius)};
+    stages.push_back(bench.prepare({"lessons/density", Type::f32}, ceil_div(p.count, DENSITY_THREADS),
+                                   {bound(points), bound(offsets), bound(indices), bound(densities), value(p)},
+                                   DENSITY_THREADS));
   }
 
   /// Zeros, unlike poison, are offsets and indices that a stage can follow safely if a hand-over should fail.
@@ -119,11 +118,11 @@ void copy_through_host(Device& from, Region source, Device& to, Region target, s
 }
 
 /// The points start in Vulkan and the results end there. An array is copied when a side first needs it.
-void run_through_host(const std::vector<Side>& sides, Placement placement, std::vector<std::byte>& host) {
+void run_through_host(const std::vector<ApiStages>& sides, Placement placement, std::vector<std::byte>& host) {
   std::array<std::array<bool, 2>, slot_count> current{{{true, false}}};
   const auto bring = [&](Slot slot, size_t side) {
     if (std::exchange(current[slot][side], true)) return;
-    const Side& other = sides[1 - side];
+    const ApiStages& other = sides[1 - side];
     copy_through_host(other.bench.device(), other.regions[slot], sides[side].bench.device(), sides[side].regions[slot],
                       host);
   };
@@ -137,35 +136,44 @@ void run_through_host(const std::vector<Side>& sides, Placement placement, std::
   bring(densities, 0);
 }
 
+/// The median wall time of a few runs of `work`, after one to warm up, in microseconds.
+double median_wall_us(const std::function<void()>& work) {
+  work();
+  std::vector<double> times(5);
+  for (double& time : times) time = wall_us(work);
+  return median(times);
+}
+
 /// Checks a first run from cleared memory, and then times more.
-void measure_run(const Side& vulkan, const Fluid& fluid, const std::string& what, const std::function<void()>& run) {
+void measure_run(const ApiStages& vulkan, const Particles& particles, const std::string& what,
+                 const std::function<void()>& run) {
   Bench& bench = vulkan.bench;
   vulkan.clear(corners);
   run();
   // A weight is exact and its cube is rounded twice at most; then at most 125 positive terms are added.
   const auto close = [](double wanted, float found) { return std::abs(found - wanted) <= 128 * 0x1p-24 * wanted; };
-  bench.expect(download(bench.device(), Span<float>(vulkan.regions[corners])) == fluid.corners,
+  bench.expect(download(bench.device(), Span<float>(vulkan.regions[corners])) == particles.corners,
                what + ": the bounding box is wrong");
   bench.expect(
-      std::ranges::equal(fluid.densities, download(bench.device(), Span<float>(vulkan.regions[densities])), close),
+      std::ranges::equal(particles.densities, download(bench.device(), Span<float>(vulkan.regions[densities])), close),
       what + ": a density is wrong");
   bench.record(what + " us", median_wall_us(run));
 }
 
 void measure_pipeline(const std::vector<Bench*>& benches, std::optional<Interop> interop) {
   Bench& vulkan = *benches.front();
-  const Fluid fluid(int(vulkan.size(64, 10)), vulkan.lab().seed());
-  const uint64_t count = fluid.densities.size();
-  const std::array<uint64_t, slot_count> words{3 * count, 6, 2 * (count + 1), fluid.pairs, count};
+  const Particles particles(int(vulkan.size(64, 10)), vulkan.lab().seed);
+  const uint64_t count = particles.densities.size();
+  const std::array<uint64_t, slot_count> words{3 * count, 6, 2 * (count + 1), particles.pairs, count};
   vulkan.record("particles", double(count));
   const auto make_sides = [&](const std::function<Region(Bench&, uint32_t)>& region_of) {
-    std::vector<Side> sides;
+    std::vector<ApiStages> sides;
     for (Bench* bench : benches) {
       Regions regions;
       for (uint32_t slot = 0; slot < slot_count; ++slot) regions[slot] = region_of(*bench, slot);
       sides.emplace_back(*bench, regions);
     }
-    vulkan.device().upload(sides.front().regions[points], fluid.points.data());
+    vulkan.device().upload(sides.front().regions[points], particles.points.data());
     return sides;
   };
 
@@ -173,7 +181,7 @@ void measure_pipeline(const std::vector<Bench*>& benches, std::optional<Interop>
   std::vector<std::byte> host;
   for (Placement placement = 0; placement < (benches.size() == 2 ? placement_count : 1); ++placement) {
     if (benches.size() == 2) apart.back().clear(points);
-    measure_run(apart.front(), fluid, key(placement) + " host", [&] { run_through_host(apart, placement, host); });
+    measure_run(apart.front(), particles, key(placement) + " host", [&] { run_through_host(apart, placement, host); });
   }
   if (!interop) return;
 
@@ -184,7 +192,7 @@ void measure_pipeline(const std::vector<Bench*>& benches, std::optional<Interop>
     std::vector<const Prepared*> stages(stage_count);
     for (size_t i = 0; i < stage_count; ++i) stages[i] = joined[side_of(placement, i)].stages[i].get();
     Sequence sequence = interop->sequence(stages);
-    measure_run(joined.front(), fluid, key(placement) + " shared", [&] { sequence.run(); });
+    measure_run(joined.front(), particles, key(placement) + " shared", [&] { sequence.run(); });
   }
 }
 
@@ -239,9 +247,9 @@ void measure(Lab& lab) {
 }
 
 /// Wall times belong to neither API, so the columns are not `tabulate`'s.
-void add_table(LessonResult& findings, const Sheet& sheet, DataTable table, const std::vector<Row>& rows) {
+void add_table(Writeup& page, const Sheet& sheet, DataTable table, const std::vector<RowKey>& rows) {
   table.headings.insert(table.headings.end(), {"copies through the host, µs", "shared, µs"});
-  for (const Row& row : rows) {
+  for (const RowKey& row : rows) {
     if (std::isnan(sheet[row.key + " host us"])) continue;
     table.rows.push_back(
         {row.leading.front(), number(sheet[row.key + " host us"]), number(sheet[row.key + " shared us"])});
@@ -249,60 +257,55 @@ void add_table(LessonResult& findings, const Sheet& sheet, DataTable table, cons
   table.chart->series = {1, 2};
   table.chart->y_label = "wall time, µs";
   table.chart->log_y = true;
-  if (!table.rows.empty()) findings.tables.push_back(std::move(table));
+  if (!table.rows.empty()) page.tables.push_back(std::move(table));
 }
 
-LessonResult explain(Sheets sheets) {
-  const Sheet& sheet = sheets.back();
-  LessonResult findings;
-  std::vector<Row> placements;
+void explain(Writeup& page) {
+  const Sheet& sheet = page.sheets.back();
+  std::vector<RowKey> placements;
   for (Placement each = 0; each < placement_count; ++each) placements.push_back({{words(key(each))}, key(each)});
-  add_table(findings, sheet,
+  add_table(page, sheet,
             {.title = "Wall time of the pipeline for " + number(sheet["particles"]).text + " particles",
              .headings = {"box, neighbours, density"},
              .chart = Chart{}},
             placements);
-  std::vector<Row> trips;
-  trips.reserve(trip_kibibytes.size());
-  for (const uint32_t kibibytes : trip_kibibytes) trips.push_back({{number(kibibytes)}, trip_key(kibibytes)});
-  add_table(findings, sheet,
+  const auto trips = map_each(trip_kibibytes, [](uint32_t n) { return RowKey{{number(n)}, trip_key(n)}; });
+  add_table(page, sheet,
             {.title = "Wall time to take an array from Vulkan to CUDA and back",
              .headings = {"KiB"},
              .chart = Chart{.kind = Chart::Kind::lines, .log_x = true}},
             trips);
 
-  findings.explanation = {
+  page.say(
       "Vulkan can export an allocation and a timeline semaphore as file descriptors, and CUDA can import them. Both "
       "then address the same bytes, and a hand-over is one API signalling a value that the other waits for. Without "
-      "that, each array that a stage needs crosses the bus twice: down to the host, and up again."};
+      "that, each array that a stage needs crosses the bus twice: down to the host, and up again.");
   if (!sheet.text("obstacle").empty()) {
-    findings.explanation.push_back("Nothing was shared here: " + sheet.text("obstacle") + ".");
+    page.say("Nothing was shared here: " + sheet.text("obstacle") + ".");
   }
   const auto ratio = [&](const std::string& numerator, const std::string& denominator) {
-    Readings figures = gpu_ratio(sheets, numerator + " us", denominator + " us");
+    Readings figures = page.ratio(numerator + " us", denominator + " us");
     for (Reading& figure : figures) figure.api = "this run";
     return figures;
   };
   const std::string small = trip_key(trip_kibibytes.front());
   const std::string large = trip_key(trip_kibibytes.back());
-  conclude(
-      findings, ratio(large + " host", large + " shared"),
-      {2, "×", "Copying 64 MiB there and back multiplied the time of sharing it by {}: sharing moves no data.",
-       "Copying 64 MiB there and back multiplied the time of sharing it by only {}, so sharing saves little here."});
-  conclude(findings, ratio(small + " shared", small + " host"),
-           {1, "×",
-            "For 4 KiB, sharing was no faster: the time of copying, multiplied by {}. A hand-over has a fixed price "
-            "however little passes, so move neighbouring stages together.",
-            "Even for 4 KiB, sharing was faster: the time of copying, multiplied by {}."});
-  conclude(
-      findings, ratio(key(0b010) + " shared", key(0) + " shared"),
-      {1.25, "×",
-       "Running only the neighbour search in CUDA multiplied the pipeline's time by {}. That is two hand-overs, "
-       "and any gap between the APIs' own speeds, which the first and last rows show: a half-ported program is a step "
-       "on the way, not the place to stop.",
-       "Running only the neighbour search in CUDA multiplied the pipeline's time by {}: at this size, two "
-       "hand-overs are no reason to keep a stage out of either API."});
-  return findings;
+  page.conclude(
+      ratio(large + " host", large + " shared"), 2, "×",
+      "Copying 64 MiB there and back multiplied the time of sharing it by {}: sharing moves no data.",
+      "Copying 64 MiB there and back multiplied the time of sharing it by only {}, so sharing saves little here.");
+  page.conclude(
+      ratio(small + " shared", small + " host"), 1, "×",
+      "For 4 KiB, sharing was no faster: the time of copying, multiplied by {}. A hand-over has a fixed price "
+      "however little passes, so move neighbouring stages together.",
+      "Even for 4 KiB, sharing was faster: the time of copying, multiplied by {}.");
+  page.conclude(
+      ratio(key(0b010) + " shared", key(0) + " shared"), 1.25, "×",
+      "Running only the neighbour search in CUDA multiplied the pipeline's time by {}. That is two hand-overs, "
+      "and any gap between the APIs' own speeds, which the first and last rows show: a half-ported program is a step "
+      "on the way, not the place to stop.",
+      "Running only the neighbour search in CUDA multiplied the pipeline's time by {}: at this size, two "
+      "hand-overs are no reason to keep a stage out of either API.");
 }
 
 }  // namespace interop

@@ -17,10 +17,10 @@ TimingOptions brief(Cache cache) { return {.hot = cache == Cache::hot, .max_seco
 
 }  // namespace
 
-std::unique_ptr<Probes> Bench::probes() const { return lab_.machine().backend(capabilities().api).probes(device_); }
+std::unique_ptr<Probes> Bench::probes() const { return lab_.machine.backend(capabilities().api).probes(device_); }
 
 uint32_t Bench::size(uint32_t gpu, uint32_t software) const {
-  return capabilities().software || lab_.sizes() == Sizes::small ? software : gpu;
+  return capabilities().software || lab_.sizes == Sizes::small ? software : gpu;
 }
 
 uint32_t Bench::large_array() const {
@@ -41,10 +41,7 @@ View Bench::borrow(Region region) {
 
 View Bench::ring(uint32_t count, uint32_t step) {
   const View view = allocate(count);
-  run([&](PlanBuilder& plan) {
-    plan.launch({"lessons/ring"}, ceil_div(count, LESSON_THREADS), LESSON_THREADS,
-                {storage(view), value(RingParams{count, step})});
-  });
+  prepare({"lessons/ring"}, ceil_div(count, LESSON_THREADS), {storage(view), value(RingParams{count, step})})->run();
   return view;
 }
 
@@ -62,11 +59,17 @@ std::unique_ptr<Prepared> Bench::prepare(const Steps& steps) {
   return device_.prepare(made, memory);
 }
 
+std::unique_ptr<Prepared> Bench::prepare(const Kernel& kernel, uint64_t groups, const std::vector<Argument>& arguments,
+                                         uint32_t threads) {
+  return prepare([&](PlanBuilder& plan) { plan.launch(kernel, groups, threads, arguments); });
+}
+
 double Bench::time_us(const Prepared& prepared, Cache cache) {
+  Timer& timer = cache == Cache::hot ? lab_.hot_timer : lab_.cold_timer;
   const Timed timed{&device_, &prepared};
-  if (lab_.sizes() == Sizes::small) return lab_.timer(cache).sample(timed);
-  lab_.timer(Cache::cold).floor_us(device_);  // the first call raises an idle GPU's clocks
-  return lab_.timer(cache).time({&timed, 1}).front().median_us;
+  if (lab_.sizes == Sizes::small) return timer.sample(timed);
+  lab_.cold_timer.floor_us(device_);  // the first call raises an idle GPU's clocks
+  return timer.time({&timed, 1}).front().median_us;
 }
 
 double Bench::checked_time_us(const std::string& what, const Prepared& prepared, const Answer& answer, Cache cache) {
@@ -76,8 +79,8 @@ double Bench::checked_time_us(const std::string& what, const Prepared& prepared,
   return time;
 }
 
-void Bench::poison(View view) {
-  run([&](PlanBuilder& plan) { plan.fill(view, 0xffdead01); });
+void Bench::fill(View view, uint32_t word) {
+  run([&](PlanBuilder& plan) { plan.fill(view, word); });
 }
 
 void Bench::check(const std::string& what, const Answer& answer) {
@@ -93,28 +96,21 @@ void Bench::expect(bool holds, const std::string& complaint) {
   if (!holds) lab_.mismatches.push_back(sheet_.label() + ", " + complaint);
 }
 
-Lab::Lab(const Machine& machine, uint64_t seed, Sizes sizes)
-    : machine_(machine),
-      seed_(seed),
-      sizes_(sizes),
-      hot_(brief(Cache::hot), machine.l2_bytes()),
-      cold_(brief(Cache::cold), machine.l2_bytes()) {
-  for (Device* device : machine.devices()) benches_.emplace_back(*this, *device);
-  if (benches_.empty()) throw Error(Failure::unavailable, "a lesson needs CUDA or Vulkan");
+Lab::Lab(const Machine& opened, uint64_t data_seed, Sizes data_sizes)
+    : machine(opened),
+      seed(data_seed),
+      sizes(data_sizes),
+      hot_timer(brief(Cache::hot), opened.l2_bytes()),
+      cold_timer(brief(Cache::cold), opened.l2_bytes()) {
+  for (Device* device : machine.devices()) benches.emplace_back(*this, *device);
+  if (benches.empty()) throw Error(Failure::unavailable, "a lesson needs CUDA or Vulkan");
 }
 
 Bench* Lab::find(Api api) {
-  for (Bench& bench : benches_) {
+  for (Bench& bench : benches) {
     if (bench.capabilities().api == api) return &bench;
   }
   return nullptr;
-}
-
-double median_wall_us(const std::function<void()>& work) {
-  work();
-  std::vector<double> times(5);
-  for (double& time : times) time = wall_us(work);
-  return median(times);
 }
 
 Branching::Branching(View results, uint32_t run, uint32_t rounds) {

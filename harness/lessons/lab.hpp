@@ -6,6 +6,7 @@
 #include "harness/lessons/sheet.hpp"
 #include "harness/machine/machine.hpp"
 #include "harness/measure/timer.hpp"
+#include "params/lessons.h"
 #include "twinbench/plan_builder.hpp"
 
 namespace twinbench::lessons {
@@ -29,7 +30,7 @@ struct Answer {
   std::function<uint32_t(uint32_t)> word;
 };
 
-class Lab;
+struct Lab;
 
 class Bench {
  public:
@@ -69,7 +70,11 @@ class Bench {
 
   [[nodiscard]] Plan plan(const Steps& steps) const;
   std::unique_ptr<Prepared> prepare(const Steps& steps);
+  /// Prepares one launch of `groups` workgroups.
+  std::unique_ptr<Prepared> prepare(const Kernel& kernel, uint64_t groups, const std::vector<Argument>& arguments,
+                                    uint32_t threads = LESSON_THREADS);
   void run(const Steps& steps) { prepare(steps)->run(); }
+  void fill(View view, uint32_t word);
   /// The median device time.
   double time_us(const Prepared& prepared, Cache cache = Cache::hot);
   /// Poisons the output, times the plan, and checks the output that the timed runs left.
@@ -77,7 +82,7 @@ class Bench {
                          Cache cache = Cache::hot);
 
   /// Overwrites `view` with a word that no lesson expects.
-  void poison(View view);
+  void poison(View view) { fill(view, 0xffdead01); }
   void check(const std::string& what, const Answer& answer);
   /// Counts a check. If it does not hold, `complaint` is listed as a mismatch.
   void expect(bool holds, const std::string& complaint);
@@ -94,42 +99,30 @@ class Bench {
   Memory memory_;
 };
 
-/// One lesson's benches.
-class Lab {
- public:
+/// One lesson's benches, and what they share.
+struct Lab {
   /// Throws `unavailable` if the machine has no device.
-  Lab(const Machine& machine, uint64_t seed, Sizes sizes);
+  Lab(const Machine& opened, uint64_t data_seed, Sizes data_sizes);
   Lab(Lab&&) = delete;
 
-  [[nodiscard]] const Machine& machine() const { return machine_; }
-  [[nodiscard]] uint64_t seed() const { return seed_; }
-  [[nodiscard]] Sizes sizes() const { return sizes_; }
-  /// CUDA's first.
-  [[nodiscard]] std::deque<Bench>& benches() { return benches_; }
   /// Null if that API is not there.
   [[nodiscard]] Bench* find(Api api);
-  [[nodiscard]] Timer& timer(Cache cache) { return cache == Cache::hot ? hot_ : cold_; }
 
+  const Machine& machine;
+  const uint64_t seed;
+  const Sizes sizes;
+  Timer hot_timer;
+  Timer cold_timer;
+  std::deque<Bench> benches;  ///< CUDA's first.
   size_t checks = 0;
   std::vector<std::string> mismatches;
-
- private:
-  const Machine& machine_;
-  uint64_t seed_;
-  Sizes sizes_;
-  Timer hot_;
-  Timer cold_;
-  std::deque<Bench> benches_;
 };
 
 /// A lesson's `measure`, from an experiment that is the same in both APIs.
 template <void (*experiment)(Bench&)>
 void on_each_bench(Lab& lab) {
-  for (Bench& bench : lab.benches()) experiment(bench);
+  for (Bench& bench : lab.benches) experiment(bench);
 }
-
-/// The median wall time of a few runs of `work`, after one to warm up, in microseconds.
-double median_wall_us(const std::function<void()>& work);
 
 inline double gigabytes_per_second(uint64_t bytes, double microseconds) { return double(bytes) / microseconds / 1000; }
 

@@ -5,7 +5,6 @@
 
 #include "harness/compile/glsl.hpp"
 #include "harness/lessons/lesson.hpp"
-#include "params/lessons.h"
 
 namespace twinbench::lessons {
 namespace {
@@ -43,13 +42,11 @@ void measure_clocks(Bench& bench, Probes& probes) {
 /// Each kernel adds 1 to the same word without an atomic, so the count is right only if they all ran, in turn.
 void measure_chain(Bench& bench, Probes& probes) {
   const View counter = bench.allocate(1);
-  const auto increment = bench.prepare([&](PlanBuilder& plan) {
-    plan.launch({"lessons/increment", Type::u32, {0}}, 1, LESSON_THREADS,
-                {storage(counter), value(CounterParams{1, 1})});
-  });
+  const auto increment =
+      bench.prepare({"lessons/increment", Type::u32, {0}}, 1, {storage(counter), value(CounterParams{1, 1})});
   for (const Submission how : {Submission::one_by_one, Submission::recorded}) {
     const std::string key = how == Submission::recorded ? "recorded" : "one by one";
-    bench.run([&](PlanBuilder& plan) { plan.fill(counter, 0); });
+    bench.fill(counter, 0);
     time_batch(bench, key + " returned", key + " done",
                *probes.batch(std::vector<Job>(chain_length, increment.get()), how));
     bench.check("kernels submitted " + key, {counter, [](uint32_t) { return chain_length * batch_runs; }});
@@ -57,13 +54,13 @@ void measure_chain(Bench& bench, Probes& probes) {
 }
 
 /// A kernel that writes `salt` times each thread's index. A new salt makes one that no cache has seen.
-struct Compiled {
+struct SaltedKernel {
   uint32_t salt = 0;
   KernelCode portable;               ///< PTX or SPIR-V.
   std::optional<KernelCode> native;  ///< The cubin.
 };
 
-Compiled compile_salted(const Capabilities& device, uint32_t salt) {
+SaltedKernel compile_salted(const Capabilities& device, uint32_t salt) {
   if (device.api == Api::vulkan) {
     const std::string source = fmt::format(
         "#version 460\nlayout(local_size_x = 32) in;\nlayout(binding = 0) buffer Words {{ uint words[]; }};\n"
@@ -89,7 +86,7 @@ void measure_compilers(Bench& bench) {
     bench.check(key, {output, [&](uint32_t i) { return i * salt; }});
   };
 
-  Compiled compiled;
+  SaltedKernel compiled;
   for (const std::string turn : {"first", "next"}) {
     const uint32_t salt = std::random_device()() | 1;
     bench.record("source " + turn + " ms",
@@ -104,57 +101,56 @@ void measure(Bench& bench) {
   const auto probes = bench.probes();
   measure_clocks(bench, *probes);
   measure_chain(bench, *probes);
-  bench.record("open ms", bench.lab().machine().startup_us(bench.capabilities().api) / 1000);
+  bench.record("open ms", bench.lab().machine.startup_us(bench.capabilities().api) / 1000);
   measure_compilers(bench);
 }
 
-LessonResult explain(Sheets sheets) {
-  LessonResult findings;
-  const auto row = [](const char* text, const char* key) { return Row{{words(text)}, key}; };
-  findings.tables = {
-      tabulate(sheets, "A long kernel and a short one, by three clocks, in µs", {"clock"},
-               {row("the host's, without waiting", "unsynchronised"), row("the host's, after waiting", "synchronised"),
-                row("the device's", "device")},
-               {{"long", "long"}, {"short", "short"}}),
-      tabulate(sheets, "100 tiny kernels, each needing the last: µs until all are done, and until the host is free",
-               {"submitted as"},
-               {row("100 launches, or 100 submissions", "one by one"), row("a graph, or a command buffer", "recorded")},
-               {{"done", "done"}, {"returned", "host free"}}),
-      tabulate(
-          sheets, "Before anything can run", {"step"},
-          {row("find and open the device", "open"), row("compile a first kernel (NVRTC, shaderc)", "source first"),
-           row("compile another", "source next"), row("the driver translates a first PTX or SPIR-V", "driver first"),
-           row("it translates another", "driver next"), row("it is given that one again", "driver again"),
-           row("it is given a cubin", "cubin")},
-          {{"ms", "ms"}}, Chart{.log_y = true})};
-  findings.explanation = {
+void explain(Writeup& page) {
+  page.table("A long kernel and a short one, by three clocks, in µs", {"clock"},
+             {{"the host's, without waiting", "unsynchronised"},
+              {"the host's, after waiting", "synchronised"},
+              {"the device's", "device"}},
+             {{"long", "long"}, {"short", "short"}});
+  page.table("100 tiny kernels, each needing the last: µs until all are done, and until the host is free",
+             {"submitted as"},
+             {{"100 launches, or 100 submissions", "one by one"}, {"a graph, or a command buffer", "recorded"}},
+             {{"done", "done"}, {"returned", "host free"}});
+  page.table("Before anything can run", {"step"},
+             {{"find and open the device", "open"},
+              {"compile a first kernel (NVRTC, shaderc)", "source first"},
+              {"compile another", "source next"},
+              {"the driver translates a first PTX or SPIR-V", "driver first"},
+              {"it translates another", "driver next"},
+              {"it is given that one again", "driver again"},
+              {"it is given a cubin", "cubin"}},
+             {{"ms", "ms"}}, Chart{.log_y = true});
+  page.say(
       "A launch, or a submission, only puts work in a queue. Device timers (CUDA's events, Vulkan's timestamps) "
-      "travel in that queue with the work, which is why `compare` uses them."};
-  conclude(
-      findings, gpu_ratio(sheets, "device long", "unsynchronised long"),
-      {2, "×", "A host clock that did not wait made the long kernel look faster than it is by {}: it timed the call.",
-       "A host clock that did not wait was out by only {}: here the call itself waits, as under a debugger or with "
-       "CUDA_LAUNCH_BLOCKING."});
-  conclude(
-      findings, gpu_ratio(sheets, "synchronised short", "device short"),
-      {1.5, "×",
-       "A host clock that waits also counts the trip there and back, which inflated the short kernel's time by {}.",
-       "After waiting, the host's clock was close to the device's even for the short kernel: {}."});
-  conclude(findings, gpu_ratio(sheets, "one by one done", "recorded done"),
-           {1.25, "×",
-            "Recording the 100 kernels once and submitting them together was faster by {}. A command buffer's twin is "
-            "therefore a graph: to set it against a stream compares two ways of submitting, not two APIs.",
-            "Recording the 100 kernels gained only {}, so submitting them one by one was not what held them up."});
-  remark(findings, vulkan_over_cuda(sheets, "recorded done"), "×",
-         "Like for like, the command buffer took {} as long as the graph.");
-  findings.explanation.emplace_back(
+      "travel in that queue with the work, which is why `compare` uses them.");
+  page.conclude(
+      page.ratio("device long", "unsynchronised long"), 2, "×",
+      "A host clock that did not wait made the long kernel look faster than it is by {}: it timed the call.",
+      "A host clock that did not wait was out by only {}: here the call itself waits, as under a debugger or with "
+      "CUDA_LAUNCH_BLOCKING.");
+  page.conclude(
+      page.ratio("synchronised short", "device short"), 1.5, "×",
+      "A host clock that waits also counts the trip there and back, which inflated the short kernel's time by {}.",
+      "After waiting, the host's clock was close to the device's even for the short kernel: {}.");
+  page.conclude(
+      page.ratio("one by one done", "recorded done"), 1.25, "×",
+      "Recording the 100 kernels once and submitting them together was faster by {}. A command buffer's twin is "
+      "therefore a graph: to set it against a stream compares two ways of submitting, not two APIs.",
+      "Recording the 100 kernels gained only {}, so submitting them one by one was not what held them up.");
+  page.remark(page.vulkan_over_cuda("recorded done"), "×",
+              "Like for like, the command buffer took {} as long as the graph.");
+  page.say(
       "PTX and SPIR-V are for no particular GPU, so the driver compiles them once more. CUDA can ship the finished "
       "machine code, a cubin; Vulkan has no portable counterpart, only caches.");
-  conclude(findings, gpu_ratio(sheets, "driver next ms", "driver again ms"),
-           {2, "×", "Code that the driver had seen loaded faster by {}, from its cache: never time a first run.",
-            "Code that the driver had seen loaded faster by only {}: its cache is off, or saves little on so small a "
-            "kernel."});
-  return findings;
+  page.conclude(
+      page.ratio("driver next ms", "driver again ms"), 2, "×",
+      "Code that the driver had seen loaded faster by {}, from its cache: never time a first run.",
+      "Code that the driver had seen loaded faster by only {}: its cache is off, or saves little on so small a "
+      "kernel.");
 }
 
 }  // namespace launch

@@ -25,6 +25,12 @@ const std::vector<Lesson>& all_lessons() {
   return lessons;
 }
 
+LessonResult Lesson::explain(Sheets sheets) const {
+  Writeup page{{.name = name, .summary = summary, .kernels = kernels}, sheets};
+  write(page);
+  return page;
+}
+
 const Lesson& find_lesson(std::string_view wanted) {
   return find_named(all_lessons(), wanted, "lesson", [](const Lesson& lesson) { return lesson.name; });
 }
@@ -32,13 +38,9 @@ const Lesson& find_lesson(std::string_view wanted) {
 LessonResult run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed, Sizes sizes) {
   Lab lab(machine, seed, sizes);
   lesson.measure(lab);
-  std::vector<Sheet> sheets;
-  for (const Bench& bench : lab.benches()) sheets.push_back(bench.sheet());
+  const std::vector<Sheet> sheets = map_each(lab.benches, &Bench::sheet);
 
   LessonResult findings = lesson.explain(sheets);
-  findings.name = lesson.name;
-  findings.summary = lesson.summary;
-  findings.kernels = lesson.kernels;
   findings.checks = lab.checks;
   findings.mismatches = lab.mismatches;
   for (const Sheet& sheet : sheets) {
@@ -64,7 +66,7 @@ LessonReport run_lessons(const LessonRequest& request, const Progress& progress,
   }
   const Machine machine(request.machine, backends, progress);
   LessonReport report;
-  try {
+  report.keep_outcome(machine, [&] {
     for (const Lesson* lesson : request.lessons) {
       progress.status("lesson " + lesson->name);
       try {
@@ -77,10 +79,7 @@ LessonReport run_lessons(const LessonRequest& request, const Progress& progress,
       }
       request.on_findings(report.findings.back());
     }
-  } catch (...) {
-    report.stopped_by = std::current_exception();
-  }
-  report.validation_messages = machine.validation_messages();
+  });
   return report;
 }
 

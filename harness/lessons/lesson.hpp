@@ -1,11 +1,11 @@
 // A lesson measures, then explains. To add one: write its file, declare it below, and list it in lesson.cpp.
 #pragma once
 
-#include <exception>
 #include <set>
 #include <string_view>
 
 #include "harness/lessons/lab.hpp"
+#include "harness/measure/request.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench::lessons {
@@ -17,7 +17,9 @@ struct Lesson {
   /// Runs and checks the experiments, and records their figures on the benches' sheets.
   void (*measure)(Lab&) = nullptr;
   /// Depends on the sheets alone, so that a test can make them up.
-  LessonResult (*explain)(Sheets) = nullptr;
+  void (*write)(Writeup&) = nullptr;
+
+  [[nodiscard]] LessonResult explain(Sheets sheets) const;
 };
 
 /// In the order of the course.
@@ -37,11 +39,9 @@ struct LessonRequest {
   std::function<void(const LessonResult&)> on_findings = [](const LessonResult&) {};
 };
 
-struct LessonReport {
+struct LessonReport : WorkReport {
   std::vector<LessonResult> findings;
   std::set<Failure> failures;  ///< The kinds of error that kept lessons from running.
-  uint64_t validation_messages = 0;
-  std::exception_ptr stopped_by;  ///< Ctrl-C, or what `on_findings` threw. Else null.
 };
 
 /// A lesson that cannot run is named in a notice, and the others go on, unless the device has faulted.

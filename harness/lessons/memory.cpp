@@ -2,7 +2,6 @@
 #include <bit>
 
 #include "harness/lessons/lesson.hpp"
-#include "params/lessons.h"
 
 namespace twinbench::lessons {
 namespace {
@@ -21,7 +20,7 @@ struct Level {
   Cache cache = Cache::hot;
 };
 
-struct Launch {
+struct Chase {
   uint32_t groups = 1;
   uint32_t threads = WARP;
   uint32_t chains = 1;
@@ -30,7 +29,7 @@ struct Launch {
 
 std::vector<Level> levels(const Bench& bench) {
   // A quarter of L2 stays in it, yet is far more than L1 holds. Vulkan alone does not know the size, so assume 2 MiB.
-  const uint64_t l2_bytes = std::max<uint64_t>(bench.lab().machine().l2_bytes(), uint64_t{2} << 20);
+  const uint64_t l2_bytes = std::max<uint64_t>(bench.lab().machine.l2_bytes(), uint64_t{2} << 20);
   const RingParams in_l2{uint32_t(std::bit_floor(l2_bytes / 4 / 4)), 1031 * WARP};
   // Each hop of the whole grid reads a stretch that no earlier one did.
   const RingParams beyond_l2{bench.large_array(), bench.full_grid() * LESSON_THREADS * busy_chains + WARP};
@@ -46,7 +45,7 @@ std::vector<Level> levels(const Bench& bench) {
 }
 
 /// What the kernel's thread `i` sums. All its hops together make one multiply-add.
-std::function<uint32_t(uint32_t)> chain_ends(const Level& level, const Launch& launch) {
+std::function<uint32_t(uint32_t)> chain_ends(const Level& level, const Chase& launch) {
   const RingParams ring = level.ring;
   const bool in_registers = level.space == SPACE_REGISTER;
   uint32_t factor = 1;
@@ -75,14 +74,13 @@ void measure(Bench& bench) {
   for (const Level& level : levels(bench)) {
     if (level.space == SPACE_TEXTURE && !textures_work) continue;
     const View ring = bench.ring(level.ring.count, level.ring.step);
-    const auto time_us = [&](const Launch& launch) {
+    const auto time_us = [&](const Chase& launch) {
       const View sums = all_sums.slice(0, uint64_t{launch.groups} * launch.threads * 4);
-      const auto prepared = bench.prepare([&](PlanBuilder& plan) {
-        plan.launch({"lessons/chase", Type::u32, {launch.threads, launch.chains, level.space}}, launch.groups,
-                    launch.threads,
-                    {storage(ring), uniform(small_ring), texture(texels), storage(sums),
-                     value(ChaseParams{level.ring, level.spread, launch.rounds})});
-      });
+      const auto prepared =
+          bench.prepare({"lessons/chase", Type::u32, {launch.threads, launch.chains, level.space}}, launch.groups,
+                        {storage(ring), uniform(small_ring), texture(texels), storage(sums),
+                         value(ChaseParams{level.ring, level.spread, launch.rounds})},
+                        launch.threads);
       return bench.checked_time_us(level.key, *prepared, {sums, chain_ends(level, launch)}, level.cache);
     };
 
@@ -91,64 +89,61 @@ void measure(Bench& bench) {
     const double extra_us = time_us({.rounds = 3 * rounds}) - time_us({.rounds = rounds});
     if (extra_us > 0) bench.record(level.key + " ns", 1000 * extra_us / (2 * rounds * CHASE_HOPS));
 
-    const Launch busy{bench.full_grid(), LESSON_THREADS, busy_chains, bench.size(level.bandwidth_rounds, 1)};
+    const Chase busy{bench.full_grid(), LESSON_THREADS, busy_chains, bench.size(level.bandwidth_rounds, 1)};
     const uint64_t hops = uint64_t{busy.groups} * busy.threads * busy.chains * busy.rounds * CHASE_HOPS;
     bench.record(level.key + " gbps", gigabytes_per_second(4 * hops, time_us(busy)));
   }
 }
 
-LessonResult explain(Sheets sheets) {
-  LessonResult findings;
+void explain(Writeup& page) {
   const auto row = [](const char* key, const char* name, const char* cuda, const char* glsl) {
-    return Row{{words(name), words(cuda), words(glsl)}, key};
+    return RowKey{{words(name), words(cuda), words(glsl)}, key};
   };
-  std::vector<Row> rows{row("registers", "registers", "a variable", "a variable"),
-                        row("local", "local", "an indexed array", "an indexed array"),
-                        row("shared", "shared", "__shared__", "shared"),
-                        row("constant", "constant, one word a warp", "__constant__", "uniform"),
-                        row("constant apart", "constant, a word a thread", "__constant__", "uniform"),
-                        row("texture", "texture", "tex1Dfetch", "texelFetch"),
-                        row("l1", "global, within L1", "a pointer", "buffer"),
-                        row("l2", "global, within L2", "a pointer", "buffer"),
-                        row("dram", "global, beyond L2", "a pointer", "buffer")};
-  findings.tables.push_back(tabulate(sheets, "Latency: one warp, and each read waits for the one before",
-                                     {"memory", "in CUDA", "in GLSL"}, rows, {{"ns", "ns"}}, Chart{.log_y = true}));
-  for (Row& each : rows) each.leading.resize(1);
-  findings.tables.push_back(tabulate(sheets, "Bandwidth: the whole device, four bytes a read", {"memory"}, rows,
-                                     {{"gbps", "GB/s"}}, Chart{.log_y = true}));
-  findings.explanation = {
+  std::vector<RowKey> rows{row("registers", "registers", "a variable", "a variable"),
+                           row("local", "local", "an indexed array", "an indexed array"),
+                           row("shared", "shared", "__shared__", "shared"),
+                           row("constant", "constant, one word a warp", "__constant__", "uniform"),
+                           row("constant apart", "constant, a word a thread", "__constant__", "uniform"),
+                           row("texture", "texture", "tex1Dfetch", "texelFetch"),
+                           row("l1", "global, within L1", "a pointer", "buffer"),
+                           row("l2", "global, within L2", "a pointer", "buffer"),
+                           row("dram", "global, beyond L2", "a pointer", "buffer")};
+  page.table("Latency: one warp, and each read waits for the one before", {"memory", "in CUDA", "in GLSL"}, rows,
+             {{"ns", "ns"}}, Chart{.log_y = true});
+  for (RowKey& each : rows) each.leading.resize(1);
+  page.table("Bandwidth: the whole device, four bytes a read", {"memory"}, rows, {{"gbps", "GB/s"}},
+             Chart{.log_y = true});
+  page.say(
       "On a GPU, registers, shared memory and the L1, texture and constant caches belong to one multiprocessor, L2 is "
       "common to all, and the rest of global memory is off the chip. Each read here gives the index of the next, so a "
       "latency includes the arithmetic that makes an address of it. Registers cannot be indexed: there, one "
-      "multiply-add stands for a read."};
-  conclude(
-      findings, gpu_ratio(sheets, "dram ns", "shared ns"),
-      {4, "× as long",
-       "Against shared memory, a read from beyond L2 took {}. Data that a block uses more than once is worth keeping "
-       "on the chip.",
-       "Against shared memory, a read from beyond L2 took only {}: the ring may fit this GPU's caches after all."});
-  conclude(findings, gpu_ratio(sheets, "l1 ns", "shared ns"),
-           {2, "× as long", "Even a hit in L1 took {}, so staging data by hand pays here.",
-            "A hit in L1 took only {}. So shared memory earns its place by letting threads exchange data and by never "
-            "missing, more than by being faster than the cache."});
-  conclude(findings, gpu_ratio(sheets, "local ns", "registers ns"),
-           {3, "× as long",
-            "Against registers, an array that is indexed at run time took {}. \"Local\" says who sees it, not where it "
-            "is: it lives in global memory, behind the same caches.",
-            "Against registers, an array that is indexed at run time took only {}, so the compiler probably kept it in "
-            "them."});
-  conclude(
-      findings, gpu_ratio(sheets, "constant gbps", "constant apart gbps"),
-      {2, "×",
-       "Constant memory serves one word to a whole warp: when each thread wanted its own, the bandwidth fell by {}. "
-       "Use it for what all threads read together, such as a filter's weights.",
-       "Giving each thread its own word of constant memory cut the bandwidth by only {}, not the textbook's 32: the "
-       "compiler or the GPU reads it as ordinary memory."});
-  conclude(findings, gpu_ratio(sheets, "texture gbps", "l1 gbps"),
-           {1.15, "× the bandwidth", "Against plain loads from L1, the texture path gave {}, as older textbooks say.",
-            "Against plain loads from L1, the texture path gave only {}. The old advice to read through textures dates "
-            "from GPUs that cached nothing else."});
-  return findings;
+      "multiply-add stands for a read.");
+  page.conclude(
+      page.ratio("dram ns", "shared ns"), 4, "× as long",
+      "Against shared memory, a read from beyond L2 took {}. Data that a block uses more than once is worth keeping "
+      "on the chip.",
+      "Against shared memory, a read from beyond L2 took only {}: the ring may fit this GPU's caches after all.");
+  page.conclude(
+      page.ratio("l1 ns", "shared ns"), 2, "× as long", "Even a hit in L1 took {}, so staging data by hand pays here.",
+      "A hit in L1 took only {}. So shared memory earns its place by letting threads exchange data and by never "
+      "missing, more than by being faster than the cache.");
+  page.conclude(
+      page.ratio("local ns", "registers ns"), 3, "× as long",
+      "Against registers, an array that is indexed at run time took {}. \"Local\" says who sees it, not where it "
+      "is: it lives in global memory, behind the same caches.",
+      "Against registers, an array that is indexed at run time took only {}, so the compiler probably kept it in "
+      "them.");
+  page.conclude(
+      page.ratio("constant gbps", "constant apart gbps"), 2, "×",
+      "Constant memory serves one word to a whole warp: when each thread wanted its own, the bandwidth fell by {}. "
+      "Use it for what all threads read together, such as a filter's weights.",
+      "Giving each thread its own word of constant memory cut the bandwidth by only {}, not the textbook's 32: the "
+      "compiler or the GPU reads it as ordinary memory.");
+  page.conclude(
+      page.ratio("texture gbps", "l1 gbps"), 1.15, "× the bandwidth",
+      "Against plain loads from L1, the texture path gave {}, as older textbooks say.",
+      "Against plain loads from L1, the texture path gave only {}. The old advice to read through textures dates "
+      "from GPUs that cached nothing else.");
 }
 
 }  // namespace memory

@@ -23,6 +23,19 @@ Readings collect(Sheets sheets, Figure figure) {
   return found;
 }
 
+/// "2.0× in CUDA and 1.9× in Vulkan", for a `unit` of "×".
+std::string spell(const Readings& figures, const std::string& unit) {
+  if (figures.size() == 2 && number(figures[0].value).text == number(figures[1].value).text) {
+    return number(figures[0].value).text + unit + " in both APIs";
+  }
+  std::string text;
+  for (const Reading& figure : figures) {
+    text += (text.empty() ? "" : " and ") + number(figure.value).text + unit;
+    if (!figure.api.empty()) text += " in " + figure.api;
+  }
+  return text;
+}
+
 std::string fill_in(std::string sentence, const Readings& figures, const std::string& unit) {
   if (figures.empty()) return {};
   const auto fill = [&](std::string_view gap, const std::string& text) {
@@ -71,14 +84,14 @@ DataCell number(double value) {
   return value == std::round(value) ? DataCell{fmt::format("{:.0f}", value), value} : to_three_figures(value);
 }
 
-DataTable tabulate(Sheets sheets, std::string title, std::vector<std::string> headings, const std::vector<Row>& rows,
-                   const std::vector<Column>& columns, std::optional<Chart> chart) {
+DataTable tabulate(Sheets sheets, std::string title, std::vector<std::string> headings, const std::vector<RowKey>& rows,
+                   const std::vector<ColumnKey>& columns, std::optional<Chart> chart) {
   DataTable table{std::move(title), std::move(headings)};
-  for (const Row& row : rows) table.rows.push_back(row.leading);
-  for (const Column& column : columns) {
+  for (const RowKey& row : rows) table.rows.push_back(row.leading);
+  for (const ColumnKey& column : columns) {
     for (const Sheet& sheet : sheets) {
-      const auto key = [&](const Row& row) { return row.key + " " + column.key; };
-      const auto measured = [&](const Row& row) {
+      const auto key = [&](const RowKey& row) { return row.key + " " + column.key; };
+      const auto measured = [&](const RowKey& row) {
         return sheet.numbers.contains(key(row)) || sheet.texts.contains(key(row));
       };
       if (std::none_of(rows.begin(), rows.end(), measured)) continue;
@@ -98,12 +111,13 @@ DataTable tabulate(Sheets sheets, std::string title, std::vector<std::string> he
   return table;
 }
 
-Readings readings(Sheets sheets, const std::string& key) {
-  return collect(sheets, [&](const Sheet& sheet) { return sheet[key]; });
+DataTable& Writeup::table(std::string title, std::vector<std::string> headings, const std::vector<RowKey>& rows,
+                          const std::vector<ColumnKey>& columns, std::optional<Chart> chart) {
+  return tables.emplace_back(tabulate(sheets, std::move(title), std::move(headings), rows, columns, std::move(chart)));
 }
 
-Readings gpu_readings(Sheets sheets, const std::string& key) {
-  return collect(sheets, [&](const Sheet& sheet) { return sheet.device.software ? missing : sheet[key]; });
+Readings Writeup::count(const std::string& key) const {
+  return collect(sheets, [&](const Sheet& sheet) { return sheet[key]; });
 }
 
 Readings gpu_ratio(Sheets sheets, const std::string& numerator, const std::string& denominator) {
@@ -112,35 +126,25 @@ Readings gpu_ratio(Sheets sheets, const std::string& numerator, const std::strin
   });
 }
 
-Readings vulkan_over_cuda(Sheets sheets, const std::string& key) {
-  const Readings both = gpu_readings(sheets, key);
+Readings Writeup::vulkan_over_cuda(const std::string& key) const {
+  const Readings both =
+      collect(sheets, [&](const Sheet& sheet) { return sheet.device.software ? missing : sheet[key]; });
   return both.size() == 2 ? Readings{{"", both[1].value / both[0].value}} : Readings{};
 }
 
-std::string spell(const Readings& figures, const std::string& unit) {
-  if (figures.size() == 2 && number(figures[0].value).text == number(figures[1].value).text) {
-    return number(figures[0].value).text + unit + " in both APIs";
-  }
-  std::string text;
-  for (const Reading& figure : figures) {
-    text += (text.empty() ? "" : " and ") + number(figure.value).text + unit;
-    if (!figure.api.empty()) text += " in " + figure.api;
-  }
-  return text;
-}
-
-void conclude(LessonResult& findings, const Readings& figures, const Conclusion& conclusion) {
+void Writeup::conclude(const Readings& figures, double threshold, const std::string& unit, const std::string& at_least,
+                       const std::string& below) {
   Readings high;
   Readings low;
-  for (const Reading& figure : figures) (figure.value >= conclusion.threshold ? high : low).push_back(figure);
-  const std::string first = fill_in(conclusion.at_least, high, conclusion.unit);
-  const std::string second = fill_in(conclusion.below, low, conclusion.unit);
+  for (const Reading& figure : figures) (figure.value >= threshold ? high : low).push_back(figure);
+  const std::string first = fill_in(at_least, high, unit);
+  const std::string second = fill_in(below, low, unit);
   const std::string paragraph = first + (first.empty() || second.empty() ? "" : " ") + second;
-  if (!paragraph.empty()) findings.explanation.push_back(paragraph);
+  if (!paragraph.empty()) say(paragraph);
 }
 
-void remark(LessonResult& findings, const Readings& figures, const std::string& unit, const std::string& sentence) {
-  if (!figures.empty()) findings.explanation.push_back(fill_in(sentence, figures, unit));
+void Writeup::remark(const Readings& figures, const std::string& unit, const std::string& sentence) {
+  if (!figures.empty()) say(fill_in(sentence, figures, unit));
 }
 
 }  // namespace twinbench::lessons

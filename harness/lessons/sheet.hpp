@@ -4,6 +4,7 @@
 #include <map>
 #include <span>
 
+#include "harness/base/lists.hpp"
 #include "harness/results/lesson_result.hpp"
 #include "twinbench/capabilities.hpp"
 
@@ -30,19 +31,21 @@ DataCell number(double value);
 inline DataCell words(std::string text) { return {std::move(text), {}}; }
 
 /// The cell of a row and a column is the sheet's number, or text, named "ROW_KEY COLUMN_KEY".
-struct Row {
+struct RowKey {
+  RowKey(std::vector<DataCell> cells, std::string own_key) : leading(std::move(cells)), key(std::move(own_key)) {}
+  RowKey(const char* label, std::string own_key) : RowKey({words(label)}, std::move(own_key)) {}
   std::vector<DataCell> leading;
   std::string key;
 };
-struct Column {
+struct ColumnKey {
   std::string key;
   std::string heading;
 };
 
 /// The leading cells under `headings`, then each column once for every sheet that has anything in it.
 /// With a `chart`, the first column is drawn: its series and y label are filled in.
-DataTable tabulate(Sheets sheets, std::string title, std::vector<std::string> headings, const std::vector<Row>& rows,
-                   const std::vector<Column>& columns, std::optional<Chart> chart = Chart{});
+DataTable tabulate(Sheets sheets, std::string title, std::vector<std::string> headings, const std::vector<RowKey>& rows,
+                   const std::vector<ColumnKey>& columns, std::optional<Chart> chart = Chart{});
 
 /// One figure, from each API that has it.
 struct Reading {
@@ -51,29 +54,30 @@ struct Reading {
 };
 using Readings = std::vector<Reading>;
 
-Readings readings(Sheets sheets, const std::string& key);
-/// These two leave software devices out, so that nothing is concluded from a CPU's times.
-Readings gpu_readings(Sheets sheets, const std::string& key);
+/// It leaves software devices out, so that nothing is concluded from a CPU's times.
 Readings gpu_ratio(Sheets sheets, const std::string& numerator, const std::string& denominator);
 
-/// Vulkan's figure over CUDA's, if both have it from a GPU. It names no API.
-Readings vulkan_over_cuda(Sheets sheets, const std::string& key);
+/// A lesson's tables and explanation, as it writes them from the sheets.
+struct Writeup : LessonResult {
+  Sheets sheets;
 
-/// "2.0× in CUDA and 1.9× in Vulkan", for a `unit` of "×".
-std::string spell(const Readings& figures, const std::string& unit);
+  [[nodiscard]] Readings count(const std::string& key) const;
+  [[nodiscard]] Readings ratio(const std::string& over, const std::string& under) const {
+    return gpu_ratio(sheets, over, under);
+  }
+  /// Vulkan's figure over CUDA's, if both have it from a GPU. It names no API.
+  [[nodiscard]] Readings vulkan_over_cuda(const std::string& key) const;
 
-/// Two sentences, of which a figure chooses one. In each, "{}" stands for the figures that chose it, and
-/// "{where}" for just their APIs: " in CUDA".
-struct Conclusion {
-  double threshold = 0;
-  std::string unit;
-  std::string at_least;
-  std::string below;
+  /// Adds what `tabulate` makes.
+  DataTable& table(std::string title, std::vector<std::string> headings, const std::vector<RowKey>& rows,
+                   const std::vector<ColumnKey>& columns, std::optional<Chart> chart = Chart{});
+  void say(std::string paragraph) { explanation.push_back(std::move(paragraph)); }
+  /// Adds a paragraph with the sentence that each API's figure chooses: both, if the APIs disagree. In a sentence, "{}"
+  /// stands for the figures that chose it, each with its `unit`, and "{where}" for just their APIs: " in CUDA".
+  void conclude(const Readings& figures, double threshold, const std::string& unit, const std::string& at_least,
+                const std::string& below);
+  /// Adds `sentence`, with the figures in place of "{}", if there are any.
+  void remark(const Readings& figures, const std::string& unit, const std::string& sentence);
 };
-
-/// Adds a paragraph with the sentence that each API's figure chooses: both, if the APIs disagree.
-void conclude(LessonResult& findings, const Readings& figures, const Conclusion& conclusion);
-/// Adds `sentence`, with the figures in place of "{}", if there are any.
-void remark(LessonResult& findings, const Readings& figures, const std::string& unit, const std::string& sentence);
 
 }  // namespace twinbench::lessons

@@ -32,11 +32,11 @@ void measure_route(Bench& bench, const std::string& name, const Trial& trial, co
 }
 
 void measure(Lab& lab) {
-  const uint32_t count = lab.benches().front().size(1U << 22, 1U << 14);
+  const uint32_t count = lab.benches.front().size(1U << 22, 1U << 14);
   for (const Computation& computation : computations) {
     const Algorithm& algorithm = find_algorithm(computation.algorithm);
-    const Trial trial(find_problem(algorithm.name), {Type::u32, {count}}, {.seed = lab.seed()});
-    for (const Contender& contender : lab.machine().contenders(algorithm, {&algorithm.variant(computation.variant)})) {
+    const Trial trial(find_problem(algorithm.name), {Type::u32, {count}}, {.seed = lab.seed});
+    for (const Contender& contender : lab.machine.contenders(algorithm, {&algorithm.variant(computation.variant)})) {
       if (contender.route == Route::vendor) continue;
       Bench& bench = *lab.find(api_of(contender.route));
       bench.record("elements", count);
@@ -84,40 +84,38 @@ DataTable times(Sheets sheets, const Computation& computation, const std::string
   return table;
 }
 
-LessonResult explain(Sheets sheets) {
-  LessonResult findings;
+void explain(Writeup& page) {
   const Twins twins = find_twins("reduce/sequential");
-  findings.listings = {listing("A sum as a fragment shader", find_source("shaders/fragment/reduce.frag")),
-                       listing("As a compute shader", twins.glsl), listing("As a CUDA kernel", twins.cuda)};
-  findings.tables = {host_steps(), times(sheets, computations[0], "The sum"),
-                     times(sheets, computations[1], "For comparison, one pass everywhere: adding two arrays")};
-  findings.explanation = {
+  page.listings = {listing("A sum as a fragment shader", find_source("shaders/fragment/reduce.frag")),
+                   listing("As a compute shader", twins.glsl), listing("As a CUDA kernel", twins.cuda)};
+  page.tables.push_back(host_steps());
+  page.tables.push_back(times(page.sheets, computations[0], "The sum"));
+  page.tables.push_back(times(page.sheets, computations[1], "For comparison, one pass everywhere: adding two arrays"));
+  page.say(
       "Before compute shaders, the only way to compute on a GPU was to draw: data became a texture, and a fragment "
       "shader gave each pixel its value. It writes no pixel but its own and shares nothing with its neighbours, so "
-      "each level of a sum is a pass. A workgroup has shared memory and barriers, and does eight levels in one."};
-  const Sheets vulkan = sheets.last(1);
-  conclude(
-      findings, gpu_ratio(vulkan, "reduce fragment us", "reduce kernel us"),
-      {1.25, "×", "The fragment shader's sum took {} as long as the compute shader's, even without its packing.",
-       "The fragment shader's sum kept up with the compute shader's, taking {} as long: this teaching kernel is far "
-       "from the fastest, as `twinbench compare reduce --variant all` shows."});
-  conclude(
-      findings, gpu_ratio(vulkan, "add fragment us", "add kernel us"),
-      {1.25, "×",
-       "Adding two arrays takes one pass everywhere, and there the fragment shader still took {} as long: drawing has "
-       "a price of its own. That depends on the GPU, as one for data centres has very little graphics hardware.",
-       "Adding two arrays takes one pass everywhere, and there the fragment shader took only {} as long. So on this "
-       "GPU a draw is hardly slower than a dispatch."});
-  const Readings ratio = vulkan_over_cuda(sheets, "reduce kernel us");
+      "each level of a sum is a pass. A workgroup has shared memory and barriers, and does eight levels in one.");
+  const Sheets vulkan = page.sheets.last(1);
+  page.conclude(
+      gpu_ratio(vulkan, "reduce fragment us", "reduce kernel us"), 1.25, "×",
+      "The fragment shader's sum took {} as long as the compute shader's, even without its packing.",
+      "The fragment shader's sum kept up with the compute shader's, taking {} as long: this teaching kernel is far "
+      "from the fastest, as `twinbench compare reduce --variant all` shows.");
+  page.conclude(
+      gpu_ratio(vulkan, "add fragment us", "add kernel us"), 1.25, "×",
+      "Adding two arrays takes one pass everywhere, and there the fragment shader still took {} as long: drawing has "
+      "a price of its own. That depends on the GPU, as one for data centres has very little graphics hardware.",
+      "Adding two arrays takes one pass everywhere, and there the fragment shader took only {} as long. So on this "
+      "GPU a draw is hardly slower than a dispatch.");
+  const Readings ratio = page.vulkan_over_cuda("reduce kernel us");
   if (!ratio.empty()) {
     const bool alike = ratio[0].value < 1.25 && ratio[0].value > 1 / 1.25;
-    findings.explanation.push_back(
-        "The compute shader took " + number(ratio[0].value).text + "× the CUDA kernel's time. " +
-        (alike ? "They are the same program on the same cores, and differ mostly in what the host must spell out."
-               : "They are the same program on the same cores, so the gap lies in the compilers and in how each API "
-                 "orders its passes."));
+    page.say("The compute shader took " + number(ratio[0].value).text + "× the CUDA kernel's time. " +
+             (alike
+                  ? "They are the same program on the same cores, and differ mostly in what the host must spell out."
+                  : "They are the same program on the same cores, so the gap lies in the compilers and in how each API "
+                    "orders its passes."));
   }
-  return findings;
 }
 
 }  // namespace three_routes

@@ -4,7 +4,6 @@
 
 #include "harness/lessons/lesson.hpp"
 #include "harness/problems/generate.hpp"
-#include "params/lessons.h"
 #include "twinbench/error.hpp"
 
 namespace twinbench::lessons {
@@ -116,7 +115,7 @@ void measure_overlap(Bench& bench, Probes& probes, const Words& data, Submission
 void measure(Bench& bench) {
   const auto probes = bench.probes();
   Words data(bench.size(1U << 22, 1U << 18));
-  for (size_t i = 0; i < data.size(); ++i) data[i] = uint32_t(random_bits(bench.lab().seed(), i));
+  for (size_t i = 0; i < data.size(); ++i) data[i] = uint32_t(random_bits(bench.lab().seed, i));
   bench.record("mebibytes", double(data.size() >> 18));
   const View on_device = bench.allocate(data.size());
   for (const Kind& kind : kinds) measure_kind(bench, *probes, kind, data, on_device);
@@ -132,65 +131,58 @@ void measure(Bench& bench) {
   measure_overlap(bench, *probes, data, Submission::side_by_side, kernel);
 }
 
-LessonResult explain(Sheets sheets) {
-  LessonResult findings;
-  std::vector<Row> rows;
-  rows.reserve(kinds.size());
-  for (const Kind& kind : kinds) rows.push_back({{words(kind.key)}, kind.key});
-  const std::string size = number(sheets.front()["mebibytes"]).text + " MiB";
-  findings.tables = {
-      tabulate(sheets, "Memory that the host can reach, and how to ask for it", {"memory"}, rows, {{"origin", ""}}, {}),
-      tabulate(sheets, "Copying " + size + " to and from the device, in GB/s (the best of ten, by the host's clock)",
-               {"memory"}, rows, {{"upload", "up"}, {"download", "down"}}),
-      tabulate(sheets, "Zero-copy: a kernel reads it where it lies", {"memory"}, rows, {{"kernel", "GB/s"}}),
-      tabulate(sheets, "The host writes and reads 64 KiB of it, in GB/s", {"memory"}, rows,
-               {{"write", "writes"}, {"read", "reads"}}, {}),
-      tabulate(sheets, "Uploading one chunk, working on a second and downloading a third", {"work"},
-               {{{words("the upload alone")}, "upload alone"},
-                {{words("the kernel alone")}, "kernel alone"},
-                {{words("the download alone")}, "download alone"},
-                {{words("all, on one stream or queue")}, "in order"},
-                {{words("all, on one each")}, "apart"}},
-               {{"us", "µs"}})};
-  findings.explanation = {
+void explain(Writeup& page) {
+  const auto rows = map_each(kinds, [](const Kind& kind) { return RowKey{kind.key, kind.key}; });
+  const std::string size = number(page.sheets.front()["mebibytes"]).text + " MiB";
+  page.table("Memory that the host can reach, and how to ask for it", {"memory"}, rows, {{"origin", ""}}, {});
+  page.table("Copying " + size + " to and from the device, in GB/s (the best of ten, by the host's clock)", {"memory"},
+             rows, {{"upload", "up"}, {"download", "down"}});
+  page.table("Zero-copy: a kernel reads it where it lies", {"memory"}, rows, {{"kernel", "GB/s"}});
+  page.table("The host writes and reads 64 KiB of it, in GB/s", {"memory"}, rows,
+             {{"write", "writes"}, {"read", "reads"}}, {});
+  page.table("Uploading one chunk, working on a second and downloading a third", {"work"},
+             {{"the upload alone", "upload alone"},
+              {"the kernel alone", "kernel alone"},
+              {"the download alone", "download alone"},
+              {"all, on one stream or queue", "in order"},
+              {"all, on one each", "apart"}},
+             {{"us", "µs"}});
+  page.say(
       "A GPU copies by itself only from pages that cannot move. CUDA also takes pageable memory, and stages it behind "
       "the scenes. Core Vulkan has no such thing: you pick a memory type, and stage by hand. In return it can map the "
-      "device's own memory, which CUDA's runtime cannot."};
-  conclude(findings, gpu_ratio(sheets, "pinned upload", "pageable upload"),
-           {1.2, "×", "Uploads from pinned memory were faster than from pageable by {}: that is the hidden copy.",
-            "Pinning changed the upload's speed by only {}: this host stages as fast as the bus carries."});
-  conclude(findings, gpu_ratio(sheets, "write-combined upload", "pinned upload"),
-           {1.15, "× as fast",
-            "Against pinned memory, write-combined memory uploaded {}, since the host's caches need not be consulted.",
-            "Against pinned memory, write-combined memory uploaded only {}, although older textbooks promise a gain."});
-  conclude(
-      findings, gpu_ratio(sheets, "pinned read", "write-combined read"),
-      {3, "×",
-       "The host read write-combined memory more slowly than cached memory by {}. Never read results back through "
-       "it: in Vulkan, ask for HOST_CACHED.",
-       "Against cached memory, the host's reads of write-combined memory took only {} as long, far less than uncached "
-       "reads do. On this system it is probably cached after all, as it can be in a virtual machine."});
-  conclude(
-      findings, gpu_ratio(sheets, "pinned read", "on the device read"),
-      {3, "×",
-       "Memory on the device is quick for copies and kernels only because the host's own accesses cross the bus "
-       "instead. Its reads were slower than from cached memory by {}: write to it, and never read it.",
-       "Against its own memory, the host's reads of the device's took only {} as long, so the two probably share it."});
-  conclude(findings, gpu_ratio(sheets, "pinned kernel", "pinned upload"),
-           {0.7, "× as fast",
-            "Against a copy, a kernel read pinned memory in place {}. So zero-copy suits data that is read once, in "
-            "order; every further read crosses the bus again.",
-            "Against a copy, a kernel read pinned memory in place only {}, so copy first."});
-  conclude(findings, gpu_ratio(sheets, "in order us", "apart us"),
-           {1.25, "×",
-            "A stream or queue for each job was faster by {}: the copy engines work beside the multiprocessors. CUDA "
-            "finds them for you; in Vulkan they are a queue family that you must ask for.",
-            "A stream or queue for each job gained only {}: the jobs did not overlap much on this device."});
-  for (const Sheet& sheet : sheets) {
+      "device's own memory, which CUDA's runtime cannot.");
+  page.conclude(page.ratio("pinned upload", "pageable upload"), 1.2, "×",
+                "Uploads from pinned memory were faster than from pageable by {}: that is the hidden copy.",
+                "Pinning changed the upload's speed by only {}: this host stages as fast as the bus carries.");
+  page.conclude(
+      page.ratio("write-combined upload", "pinned upload"), 1.15, "× as fast",
+      "Against pinned memory, write-combined memory uploaded {}, since the host's caches need not be consulted.",
+      "Against pinned memory, write-combined memory uploaded only {}, although older textbooks promise a gain.");
+  page.conclude(
+      page.ratio("pinned read", "write-combined read"), 3, "×",
+      "The host read write-combined memory more slowly than cached memory by {}. Never read results back through "
+      "it: in Vulkan, ask for HOST_CACHED.",
+      "Against cached memory, the host's reads of write-combined memory took only {} as long, far less than uncached "
+      "reads do. On this system it is probably cached after all, as it can be in a virtual machine.");
+  page.conclude(
+      page.ratio("pinned read", "on the device read"), 3, "×",
+      "Memory on the device is quick for copies and kernels only because the host's own accesses cross the bus "
+      "instead. Its reads were slower than from cached memory by {}: write to it, and never read it.",
+      "Against its own memory, the host's reads of the device's took only {} as long, so the two probably share it.");
+  page.conclude(
+      page.ratio("pinned kernel", "pinned upload"), 0.7, "× as fast",
+      "Against a copy, a kernel read pinned memory in place {}. So zero-copy suits data that is read once, in "
+      "order; every further read crosses the bus again.",
+      "Against a copy, a kernel read pinned memory in place only {}, so copy first.");
+  page.conclude(
+      page.ratio("in order us", "apart us"), 1.25, "×",
+      "A stream or queue for each job was faster by {}: the copy engines work beside the multiprocessors. CUDA "
+      "finds them for you; in Vulkan they are a queue family that you must ask for.",
+      "A stream or queue for each job gained only {}: the jobs did not overlap much on this device.");
+  for (const Sheet& sheet : page.sheets) {
     if (sheet.numbers.contains("apart us")) continue;
-    findings.explanation.push_back(sheet.label() + " has no queue that only copies, so there was no overlap to try.");
+    page.say(sheet.label() + " has no queue that only copies, so there was no overlap to try.");
   }
-  return findings;
 }
 
 }  // namespace transfers

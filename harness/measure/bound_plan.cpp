@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "harness/base/errors.hpp"
 #include "harness/base/parallel.hpp"
-#include "twinbench/error.hpp"
 
 namespace twinbench {
 
@@ -49,11 +49,7 @@ void compile_in_parallel(const std::vector<std::pair<Device*, const Plan*>>& pla
     }
   }
   parallel_tasks(jobs.size(), [&](uint64_t i) {
-    try {
-      jobs[i].first->compile(jobs[i].second);
-    } catch (const Error&) {
-      // `prepare` meets the same error, and knows whose it is.
-    }
+    error_of([&] { jobs[i].first->compile(jobs[i].second); });  // `prepare` meets it again, and knows whose it is
   });
 }
 

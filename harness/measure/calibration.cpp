@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/base/errors.hpp"
 #include "harness/machine/backends.hpp"
-#include "twinbench/error.hpp"
 
 namespace twinbench {
 namespace {
@@ -53,10 +53,7 @@ void calibrate(Timer& timer, Device& device, MachineInfo& machine) {
 }
 
 void time_copy(Timer& timer, Device& device, Result& row) {
-  try {
-    row.copy_us = timer.copy(device, row.bytes).median_us;
-  } catch (const Error& error) {
-    if (error.failure() != Failure::unsupported) throw;
+  if (refusal_of([&] { row.copy_us = timer.copy(device, row.bytes).median_us; })) {
     row.notes.emplace_back("no room to time a copy of as many bytes");
   }
 }

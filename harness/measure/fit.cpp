@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "harness/base/errors.hpp"
 #include "harness/base/format.hpp"
 #include "harness/measure/trial.hpp"
-#include "twinbench/error.hpp"
 
 namespace twinbench {
 namespace {
@@ -29,24 +29,13 @@ void require_room(uint64_t needed, uint64_t free, const char* where) {
 
 /// Calls `attempt(task)`. If that is refused as `unsupported`, adds the largest size that would not be.
 void naming_largest(const Task& task, const std::function<void(const Task&)>& attempt) {
-  try {
-    attempt(task);
-  } catch (const Error& refusal) {
-    if (refusal.failure() != Failure::unsupported) throw;
-    const auto largest = largest_fitting(task.shape, [&](const Shape& shape) {
-      Task smaller = task;
-      smaller.shape = shape;
-      try {
-        attempt(smaller);
-        return true;
-      } catch (const Error&) {
-        return false;
-      }
-    });
-    if (!largest) throw;
-    throw Error(Failure::unsupported,
-                fmt::format("{}; the largest size that fits is {}", refusal.what(), to_string(*largest)));
-  }
+  const std::optional<Error> refusal = refusal_of([&] { attempt(task); });
+  if (!refusal) return;
+  const auto largest = largest_fitting(task.shape, [&](const Shape& shape) {
+    return !error_of([&] { attempt({task.type, shape, task.options}); });
+  });
+  const std::string advice = largest ? "; the largest size that fits is " + to_string(*largest) : "";
+  throw Error(Failure::unsupported, refusal->what() + advice);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/base/errors.hpp"
 #include "harness/base/interrupt.hpp"
 #include "harness/measure/bound_plan.hpp"
 #include "harness/measure/calibration.hpp"
@@ -10,10 +11,18 @@
 namespace twinbench {
 namespace {
 
+void stop_all(const std::vector<MeasuredPlan*>& plans, const Error& error) {
+  const bool refused = error.failure() == Failure::unsupported || error.failure() == Failure::unavailable;
+  for (MeasuredPlan* one : plans) {
+    one->failure = error.failure();
+    one->stop(refused ? Status::unsupported : Status::error, error.what());
+  }
+}
+
 /// The steps of `measure_plans`. Each acts on the plans that are still active.
 class Measurement {
  public:
-  Measurement(const Trial& trial, const std::vector<MeasuredPlan*>& plans, Workspaces& workspaces, Timer& timer,
+  Measurement(const Trial& trial, std::span<MeasuredPlan> plans, Workspaces& workspaces, Timer& timer,
               const MeasureOptions& options, const MeasureObserver& observer)
       : trial_(trial), plans_(plans), workspaces_(workspaces), timer_(timer), options_(options), observer_(observer) {}
 
@@ -24,7 +33,8 @@ class Measurement {
     if (check_twice) {
       check_first_runs();
     } else {
-      for_each_active([&](MeasuredPlan& one) { bound_.at(&one).run_fresh(); });  // so that a fault has one owner
+      for_each_active(plans_,
+                      [&](MeasuredPlan& one) { bound_.at(&one).run_fresh(); });  // so that a fault has one owner
     }
     time();
     if (!check_twice && !check_guards(false)) {
@@ -37,41 +47,29 @@ class Measurement {
   }
 
  private:
-  [[nodiscard]] std::vector<MeasuredPlan*> active(const Device* device = nullptr) const {
-    std::vector<MeasuredPlan*> found = plans_;
-    std::erase_if(found, [&](auto* one) { return !one->active() || (device != nullptr && device != one->device); });
-    return found;
-  }
-
   void announce(std::string_view step) const {
     throw_if_interrupted();
     observer_.on_step(step);
   }
 
-  void for_each_active(const std::function<void(MeasuredPlan&)>& work) const {
-    for (MeasuredPlan* one : active()) {
-      throw_if_interrupted();
-      attempt({one}, [&] { work(*one); });
-    }
-  }
-
   /// Calls `work` with the workspace of each device that has active plans.
   void for_each_workspace(const std::function<void(Workspace&)>& work) const {
     std::set<const Device*> seen;
-    for (const MeasuredPlan* one : active()) {
-      if (seen.insert(one->device).second) attempt(active(one->device), [&] { work(workspaces_.on(*one->device)); });
+    for (const MeasuredPlan* one : active_plans(plans_)) {
+      if (seen.insert(one->device).second)
+        attempt(active_plans(plans_, one->device), [&] { work(workspaces_.on(*one->device)); });
     }
   }
 
   void compile() {
     announce("compiling");
     if (options_.breakdown) {  // one at a time, so that each time is its own
-      return for_each_active([](MeasuredPlan& one) {
+      return for_each_active(plans_, [](MeasuredPlan& one) {
         one.row.breakdown = Breakdown{.compile_us = wall_us([&] { one.device->compile(one.plan); })};
       });
     }
     std::vector<std::pair<Device*, const Plan*>> jobs;
-    for (MeasuredPlan* one : active()) jobs.emplace_back(one->device, &one->plan);
+    for (MeasuredPlan* one : active_plans(plans_)) jobs.emplace_back(one->device, &one->plan);
     compile_in_parallel(jobs);
   }
 
@@ -83,7 +81,7 @@ class Measurement {
 
   void load() {
     announce("uploading");
-    for (const MeasuredPlan* one : active()) {
+    for (const MeasuredPlan* one : active_plans(plans_)) {
       uint64_t& most = scratch_bytes_[one->device];
       most = std::max(most, round_up(one->plan.scratch_bytes, scratch_alignment));
     }
@@ -92,11 +90,11 @@ class Measurement {
       if (!options_.breakdown) return;
       // The first transfer also pinned its staging memory.
       const double upload_us = wall_us([&] { workspace.upload(trial_.inputs()); });
-      for (MeasuredPlan* one : active(&workspace.device())) {
+      for (MeasuredPlan* one : active_plans(plans_, &workspace.device())) {
         if (one->row.breakdown) one->row.breakdown->upload_us = upload_us;
       }
     });
-    for_each_active([&](MeasuredPlan& one) {
+    for_each_active(plans_, [&](MeasuredPlan& one) {
       const Plan timed = one.plan.only(Stage::work);
       one.row.passes = timed.steps.size();
       const BoundPlan& bound = bound_.try_emplace(&one, workspaces_.on(*one.device), one.plan).first->second;
@@ -114,7 +112,7 @@ class Measurement {
 
   void check_first_runs() {
     announce("checking");
-    for_each_active([&](MeasuredPlan& one) {
+    for_each_active(plans_, [&](MeasuredPlan& one) {
       const BoundPlan& bound = bound_.at(&one);
       bound.run_fresh();
       conclude(one, trial_.inspect(*bound.workspace).verdict);
@@ -122,22 +120,28 @@ class Measurement {
     });
   }
 
+  /// An error ends the plans on the device whose turn it was. Those on the others are then timed afresh.
   void time() {
     announce("timing");
-    const std::vector<MeasuredPlan*> all = active();
-    std::vector<Timed> timed;
-    for (MeasuredPlan* one : all) {
-      timed.push_back({one->device, bound_.at(one).work.get()});
-      if (options_.control) timed.push_back({one->device, controls_.at(one).get()});
-    }
-    attempt(all, [&] {
-      const std::vector<Timing> timings = timer_.time(timed);
-      size_t next = 0;
+    for (auto all = active_plans(plans_); !all.empty(); all = active_plans(plans_)) {
+      const Device* in_turn = nullptr;
+      std::vector<Timed> timed;
       for (MeasuredPlan* one : all) {
-        one->row.timing = timings.at(next++);
-        if (options_.control) one->control = timings.at(next++);
+        const auto take_turn = [&in_turn, one] { in_turn = one->device; };
+        timed.push_back({one->device, bound_.at(one).work.get(), nullptr, take_turn});
+        if (options_.control) timed.push_back({one->device, controls_.at(one).get(), nullptr, take_turn});
       }
-    });
+      const std::optional<Error> error = error_of([&] {
+        const std::vector<Timing> timings = timer_.time(timed);
+        size_t next = 0;
+        for (MeasuredPlan* one : all) {
+          one->row.timing = timings.at(next++);
+          if (options_.control) one->control = timings.at(next++);
+        }
+      });
+      if (!error) return;
+      stop_all(active_plans(plans_, in_turn), *error);
+    }
   }
 
   /// Looks at the guards and inputs on each device that has not been found intact since it was timed. Damage is
@@ -150,14 +154,14 @@ class Measurement {
       if (verdict.passed()) return void(found_intact_.insert(&workspace));
       intact = false;
       if (!last) return fill(workspace);
-      for (MeasuredPlan* one : active(&workspace.device())) conclude(*one, verdict);
+      for (MeasuredPlan* one : active_plans(plans_, &workspace.device())) conclude(*one, verdict);
     });
     return intact;
   }
 
   void check_replays() {
     announce("checking what was timed");
-    for_each_active([&](MeasuredPlan& one) {
+    for_each_active(plans_, [&](MeasuredPlan& one) {
       const BoundPlan& bound = bound_.at(&one);
       bound.replay(timer_);
       Arrays outputs = bound.workspace->download();
@@ -171,7 +175,7 @@ class Measurement {
 
   void time_parts() {
     if (options_.breakdown) announce("timing each pass");
-    for_each_active([&](MeasuredPlan& one) {
+    for_each_active(plans_, [&](MeasuredPlan& one) {
       const BoundPlan& bound = bound_.at(&one);
       if (bound.pack) {
         one.row.pack_us = timer_.time({{{one.device, bound.pack.get()}}}).at(0).median_us;
@@ -182,7 +186,7 @@ class Measurement {
   }
 
   const Trial& trial_;
-  const std::vector<MeasuredPlan*>& plans_;
+  std::span<MeasuredPlan> plans_;
   Workspaces& workspaces_;
   Timer& timer_;
   const MeasureOptions& options_;
@@ -202,19 +206,26 @@ void MeasuredPlan::stop(Status status, std::string reason) {
   row.breakdown.reset();
 }
 
+std::vector<MeasuredPlan*> active_plans(std::span<MeasuredPlan> plans, const Device* device) {
+  std::vector<MeasuredPlan*> found;
+  for (MeasuredPlan& one : plans) {
+    if (one.active() && (device == nullptr || device == one.device)) found.push_back(&one);
+  }
+  return found;
+}
+
 void attempt(const std::vector<MeasuredPlan*>& affected, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    const bool refused = error.failure() == Failure::unsupported || error.failure() == Failure::unavailable;
-    for (MeasuredPlan* one : affected) {
-      one->failure = error.failure();
-      one->stop(refused ? Status::unsupported : Status::error, error.what());
-    }
+  if (const std::optional<Error> error = error_of(work)) stop_all(affected, *error);
+}
+
+void for_each_active(std::span<MeasuredPlan> plans, const std::function<void(MeasuredPlan&)>& work) {
+  for (MeasuredPlan* one : active_plans(plans)) {
+    throw_if_interrupted();
+    attempt({one}, [&] { work(*one); });
   }
 }
 
-void measure_plans(const Trial& trial, const std::vector<MeasuredPlan*>& plans, Workspaces& workspaces, Timer& timer,
+void measure_plans(const Trial& trial, std::span<MeasuredPlan> plans, Workspaces& workspaces, Timer& timer,
                    const MeasureOptions& options, const MeasureObserver& observer) {
   Measurement(trial, plans, workspaces, timer, options, observer).run();
 }

@@ -23,8 +23,13 @@ struct MeasuredPlan {
   void stop(Status status, std::string reason);
 };
 
+/// Those of `plans` that are active; with a `device`, only those on it.
+std::vector<MeasuredPlan*> active_plans(std::span<MeasuredPlan> plans, const Device* device = nullptr);
+
 /// Does `work` on behalf of some plans. If it throws an `Error`, that stops them all.
 void attempt(const std::vector<MeasuredPlan*>& affected, const std::function<void()>& work);
+/// Attempts `work` for each active plan in turn. Ctrl-C throws `Interrupted`.
+void for_each_active(std::span<MeasuredPlan> plans, const std::function<void(MeasuredPlan&)>& work);
 
 struct MeasureOptions {
   bool control = false;    ///< Also times each plan against itself.
@@ -42,7 +47,7 @@ struct MeasureObserver {
 
 /// Measures the active plans. Those on one device share its workspace. What goes wrong with a plan ends in its row;
 /// Ctrl-C throws `Interrupted`.
-void measure_plans(const Trial& trial, const std::vector<MeasuredPlan*>& plans, Workspaces& workspaces, Timer& timer,
+void measure_plans(const Trial& trial, std::span<MeasuredPlan> plans, Workspaces& workspaces, Timer& timer,
                    const MeasureOptions& options = {}, const MeasureObserver& observer = {});
 
 }  // namespace twinbench

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/base/lists.hpp"
+
 namespace twinbench {
 
 void Invocation::record(MachineInfo& machine) const {
@@ -23,10 +25,19 @@ void CaseRequest::validate(const std::vector<const Algorithm*>& among) const {
 
 std::vector<Task> CaseRequest::unsized_tasks(const Algorithm& algorithm) const {
   std::vector<Task> tasks;
-  for (const Type type : types.empty() ? std::vector{find_problem(algorithm.name).default_type} : types) {
+  for (const Type type : or_else(types, {find_problem(algorithm.name).default_type})) {
     for (Task& task : apply_options(options, algorithm, {type})) tasks.push_back(std::move(task));
   }
   return tasks;
+}
+
+void WorkReport::keep_outcome(const Machine& machine, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (...) {
+    stopped_by = std::current_exception();
+  }
+  validation_messages = machine.validation_messages();
 }
 
 std::vector<const Variant*> select_variants(const Algorithm& algorithm, const std::vector<std::string>& names,
@@ -43,6 +54,13 @@ std::vector<const Variant*> select_variants(const Algorithm& algorithm, const st
 Subject subject_of(const Algorithm& algorithm, const Task& task, std::string_view input) {
   return {algorithm.name, std::string(name(task.type)), task.shape, std::string(input),
           describe_options(algorithm, task)};
+}
+
+Result blank_row(const Contender& contender, Subject subject) {
+  return {.subject = std::move(subject),
+          .variant = contender.variant->name,
+          .route = std::string(name(contender.route)),
+          .library = contender.route == Route::vendor ? contender.variant->name : ""};
 }
 
 std::string format_settings(const Tuning& settings) {

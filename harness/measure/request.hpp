@@ -1,6 +1,8 @@
 // What `compare`, `check` and `tune` are all asked: which cases to make, and where and how to run them.
 #pragma once
 
+#include <exception>
+
 #include "harness/machine/machine.hpp"
 #include "harness/problems/problem.hpp"
 
@@ -37,6 +39,16 @@ struct CaseRequest {
   [[nodiscard]] std::vector<Task> unsized_tasks(const Algorithm& algorithm) const;
 };
 
+/// What every command's work leaves, beside its own results.
+struct WorkReport {
+  uint64_t validation_messages = 0;
+  /// Why the results are not complete: Ctrl-C, a lost device, or what a callback threw. Null if they are complete.
+  std::exception_ptr stopped_by;
+
+  /// Does `work` on `machine`, and keeps whatever stops it, so that the caller can still save what has finished.
+  void keep_outcome(const Machine& machine, const std::function<void()>& work);
+};
+
 /// The algorithm's variants that `names` select, from the plainest; with no names, those that `fallback` selects, or
 /// else the last.
 std::vector<const Variant*> select_variants(const Algorithm& algorithm, const std::vector<std::string>& names,
@@ -44,6 +56,8 @@ std::vector<const Variant*> select_variants(const Algorithm& algorithm, const st
 
 /// How result files name a case. `input` is the distribution, and is empty for a user's own data.
 Subject subject_of(const Algorithm& algorithm, const Task& task, std::string_view input);
+/// The contender's row for that case, with nothing measured yet.
+Result blank_row(const Contender& contender, Subject subject);
 
 /// As `--set` takes them: "scan.threads=256,scan.vectors=16".
 std::string format_settings(const Tuning& settings);

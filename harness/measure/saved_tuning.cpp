@@ -8,10 +8,10 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "harness/base/contents.hpp"
+#include "harness/base/errors.hpp"
 #include "harness/base/whole_file.hpp"
-#include "harness/files/files.hpp"
 #include "harness/machine/backends.hpp"
-#include "twinbench/error.hpp"
 
 namespace twinbench {
 namespace {
@@ -49,9 +49,9 @@ double distance(const Shape& a, const Shape& b) {
 }
 
 /// Reads the fields of one JSON object, and says where one is missing or of the wrong kind.
-class Fields {
+class JsonFields {
  public:
-  Fields(const Json& object, std::string place) : object_(&object), place_(std::move(place)) {}
+  JsonFields(const Json& object, std::string place) : object_(&object), place_(std::move(place)) {}
 
   const Json& get(const std::string& key, bool (Json::*is)() const noexcept, std::string_view kind) const {
     if (!object_->is_object() || !object_->contains(key) || !((*object_)[key].*is)()) refuse(key, kind);
@@ -72,7 +72,7 @@ class Fields {
   std::string place_;
 };
 
-TuningEntry parse_entry(const Fields& fields) {
+TuningEntry parse_entry(const JsonFields& fields) {
   TuningEntry entry{fields.text("gpu"), fields.text("api"), fields.text("algorithm"), fields.text("type")};
   double elements = 1;
   for (const Json& extent : fields.get("shape", &Json::is_array, "a list")) {
@@ -130,7 +130,7 @@ std::vector<TuningEntry> parse_tuning(std::string_view text, const std::string& 
     const std::string_view cause = error.what();
     throw Error(Failure::usage, fmt::format("{}: not a tuning file: {}", source, cause.substr(cause.find(' ') + 1)));
   }
-  const Fields fields(file, source + ": not a tuning file");
+  const JsonFields fields(file, source + ": not a tuning file");
   const uint64_t schema = fields.get("schema", &Json::is_number_unsigned, "a whole number");
   if (schema > tuning_schema) {
     throw Error(Failure::usage,
@@ -154,7 +154,7 @@ SavedTuning::SavedTuning(const std::optional<std::string>& named, Progress progr
   if (to_update) note_output(path_, OutputUse::update);
   std::error_code ignored;  // reading or writing the file says what is wrong
   if ((!is_default && !to_update) || std::filesystem::exists(path_, ignored)) {
-    entries_ = parse_tuning(decode_text(read_whole_file(path_), path_), path_);
+    entries_ = parse_tuning(read_text_file(path_), path_);
   }
   if (!to_update) return;
   if (is_default) std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), ignored);
@@ -173,13 +173,8 @@ Tuning SavedTuning::settings(const Capabilities& device, const Algorithm& algori
   }
   if (nearest == nullptr || nearest->settings.empty()) return overrides;
 
-  const auto refusal = [&](const Tuning& tuning) -> std::optional<std::string> {
-    try {
-      make_plan(algorithm, variant, task, device, tuning);
-      return std::nullopt;
-    } catch (const Error& error) {
-      return error.what();
-    }
+  const auto refusal = [&](const Tuning& tuning) {
+    return error_of([&] { make_plan(algorithm, variant, task, device, tuning); });
   };
   Tuning merged = overrides;
   merged.insert(nearest->settings.begin(), nearest->settings.end());
@@ -187,7 +182,7 @@ Tuning SavedTuning::settings(const Capabilities& device, const Algorithm& algori
     // A task that fails without the file too is the caller's to report.
     if (!refusal(overrides) && left_out_.insert(size_t(nearest - entries_.data())).second) {
       progress_.notice(
-          fmt::format("{}: the {} settings of {} are not used: {}", path_, wanted.api, algorithm.name, *reason));
+          fmt::format("{}: the {} settings of {} are not used: {}", path_, wanted.api, algorithm.name, reason->what()));
     }
     return overrides;
   }
@@ -201,8 +196,7 @@ void SavedTuning::save(TuningEntry entry) {
   // Another run, such as one on a second GPU, may have saved since this one read the file.
   const FileLock lock(path_, FileLock::IfHeld::wait);
   std::error_code ignored;
-  if (std::filesystem::is_regular_file(path_, ignored))
-    entries_ = parse_tuning(decode_text(read_whole_file(path_), path_), path_);
+  if (std::filesystem::is_regular_file(path_, ignored)) entries_ = parse_tuning(read_text_file(path_), path_);
   std::erase_if(entries_,
                 [&](const TuningEntry& old) { return same_but_for_size(old, entry) && old.shape == entry.shape; });
   entries_.push_back(std::move(entry));

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "harness/base/interrupt.hpp"
+#include "harness/base/lists.hpp"
 #include "params/core.h"
 #include "twinbench/error.hpp"
 #include "twinbench/plan_builder.hpp"
@@ -95,16 +96,6 @@ Plan empty_kernel(const Device& device) {
   return plan.finish();
 }
 
-struct Timer::Fixtures {
-  Buffer zeros;
-  std::unique_ptr<Prepared> flush;  ///< Null if nothing is flushed.
-  std::optional<double> floor_us;
-  std::map<uint64_t, Timing> copies;
-};
-
-Timer::Timer(TimingOptions options, uint64_t l2_bytes) : options_(options), l2_bytes_(l2_bytes) {}
-Timer::~Timer() = default;
-
 uint64_t Timer::flush_bytes(const Device& device) const {
   const Capabilities& caps = device.capabilities();
   if (options_.hot || caps.software) return 0;
@@ -114,21 +105,19 @@ uint64_t Timer::flush_bytes(const Device& device) const {
 }
 
 Timer::Fixtures& Timer::fixtures(Device& device) {
-  std::unique_ptr<Fixtures>& known = fixtures_[&device];
-  if (known) return *known;
-  auto made = std::make_unique<Fixtures>();
+  if (const auto known = fixtures_.find(&device); known != fixtures_.end()) return known->second;
+  Fixtures made;
   if (const uint64_t bytes = flush_bytes(device); bytes != 0) {
-    made->zeros = device.allocate(bytes);
-    const Memory memory{{made->zeros.region()}};
+    made.zeros = device.allocate(bytes);
+    const Memory memory{{made.zeros.region()}};
     PlanBuilder zeroing(device.capabilities());
-    zeroing.fill(whole(0, made->zeros), 0);
+    zeroing.fill(whole(0, made.zeros), 0);
     device.prepare(zeroing.finish(), memory)->run();
-    made->flush = device.prepare(flush_plan(device, whole(0, made->zeros)), memory);
+    made.flush = device.prepare(flush_plan(device, whole(0, made.zeros)), memory);
     // An idle GPU needs a moment of work to raise its clocks.
-    for (double spent = 0; spent < clock_warm_up_us;) spent += wall_us([&] { made->flush->run(); });
+    for (double spent = 0; spent < clock_warm_up_us;) spent += wall_us([&] { made.flush->run(); });
   }
-  known = std::move(made);
-  return *known;
+  return fixtures_[&device] = std::move(made);
 }
 
 const Prepared* Timer::untimed_before(const Timed& plan) {
@@ -168,10 +157,7 @@ std::vector<Timing> Timer::sample_until_steady(std::span<const Timed> plans) {
       if (!sampler.capped()) sampler.take_block();
     }
   }
-  std::vector<Timing> timings;
-  timings.reserve(samplers.size());
-  for (const Sampler& sampler : samplers) timings.push_back(sampler.timing());
-  return timings;
+  return map_each(samplers, &Sampler::timing);
 }
 
 std::vector<Timing> Timer::time(std::span<const Timed> plans) {

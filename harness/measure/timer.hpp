@@ -27,9 +27,7 @@ struct Timed {
 class Timer {
  public:
   /// `l2_bytes` is `Machine::l2_bytes()`, so that both APIs flush alike.
-  Timer(TimingOptions options, uint64_t l2_bytes);
-  Timer(Timer&&) = delete;
-  ~Timer();
+  Timer(TimingOptions options, uint64_t l2_bytes) : options_(options), l2_bytes_(l2_bytes) {}
 
   /// One timing for each plan. The plans run many times, and may share memory. Throws `Interrupted` on Ctrl-C.
   std::vector<Timing> time(std::span<const Timed> plans);
@@ -53,7 +51,13 @@ class Timer {
   [[nodiscard]] uint64_t flush_bytes(const Device& device) const;
 
  private:
-  struct Fixtures;
+  /// What the timer keeps on one device.
+  struct Fixtures {
+    Buffer zeros;
+    std::unique_ptr<Prepared> flush;  ///< Null if nothing is flushed.
+    std::optional<double> floor_us;
+    std::map<uint64_t, Timing> copies;
+  };
   Fixtures& fixtures(Device& device);
   std::unique_ptr<Prepared> prepare_with_flush(Device& device, Plan plan, Memory memory, size_t position);
   const Prepared* untimed_before(const Timed& plan);
@@ -61,7 +65,7 @@ class Timer {
 
   TimingOptions options_;
   uint64_t l2_bytes_;
-  std::map<const Device*, std::unique_ptr<Fixtures>> fixtures_;
+  std::map<const Device*, Fixtures> fixtures_;
 };
 
 Plan empty_kernel(const Device& device);

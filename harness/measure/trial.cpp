@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/base/text.hpp"
 #include "harness/problems/toolkit.hpp"
 #include "twinbench/error.hpp"
 
@@ -28,13 +29,12 @@ uint64_t OutputCheck::flushed() const {
 }
 
 std::string OutputCheck::summary() const {
-  std::string text;
-  const auto append = [&](const std::string& fault) { text += (text.empty() ? "" : "; ") + fault; };
+  std::vector<std::string> faults;
   for (const Comparison& output : outputs) {
-    if (!output.passed()) append(output.summary());
+    if (!output.passed()) faults.push_back(output.summary());
   }
-  for (const std::string& fault : damage) append(fault);
-  return text;
+  faults.insert(faults.end(), damage.begin(), damage.end());
+  return join(faults, "; ");
 }
 
 std::string OutputCheck::report(const std::string& command) const {
@@ -52,9 +52,6 @@ Trial::Trial(const Problem& problem, Instance instance)
       instance_(std::move(instance)),
       expected_(problem.reference(instance_)),
       operands_(find_algorithm(problem.name).operands(instance_.task)) {}
-
-Trial::Trial(const Problem& problem, Task task, Input input)
-    : Trial(problem, generate_inputs(problem, std::move(task), input)) {}
 
 uint64_t Trial::host_bytes_needed(const std::vector<Operand>& operands) {
   uint64_t inputs = 0;
@@ -109,12 +106,9 @@ void Trial::excuse_library(const Device& device, const Plan& plan, const OutputC
 Outcome Trial::run(Workspace& workspace, const Plan& plan) const {
   workspace.arrange(operands_, plan.scratch_bytes);
   workspace.upload(inputs());
-  Device& device = workspace.device();
-  const Memory& memory = workspace.memory();
-  (device.capabilities().drops_stray_accesses ? prepare_exposed(device, plan, memory) : device.prepare(plan, memory))
-      ->run();
+  prepare_exposed(workspace.device(), plan, workspace.memory())->run();
   Outcome outcome = inspect(workspace);
-  excuse_library(device, plan, outcome.verdict);
+  excuse_library(workspace.device(), plan, outcome.verdict);
   return outcome;
 }
 

@@ -29,7 +29,8 @@ class Trial {
  public:
   /// Works out the reference.
   Trial(const Problem& problem, Instance instance);
-  Trial(const Problem& problem, Task task, Input input);
+  Trial(const Problem& problem, const Task& task, Input input)
+      : Trial(problem, generate_inputs(problem, task, input)) {}
 
   /// The host memory that a trial takes at its peak, while its caller holds two routes' outputs.
   static uint64_t host_bytes_needed(const std::vector<Operand>& operands);

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "harness/base/lists.hpp"
 #include "harness/base/parallel.hpp"
 #include "params/core.h"
 #include "twinbench/error.hpp"
@@ -25,9 +26,7 @@ constexpr uint64_t piece_bytes = uint64_t{64} << 20;
 uint64_t with_guards(uint64_t bytes) { return round_up(bytes, alignment) + 2 * guard_bytes; }
 
 std::vector<uint64_t> sizes_of(const std::vector<Operand>& operands, uint64_t scratch_bytes) {
-  std::vector<uint64_t> sizes;
-  sizes.reserve(operands.size() + 1);
-  for (const Operand& operand : operands) sizes.push_back(operand.bytes());
+  std::vector<uint64_t> sizes = map_each(operands, &Operand::bytes);
   sizes.push_back(round_up(scratch_bytes, 4));
   return sizes;
 }
@@ -62,39 +61,28 @@ void run_fills(Device& device, const std::vector<Fill>& fills) {
   device.prepare(plan.finish(), memory)->run();
 }
 
-/// Reads device memory, from a copy of `whole` where that is small.
-class Reader {
+/// Reads device memory. It downloads only what its last download did not cover.
+class DeviceReader {
  public:
-  Reader(Device& device, const std::vector<Region>& guarded, bool packed) : device_(&device) {
-    if (!packed) return;
-    whole_ = guarded.front();
-    whole_.bytes = guarded.back().address + guarded.back().bytes - whole_.address;
-    if (whole_.bytes > most_snapshot_bytes) return;
-    snapshot_ = true;
-    fetch(whole_);
-  }
+  explicit DeviceReader(Device& device) : device_(&device) {}
 
   /// Valid until the next call.
   const std::byte* read(Region region) {
-    if (snapshot_) return held_.bytes().data() + (region.address - whole_.address);
-    return fetch(region);
+    if (region.address < held_.address || region.address + region.bytes > held_.address + held_.bytes) {
+      if (copy_.bytes().size() < region.bytes) copy_ = Array(Type::u8, {region.bytes});
+      device_->download(copy_.bytes().data(), held_ = region);
+    }
+    return copy_.bytes().data() + (region.address - held_.address);
   }
 
  private:
-  const std::byte* fetch(Region region) {
-    if (held_.bytes().size() < region.bytes) held_ = Array(Type::u32, {ceil_div(region.bytes, 4)});
-    device_->download(held_.bytes().data(), region);
-    return held_.bytes().data();
-  }
-
   Device* device_;
-  Region whole_;
-  bool snapshot_ = false;
-  Array held_;
+  Region held_;
+  Array copy_;
 };
 
 /// The offsets of the first and the last word of `guard` that are not `word`.
-std::optional<std::array<uint64_t, 2>> overwritten(Reader& reader, Region guard, uint32_t word) {
+std::optional<std::array<uint64_t, 2>> overwritten(DeviceReader& reader, Region guard, uint32_t word) {
   const std::byte* bytes = reader.read(guard);
   std::optional<std::array<uint64_t, 2>> range;
   for (uint64_t offset = 0; offset < guard.bytes; offset += 4) {
@@ -103,7 +91,7 @@ std::optional<std::array<uint64_t, 2>> overwritten(Reader& reader, Region guard,
   return range;
 }
 
-void check_guards(Reader& reader, Region guarded, uint32_t word, uint64_t bytes, const std::string& name,
+void check_guards(DeviceReader& reader, Region guarded, uint32_t word, uint64_t bytes, const std::string& name,
                   std::vector<std::string>& faults) {
   if (const auto range = overwritten(reader, guarded.slice(0, guard_bytes), word)) {
     faults.push_back(
@@ -115,7 +103,7 @@ void check_guards(Reader& reader, Region guarded, uint32_t word, uint64_t bytes,
   }
 }
 
-std::optional<uint64_t> first_changed_element(Reader& reader, Region region, const Array& array) {
+std::optional<uint64_t> first_changed_element(DeviceReader& reader, Region region, const Array& array) {
   for (uint64_t from = 0; from < region.bytes; from += piece_bytes) {
     const Region piece = region.slice(from, std::min(piece_bytes, region.bytes - from));
     const std::byte* now = reader.read(piece);
@@ -152,11 +140,7 @@ void Workspace::arrange(std::vector<Operand> operands, uint64_t scratch_bytes) {
   const uint64_t total = bytes_needed(operands, scratch_bytes);
   const uint64_t most_packed = std::min(most_packed_bytes, device_->capabilities().limits.allocation_bytes);
   const bool packed = total <= most_packed;
-  std::vector<uint64_t> wanted{total};
-  if (!packed) {
-    wanted = sizes;
-    std::ranges::transform(sizes, wanted.begin(), with_guards);
-  }
+  std::vector<uint64_t> wanted = packed ? std::vector{total} : map_each(sizes, with_guards);
   const auto holds = [](const Buffer& buffer, uint64_t bytes) { return buffer.bytes() >= bytes; };
   guarded_.clear();
   if (!std::ranges::equal(buffers_, wanted, holds)) {
@@ -184,6 +168,7 @@ void Workspace::arrange(std::vector<Operand> operands, uint64_t scratch_bytes) {
 }
 
 std::unique_ptr<Prepared> prepare_exposed(Device& device, Plan plan, const Memory& memory) {
+  if (!device.capabilities().drops_stray_accesses) return device.prepare(plan, memory);
   Memory reach = memory;
   for (Region& operand : reach.operands) operand.bytes += guard_bytes;
   reach.scratch.bytes += guard_bytes;
@@ -245,12 +230,14 @@ Array Workspace::download(size_t slot) const {
   return array;
 }
 
-std::vector<std::string> Workspace::broken_guards() const { return damage({}); }
-
 std::vector<std::string> Workspace::damage(const Arrays& inputs) const {
   std::vector<std::string> faults;
   if (guarded_.empty()) return faults;
-  Reader reader(*device_, guarded_, buffers_.size() == 1);
+  DeviceReader reader(*device_);
+  if (const uint64_t all = bytes_needed(operands_, memory_.scratch.bytes);
+      buffers_.size() == 1 && all <= most_snapshot_bytes) {
+    reader.read(buffers_[0].region().slice(0, all));
+  }
   size_t next = 0;
   for (size_t slot = 0; slot < operands_.size(); ++slot) {
     const Operand& operand = operands_[slot];

@@ -40,7 +40,7 @@ class Workspace {
   [[nodiscard]] Array download(size_t slot) const;
 
   /// A sentence for each guard region that was written to.
-  [[nodiscard]] std::vector<std::string> broken_guards() const;
+  [[nodiscard]] std::vector<std::string> broken_guards() const { return damage({}); }
   /// The same, and one for each input that no longer equals its array.
   [[nodiscard]] std::vector<std::string> damage(const Arrays& inputs) const;
 
@@ -62,8 +62,9 @@ class Workspaces {
   std::map<const Device*, Workspace> made_;
 };
 
-/// Prepares a plan of built-in kernels over a workspace's memory, with the storage bindings that end at a guard
-/// reaching into it. A driver that drops accesses outside a binding, as lavapipe does, would otherwise hide them.
+/// Prepares a plan of built-in kernels over a workspace's memory, for a run that is checked. If the device drops
+/// accesses outside a binding, as lavapipe does, the storage bindings that end at a guard reach into it, so that they
+/// show.
 std::unique_ptr<Prepared> prepare_exposed(Device& device, Plan plan, const Memory& memory);
 
 }  // namespace twinbench

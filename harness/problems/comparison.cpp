@@ -18,21 +18,18 @@ constexpr uint64_t compared_at_once = uint64_t{1} << 19;
 constexpr double infinite = std::numeric_limits<double>::infinity();
 
 template <class T>
-using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
-
-template <class T>
 T from_bits(uint64_t bits) {
-  return std::bit_cast<T>(Bits<T>(bits));
+  return std::bit_cast<T>(BitsOf<T>(bits));
 }
 
 template <class T>
 uint64_t to_bits(T value) {
-  return std::bit_cast<Bits<T>>(value);
+  return std::bit_cast<BitsOf<T>>(value);
 }
 
 template <class T>
 bool is_poison(T value) {
-  return to_bits(value) == Bits<T>(poison_word * uint64_t{0x100000001});
+  return to_bits(value) == BitsOf<T>(poison_word * uint64_t{0x100000001});
 }
 
 template <class T>
@@ -43,7 +40,7 @@ uint64_t ulps_between(T a, T b) {
     const uint64_t y = to_bits(std::abs(b));
     return std::signbit(a) == std::signbit(b) ? std::max(x, y) - std::min(x, y) : x + y;
   } else {
-    return Bits<T>(to_bits(std::max(a, b)) - to_bits(std::min(a, b)));
+    return BitsOf<T>(to_bits(std::max(a, b)) - to_bits(std::min(a, b)));
   }
 }
 
@@ -56,23 +53,13 @@ double error_between(T a, T b) {
   }
 }
 
-/// What one chunk adds to a comparison.
-struct Tally {
-  uint64_t wrong = 0;
-  uint64_t unwritten = 0;
-  uint64_t flushed = 0;
-  Discrepancy first;
-  Discrepancy worst;
-
-  void add(const Tally& later) {
-    if (wrong == 0) first = later.first;
-    const auto excess = [](const Discrepancy& element) { return element.error - element.allowed; };
-    if (wrong == 0 || (later.wrong != 0 && excess(later.worst) > excess(worst))) worst = later.worst;
-    wrong += later.wrong;
-    unwritten += later.unwritten;
-    flushed += later.flushed;
-  }
-};
+/// Counts wrong elements that come after those that `all` has already.
+void add_wrong(Comparison& all, uint64_t count, const Discrepancy& first, const Discrepancy& worst) {
+  const auto excess = [](const Discrepancy& element) { return element.error - element.allowed; };
+  if (all.wrong == 0) all.first = first;
+  if (all.wrong == 0 || excess(worst) > excess(all.worst)) all.worst = worst;
+  all.wrong += count;
+}
 
 template <class T>
 double own_bound(const Tolerance& tolerance, uint64_t index) {
@@ -82,10 +69,10 @@ double own_bound(const Tolerance& tolerance, uint64_t index) {
 }
 
 template <class T>
-Tally tally_chunk(const T* actual, const T* expected, const Tolerance& tolerance, bool may_flush, uint64_t begin,
-                  uint64_t end) {
-  Tally tally;
-  if (std::memcmp(actual + begin, expected + begin, (end - begin) * sizeof(T)) == 0) return tally;
+Comparison compare_chunk(const T* actual, const T* expected, const Tolerance& tolerance, bool may_flush, uint64_t begin,
+                         uint64_t end) {
+  Comparison chunk;
+  if (std::memcmp(actual + begin, expected + begin, (end - begin) * sizeof(T)) == 0) return chunk;
   for (uint64_t i = begin; i < end; ++i) {
     const T got = actual[i];
     const T wanted = expected[i];
@@ -96,15 +83,16 @@ Tally tally_chunk(const T* actual, const T* expected, const Tolerance& tolerance
       allowed = tolerance.absolute + tolerance.relative * std::abs(double(wanted)) + own_bound<T>(tolerance, i);
       if (error <= allowed || ulps_between(got, wanted) <= tolerance.ulps) continue;
       if (std::is_floating_point_v<T> && may_flush && error <= allowed + tolerance.flush) {
-        ++tally.flushed;
+        ++chunk.flushed;
         continue;
       }
     }
     if (!tolerance.exact && std::isnan(got) && std::isnan(wanted) && !is_poison(got)) continue;
     const Discrepancy element{i, to_bits(got), to_bits(wanted), error, allowed};
-    tally.add({1, is_poison(got) ? 1U : 0U, 0, element, element});
+    add_wrong(chunk, 1, element, element);
+    if (is_poison(got)) ++chunk.unwritten;
   }
-  return tally;
+  return chunk;
 }
 
 std::string coordinates(uint64_t index, const Shape& shape) {
@@ -163,19 +151,16 @@ Comparison compare(std::string name, const Array& actual, const Array& expected,
   if (actual.size() != expected.size()) {
     result.misfit = fmt::format("has {} elements, expected {}", actual.size(), expected.size());
   }
-  Tally total;
-  const auto tally = [&](uint64_t begin, uint64_t end) {
+  const auto of_chunk = [&](uint64_t begin, uint64_t end) {
     return with_type(expected.type(), [&]<class T>(T) {
-      return tally_chunk(actual.as<T>().data(), expected.as<T>().data(), tolerance, may_flush, begin, end);
+      return compare_chunk(actual.as<T>().data(), expected.as<T>().data(), tolerance, may_flush, begin, end);
     });
   };
-  for (const Tally& chunk : parallel_map(std::min(actual.size(), expected.size()), tally, compared_at_once))
-    total.add(chunk);
-  result.wrong = total.wrong;
-  result.unwritten = total.unwritten;
-  result.flushed = total.flushed;
-  result.first = total.first;
-  result.worst = total.worst;
+  for (const Comparison& chunk : parallel_map(std::min(actual.size(), expected.size()), of_chunk, compared_at_once)) {
+    if (chunk.wrong != 0) add_wrong(result, chunk.wrong, chunk.first, chunk.worst);
+    result.unwritten += chunk.unwritten;
+    result.flushed += chunk.flushed;
+  }
   return result;
 }
 

@@ -13,6 +13,10 @@ namespace twinbench {
 
 using Arrays = std::vector<Array>;
 
+/// The unsigned type that holds the bits of a 32- or 64-bit number.
+template <class T>
+using BitsOf = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+
 /// Fills outputs and scratch. It is a NaN in both float types, and never passes for an expected NaN.
 inline constexpr uint32_t poison_word = 0xfff5a5c3;
 

@@ -5,21 +5,19 @@
 #include <limits>
 
 #include "harness/base/parallel.hpp"
+#include "harness/problems/comparison.hpp"
 #include "names.hpp"
 
 namespace twinbench {
 namespace {
 
-template <class T>
-using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
-
 /// `bits` as a fraction of 2^64, times `bound`.
 uint64_t scale(uint64_t bits, uint64_t bound) { return uint64_t((__uint128_t{bits} * bound) >> 64); }
 
 /// Where each element lies within its range, as a fraction of 2^64.
-class Positions {
+class Quantiles {
  public:
-  Positions(Input input, uint64_t count)
+  Quantiles(Input input, uint64_t count)
       : input_(input), count_(count), stride_(~uint64_t{0} / std::max<uint64_t>(count, 1)) {}
 
   uint64_t operator()(uint64_t i) const {
@@ -53,7 +51,7 @@ T value_at(uint64_t position, Use use) {
   if constexpr (std::is_floating_point_v<T>) {
     return T(use == Use::terms ? 0.5 + unit_interval(position) : (unit_interval(position) - 0.5) * 0x1p21);
   } else {
-    return T(Bits<T>(position >> (64 - 8 * sizeof(T))) ^ Bits<T>(std::numeric_limits<T>::min()));
+    return T(BitsOf<T>(position >> (64 - 8 * sizeof(T))) ^ BitsOf<T>(std::numeric_limits<T>::min()));
   }
 }
 
@@ -65,7 +63,7 @@ void strew_specials(std::span<T> values, uint64_t seed, Use use) {
   std::vector<T> extreme{Is::max(), Is::lowest()};
   if constexpr (std::is_floating_point_v<T>) {
     common.insert(common.end(), {-T(0), Is::denorm_min(), -Is::denorm_min(), Is::min() / 2});
-    const T with_payload = std::bit_cast<T>(std::bit_cast<Bits<T>>(Is::signaling_NaN()) | 5);
+    const T with_payload = std::bit_cast<T>(std::bit_cast<BitsOf<T>>(Is::signaling_NaN()) | 5);
     const std::vector<T> not_finite{Is::infinity(), -Is::infinity(), Is::quiet_NaN(), -Is::quiet_NaN(), with_payload};
     extreme.insert(extreme.end(), not_finite.begin(), not_finite.end());
     // Whether huge terms overflow depends on the order of a sum, so they have no one right answer.
@@ -74,11 +72,9 @@ void strew_specials(std::span<T> values, uint64_t seed, Use use) {
   // One NaN decides a whole sum, so terms get just two extreme values, which a kernel then has to find.
   const bool rare = std::is_floating_point_v<T> && use == Use::terms;
   if (!rare) common.insert(common.end(), extreme.begin(), extreme.end());
-  parallel_for(values.size(), [&](uint64_t begin, uint64_t end) {
-    for (uint64_t i = begin; i < end; ++i) {
-      const uint64_t bits = random_bits(seed, i);
-      if (bits % 4 == 0) values[i] = common[scale(bits, common.size())];
-    }
+  parallel_each(values.size(), [&](uint64_t i) {
+    const uint64_t bits = random_bits(seed, i);
+    if (bits % 4 == 0) values[i] = common[scale(bits, common.size())];
   });
   for (uint64_t i = 0; rare && !values.empty() && i < 2; ++i) {
     const uint64_t bits = random_bits(~seed, i);
@@ -88,17 +84,13 @@ void strew_specials(std::span<T> values, uint64_t seed, Use use) {
 
 template <class T, class F>
 void fill_with(std::span<T> values, const F& element) {
-  parallel_for(values.size(), [&](uint64_t begin, uint64_t end) {
-    const F local = element;  // which the stores cannot alias
-    T* data = values.data();
-    for (uint64_t i = begin; i < end; ++i) data[i] = T(local(i));
-  });
+  parallel_each(values.size(), [element, data = values.data()](uint64_t i) { data[i] = T(element(i)); });
 }
 
 template <class T>
 void fill_distribution(std::span<T> values, Input input, Use use) {
   const Distribution distribution = input.distribution;
-  const Positions position(input, values.size());
+  const Quantiles position(input, values.size());
   if constexpr (std::is_floating_point_v<T>) {
     if (distribution == Distribution::equal) return fill_with(values, [](uint64_t) { return 1; });
     // Terms keep random low bits whatever their distribution: the error bound for generated data counts on that.
@@ -142,17 +134,13 @@ Array generate_below(Type type, const Shape& shape, Input input, uint64_t bound)
     throw Error(Failure::usage, "there are no " + std::string(name(type)) + " indices below " + std::to_string(bound));
   }
   if (input.distribution == Distribution::narrow) bound = std::max<uint64_t>(bound / 4, 1);
-  const Positions position(input, array.size());
+  const Quantiles position(input, array.size());
   const auto element = [=](uint64_t i) {
     const uint64_t bits = position(i);
     if (input.distribution == Distribution::special && bits % 4 < 2) return bits % 4 * (bound - 1);
     return scale(bits, bound);
   };
-  if (size_of(type) == 4) {
-    fill_with(array.as<uint32_t>(), element);
-  } else {
-    fill_with(array.as<uint64_t>(), element);
-  }
+  size_of(type) == 4 ? fill_with(array.as<uint32_t>(), element) : fill_with(array.as<uint64_t>(), element);
   return array;
 }
 

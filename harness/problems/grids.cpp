@@ -63,9 +63,7 @@ std::vector<TableCase> transpose_cases(Type type, Depth depth) {
     shapes.insert(shapes.end(),
                   {{2048, 2048}, {4095, 4097}, {70001, 3, 5}, {4, 300007, 3}, {3, 2200003}, {2200003, 2}});
   }
-  std::vector<TableCase> cases{{{type, {67, 131}}, Distribution::special}};
-  for (const Shape& shape : shapes) cases.push_back({{type, shape}});
-  return cases;
+  return cases_of_shapes(type, {67, 131}, shapes);
 }
 
 /// The index beside `i` along an axis, or none where the boundary is zero.
@@ -128,9 +126,7 @@ Array stencil_steps(const Array& input, const Task& task, std::array<double, 2> 
 Array scaled_magnitudes(const Array& input, double factor) {
   Array result(input.type(), input.shape());
   with_float_type(input.type(), [&]<class T>(T) {
-    parallel_for(input.size(), [&](uint64_t begin, uint64_t end) {
-      for (uint64_t i = begin; i < end; ++i) result.as<T>()[i] = T(factor * std::abs(input.as<T>()[i]));
-    });
+    parallel_each(input.size(), [&](uint64_t i) { result.as<T>()[i] = T(factor * std::abs(input.as<T>()[i])); });
   });
   return result;
 }
@@ -158,7 +154,6 @@ std::vector<Expected> stencil_reference(Instance& instance) {
 }
 
 std::vector<TableCase> stencil_cases(Type type, Depth depth) {
-  if (!is_float(type)) return {};
   std::vector<TableCase> cases;
   const auto add = [&](const Shape& shape, Boundary boundary, uint32_t steps) {
     cases.push_back({{type, shape, {option::boundary(boundary), option::steps(steps)}}});
@@ -201,27 +196,16 @@ std::vector<TableCase> stencil_cases(Type type, Depth depth) {
 }  // namespace
 
 Problem transpose_problem() {
-  const auto generate = [](Instance& instance, Input input) {
-    instance.inputs.push_back(generate_array(instance.task.type, instance.task.shape, input, Use::keys));
-  };
-  return {.name = "transpose",
-          .default_type = Type::f32,
+  return {.default_type = Type::f32,
           .default_shape = square_shape,
-          .generate = generate,
           .reference = transpose_reference,
           .cases = transpose_cases};
 }
 
 Problem stencil_problem() {
-  const auto generate = [](Instance& instance, Input input) {
-    require_floats("stencil", instance.task.type);
-    instance.inputs.push_back(generate_array(instance.task.type, instance.task.shape, input, Use::terms));
-  };
-  return {.name = "stencil",
-          .default_type = Type::f32,
+  return {.default_type = Type::f32,
           .default_shape = square_shape,
-          .generate = generate,
-          .adopt = [](Instance& instance) { require_floats("stencil", instance.task.type); },
+          .use = Use::terms,
           .reference = stencil_reference,
           .cases = stencil_cases};
 }

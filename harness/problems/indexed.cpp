@@ -6,16 +6,16 @@
 
 #include "algorithms/applications.hpp"
 #include "harness/base/parallel.hpp"
-#include "harness/problems/serial_sums.hpp"
+#include "harness/problems/toolkit.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
 namespace {
 
 /// An array of integers, read as 64-bit unsigned numbers: a negative one is then above any length.
-class Indices {
+class IndexView {
  public:
-  explicit Indices(const Array& array) : type_(array.type()), data_(array.bytes().data()) {}
+  explicit IndexView(const Array& array) : type_(array.type()), data_(array.bytes().data()) {}
 
   uint64_t operator[](uint64_t i) const {
     if (type_ == Type::i32) return uint64_t(int64_t{reinterpret_cast<const int32_t*>(data_)[i]});
@@ -32,7 +32,7 @@ class Indices {
 /// those. The sums in hand take no more than twice the result, or else a constant.
 template <class Sum, class Term, class Store>
 void sum_by_index(const Array& index_array, const Array& result, const Term& term, const Store& store) {
-  const Indices indices(index_array);
+  const IndexView indices(index_array);
   const uint64_t count = index_array.size();
   const uint64_t length = result.size();
   const auto sums_of = [&](uint64_t first_term, uint64_t last_term, uint64_t begin, uint64_t end) {
@@ -65,14 +65,8 @@ void sum_by_index(const Array& index_array, const Array& result, const Term& ter
   });
 }
 
-void require_integers(Type type) {
-  if (is_float(type))
-    throw Error(Failure::unsupported, fmt::format("histogram takes i32, u32, i64, u64, not {}", name(type)));
-}
-
 void generate_histogram(Instance& instance, Input input) {
   const Task& task = instance.task;
-  require_integers(task.type);
   Array values = generate_below(task.type, task.shape, input, index_limit(task.type, task[option::bins]));
   if (input.distribution == Distribution::special) {
     // Values that have no bin, among them those that a careless comparison or narrowing would give one.
@@ -95,7 +89,6 @@ std::vector<Expected> histogram_reference(Instance& instance) {
 }
 
 std::vector<TableCase> histogram_cases(Type type, Depth depth) {
-  if (is_float(type)) return {};
   std::vector<TableCase> cases;
   const auto add = [&](uint64_t size, uint32_t bins, Distribution distribution) {
     cases.push_back({{type, {size}, {option::bins(bins)}}, distribution});
@@ -127,16 +120,14 @@ Array generate_values(const Task& task, Input input, Use use) {
 
 /// Refuses the first index that is not below `length`, and returns the length that the indices need.
 uint64_t check_indices(const Array& array, uint64_t length) {
-  const Indices indices(array);
+  const IndexView indices(array);
   uint64_t needed = 0;
   for (uint64_t i = 0; i < array.size(); ++i) {
     if (indices[i] >= length) {
       const bool negative = array.type() != Type::u64 && int64_t(indices[i]) < 0;
-      throw Error(
-          Failure::usage,
-          negative
-              ? fmt::format("index {}, at position {}, is out of range: indices start at 0", int64_t(indices[i]), i)
-              : fmt::format("index {}, at position {}, is out of range for a length of {}", indices[i], i, length));
+      const std::string index = negative ? std::to_string(int64_t(indices[i])) : std::to_string(indices[i]);
+      const std::string range = negative ? ": indices start at 0" : fmt::format(" for a length of {}", length);
+      throw Error(Failure::usage, fmt::format("index {}, at position {}, is out of range{}", index, i, range));
     }
     needed = std::max(needed, indices[i] + 1);
   }
@@ -169,18 +160,16 @@ void adopt_gather(Instance& instance) {
 }
 
 template <class T>
-void gather_into(const Array& values, Indices indices, Array& result) {
+void gather_into(const Array& values, IndexView indices, Array& result) {
   const T* from = values.as<T>().data();
   T* to = result.as<T>().data();
-  parallel_for(result.size(), [=](uint64_t begin, uint64_t end) {
-    for (uint64_t i = begin; i < end; ++i) to[i] = from[indices[i]];
-  });
+  parallel_each(result.size(), [=](uint64_t i) { to[i] = from[indices[i]]; });
 }
 
 std::vector<Expected> gather_reference(Instance& instance) {
   const Array& values = instance.inputs[0];
   Array result(values.type(), {instance.inputs[1].size()});
-  (size_of(values.type()) == 4 ? gather_into<uint32_t> : gather_into<uint64_t>)(values, Indices(instance.inputs[1]),
+  (size_of(values.type()) == 4 ? gather_into<uint32_t> : gather_into<uint64_t>)(values, IndexView(instance.inputs[1]),
                                                                                 result);
   return with_nothing_refused(std::move(result));
 }
@@ -282,19 +271,12 @@ std::vector<Expected> scatter_reference(Instance& instance) {
 }  // namespace
 
 Problem histogram_problem() {
-  return {.name = "histogram",
-          .generate = generate_histogram,
-          .adopt = [](Instance& instance) { require_integers(instance.task.type); },
-          .reference = histogram_reference,
-          .cases = histogram_cases};
+  return {.generate = generate_histogram, .reference = histogram_reference, .cases = histogram_cases};
 }
 
 Problem gather_problem() {
-  return {.name = "gather",
-          .default_type = Type::f32,
+  return {.default_type = Type::f32,
           .generate = generate_gather,
-          .least_inputs = 2,
-          .most_inputs = 2,
           .adopt = adopt_gather,
           .reference = gather_reference,
           .useful_bytes = indexed_bytes,
@@ -302,10 +284,7 @@ Problem gather_problem() {
 }
 
 Problem scatter_problem() {
-  return {.name = "scatter",
-          .generate = generate_scatter,
-          .least_inputs = 2,
-          .most_inputs = 2,
+  return {.generate = generate_scatter,
           .adopt = adopt_scatter,
           .reference = scatter_reference,
           .useful_bytes = indexed_bytes,

@@ -39,10 +39,8 @@ class Tree {
     nodes_.resize(2 * leaves_);
     nodes_[1].end = uint32_t(entries_.size());
     for (uint64_t level = 1; level <= leaves_; level *= 2) {
-      const auto split_nodes = [&](uint64_t begin, uint64_t end) {
-        for (uint64_t i = begin; i < end; ++i) split(level + i);
-      };
-      parallel_for(level, split_nodes, ceil_div(level, 64));
+      const auto split_node = [&](uint64_t i) { split(level + i); };
+      parallel_each(level, split_node, ceil_div(level, 64));
     }
   }
 
@@ -120,10 +118,8 @@ Arrays lists_of(const Array& points, double radius, uint64_t most_bytes) {
   const uint64_t count = index32(points.shape()[0]);
   const Tree<T> tree(points, radius);
   const auto for_each_entry = [&](const auto& visit) {
-    const auto visit_chunk = [&](uint64_t begin, uint64_t end) {
-      for (uint64_t i = begin; i < end; ++i) visit(tree.entries()[i]);
-    };
-    parallel_for(tree.entries().size(), visit_chunk, points_to_a_task);
+    const auto visit_one = [&](uint64_t i) { visit(tree.entries()[i]); };
+    parallel_each(tree.entries().size(), visit_one, points_to_a_task);
   };
 
   Arrays lists;
@@ -167,10 +163,8 @@ void sort_lists(const Array& offsets, Array& indices) {
   if (starts.empty() || !std::is_sorted(starts.begin(), starts.end()) || starts.back() > indices.size()) return;
   indices.reshape({starts.back()});
   uint32_t* data = indices.as<uint32_t>().data();
-  const auto sort_chunk = [=](uint64_t begin, uint64_t end) {
-    for (uint64_t i = begin; i < end; ++i) std::sort(data + starts[i], data + starts[i + 1]);
-  };
-  parallel_for(starts.size() - 1, sort_chunk, points_to_a_task);
+  const auto sort_list = [=](uint64_t i) { std::sort(data + starts[i], data + starts[i + 1]); };
+  parallel_each(starts.size() - 1, sort_list, points_to_a_task);
 }
 
 }  // namespace twinbench

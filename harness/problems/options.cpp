@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "harness/base/lists.hpp"
 #include "harness/base/numbers.hpp"
 #include "harness/base/text.hpp"
 #include "twinbench/error.hpp"
@@ -77,8 +78,7 @@ std::string value_text(const OptionInfo& option, const Task& task) {
 std::vector<OptionValue> parse_values(const OptionInfo& option, const std::string& text) {
   std::vector<OptionValue> values;
   for (const std::string& item : std::holds_alternative<Op>(option.fallback) ? split(text, ',') : std::vector{text}) {
-    OptionValue value = std::visit(ValueParser{fmt::format("--{}", option.name), item}, option.fallback);
-    if (std::ranges::count(values, value) == 0) values.push_back(std::move(value));
+    add_once(values, std::visit(ValueParser{fmt::format("--{}", option.name), item}, option.fallback));
   }
   return values;
 }
@@ -88,9 +88,7 @@ std::vector<OptionValue> parse_values(const OptionInfo& option, const std::strin
 std::vector<const OptionInfo*> all_options() {
   std::vector<const OptionInfo*> all;
   for (const Algorithm& algorithm : algorithms()) {
-    for (const OptionInfo* option : algorithm.options) {
-      if (std::ranges::count(all, option) == 0) all.push_back(option);
-    }
+    for (const OptionInfo* option : algorithm.options) add_once(all, option);
   }
   return all;
 }

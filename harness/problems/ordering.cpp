@@ -80,6 +80,25 @@ bool radix_pass(Records from, Arrays& to, unsigned shift, bool forced) {
   return true;
 }
 
+/// NumPy's stable order: flat keys, then flat values if there are any.
+Arrays stable_sorted(const Array& keys, const Array* values) {
+  const auto room = [&] {
+    Arrays arrays;
+    arrays.emplace_back(keys.type(), Shape{keys.size()});
+    if (values != nullptr) arrays.emplace_back(values->type(), Shape{keys.size()});
+    return arrays;
+  };
+  const auto pass = size_of(keys.type()) == 4 ? radix_pass<uint32_t> : radix_pass<uint64_t>;
+  Arrays sorted = room();
+  Arrays spare = room();
+  pass({&keys, values}, sorted, 0, true);
+  for (unsigned shift = 8; shift < 8 * size_of(keys.type()); shift += 8) {
+    const Records from{&sorted.front(), values != nullptr ? &sorted.back() : nullptr};
+    if (pass(from, spare, shift, false)) std::swap(sorted, spare);
+  }
+  return sorted;
+}
+
 template <class Bits>
 Array distinct(const Array& sorted) {
   const Bits* keys = sorted.as<Bits>().data();
@@ -125,13 +144,9 @@ std::vector<Expected> sort_reference(Instance& instance) {
   return expected;
 }
 
-void generate_keys(Instance& instance, Input input) {
-  instance.inputs.push_back(generate_array(instance.task.type, instance.task.shape, input, Use::keys));
-}
-
 void generate_sort(Instance& instance, Input input) {
-  generate_keys(instance, input);
   const Task& task = instance.task;
+  instance.inputs.push_back(generate_array(task.type, task.shape, input, Use::keys));
   if (!task.given(option::value_type)) return;
   // Values differ even where keys do not, so that an unstable sort shows.
   const Input distinct_values{Distribution::uniform, input.stream(1).seed};
@@ -178,36 +193,11 @@ std::vector<TableCase> sort_cases(Type type, Depth depth) {
 
 }  // namespace
 
-Arrays stable_sorted(const Array& keys, const Array* values) {
-  const auto room = [&] {
-    Arrays arrays;
-    arrays.emplace_back(keys.type(), Shape{keys.size()});
-    if (values != nullptr) arrays.emplace_back(values->type(), Shape{keys.size()});
-    return arrays;
-  };
-  const auto pass = size_of(keys.type()) == 4 ? radix_pass<uint32_t> : radix_pass<uint64_t>;
-  Arrays sorted = room();
-  Arrays spare = room();
-  pass({&keys, values}, sorted, 0, true);
-  for (unsigned shift = 8; shift < 8 * size_of(keys.type()); shift += 8) {
-    const Records from{&sorted.front(), values != nullptr ? &sorted.back() : nullptr};
-    if (pass(from, spare, shift, false)) std::swap(sorted, spare);
-  }
-  return sorted;
-}
-
-Problem unique_problem() {
-  return {.name = "unique",
-          .generate = generate_keys,
-          .reference = unique_reference,
-          .settle = settle_unique,
-          .cases = unique_cases};
-}
+Problem unique_problem() { return {.reference = unique_reference, .settle = settle_unique, .cases = unique_cases}; }
 
 Problem sort_problem() {
-  return {.name = "sort",
-          .generate = generate_sort,
-          .most_inputs = 2,
+  return {.generate = generate_sort,
+          .optional_inputs = 1,
           .adopt = adopt_sort,
           .reference = sort_reference,
           .cases = sort_cases};

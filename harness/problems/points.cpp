@@ -15,7 +15,6 @@ Shape points_shape(uint64_t count) { return {count, 3}; }
 
 void generate_bbox(Instance& instance, Input input) {
   const Task& task = instance.task;
-  require_floats("bbox", task.type);
   // As terms, special values hold just two extremes, which leaves the other corners worth checking.
   const Use use = input.distribution == Distribution::special ? Use::terms : Use::keys;
   instance.inputs.push_back(generate_array(task.type, task.shape, input, use));
@@ -48,15 +47,12 @@ Array corners_of(const Array& points) {
 
 std::vector<Expected> bbox_reference(Instance& instance) {
   const Array& points = instance.inputs[0];
-  Tolerance tolerance = same_value(points.type());
-  tolerance.flush = 2 * smallest_normal(points.type());
-  return only_output(points.type() == Type::f32 ? corners_of<float>(points) : corners_of<double>(points),
-                     std::move(tolerance));
+  const auto corners = points.type() == Type::f32 ? corners_of<float> : corners_of<double>;
+  return only_output(corners(points), same_value_or_flushed(points.type()));
 }
 
 /// In sorted points the corners are the first and the last, which a kernel is likeliest to miss.
 std::vector<TableCase> bbox_cases(Type type, Depth depth) {
-  if (!is_float(type)) return {};
   std::vector<TableCase> cases{{{type, {1031, 3}}, Distribution::special}, {{type, {40009, 3}}}};
   for (const uint64_t size : edge_sizes(depth)) {
     if (size != 0) cases.push_back({{type, {size, 3}}, size % 4 == 1 ? Distribution::reversed : Distribution::sorted});
@@ -99,7 +95,6 @@ T coordinate(uint64_t i, uint64_t axis, uint64_t count, Input input, double radi
 /// Without a radius, takes the one that gives a uniform point about 50 neighbours, as in SPH.
 void generate_neighbors(Instance& instance, Input input) {
   Task& task = instance.task;
-  require_floats("neighbors", task.type);
   const uint64_t count = task.shape[0];
   constexpr double usual_neighbours = 50;
   if (task[option::radius] == 0)
@@ -108,9 +103,7 @@ void generate_neighbors(Instance& instance, Input input) {
   Array& points = instance.inputs.emplace_back(task.type, task.shape);
   with_float_type(task.type, [&]<class T>(T) {
     T* data = points.as<T>().data();
-    parallel_for(points.size(), [&](uint64_t begin, uint64_t end) {
-      for (uint64_t i = begin; i < end; ++i) data[i] = coordinate<T>(i / 3, i % 3, count, input, radius);
-    });
+    parallel_each(points.size(), [&](uint64_t i) { data[i] = coordinate<T>(i / 3, i % 3, count, input, radius); });
   });
 }
 
@@ -127,7 +120,6 @@ std::vector<Expected> neighbors_reference(Instance& instance) {
 }
 
 std::vector<TableCase> neighbors_cases(Type type, Depth depth) {
-  if (!is_float(type)) return {};
   std::vector<TableCase> cases;
   const auto add = [&](uint64_t count, Distribution distribution, double radius = 0) {
     cases.push_back({{type, {count, 3}, {option::radius(radius)}}, distribution});
@@ -150,22 +142,18 @@ std::vector<TableCase> neighbors_cases(Type type, Depth depth) {
 }  // namespace
 
 Problem bbox_problem() {
-  return {.name = "bbox",
-          .default_type = Type::f32,
+  return {.default_type = Type::f32,
           .default_shape = points_shape,
           .generate = generate_bbox,
-          .adopt = [](Instance& instance) { require_floats("bbox", instance.task.type); },
           .reference = bbox_reference,
           .cases = bbox_cases};
 }
 
 Problem neighbors_problem() {
-  return {.name = "neighbors",
-          .default_type = Type::f32,
+  return {.default_type = Type::f32,
           .default_shape = points_shape,
           .output_per_input = 64,
           .generate = generate_neighbors,
-          .adopt = [](Instance& instance) { require_floats("neighbors", instance.task.type); },
           .reference = neighbors_reference,
           .settle = [](const Task&, Arrays& outputs) { sort_lists(outputs[0], outputs[1]); },
           .cases = neighbors_cases};

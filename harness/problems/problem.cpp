@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include "algorithms/list.hpp"
+#include "harness/base/errors.hpp"
+#include "harness/base/lists.hpp"
+#include "harness/base/text.hpp"
 #include "names.hpp"
 
 namespace twinbench {
@@ -11,8 +14,30 @@ namespace twinbench {
 TWINBENCH_ALGORITHMS(TWINBENCH_DECLARE)
 #undef TWINBENCH_DECLARE
 
+namespace {
+
+Problem completed(Problem problem, const Algorithm& algorithm) {
+  problem.name = algorithm.name;
+  for (const Type type : all_types) {
+    const auto takes_it = [&](const Variant& variant) { return is_among(type, variant.types); };
+    if (std::ranges::any_of(algorithm.variants, takes_it)) problem.types.push_back(type);
+  }
+  const std::vector<Operand> operands = algorithm.operands({problem.default_type, problem.shape_for(1)});
+  problem.least_inputs = size_t(std::ranges::count(operands, false, &Operand::output));
+  problem.most_inputs = problem.least_inputs + problem.optional_inputs;
+  return problem;
+}
+
+void require_type(const Problem& problem, Type wanted) {
+  if (is_among(wanted, problem.types)) return;
+  const auto names = map_each(problem.types, [](Type type) { return std::string(name(type)); });
+  throw Error(Failure::unsupported, fmt::format("{} takes {}, not {}", problem.name, join(names, ", "), name(wanted)));
+}
+
+}  // namespace
+
 const std::vector<Problem>& problems() {
-#define TWINBENCH_ENTRY(name, group) name##_problem(),
+#define TWINBENCH_ENTRY(name, group) completed(name##_problem(), find_algorithm(#name)),
   static const std::vector<Problem> all{TWINBENCH_ALGORITHMS(TWINBENCH_ENTRY)};
 #undef TWINBENCH_ENTRY
   return all;
@@ -23,9 +48,15 @@ const Problem& find_problem(std::string_view wanted) {
 }
 
 Instance generate_inputs(const Problem& problem, Task task, Input input) {
-  for (const Operand& operand : find_algorithm(problem.name).operands(task)) element_count(operand.shape);
+  const std::vector<Operand> operands = find_algorithm(problem.name).operands(task);
+  for (const Operand& operand : operands) element_count(operand.shape);
+  require_type(problem, task.type);
   Instance instance{std::move(task), {}, true};
-  problem.generate(instance, input);
+  if (problem.generate != nullptr) problem.generate(instance, input);
+  for (size_t i = 0; problem.generate == nullptr && !operands.at(i).output; ++i) {
+    const Input own = i == 0 ? input : input.stream(i);
+    instance.inputs.push_back(generate_array(operands[i].type, operands[i].shape, own, problem.use));
+  }
   return instance;
 }
 
@@ -39,6 +70,7 @@ Instance adopt_inputs(const Problem& problem, Task options, Arrays inputs) {
   }
   options.type = inputs.front().type();
   options.shape = inputs.front().shape();
+  require_type(problem, options.type);
   Instance instance{std::move(options), std::move(inputs)};
   if (problem.adopt != nullptr) problem.adopt(instance);
 
@@ -57,12 +89,8 @@ Instance adopt_inputs(const Problem& problem, Task options, Arrays inputs) {
 Task with_size(const Problem& problem, Task task, const Shape& size) {
   task.shape = size;
   if (size.size() != 1 || problem.default_shape == nullptr) return task;
-  try {
-    find_algorithm(problem.name).operands(task);
-  } catch (const Error& error) {
-    if (error.failure() != Failure::usage) throw;
-    task.shape = problem.default_shape(size[0]);
-  }
+  const auto operands = [&] { find_algorithm(problem.name).operands(task); };
+  if (error_of(operands, Failure::usage)) task.shape = problem.default_shape(size[0]);
   return task;
 }
 

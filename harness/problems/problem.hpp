@@ -29,18 +29,19 @@ enum class Depth {
 };
 
 struct Problem {
-  std::string name;  ///< The algorithm's.
   Type default_type = Type::u32;
   /// The shape of the first input for about `count` elements. Null means one dimension.
   Shape (*default_shape)(uint64_t count) = nullptr;
   /// Roughly, if that is many. Default sizes are smaller by this factor.
   uint64_t output_per_input = 1;
 
-  /// Makes the inputs of `instance.task`, and sets any options that the task leaves to the data.
+  /// What the generated floats are for.
+  Use use = Use::keys;
+  /// Makes the inputs of `instance.task`, and sets any options that the task leaves to the data. Null means an array
+  /// of the chosen distribution for each input operand.
   void (*generate)(Instance& instance, Input input) = nullptr;
-  /// How many arrays a user may give.
-  size_t least_inputs = 1;
-  size_t most_inputs = 1;
+  /// How many further arrays a user may give, as sort's values.
+  size_t optional_inputs = 0;
   /// Sets what the task takes from a user's arrays, beyond the type and shape of the first, and throws a usage error
   /// for data that the algorithm refuses. May be null. `adopt_inputs` then compares types and shapes with the operands.
   void (*adopt)(Instance& instance) = nullptr;
@@ -53,7 +54,14 @@ struct Problem {
   /// Null means each input read once and each expected output written once.
   uint64_t (*useful_bytes)(const Instance& instance, const std::vector<Expected>& expected) = nullptr;
 
+  /// The cases to check in one of the types that the algorithm takes.
   std::vector<TableCase> (*cases)(Type type, Depth depth) = nullptr;
+
+  // These follow from the algorithm, and `problems()` fills them in.
+  std::string name;
+  std::vector<Type> types;  ///< Those that any variant takes.
+  size_t least_inputs = 0;  ///< How many arrays a user may give.
+  size_t most_inputs = 0;
 
   [[nodiscard]] Shape shape_for(uint64_t count) const { return default_shape ? default_shape(count) : Shape{count}; }
 };

@@ -1,9 +1,10 @@
 // The problems of gemv and convolve, whose results are sums of products.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "harness/base/parallel.hpp"
-#include "harness/problems/serial_sums.hpp"
+#include "harness/problems/toolkit.hpp"
 #include "params/gemv.h"
 
 namespace twinbench {
@@ -72,24 +73,22 @@ Array row_sums(const Array& matrix, const Array& vector, Term term, double facto
     }
     return product;
   }
-  const auto multiply = [&](uint64_t begin, uint64_t end) {
-    for (uint64_t row = begin; row < end; ++row) product.as<T>()[row] = T(factor * sum_columns(row, 0, columns));
-  };
-  parallel_for(rows, multiply, ceil_div(default_grain, std::max<uint64_t>(columns, 1)));
+  const auto multiply = [&](uint64_t row) { product.as<T>()[row] = T(factor * sum_columns(row, 0, columns)); };
+  parallel_each(rows, multiply, ceil_div(default_grain, std::max<uint64_t>(columns, 1)));
   return product;
 }
 
-template <class T>
-std::vector<Expected> gemv_reference(const Instance& instance) {
+std::vector<Expected> gemv_reference(Instance& instance) {
   const uint64_t columns = instance.task.shape[1];
   const uint64_t chain = std::min<uint64_t>(columns, GEMV_PLAIN_COLUMNS + GEMV_PLAIN_LAUNCHES);
-  return products_reference<T>(instance, columns, chain, [&](auto term, double factor) {
-    return row_sums<T>(instance.inputs[0], instance.inputs[1], term, factor);
+  return with_float_type(instance.task.type, [&]<class T>(T) {
+    return products_reference<T>(instance, columns, chain, [&](auto term, double factor) {
+      return row_sums<T>(instance.inputs[0], instance.inputs[1], term, factor);
+    });
   });
 }
 
 std::vector<TableCase> gemv_cases(Type type, Depth depth) {
-  if (!is_float(type)) return {};
   std::vector<Shape> shapes{{0, 5}, {5, 0}, {1, 1}, {130, 516}, {4099, 3}, {3, 40009}, {2, 20000}};
   if (depth >= Depth::thorough) {
     shapes.insert(shapes.end(), {{1031, 1},
@@ -112,9 +111,7 @@ std::vector<TableCase> gemv_cases(Type type, Depth depth) {
   if (depth >= Depth::large) {
     shapes.insert(shapes.end(), {{4096, 4096}, {4095, 4097}, {2200003, 2}, {1000003, 16}, {3, 2200003}, {129, 131072}});
   }
-  std::vector<TableCase> cases{{{type, {67, 131}}, Distribution::special}};
-  for (const Shape& shape : shapes) cases.push_back({{type, shape}});
-  return cases;
+  return cases_of_shapes(type, {67, 131}, shapes);
 }
 
 /// The index that `position` stands for along an axis, or none where the boundary is zero.
@@ -166,15 +163,15 @@ Array window_sums(const Instance& instance, Term term, double factor) {
   return result;
 }
 
-template <class T>
-std::vector<Expected> convolve_reference(const Instance& instance) {
+std::vector<Expected> convolve_reference(Instance& instance) {
   const uint64_t taps = instance.inputs[1].size();
-  return products_reference<T>(instance, taps, taps,
-                               [&](auto term, double factor) { return window_sums<T>(instance, term, factor); });
+  return with_float_type(instance.task.type, [&]<class T>(T) {
+    const auto sums = [&](auto term, double factor) { return window_sums<T>(instance, term, factor); };
+    return products_reference<T>(instance, taps, taps, sums);
+  });
 }
 
 std::vector<TableCase> convolve_cases(Type type, Depth depth) {
-  if (!is_float(type)) return {};
   std::vector<TableCase> cases{{{type, {67, 131}}, Distribution::special}, {{type, {0, 5}}}};
   const auto add = [&](const Shape& shape, const Shape& filter, Boundary boundary) {
     cases.push_back({{type, shape, {option::boundary(boundary), option::filter(filter)}}});
@@ -205,43 +202,25 @@ std::vector<TableCase> convolve_cases(Type type, Depth depth) {
 
 Problem gemv_problem() {
   const auto generate = [](Instance& instance, Input input) {
-    require_floats("gemv", instance.task.type);
     generate_weighted(instance, input, {instance.task.shape[1]});
   };
-  const auto reference = [](Instance& instance) {
-    return instance.task.type == Type::f32 ? gemv_reference<float>(instance) : gemv_reference<double>(instance);
-  };
-  return {.name = "gemv",
-          .default_type = Type::f32,
+  return {.default_type = Type::f32,
           .default_shape = square_shape,
           .generate = generate,
-          .least_inputs = 2,
-          .most_inputs = 2,
-          .adopt = [](Instance& instance) { require_floats("gemv", instance.task.type); },
-          .reference = reference,
+          .reference = gemv_reference,
           .cases = gemv_cases};
 }
 
 Problem convolve_problem() {
   const auto generate = [](Instance& instance, Input input) {
-    require_floats("convolve", instance.task.type);
     generate_weighted(instance, input, instance.task[option::filter]);
   };
-  const auto adopt = [](Instance& instance) {
-    require_floats("convolve", instance.task.type);
-    instance.task.set(option::filter, instance.inputs[1].shape());
-  };
-  const auto reference = [](Instance& instance) {
-    return instance.task.type == Type::f32 ? convolve_reference<float>(instance) : convolve_reference<double>(instance);
-  };
-  return {.name = "convolve",
-          .default_type = Type::f32,
+  const auto adopt = [](Instance& instance) { instance.task.set(option::filter, instance.inputs[1].shape()); };
+  return {.default_type = Type::f32,
           .default_shape = square_shape,
           .generate = generate,
-          .least_inputs = 2,
-          .most_inputs = 2,
           .adopt = adopt,
-          .reference = reference,
+          .reference = convolve_reference,
           .cases = convolve_cases};
 }
 

@@ -7,12 +7,6 @@
 namespace twinbench {
 namespace {
 
-void generate_add(Instance& instance, Input input) {
-  const Task& task = instance.task;
-  instance.inputs.push_back(generate_array(task.type, task.shape, input, Use::keys));
-  instance.inputs.push_back(generate_array(task.type, task.shape, input.stream(1), Use::keys));
-}
-
 std::vector<Expected> add_reference(Instance& instance) {
   const Type type = instance.task.type;
   Array sum(type, instance.task.shape);
@@ -22,14 +16,10 @@ std::vector<Expected> add_reference(Instance& instance) {
       const T* b = instance.inputs[1].as<T>().data();
       T* c = sum.as<T>().data();
       // One IEEE addition is the exact sum, rounded once, so no error is allowed.
-      parallel_for(sum.size(), [=](uint64_t begin, uint64_t end) {
-        for (uint64_t i = begin; i < end; ++i) c[i] = a[i] + b[i];
-      });
+      parallel_each(sum.size(), [=](uint64_t i) { c[i] = a[i] + b[i]; });
     }
   });
-  Tolerance tolerance = same_value(type);
-  tolerance.flush = 2 * smallest_normal(type);
-  return only_output(std::move(sum), std::move(tolerance));
+  return only_output(std::move(sum), same_value_or_flushed(type));
 }
 
 std::vector<TableCase> add_cases(Type type, Depth depth) {
@@ -98,9 +88,8 @@ std::vector<Expected> extreme_reference(const Instance& instance, Partials wante
   T identity = lowest ? Is::max() : Is::lowest();
   if constexpr (Is::has_infinity) identity = lowest ? Is::infinity() : -Is::infinity();
   const auto better = [=](T best, T x) { return (lowest ? x < best : x > best) || std::isnan(x) ? x : best; };
-  Tolerance tolerance = same_value(instance.task.type);
-  tolerance.flush = 2 * smallest_normal(instance.task.type);
-  return only_output(fold<T>(instance.inputs[0], wanted, identity, std::identity(), better), std::move(tolerance));
+  const Array& input = instance.inputs[0];
+  return only_output(fold<T>(input, wanted, identity, std::identity(), better), same_value_or_flushed(input.type()));
 }
 
 std::vector<Expected> fold_reference(const Instance& instance, Partials wanted) {
@@ -164,18 +153,14 @@ std::vector<TableCase> scan_cases(Type type, Depth depth) {
 }  // namespace
 
 Problem add_problem() {
-  return {.name = "add",
-          .default_type = Type::f32,
-          .generate = generate_add,
-          .least_inputs = 2,
-          .most_inputs = 2,
+  return {.default_type = Type::f32,
+
           .reference = add_reference,
           .cases = add_cases};
 }
 
 Problem reduce_problem() {
-  return {.name = "reduce",
-          .default_type = Type::f32,
+  return {.default_type = Type::f32,
           .generate = generate_fold,
           .reference = [](Instance& instance) { return fold_reference(instance, Partials::last); },
           .cases = reduce_cases};
@@ -185,7 +170,7 @@ Problem scan_problem() {
   const auto reference = [](Instance& instance) {
     return fold_reference(instance, instance.task[option::exclusive] ? Partials::exclusive : Partials::inclusive);
   };
-  return {.name = "scan", .generate = generate_fold, .reference = reference, .cases = scan_cases};
+  return {.generate = generate_fold, .reference = reference, .cases = scan_cases};
 }
 
 }  // namespace twinbench

@@ -6,14 +6,8 @@
 #include <cmath>
 
 #include "harness/base/parallel.hpp"
-#include "twinbench/error.hpp"
 
 namespace twinbench {
-
-void require_floats(std::string_view algorithm, Type type) {
-  if (is_float(type)) return;
-  throw Error(Failure::unsupported, std::string(algorithm) + " takes f32, f64, not " + std::string(name(type)));
-}
 
 double sum_error_factor(Type type, uint64_t terms, bool generated) {
   const auto count = double(std::max<uint64_t>(terms, 1));
@@ -27,7 +21,19 @@ double reduction_error_factor(Type type, uint64_t terms) {
   return std::min(24 * unit_roundoff(type), sum_error_factor(type, terms, true));
 }
 
+double serial_error_factor(Type type, uint64_t chain, bool generated) {
+  const double roundings = double(chain) + 2;  // a product, and the reference itself
+  return (generated ? std::min(roundings, 8 + 2.5 * std::sqrt(roundings)) : roundings) * unit_roundoff(type);
+}
+
+Tolerance underflow_tolerance(Type type, uint64_t terms, double gain) {
+  const double each = double(terms) * smallest_normal(type);
+  return {.exact = false, .absolute = 2 * unit_roundoff(type) * each, .flush = each * (gain + 2)};
+}
+
 Tolerance same_value(Type type) { return {.exact = !is_float(type)}; }
+
+Tolerance same_value_or_flushed(Type type) { return {.exact = !is_float(type), .flush = 2 * smallest_normal(type)}; }
 
 bool any_negative(const Array& floats) {
   std::atomic<bool> found = false;
@@ -51,6 +57,12 @@ Shape square_shape(uint64_t count) {
   const uint64_t rows =
       std::has_single_bit(count) ? uint64_t{1} << (std::countr_zero(count) / 2) : uint64_t(std::sqrt(double(count)));
   return {rows, ceil_div(count, rows)};
+}
+
+std::vector<TableCase> cases_of_shapes(Type type, const Shape& special, const std::vector<Shape>& shapes) {
+  std::vector<TableCase> cases{{{type, special}, Distribution::special}};
+  for (const Shape& shape : shapes) cases.push_back({{type, shape}});
+  return cases;
 }
 
 std::vector<uint64_t> edge_sizes(Depth depth) {

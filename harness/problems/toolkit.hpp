@@ -1,4 +1,4 @@
-// What the problems share: precision, error bounds, a parallel sort, shapes and test sizes.
+// What the problems share: precision, error bounds, shapes and test sizes.
 #pragma once
 
 #include <limits>
@@ -20,9 +20,6 @@ decltype(auto) with_float_type(Type type, F&& f) {
   return f(double{});
 }
 
-/// Throws `unsupported` unless `type` is a float type.
-void require_floats(std::string_view algorithm, Type type);
-
 /// The largest relative error of one rounding: 2^-24 or 2^-53.
 constexpr double unit_roundoff(Type type) { return type == Type::f32 ? 0x1p-24 : 0x1p-53; }
 constexpr double smallest_normal(Type type) { return type == Type::f32 ? 0x1p-126 : 0x1p-1022; }
@@ -32,9 +29,16 @@ constexpr double smallest_normal(Type type) { return type == Type::f32 ? 0x1p-12
 double sum_error_factor(Type type, uint64_t terms, bool generated);
 /// The same for a built-in route's `reduce` of shuffled terms, which has no long chain of tile sums.
 double reduction_error_factor(Type type, uint64_t terms);
+/// The same for a sum that a variant may add up one term after another, with `chain` roundings in a row.
+/// The roundings of generated data are unrelated, with a deviation below sqrt(chain) / 3, so they get seven of those.
+double serial_error_factor(Type type, uint64_t chain, bool generated);
+/// What underflow can do to a sum of `terms`, each of which is at most `gain` times a number that may be flushed.
+Tolerance underflow_tolerance(Type type, uint64_t terms, double gain);
 
 /// Equal values, with no error: the zeros are equal, as are all NaNs. For integers, bit for bit.
 Tolerance same_value(Type type);
+/// The same, for one operation on floats, whose subnormal operands or result Vulkan may flush.
+Tolerance same_value_or_flushed(Type type);
 
 /// Whether any float is below zero. If none is, a sum is its own sum of magnitudes.
 bool any_negative(const Array& floats);
@@ -42,12 +46,11 @@ bool any_negative(const Array& floats);
 /// The right answer of an algorithm with one output.
 std::vector<Expected> only_output(Array values, Tolerance tolerance = {});
 
-/// NumPy's stable order: flat keys, then flat values if there are any.
-Arrays stable_sorted(const Array& keys, const Array* values);
-
 /// Rows and columns, as nearly square as may be, with at least `count` elements.
 Shape square_shape(uint64_t count);
 
+/// A case with special values at one shape, then one with uniform values at each of `shapes`.
+std::vector<TableCase> cases_of_shapes(Type type, const Shape& special, const std::vector<Shape>& shapes);
 /// 0, 1, either side of subgroup and tile edges, primes, and sizes that take several levels of tiles.
 std::vector<uint64_t> edge_sizes(Depth depth);
 

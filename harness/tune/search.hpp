@@ -14,13 +14,17 @@ struct Candidate {
   Plan plan;
   double median_us = std::numeric_limits<double>::infinity();  ///< Infinite if it is wrong.
   std::string fault;                                           ///< The mismatch report, if it is wrong.
+  std::optional<Timing> timing;
 };
+
+/// Checks and times candidates side by side. Each that is right gets its time, and the others get their fault.
+using MeasureCandidates = std::function<void(std::span<Candidate>)>;
 
 /// Best first: it measures the defaults, then again and again the untried neighbours of the fastest candidate that has
 /// any, until `budget` candidates are measured or none is left. Neighbours differ in one setting. Settings that
 /// `plan` refuses as `unsupported` cost nothing. The defaults come first in the result.
-std::vector<Candidate> search_settings(const std::function<Plan(const Tuning&)>& plan,
-                                       const std::function<void(std::span<Candidate>)>& measure, size_t budget);
+std::vector<Candidate> search_settings(const std::function<Plan(const Tuning&)>& plan, const MeasureCandidates& measure,
+                                       size_t budget);
 
 struct SearchResult {
   std::vector<Candidate> candidates;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "harness/base/errors.hpp"
+#include "harness/base/lists.hpp"
 #include "harness/measure/saved_tuning.hpp"
 
 namespace twinbench {
@@ -11,8 +13,7 @@ std::vector<Task> tasks_to_tune(const TuneRequest& request, const Algorithm& alg
   const Problem& problem = find_problem(algorithm.name);
   // An application's output can be many times its input.
   const int size_bits = slow_device ? 16 : algorithm.group == Group::application ? 24 : 26;
-  const auto sizes =
-      request.sizes.empty() ? std::vector<Shape>{problem.shape_for(uint64_t{1} << size_bits)} : request.sizes;
+  const auto sizes = or_else(request.sizes, {problem.shape_for(uint64_t{1} << size_bits)});
   std::vector<Task> tasks;
   for (const Task& task : request.unsized_tasks(algorithm)) {
     for (const Shape& size : sizes) tasks.push_back(with_size(problem, task, size));
@@ -23,11 +24,11 @@ std::vector<Task> tasks_to_tune(const TuneRequest& request, const Algorithm& alg
 /// Searches on each device, then saves the winners of those whose defaults were right.
 TunedTask tune_task(const TuneRequest& request, const Algorithm& algorithm, const Task& task, const Machine& machine,
                     Timer& timer, SavedTuning& saved, const Progress& progress) {
-  const Input input{request.distributions.empty() ? Distribution::uniform : request.distributions[0], request.seed};
+  const Input input{or_else(request.distributions, {Distribution::uniform})[0], request.seed};
   const Variant& variant = algorithm.variant("tuned");
   TunedTask tuned{subject_of(algorithm, task, name(input.distribution))};
   std::vector<TuningEntry> winners;
-  try {
+  const std::optional<Error> refusal = refusal_of([&] {
     for (Device* device : machine.devices()) {
       plan_within(shared_room({device}, timer), algorithm, variant, task, device->capabilities());
     }
@@ -41,9 +42,9 @@ TunedTask tune_task(const TuneRequest& request, const Algorithm& algorithm, cons
       entry.default_us = found.default_us;
       entry.tuned_us = found.tuned_us;
     }
-  } catch (const Error& error) {
-    if (error.failure() != Failure::unsupported) throw;
-    progress.notice(tuned.subject.label() + " is not tuned: " + error.what());
+  });
+  if (refusal) {
+    progress.notice(tuned.subject.label() + " is not tuned: " + refusal->what());
     return {tuned.subject};
   }
   for (TuningEntry& entry : winners) saved.save(std::move(entry));
@@ -53,8 +54,7 @@ TunedTask tune_task(const TuneRequest& request, const Algorithm& algorithm, cons
 }  // namespace
 
 TuneReport tune_settings(const TuneRequest& request, const Progress& progress, const Backends& backends) {
-  const auto chosen =
-      request.algorithms.empty() ? algorithms_in({Group::core, Group::building_block}) : request.algorithms;
+  const auto chosen = or_else(request.algorithms, algorithms_in({Group::core, Group::building_block}));
   request.validate(chosen);
   for (const Route route : request.machine.routes) {
     if (!runs_twins(route))
