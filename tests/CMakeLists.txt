@@ -21,6 +21,16 @@ add_test(NAME misspelt_filter COMMAND twinbench_tests --variant=tuend --test-cas
 set_tests_properties(misspelt_filter PROPERTIES PASS_REGULAR_EXPRESSION "variant 'tuend'")
 add_dependencies(twinbench_tests twinbench)  # some tests run it as a user would
 
+# With a folder's own include path, a header from above it, or from later in its layer, stops the compiler.
+foreach(pair measure:compare/compare port:cli/command port:report/table compare:tune/tune report:machine/machine)
+  string(REPLACE ":" ";" parts ${pair})
+  list(POP_FRONT parts folder header)
+  add_test(NAME ${folder}_cannot_include_${header} COMMAND_EXPAND_LISTS COMMAND ${CMAKE_CXX_COMPILER} -E -o /dev/null
+           "-I$<JOIN:$<TARGET_PROPERTY:twinbench_harness_${folder},INCLUDE_DIRECTORIES>,;-I>"
+           -include harness/${header}.hpp -x c++ /dev/null)
+  set_tests_properties(${folder}_cannot_include_${header} PROPERTIES PASS_REGULAR_EXPRESSION "is not below the folder")
+endforeach()
+
 add_test(NAME cuda_architectures COMMAND ${CMAKE_COMMAND} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/fake_tools
                                          -P ${CMAKE_CURRENT_SOURCE_DIR}/building/architectures.cmake)
 

@@ -1,12 +1,9 @@
 #include "harness/base/interrupt.hpp"
 
-#include <unistd.h>
-
 #include <atomic>
 #include <csignal>
 #include <cstdint>
 #include <ctime>
-#include <string_view>
 
 namespace twinbench {
 namespace {
@@ -19,9 +16,7 @@ std::atomic<int64_t> first_signal_ms = 0;
 /// `timeout` signals both the process and its group. Two signals as close as this are one request.
 constexpr int64_t echo_ms = 500;
 
-void say(std::string_view text) {
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
-}
+void (*say)(std::string_view) = nullptr;
 
 void end_by(int signal) {
   std::signal(signal, SIG_DFL);
@@ -50,7 +45,8 @@ void on_signal(int signal) {
 
 }  // namespace
 
-void handle_signals() {
+void handle_signals(void (*tell_user)(std::string_view)) {
+  say = tell_user;
   for (const int signal : {SIGINT, SIGTERM}) {
     // A signal that the parent chose to ignore stays ignored.
     if (std::signal(signal, on_signal) == SIG_IGN) std::signal(signal, SIG_IGN);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string_view>
 
 namespace twinbench {
 
@@ -11,7 +12,8 @@ class Interrupted : public std::runtime_error {
 };
 
 /// Handles SIGINT and SIGTERM, and turns SIGPIPE and SIGXFSZ into errors of the write that caused them.
-void handle_signals();
+/// `tell_user` is called inside the signal handler, so it may do only what is safe there.
+void handle_signals(void (*tell_user)(std::string_view));
 
 /// While one exists, a first signal is only remembered; a second still ends the process.
 class DeferInterrupts {

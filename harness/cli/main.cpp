@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include <csignal>
+#include <tuple>
 
 #include "harness/base/interrupt.hpp"
 #include "harness/cli/command.hpp"
@@ -6,7 +9,8 @@
 
 int main(int argc, char** argv) {
   twinbench::serve_if_worker(argc, argv, twinbench::port::serve_pair);
-  twinbench::handle_signals();
+  twinbench::handle_signals(
+      [](std::string_view text) { std::ignore = write(STDERR_FILENO, text.data(), text.size()); });
   std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, the cause of a worker's crash would be lost.
   const int code = twinbench::run_command_line({argv + 1, argv + argc});
   twinbench::end_if_interrupted();

@@ -8,9 +8,8 @@
 #include "harness/lessons/lesson.hpp"
 #include "harness/problems/generate.hpp"
 
-namespace twinbench::lessons {
+namespace twinbench::lessons::atomics {
 namespace {
-namespace atomics {
 
 constexpr CounterParams increments{1'000'000, 100};
 constexpr CounterParams additions{25'600, 100};
@@ -110,15 +109,14 @@ void explain(Writeup& page) {
       "that, and another order would round differently.");
 }
 
-}  // namespace atomics
 }  // namespace
 
-Lesson atomics_lesson() {
+Lesson lesson() {
   return {"atomics",
           "A million plain and atomic increments; float atomics that vary between runs",
           {"lessons/increment", "lessons/float_atomics"},
-          on_each_bench<atomics::measure>,
-          atomics::explain};
+          on_each_bench<measure>,
+          explain};
 }
 
-}  // namespace twinbench::lessons
+}  // namespace twinbench::lessons::atomics

@@ -3,9 +3,8 @@
 
 #include "harness/lessons/lesson.hpp"
 
-namespace twinbench::lessons {
+namespace twinbench::lessons::banks {
 namespace {
-namespace banks {
 
 constexpr uint32_t last_stride = WARP + 1;
 
@@ -47,15 +46,14 @@ void explain(Writeup& page) {
       "With every thread reading one word the cost was {}. That is one bank too, but one word, which is broadcast.");
 }
 
-}  // namespace banks
 }  // namespace
 
-Lesson banks_lesson() {
+Lesson lesson() {
   return {"banks",
           "Shared-memory strides from 1 to 33, and broadcast",
           {"lessons/shared_stride"},
-          on_each_bench<banks::measure>,
-          banks::explain};
+          on_each_bench<measure>,
+          explain};
 }
 
-}  // namespace twinbench::lessons
+}  // namespace twinbench::lessons::banks

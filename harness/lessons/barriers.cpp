@@ -4,9 +4,8 @@
 #include "harness/lessons/lesson.hpp"
 #include "harness/problems/generate.hpp"
 
-namespace twinbench::lessons {
+namespace twinbench::lessons::barriers {
 namespace {
-namespace barriers {
 
 constexpr std::array<uint32_t, 3> shifts{1, 8, WARP};
 constexpr uint32_t runs = 5;
@@ -102,15 +101,14 @@ void explain(Writeup& page) {
                 "The barrier multiplied the time by only {}: while one block waits, others run.");
 }
 
-}  // namespace barriers
 }  // namespace
 
-Lesson barriers_lesson() {
+Lesson lesson() {
   return {"barriers",
           "Shift-and-sum with and without its barrier, counting the wrong elements",
           {"lessons/shift_sum"},
-          on_each_bench<barriers::measure>,
-          barriers::explain};
+          on_each_bench<measure>,
+          explain};
 }
 
-}  // namespace twinbench::lessons
+}  // namespace twinbench::lessons::barriers

@@ -3,9 +3,8 @@
 
 #include "harness/lessons/lesson.hpp"
 
-namespace twinbench::lessons {
+namespace twinbench::lessons::coalescing {
 namespace {
-namespace coalescing {
 
 constexpr std::array<uint32_t, 6> strides{1, 2, 4, 8, 16, 32};
 constexpr std::array<uint32_t, 4> offsets{0, 1, 8, 16};
@@ -101,15 +100,14 @@ void explain(Writeup& page) {
       "whole struct into the cache. So choose the layout by what each kernel leaves unread.");
 }
 
-}  // namespace coalescing
 }  // namespace
 
-Lesson coalescing_lesson() {
+Lesson lesson() {
   return {"coalescing",
           "Stride and alignment; arrays of structs against structs of arrays",
           {"lessons/strided_read"},
-          on_each_bench<coalescing::measure>,
-          coalescing::explain};
+          on_each_bench<measure>,
+          explain};
 }
 
-}  // namespace twinbench::lessons
+}  // namespace twinbench::lessons::coalescing

@@ -1,9 +1,8 @@
 // The divergence lesson: what a branch costs when it splits a warp.
 #include "harness/lessons/lesson.hpp"
 
-namespace twinbench::lessons {
+namespace twinbench::lessons::divergence {
 namespace {
-namespace divergence {
 
 std::string key(uint32_t run) { return "run " + std::to_string(run); }
 
@@ -45,15 +44,14 @@ void explain(Writeup& page) {
       "when whole warps agree, so arrange the data to give neighbouring threads the same case.");
 }
 
-}  // namespace divergence
 }  // namespace
 
-Lesson divergence_lesson() {
+Lesson lesson() {
   return {"divergence",
           "Branching on the thread's parity against the warp's",
           {"lessons/branch"},
-          on_each_bench<divergence::measure>,
-          divergence::explain};
+          on_each_bench<measure>,
+          explain};
 }
 
-}  // namespace twinbench::lessons
+}  // namespace twinbench::lessons::divergence

@@ -8,9 +8,8 @@
 #include "harness/lessons/lesson.hpp"
 #include "harness/problems/generate.hpp"
 
-namespace twinbench::lessons {
+namespace twinbench::lessons::floats {
 namespace {
-namespace floats {
 
 constexpr float big = 0x1p24F;
 constexpr float near_one = 1 + 0x1p-12F;  // its square is 1 + 2^-11 + 2^-24, which is one bit too long
@@ -245,15 +244,14 @@ void explain(Writeup& page) {
   explain_functions(page);
 }
 
-}  // namespace floats
 }  // namespace
 
-Lesson floats_lesson() {
+Lesson lesson() {
   return {"floats",
           "The same expression with different answers; fast against precise maths",
           {"lessons/expressions", "lessons/evaluate"},
-          on_each_bench<floats::measure>,
-          floats::explain};
+          on_each_bench<measure>,
+          explain};
 }
 
-}  // namespace twinbench::lessons
+}  // namespace twinbench::lessons::floats

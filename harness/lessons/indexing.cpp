@@ -7,9 +7,8 @@
 
 #include "harness/lessons/lesson.hpp"
 
-namespace twinbench::lessons {
+namespace twinbench::lessons::indexing {
 namespace {
-namespace indexing {
 
 struct Geometry {
   const char* name;
@@ -181,15 +180,14 @@ void explain(Writeup& page) {
                 "Three runs of the same launch gave the same order{where}.");
 }
 
-}  // namespace indexing
 }  // namespace
 
-Lesson indexing_lesson() {
+Lesson lesson() {
   return {"indexing",
           "Grids, blocks, warps and threads beside GLSL's names; the order in which blocks really ran",
           {"lessons/whereami", "lessons/take_ticket"},
-          on_each_bench<indexing::measure>,
-          indexing::explain};
+          on_each_bench<measure>,
+          explain};
 }
 
-}  // namespace twinbench::lessons
+}  // namespace twinbench::lessons::indexing

@@ -9,9 +9,8 @@
 #include "params/density.h"
 #include "twinbench/calls.hpp"
 
-namespace twinbench::lessons {
+namespace twinbench::lessons::interop {
 namespace {
-namespace interop {
 
 // One particle lies in each cell of a cubic lattice, at whole coordinates. So distances are exact, no neighbour is in
 // doubt, and the host need only look `reach` cells away.
@@ -308,15 +307,14 @@ void explain(Writeup& page) {
       "hand-overs are no reason to keep a stage out of either API.");
 }
 
-}  // namespace interop
 }  // namespace
 
-Lesson interop_lesson() {
+Lesson lesson() {
   return {"interop",
           "A particle pipeline with stages in either API: shared memory against copies through the host",
           {"lessons/density"},
-          interop::measure,
-          interop::explain};
+          measure,
+          explain};
 }
 
-}  // namespace twinbench::lessons
+}  // namespace twinbench::lessons::interop

@@ -6,9 +6,8 @@
 #include "harness/compile/glsl.hpp"
 #include "harness/lessons/lesson.hpp"
 
-namespace twinbench::lessons {
+namespace twinbench::lessons::launch {
 namespace {
-namespace launch {
 
 constexpr uint32_t chain_length = 100;
 constexpr uint32_t batch_runs = 6;
@@ -153,15 +152,14 @@ void explain(Writeup& page) {
       "kernel.");
 }
 
-}  // namespace launch
 }  // namespace
 
-Lesson launch_lesson() {
+Lesson lesson() {
   return {"launch",
           "Host clocks against device timers; streams, graphs and command buffers; start-up and compilation",
           {"lessons/branch", "lessons/increment"},
-          on_each_bench<launch::measure>,
-          launch::explain};
+          on_each_bench<measure>,
+          explain};
 }
 
-}  // namespace twinbench::lessons
+}  // namespace twinbench::lessons::launch

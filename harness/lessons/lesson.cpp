@@ -4,24 +4,33 @@
 
 namespace twinbench::lessons {
 
+// `ENTRY(banks)` stands for `banks::lesson()`, which banks.cpp defines.
+#define TWINBENCH_LESSONS(ENTRY) \
+  ENTRY(three_routes)            \
+  ENTRY(indexing)                \
+  ENTRY(barriers)                \
+  ENTRY(divergence)              \
+  ENTRY(atomics)                 \
+  ENTRY(memory)                  \
+  ENTRY(coalescing)              \
+  ENTRY(banks)                   \
+  ENTRY(occupancy)               \
+  ENTRY(floats)                  \
+  ENTRY(launch)                  \
+  ENTRY(transfers)               \
+  ENTRY(interop)
+
+#define TWINBENCH_DECLARE(name) \
+  namespace name {              \
+  Lesson lesson();              \
+  }
+TWINBENCH_LESSONS(TWINBENCH_DECLARE)
+#undef TWINBENCH_DECLARE
+
 const std::vector<Lesson>& all_lessons() {
-  static const std::vector<Lesson> lessons{
-      // clang-format off
-      three_routes_lesson(),
-      indexing_lesson(),
-      barriers_lesson(),
-      divergence_lesson(),
-      atomics_lesson(),
-      memory_lesson(),
-      coalescing_lesson(),
-      banks_lesson(),
-      occupancy_lesson(),
-      floats_lesson(),
-      launch_lesson(),
-      transfers_lesson(),
-      interop_lesson(),
-      // clang-format on
-  };
+#define TWINBENCH_ENTRY(name) name::lesson(),
+  static const std::vector<Lesson> lessons{TWINBENCH_LESSONS(TWINBENCH_ENTRY)};
+#undef TWINBENCH_ENTRY
   return lessons;
 }
 

@@ -1,4 +1,4 @@
-// A lesson measures, then explains. To add one: write its file, declare it below, and list it in lesson.cpp.
+// A lesson measures, then explains. To add one: write its file, and list it in lesson.cpp.
 #pragma once
 
 #include <set>
@@ -48,19 +48,5 @@ struct LessonReport : WorkReport {
 /// Throws an `Error` if it cannot begin.
 LessonReport run_lessons(const LessonRequest& request, const Progress& progress = {},
                          const Backends& backends = built_backends());
-
-Lesson three_routes_lesson();
-Lesson indexing_lesson();
-Lesson divergence_lesson();
-Lesson barriers_lesson();
-Lesson atomics_lesson();
-Lesson memory_lesson();
-Lesson coalescing_lesson();
-Lesson banks_lesson();
-Lesson occupancy_lesson();
-Lesson transfers_lesson();
-Lesson launch_lesson();
-Lesson floats_lesson();
-Lesson interop_lesson();
 
 }  // namespace twinbench::lessons

@@ -3,9 +3,8 @@
 
 #include "harness/lessons/lesson.hpp"
 
-namespace twinbench::lessons {
+namespace twinbench::lessons::memory {
 namespace {
-namespace memory {
 
 constexpr uint32_t busy_chains = 4;
 
@@ -146,15 +145,14 @@ void explain(Writeup& page) {
       "from GPUs that cached nothing else.");
 }
 
-}  // namespace memory
 }  // namespace
 
-Lesson memory_lesson() {
+Lesson lesson() {
   return {"memory",
           "Latency and bandwidth of registers, local, shared, constant, texture, L2 and global memory",
           {"lessons/chase", "lessons/ring"},
-          on_each_bench<memory::measure>,
-          memory::explain};
+          on_each_bench<measure>,
+          explain};
 }
 
-}  // namespace twinbench::lessons
+}  // namespace twinbench::lessons::memory

@@ -4,9 +4,8 @@
 #include "harness/base/text.hpp"
 #include "harness/lessons/lesson.hpp"
 
-namespace twinbench::lessons {
+namespace twinbench::lessons::occupancy {
 namespace {
-namespace occupancy {
 
 /// An instance of `crowded_read`.
 struct Workload {
@@ -149,15 +148,14 @@ void explain(Writeup& page) {
       "on the whole device.");
 }
 
-}  // namespace occupancy
 }  // namespace
 
-Lesson occupancy_lesson() {
+Lesson lesson() {
   return {"occupancy",
           "Block size, register and shared-memory pressure, and latency hiding",
           {"lessons/crowded_read"},
-          on_each_bench<occupancy::measure>,
-          occupancy::explain};
+          on_each_bench<measure>,
+          explain};
 }
 
-}  // namespace twinbench::lessons
+}  // namespace twinbench::lessons::occupancy

@@ -4,9 +4,8 @@
 #include "harness/measure/bound_plan.hpp"
 #include "harness/measure/trial.hpp"
 
-namespace twinbench::lessons {
+namespace twinbench::lessons::three_routes {
 namespace {
-namespace three_routes {
 
 /// `add` is the control: it takes one pass on every route, so it shows what the hardware alone does.
 struct Computation {
@@ -118,15 +117,14 @@ void explain(Writeup& page) {
   }
 }
 
-}  // namespace three_routes
 }  // namespace
 
-Lesson three_routes_lesson() {
+Lesson lesson() {
   return {"three-routes",
           "One sum as a fragment shader, a compute shader and a CUDA kernel",
           {"reduce/sequential"},
-          three_routes::measure,
-          three_routes::explain};
+          measure,
+          explain};
 }
 
-}  // namespace twinbench::lessons
+}  // namespace twinbench::lessons::three_routes

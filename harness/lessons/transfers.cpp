@@ -6,9 +6,8 @@
 #include "harness/problems/generate.hpp"
 #include "twinbench/error.hpp"
 
-namespace twinbench::lessons {
+namespace twinbench::lessons::transfers {
 namespace {
-namespace transfers {
 
 struct Kind {
   HostAccess access;
@@ -185,15 +184,14 @@ void explain(Writeup& page) {
   }
 }
 
-}  // namespace transfers
 }  // namespace
 
-Lesson transfers_lesson() {
+Lesson lesson() {
   return {"transfers",
           "Pageable, pinned, write-combined and zero-copy memory; overlap with streams and queues",
           {"core/copy", "lessons/branch"},
-          on_each_bench<transfers::measure>,
-          transfers::explain};
+          on_each_bench<measure>,
+          explain};
 }
 
-}  // namespace twinbench::lessons
+}  // namespace twinbench::lessons::transfers

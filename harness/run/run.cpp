@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/base/convert.hpp"
+#include "harness/measure/calibration.hpp"
 #include "harness/measure/fit.hpp"
 #include "harness/measure/saved_tuning.hpp"
 #include "harness/run/numpy_rules.hpp"
@@ -67,9 +68,7 @@ class RouteRunner {
     Result& row = add_row(contender.route, contender.variant->name);
     try {
       const Plan plan = plan_for(contender);
-      for (const Setting& setting : plan.settings) row.settings[setting.name] = setting.value;
-      row.passes = plan.steps.size();
-      row.scratch_bytes = plan.scratch_bytes + plan.native_bytes;
+      record_plan(plan, row);
       run_trials(contender, plan, row);
     } catch (const Error& error) {
       if (error.failure() == Failure::usage) throw;

@@ -21,33 +21,39 @@ std::vector<Task> tasks_to_tune(const TuneRequest& request, const Algorithm& alg
   return tasks;
 }
 
-/// Searches on each device, then saves the winners of those whose defaults were right.
+/// Searches on each device, and saves each winner whose defaults were right. One API's error is thrown only once the
+/// others have had their turn; if it merely cannot take the task, a notice says so.
 TunedTask tune_task(const TuneRequest& request, const Algorithm& algorithm, const Task& task, const Machine& machine,
                     Timer& timer, SavedTuning& saved, const Progress& progress) {
   const Input input{or_else(request.distributions, {Distribution::uniform})[0], request.seed};
   const Variant& variant = algorithm.variant("tuned");
   TunedTask tuned{subject_of(algorithm, task, name(input.distribution))};
-  std::vector<TuningEntry> winners;
-  const std::optional<Error> refusal = refusal_of([&] {
-    for (Device* device : machine.devices()) {
-      plan_within(shared_room({device}, timer), algorithm, variant, task, device->capabilities());
-    }
-    const Trial trial(find_problem(algorithm.name), task, input);
-    for (Device* device : machine.devices()) {
-      const SearchResult found = tune_variant(*device, timer, trial, variant, request.candidates, progress);
-      tuned.searches.emplace_back(device->capabilities().api, found);
-      if (!found.defaults_right()) continue;
-      TuningEntry& entry = winners.emplace_back(TuningEntry::about(device->capabilities(), algorithm, trial.task()));
+  std::optional<Trial> trial;
+  std::optional<Error> fault;
+  for (Device* device : machine.devices()) {
+    const Capabilities& caps = device->capabilities();
+    const std::optional<Error> error = error_of([&] {
+      if (!trial) {
+        plan_within(shared_room({device}, timer), algorithm, variant, task, caps);
+        trial.emplace(find_problem(algorithm.name), task, input);
+      }
+      const SearchResult found = tune_variant(*device, timer, *trial, variant, request.candidates, progress);
+      tuned.searches.emplace_back(caps.api, found);
+      if (!found.defaults_right()) return;
+      TuningEntry entry = TuningEntry::about(caps, algorithm, trial->task());
       entry.settings = found.settings;
       entry.default_us = found.default_us;
       entry.tuned_us = found.tuned_us;
+      saved.save(std::move(entry));
+    });
+    if (error && error->failure() == Failure::unsupported) {
+      progress.notice(fmt::format("{} is not tuned in {}: {}", tuned.subject.label(), title(caps.api), error->what()));
+    } else if (!fault) {
+      fault = error;
     }
-  });
-  if (refusal) {
-    progress.notice(tuned.subject.label() + " is not tuned: " + refusal->what());
-    return {tuned.subject};
   }
-  for (TuningEntry& entry : winners) saved.save(std::move(entry));
+  if (!tuned.searches.empty()) request.on_task(tuned);
+  if (fault) throw Error(*fault);
   return tuned;
 }
 
@@ -67,9 +73,7 @@ TuneReport tune_settings(const TuneRequest& request, const Progress& progress, c
   TuneReport report;
   for (const Algorithm* algorithm : chosen) {
     for (const Task& task : tasks_to_tune(request, *algorithm, machine.is_software())) {
-      const TunedTask& tuned =
-          report.tasks.emplace_back(tune_task(request, *algorithm, task, machine, timer, saved, progress));
-      if (!tuned.searches.empty()) request.on_task(tuned);
+      report.tasks.push_back(tune_task(request, *algorithm, task, machine, timer, saved, progress));
     }
   }
   report.file = saved.path_in_use();

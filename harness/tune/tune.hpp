@@ -9,7 +9,7 @@ namespace twinbench {
 /// One task, searched in each API.
 struct TunedTask {
   Subject subject;
-  std::vector<std::pair<Api, SearchResult>> searches;  ///< Empty if the task passes a limit.
+  std::vector<std::pair<Api, SearchResult>> searches;  ///< Without any API whose limits it passes.
 };
 
 struct TuneRequest : CaseRequest {

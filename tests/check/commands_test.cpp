@@ -115,6 +115,30 @@ TEST_CASE_FIXTURE(test::FakeGpu, "tune checks a candidate again after timing it"
   CHECK(entries[0].api == "cuda");
 }
 
+TEST_CASE_FIXTURE(test::FakeGpu, "tune saves one API's winner although the other cannot run") {
+  Failure failure = Failure::unsupported;
+  SUBCASE("it passes a limit") {}
+  SUBCASE("it faults") { failure = Failure::device; }
+  before_kernel = [&](test::FakeLaunch& launch) {
+    if (launch.api == Api::cuda) throw Error(failure, "not this one");
+  };
+  const test::ScratchFolder folder;
+  const std::string file = folder / "tuning.json";
+  const auto said = test::run_line("tune add --type u32 --size 1000 --candidates 2 --tuning " + file, backends);
+  CHECK(said.code == (failure == Failure::device ? exit_device : exit_ok));
+  CHECK(test::mentions(said.err, "not this one"));
+  CHECK(parse_tuning(read_whole_file(file), file).at(0).api == "vulkan");
+}
+
+TEST_CASE_FIXTURE(test::FakeGpu, "check compares each Vulkan result with its own CUDA twin's") {
+  const test::ScratchFolder folder;
+  const std::string file = folder / "r.json";
+  REQUIRE(test::run_line("check add --type u32 --size 5,9 --json " + file, backends).code == exit_ok);
+  const Results results = read_results(file);
+  CHECK(results.twins.size() == 2 * find_algorithm("add").variants.size());
+  CHECK(std::ranges::all_of(results.twins, &TwinResult::identical));
+}
+
 TEST_CASE("tuning notices a write past a binding, which lavapipe would drop") {
   const Variant variant{"tuned", "", {Type::u32}, [](PlanBuilder& plan, const Task& task, Views views) {
                           const Task longer{task.type, {task.shape[0] + plan.setting("beyond", 0, {0, 3})}};

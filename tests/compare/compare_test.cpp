@@ -180,6 +180,15 @@ TEST_CASE_FIXTURE(FakeRun, "running out of device memory in one case does not en
   CHECK(mentions(said.err, "out of memory"));
 }
 
+TEST_CASE_FIXTURE(FakeRun, "an error while one API is timed leaves the other its time") {
+  gpu.before_kernel = [](FakeLaunch& launch) {
+    if (launch.api == Api::cuda && launch.timed) throw Error(Failure::device, "the graph did not launch");
+  };
+  CHECK(compare_add("--size 1000") == exit_device);
+  CHECK(row("cuda").reason == "the graph did not launch");
+  CHECK(row("vulkan").timing.value().median_us == 100);
+}
+
 TEST_CASE_FIXTURE(FakeRun, "a lasting fault ends the sweep with its rows kept, and --resume goes on") {
   Api api = Api::cuda;
   std::string fault = "an illegal memory access (cudaErrorIllegalAddress)";
