@@ -55,7 +55,7 @@ class PartialFile {
  public:
   explicit PartialFile(const std::string& path)
       : target_(follow_links(path)),
-        own_(target_.parent_path() / fmt::format(".twinbench-{}.part", getpid())),
+        own_(target_.parent_path() / fmt::format(".twinbench-{}.part", gettid())),
         file_(own_, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, path) {}
   PartialFile(PartialFile&&) = delete;
   ~PartialFile() { unlink(own_.c_str()); }
