@@ -30,6 +30,7 @@ std::vector<PassTime> time_passes(Timer& timer, Device& device, const Plan& plan
 }  // namespace
 
 void record_plan(const Plan& plan, Result& row) {
+  row.baseline = plan.baseline;
   row.passes = plan.steps.size();
   row.scratch_bytes = plan.scratch_bytes + plan.native_bytes;
   for (const Setting& setting : plan.settings) row.settings[setting.name] = setting.value;

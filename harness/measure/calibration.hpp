@@ -6,7 +6,7 @@
 
 namespace twinbench {
 
-/// Copies into a row what its plan says of itself: passes, scratch and launch settings.
+/// Copies into a row what its plan says of itself: its library call, passes, scratch and launch settings.
 void record_plan(const Plan& plan, Result& row);
 
 /// Records in `machine` how `timer` samples on `devices`. It measures nothing.

@@ -67,6 +67,16 @@ TEST_CASE_FIXTURE(FakeRun, "compare gives each route its own time, and the ratio
   CHECK(mentions(said.out, "no clear difference"));
 }
 
+TEST_CASE_FIXTURE(FakeRun, "a vendor's row names the call and the library's version, in every command") {
+  for (const std::string line : {"compare add --size 9", "check add --size 9", "run add 1,2 3,4"}) {
+    INFO(line);
+    REQUIRE(run_line(line + " --type u32 --route cuda,vendor --json " + json, gpu.backends).code == exit_ok);
+    results = read_results(json);
+    CHECK(results.results.front().baseline.empty());
+    CHECK(results.results.back().baseline == "fake::add (Fake 1.0)");
+  }
+}
+
 TEST_CASE_FIXTURE(FakeRun, "a ladder shows its rungs in order, with each idea and gain") {
   gpu.before_kernel = [](FakeLaunch& launch) {
     launch.microseconds = launch.kernel == "add/tuned" ? 100 : launch.kernel == "add/grid_stride" ? 300 : 600;
