@@ -74,11 +74,14 @@ void look_at_clock(Workgroup& group) {
   for (const Subgroup& subgroup : group.subgroups) {
     for (const Path& path : subgroup.paths) {
       if (path.state != Path::State::ready) continue;
+      // The top of a loop may have the line of what comes before it. Its first test does not.
+      uint32_t step = path.step;
+      while (state.steps.list[step].compute != nullptr) ++step;
       const std::string thread = thread_name(group, subgroup.first_thread + first_lane(path.lanes));
       const std::string doing =
           subgroup.idle_turns > 0 ? " was still waiting for another thread at " : " was still running at ";
-      worker.end(stalled ? Ending::stalled : Ending::timed_out, path.step,
-                 "When the time was up, " + thread + doing + line_name(state, path.step) + ".");
+      worker.end(stalled ? Ending::stalled : Ending::timed_out, step,
+                 "When the time was up, " + thread + doing + line_name(state, step) + ".");
     }
   }
   worker.next_look_at_clock = 0;

@@ -123,7 +123,7 @@ Operand Builder::read(const Argument& argument, Scalar type) {
     if (const Operand value = read_special_register(*this, argument.name); value.present()) return value;
     if (linker.module.functions.contains(argument.name))
       not_implemented("pointers to functions, such as '" + plain_name(argument.name) + "'");
-    if (argument.name.starts_with("%envreg")) not_implemented("cooperative launches, which synchronising a grid needs");
+
     not_implemented("the PTX operand '" + std::string(argument.name) + "'");
   }
   if (symbol.declaration->space != "reg") return constant(address_of(symbol, argument.number.bits));

@@ -114,6 +114,7 @@ class Builder {
 
   uint32_t locations_followed_ = 0;
   std::map<Position, Position> users_positions_;
+  bool in_library_ = !function_.is_kernel;
   uint16_t file_ = 0;
   uint32_t line_ = 0;
 };

@@ -101,7 +101,8 @@ void Builder::follow_locations() {
   for (; locations_followed_ < statement_->locations; ++locations_followed_) {
     const auto& [position, inlined_at] = function_.locations[locations_followed_];
     Position users = position;
-    if (!linker.is_users(position.file)) {
+    in_library_ = !linker.is_users(position.file);
+    if (in_library_) {
       users = !inlined_at                         ? Position{}
               : linker.is_users(inlined_at->file) ? *inlined_at
                                                   : users_positions_[*inlined_at];
@@ -212,7 +213,7 @@ std::vector<CodeItem> Builder::lower() && {
       // Libraries hold much code that a given kernel never runs, so such an instruction is refused once it is reached.
       if (error.failure() != Failure::unsupported) throw;
       if (block_ == first_block) blocks_[block_].items.resize(emitted);
-      if (function_.is_kernel || line_ != 0)
+      if (!in_library_)
         throw Error(error.failure(), error.what() + (line_ == 0 ? "" : ", at line " + std::to_string(line_)));
       emit({.op = Op::refuse, .index = linker.program.add_text(error.what())});
     }

@@ -128,6 +128,12 @@ Operand read_special_register(Builder& builder, std::string_view name) {
   if (name == "%dynamic_smem_size") return builder.special(Special::dynamic_shared_bytes);
   if (name == "%clock" || name == "%clock64" || name == "%globaltimer") return builder.special(Special::clock);
   if (name.starts_with("%lanemask_")) return lane_mask(builder, name.substr(10));
+  // No launch is cooperative, so a kernel that synchronises its grid traps, as it does on a GPU.
+  if (name == "%envreg1" || name == "%envreg2") return builder.constant(0);
+  if (name == "%reserved_smem_offset_1") {
+    static const Declaration reserved{.name = "(reserved by CUDA)", .space = "shared", .bytes = 1024};
+    return builder.constant(builder.linker.address_of(reserved));
+  }
   // The simulated GPU has one multiprocessor.
   if (name == "%smid") return builder.constant(0);
   if (name == "%nsmid") return builder.constant(1);
