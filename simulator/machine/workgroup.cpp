@@ -72,7 +72,9 @@ void look_at_clock(Workgroup& group) {
                        std::chrono::duration<double>(now - worker.last_finish).count() > state.launch.group_seconds;
   if (!stalled && (!state.launch.deadline || now < *state.launch.deadline)) return;
   for (const Subgroup& subgroup : group.subgroups) {
-    for (const Path& path : subgroup.paths) {
+    std::vector<Path> paths = subgroup.paths;
+    std::sort(paths.begin(), paths.end(), [](const Path& a, const Path& b) { return a.step < b.step; });
+    for (const Path& path : paths) {
       if (path.state != Path::State::ready) continue;
       // The top of a loop may have the line of what comes before it. Its first test does not.
       uint32_t step = path.step;

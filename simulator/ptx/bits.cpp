@@ -65,6 +65,35 @@ Operand find_bit(Builder& builder, Scalar type) {
                          builder.compare(Relation::less, Scalar::s32, position, builder.constant(0)));
 }
 
+// fns: the position of the nth one from a bit on, upwards or, for a negative n, downwards.
+Operand find_nth_one(Builder& builder) {
+  const auto compute = [&](Op op, Operand a, Operand b = {}, Operand c = {}) {
+    return builder.compute(op, bit_word, a, b, c);
+  };
+  const Operand count = builder.read(3, bit_word);
+  const Operand downwards = builder.compare(Relation::less, Scalar::s32, count, builder.constant(0));
+  const auto mirrored = [&](Operand position) {
+    return compute(Op::select, compute(Op::bit_xor, position, builder.constant(31)), position, downwards);
+  };
+  const Operand start = mirrored(builder.read(2, bit_word));
+  const Operand mask = builder.read(1, bit_word);
+  Operand ones = compute(Op::shift_right, compute(Op::select, compute(Op::reverse_bits, mask), mask, downwards), start);
+  ones = compute(Op::select, compute(Op::bit_and, ones, builder.constant(1)), ones,
+                 builder.compare(Relation::equal, bit_word, count, builder.constant(0)));
+  const Operand wanted = compute(Op::maximum, builder.compute(Op::absolute, Scalar::s32, count), builder.constant(1));
+  const auto too_few_in = [&](Operand bits) {
+    return builder.compare(Relation::less, bit_word, compute(Op::count_ones, bits), wanted);
+  };
+  Operand passed = builder.constant(0);
+  for (uint64_t stride = 16; stride != 0; stride /= 2) {
+    const Operand further = compute(Op::add, passed, builder.constant(stride));
+    passed =
+        compute(Op::select, further, passed, too_few_in(compute(Op::extract_bits, ones, builder.constant(0), further)));
+  }
+  return compute(Op::select, builder.constant(low_bits(32)), mirrored(compute(Op::add, start, passed)),
+                 too_few_in(ones));
+}
+
 Operand copy_sign(Builder& builder, Scalar type) {
   const Operand sign =
       builder.compute(Op::bit_and, Scalar::u64, builder.read(1, type), builder.constant(sign_bit(type)));
@@ -97,6 +126,7 @@ Operand integer_bits(Builder& builder, Scalar type) {
   if (name == "bfi") return builder.compute(Op::insert_bits, type, operand(2), operand(1), position(3), position(4));
   if (bits_of(type) != 32) builder.refuse();
   if (name == "prmt") return builder.compute(Op::permute_bytes, bit_word, operand(1), operand(2), operand(3));
+  if (name == "fns") return find_nth_one(builder);
   if (name == "shf") return funnel_shift(builder);
   if (name == "lop3") {
     if (builder.argument(4).kind != Argument::Kind::number) builder.refuse();
@@ -112,8 +142,8 @@ Operand integer_bits(Builder& builder, Scalar type) {
 }  // namespace
 
 bool lower_bits(Builder& builder) {
-  if (!builder.is_one_of({"mov", "and",   "or",  "xor", "not",  "cnot", "shl",  "shr",   "popc", "brev",
-                          "clz", "bfind", "bfe", "bfi", "prmt", "shf",  "lop3", "szext", "bmsk", "copysign"})) {
+  if (!builder.is_one_of({"mov",   "and", "or",  "xor",  "not", "cnot", "shl",   "shr",  "popc", "brev",    "clz",
+                          "bfind", "bfe", "bfi", "prmt", "shf", "lop3", "szext", "bmsk", "fns",  "copysign"})) {
     return false;
   }
   const Scalar type = builder.take_type();

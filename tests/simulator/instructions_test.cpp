@@ -114,6 +114,8 @@ TEST_CASE("simulator: instructions give the answers that the PTX manual defines"
       {"lop3.b32 %R, 0xf0, 0xcc, 0xaa, 0x1e", 0x1e},
       {"shf.l.wrap.b32 %R, 0x80000000, 1, 33", 3},
       {"clz.b32 %R, 0", 32},
+      {"fns.b32 %R, 0xaaaaaaaa, 2, 3", 7},
+      {"fns.b32 %R, 0xaaaaaaaa, 2, -1", 1},
       {"add.cc.u32 %t1, -1, 1; addc.u32 %R, 5, 0", 6},
       {"dp4a.s32.u32 %R, 0xff000002, 0xff000003, 1000", 751},
       {"mov.u32 %t1, %laneid; redux.sync.add.u32 %R, %t1, -1", 496},

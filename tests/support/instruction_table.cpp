@@ -56,6 +56,7 @@ constexpr const char* exact_rows[] = {
     "bmsk.<wrap|clamp>.b32 %R, %n1, %n2",
     "szext.<wrap|clamp>.<u32|s32> %R, %r1, %n2",
     "prmt.b32 %R, %r1, %r3, %r2",
+    "and.b32 %t1, %n3, 31; rem.u32 %t2, %n2, 11; sub.s32 %t2, %t2, 5; fns.b32 %R, %r1, %t1, %t2",
     "lop3.b32 %R, %r1, %r2, %r3, <0x1e|0x96|0xca|0xf0|0x55>",
     "mov.b64 {%t1, %t2}, %l1; mov.b64 %L, {%t2, %r2}",
     "setp.<eq|ne|lt|le|gt|ge>.<s32|u32> %P, %r1, %r2",
