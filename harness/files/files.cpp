@@ -8,6 +8,7 @@
 #include "harness/base/contents.hpp"
 #include "harness/base/convert.hpp"
 #include "harness/base/whole_file.hpp"
+#include "harness/files/numerals.hpp"
 #include "harness/files/rows.hpp"
 #include "names.hpp"
 
@@ -62,14 +63,19 @@ std::optional<Format> format_by_extension(const std::string& path) {
   return std::nullopt;
 }
 
-/// PBM starts with P1 or P4 and two extents. A column that is named P1 has one number in each row.
+/// PBM starts with P1 or P4 and two extents. A column that is named P1 has one number in each row, so extents on
+/// lines of their own count only if as many bits follow as they promise.
 bool is_bitmap(std::string_view bytes) {
   const std::string_view kind = files::take_word(bytes);
   if (kind != "P1" && kind != "P4") return false;
   std::string_view line;
   while (!bytes.empty() && (line.find_first_not_of(' ') == line.npos || line.starts_with('#')))
     line = files::take_line(bytes);
-  return files::whole_number(files::take_word(line)) && files::whole_number(files::take_word(line));
+  const auto width = files::whole_number(files::take_word(line));
+  if (!width || files::whole_number(files::take_word(line))) return width.has_value();
+  const uint64_t pixels = *width * files::whole_number(files::take_word(bytes)).value_or(0);
+  return pixels != 0 && bytes.find_first_not_of("01 \t\r\n") == bytes.npos &&
+         uint64_t(std::ranges::count_if(bytes, [](char c) { return c >= '0'; })) == pixels;
 }
 
 Format detect_format(const Source& source) {
@@ -151,6 +157,12 @@ Array decode_array(std::string_view bytes, const std::string& path, const ReadOp
   return decode_file({bytes, path, options}).array;
 }
 
+bool is_typed_values(std::string_view word) {
+  if (word.starts_with('[')) return true;
+  // A first number is enough, so that a slip in a later one is reported as that and not as a missing file.
+  return files::is_number(word.substr(0, word.find_first_of(" \t\n,;")));
+}
+
 Array read_typed_values(std::string_view text, const ReadOptions& options) {
   const Source source{text, "the typed values", options};
   return as_asked(files::read_list(source), source);
@@ -183,26 +195,13 @@ void require_storable(const std::string& path, Type type, const Shape& shape) {
 Encoded encode_array(const Array& array, const std::string& path, const OnNote& on_note) {
   require_storable(path, array.type(), array.shape());
   const files::Target target{path, on_note};
-  switch (format_for_writing(path)) {
-    case Format::npy:
-      return {files::npy_header(array.type(), array.shape()), files::chars_of(array)};
-    case Format::csv:
-      return {files::write_text(array, ',', target)};
-    case Format::tsv:
-      return {files::write_text(array, '\t', target)};
-    case Format::text:
-    case Format::xyz:
-      return {files::write_text(array, ' ', target)};
-    case Format::ply:
-      return {files::ply_header(array.type(), array.shape()[0]), files::chars_of(array)};
-    case Format::png:
-      return {files::write_png(array, target)};
-    case Format::pgm:
-      return {files::write_pgm(array, target)};
-    case Format::raw:
-      break;
-  }
-  return {"", files::chars_of(array)};
+  const Format format = format_for_writing(path);
+  if (format == Format::raw) return {"", files::chars_of(array)};
+  if (format == Format::npy) return {files::npy_header(array.type(), array.shape()), files::chars_of(array)};
+  if (format == Format::ply) return {files::ply_header(array.type(), array.shape()[0]), files::chars_of(array)};
+  if (format == Format::png) return {files::write_png(array, target)};
+  if (format == Format::pgm) return {files::write_pgm(array, target)};
+  return {files::write_text(array, format == Format::csv ? ',' : format == Format::tsv ? '\t' : ' ', target)};
 }
 
 void write_array(const std::string& path, const Array& array, const OnNote& on_note) {

@@ -8,24 +8,6 @@
 #include "twinbench/error.hpp"
 
 namespace twinbench::files {
-namespace {
-
-template <class Spelling>
-std::optional<size_t> find_name(const Source& source, const std::string& wanted, const std::vector<std::string>& names,
-                                Spelling spelling) {
-  std::optional<size_t> found;
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (spelling(names[i]) != spelling(wanted)) continue;
-    if (found) {
-      source.refuse(
-          fmt::format("columns {} and {} are both named {}; choose by number", *found + 1, i + 1, in_quotes(wanted)));
-    }
-    found = i;
-  }
-  return found;
-}
-
-}  // namespace
 
 void Source::refuse(const std::string& cause) const { refuse("", cause); }
 
@@ -71,10 +53,18 @@ std::vector<size_t> find_columns(const Source& source, const std::vector<std::st
                                  const std::vector<std::string>& names, size_t count) {
   std::vector<size_t> columns;
   for (const std::string& word : wanted) {
-    auto found = find_name(source, word, names, [](std::string_view name) { return name; });
-    if (!found) found = find_name(source, word, names, lower_case);
-    if (const auto number = whole_number(word); !found && number && *number >= 1 && *number <= count)
-      found = *number - 1;
+    const bool exact = std::ranges::count(names, word) != 0;
+    std::optional<size_t> found;
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (exact ? names[i] != word : lower_case(names[i]) != lower_case(word)) continue;
+      if (found) {
+        source.refuse(
+            fmt::format("columns {} and {} are both named {}; choose by number", *found + 1, i + 1, in_quotes(word)));
+      }
+      found = i;
+    }
+    if (const uint64_t number = whole_number(word).value_or(0); !found && number >= 1 && number <= count)
+      found = number - 1;
     if (!found) {
       constexpr size_t most = 12;
       std::string known;

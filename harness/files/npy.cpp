@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "harness/files/formats.hpp"
 
@@ -15,102 +14,41 @@ constexpr size_t most_dimensions = 64;  // NumPy's own limit.
 /// NumPy's name for a type, without the byte order: "f4", "b1".
 std::string npy_code(Type type) { return fmt::format("{}{}", name(type)[0], size_of(type)); }
 
-struct Header {
-  std::optional<Type> stored;
-  bool big_endian = false;
-  std::optional<bool> fortran_order;
-  std::optional<Shape> shape;
-};
+/// The header is `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`, spaced and ordered in any way.
+/// Returns what follows the key and its colon.
+std::string_view value_of(const Source& source, std::string_view header, std::string_view key) {
+  const size_t colon = header.find(':', header.find(key));
+  if (colon == header.npos) source.refuse("the header lacks " + in_quotes(key));
+  return header.substr(std::min(header.find_first_not_of(" \t\r\n", colon + 1), header.size()));
+}
 
-/// Reads `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`, however its writer spaced and ordered it.
-class HeaderParser {
- public:
-  HeaderParser(const Source& source, std::string_view text) : source_(source), rest_(text) {}
-
-  Header parse() {
-    Header header;
-    expect("{");
-    while (!take("}")) {
-      const std::string_view key = string();
-      expect(":");
-      if (key == "descr" && !header.stored) {
-        read_descriptor(header);
-      } else if (key == "fortran_order" && !header.fortran_order) {
-        header.fortran_order = take("True");
-        if (!*header.fortran_order) expect("False");
-      } else if (key == "shape" && !header.shape) {
-        header.shape = shape();
-      } else {
-        refuse("the header has an unknown or repeated key " + in_quotes(key));
-      }
-      if (!take(",") && !rest_.starts_with('}')) expect(",");
-    }
-    if (!header.stored || !header.fortran_order || !header.shape) {
-      refuse("the header lacks one of descr, fortran_order and shape");
-    }
-    return header;
+Type parse_descriptor(const Source& source, std::string_view text) {
+  if (text.starts_with('[')) source.refuse("this is a structured array; save the field that you want on its own");
+  if (!text.empty()) text = text.substr(1, text.find(text[0], 1) - 1);
+  const std::string_view code = text.substr(text.find_first_of("<>|=") == 0 ? 1 : 0);
+  for (const Type type : storage_types) {
+    if (type != Type::bf16 && npy_code(type) == code) return type;
   }
+  const char* what = code.starts_with('c') ? " (complex)" : code.starts_with('O') ? " (Python objects)" : "";
+  source.refuse(fmt::format("the elements are {}{}; only bool, integers and floats of up to 64 bits can be read",
+                            in_quotes(text), what));
+}
 
- private:
-  [[noreturn]] void refuse(const std::string& cause) const {
-    source_.refuse(fmt::format("byte {}", rest_.data() - source_.bytes.data()), cause);
+Shape parse_extents(const Source& source, std::string_view text) {
+  const size_t end = text.find(')');
+  if (!text.starts_with('(') || end == text.npos) source.refuse("the shape is " + in_quotes(text) + ", not a tuple");
+  if (size_t(std::ranges::count(text.substr(0, end), ',')) > most_dimensions)
+    source.refuse(fmt::format("the shape has over {} extents", most_dimensions));
+  std::vector<std::string> items = split(printable(text.substr(1, end - 1)), ',');
+  if (items.back().empty()) items.pop_back();
+  Shape shape;
+  for (const std::string& item : items) {
+    const auto extent = whole_number(item.substr(0, item.size() - (item.ends_with('L') ? 1 : 0)));  // Python 2's long.
+    if (!extent) source.refuse("the shape has " + in_quotes(item) + " where an extent belongs");
+    shape.push_back(*extent);
   }
-
-  bool take(std::string_view token) {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
-    const bool found = rest_.starts_with(token);
-    if (found) rest_.remove_prefix(token.size());
-    return found;
-  }
-
-  void expect(std::string_view token) {
-    if (!take(token)) refuse(fmt::format("the header has {} where '{}' belongs", in_quotes(rest_), token));
-  }
-
-  std::string_view string() {
-    const bool double_quotes = take("\"");
-    if (!double_quotes) expect("'");
-    const size_t length = rest_.find(double_quotes ? '"' : '\'');
-    if (length == std::string_view::npos) refuse("the header has a quote that is never closed");
-    const std::string_view text = rest_.substr(0, length);
-    rest_.remove_prefix(length + 1);
-    return text;
-  }
-
-  void read_descriptor(Header& header) {
-    if (take("[")) refuse("this is a structured array; save the field that you want on its own");
-    const std::string_view text = string();
-    std::string_view code = text;
-    if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-    header.big_endian = text.starts_with('>');
-    for (const Type type : storage_types) {
-      if (type != Type::bf16 && npy_code(type) == code) header.stored = type;
-    }
-    if (header.stored) return;
-    const char* what = code.starts_with('c') ? " (complex)" : code.starts_with('O') ? " (Python objects)" : "";
-    refuse(fmt::format("the elements are {}{}; only bool, integers and floats of up to 64 bits can be read",
-                       in_quotes(text), what));
-  }
-
-  Shape shape() {
-    Shape extents;
-    expect("(");
-    while (!take(")")) {
-      uint64_t extent = 0;
-      const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), extent);
-      if (error != std::errc()) refuse("the shape has " + in_quotes(rest_) + " where an extent belongs");
-      if (extents.size() == most_dimensions) refuse(fmt::format("the shape has over {} extents", most_dimensions));
-      extents.push_back(extent);
-      rest_.remove_prefix(end - rest_.data());
-      take("L");  // Python 2 marked its long integers.
-      if (!take(",") && !rest_.starts_with(')')) expect(",");
-    }
-    return extents;
-  }
-
-  const Source& source_;
-  std::string_view rest_;
-};
+  return shape;
+}
 
 /// `array` has the right shape, but its first index runs fastest.
 template <class Bits>
@@ -153,9 +91,14 @@ Array read_npy(const Source& source) {
                                         length, bytes.size() - start));
   }
 
-  const Header header = HeaderParser(source, bytes.substr(start, length)).parse();
-  Array array = unpack(source, start + length, header.stored.value(), header.big_endian, header.shape.value());
-  if (!header.fortran_order.value() || array.shape().size() < 2) return array;
+  const std::string_view header = bytes.substr(start, length);
+  const std::string_view descriptor = value_of(source, header, "descr");
+  const Type stored = parse_descriptor(source, descriptor);
+  const std::string_view order = value_of(source, header, "fortran_order");
+  if (!order.starts_with("True") && !order.starts_with("False")) source.refuse("fortran_order is not True or False");
+  const Shape shape = parse_extents(source, value_of(source, header, "shape"));
+  Array array = unpack(source, start + length, stored, descriptor[1] == '>', shape);
+  if (order.starts_with("False") || shape.size() < 2) return array;
   return size_of(array.type()) == 4 ? to_row_major<uint32_t>(array) : to_row_major<uint64_t>(array);
 }
 

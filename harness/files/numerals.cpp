@@ -26,8 +26,7 @@ std::string_view take_any(std::string_view& text, std::initializer_list<std::str
 }
 
 std::string_view take_sign(std::string_view& text) {
-  const std::string_view sign = take_any(text, {"+", "-", "\u2212"});
-  return sign.empty() || sign == "+" ? "" : "-";
+  return take_any(text, {"+"}).empty() && !take_any(text, {"-", "\u2212"}).empty() ? "-" : "";
 }
 
 template <class T>
@@ -60,6 +59,7 @@ Parsed parse_as(std::string_view text, char decimal, T& value) {
 }  // namespace
 
 std::string plain_number(std::string_view text, char decimal) {
+  if (text.size() > 4096) return {};  // Any f64 is exact in 1,100 digits.
   // Some programs quote with apostrophes, and ="007" keeps a number's spelling in Excel.
   if (text.size() > 2 && text.front() == '\'' && text.back() == '\'') text = text.substr(1, text.size() - 2);
   if (text.size() > 3 && text.starts_with("=\"") && text.back() == '"') text = text.substr(2, text.size() - 3);
@@ -83,7 +83,8 @@ std::string plain_number(std::string_view text, char decimal) {
   }
   const bool has_mark = !take_any(text, {{&decimal, 1}}).empty();
   const std::string_view fraction = has_mark ? take_digits(text) : "";
-  if (leading.empty() && fraction.empty()) return {};
+  // "5." is a number, but the comma of "5, 6" is a delimiter.
+  if (fraction.empty() && (leading.empty() || (has_mark && decimal == ','))) return {};
   if (has_mark) plain.append(".").append(fraction);
   if (separator.empty() && !text.empty() && !take_any(text, {"e", "E", "d", "D"}).empty()) {
     plain.append("e").append(take_sign(text));
@@ -99,9 +100,8 @@ bool is_number(std::string_view text) { return !plain_number(text, '.').empty() 
 bool is_missing_value(std::string_view text) {
   if (text.size() > 12) return false;
   const std::string word = lower_case(text);
-  if (text.starts_with('#') && text.size() > 3 && text[1] >= 'A' && text[1] <= 'Z' && text[2] < 'a') {
+  if (text.starts_with('#') && text.size() > 3 && text[1] >= 'A' && text[1] <= 'Z' && text[2] < 'a')
     return text.ends_with('!') || text.ends_with('?') || word == "#n/a" || word == "#nv";
-  }
   constexpr std::array words{"na", "n/a", "n.a.", "<na>", "null", "none", "\\n", "true", "false", "?", "."};
   return std::ranges::find(words, word) != words.end() && text != "Na";  // That is sodium.
 }

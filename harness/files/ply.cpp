@@ -5,8 +5,8 @@
 #include <bit>
 
 #include "harness/base/convert.hpp"
-#include "harness/files/formats.hpp"
 #include "harness/files/numerals.hpp"
+#include "harness/files/rows.hpp"
 
 namespace twinbench::files {
 namespace {
@@ -55,7 +55,10 @@ class PlyReader {
       for (uint64_t i = 0; i < element.count && !values.empty(); ++i) {
         ascii_ ? read_ascii(element, i, values) : read_binary(element, i, values);
         for (size_t j = 0; &element == &*vertices && j < columns.size(); ++j) {
-          put(array, i * columns.size() + j, widened(element.properties[columns[j]].stored), values[columns[j]]);
+          const Type type = widened(element.properties[columns[j]].stored);
+          uint64_t bits = values[columns[j]];
+          if (type != array.type()) bits = std::bit_cast<uint64_t>(double(decode_element(type, bits)));
+          set_element_bits(array, i * columns.size() + j, bits);
         }
       }
     }
@@ -69,11 +72,9 @@ class PlyReader {
  private:
   [[nodiscard]] std::string line_place() const { return fmt::format("line {}", line_); }
 
-  std::string_view take_line() {
-    const std::string_view line = rest_.substr(0, rest_.find(line_end_));
-    rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
+  std::string_view next_line() {
     ++line_;
-    return line;
+    return take_line(rest_);
   }
 
   [[nodiscard]] Type parse_type(std::string_view word) const {
@@ -85,20 +86,23 @@ class PlyReader {
 
   void read_header() {
     if (rest_.starts_with(byte_order_mark)) rest_.remove_prefix(byte_order_mark.size());
-    if (rest_.starts_with("ply\r") && !rest_.starts_with("ply\r\n")) line_end_ = '\r';
-    std::string_view line = take_line();
+    std::string_view line = next_line();
     if (lower_case(take_word(line)) != "ply")
       source_.refuse("line 1", "this is not a PLY file, which starts with 'ply'");
     bool has_format = false;
     for (;;) {
       if (rest_.empty()) source_.refuse(line_place(), "the file ends before 'end_header'");
-      line = take_line();
+      line = next_line();
       const std::string_view whole = line;
       const std::string_view keyword = take_word(line);
       if (keyword.empty() || keyword == "comment" || keyword == "obj_info") continue;
       if (keyword == "end_header" && has_format) return;
       if (keyword == "format" && !has_format) {
-        read_format(take_word(line));
+        const std::string_view format = take_word(line);
+        ascii_ = format == "ascii";
+        big_endian_ = format == "binary_big_endian";
+        if (!ascii_ && !big_endian_ && format != "binary_little_endian")
+          source_.refuse(line_place(), in_quotes(format) + " is not a format of PLY");
         has_format = true;
       } else if (keyword == "element" && has_format) {
         const std::string_view name = take_word(line);
@@ -110,14 +114,6 @@ class PlyReader {
       } else {
         source_.refuse(line_place(), in_quotes(whole) + " has no place in the header");
       }
-    }
-  }
-
-  void read_format(std::string_view format) {
-    ascii_ = format == "ascii";
-    big_endian_ = format == "binary_big_endian";
-    if (!ascii_ && !big_endian_ && format != "binary_little_endian") {
-      source_.refuse(line_place(), in_quotes(format) + " is not a format of PLY");
     }
   }
 
@@ -172,11 +168,6 @@ class PlyReader {
     return widened(first);
   }
 
-  static void put(Array& array, uint64_t index, Type type, uint64_t bits) {
-    if (type != array.type()) bits = std::bit_cast<uint64_t>(static_cast<double>(decode_element(type, bits)));
-    set_element_bits(array, index, bits);
-  }
-
   void read_binary(const Element& element, uint64_t index, std::vector<uint64_t>& values) {
     const auto take = [&](uint64_t bytes) {
       const char* const data = rest_.data();
@@ -203,7 +194,7 @@ class PlyReader {
         source_.refuse(line_place(), fmt::format("the file ends before {} {} of {}", in_quotes(element.name), index + 1,
                                                  element.count));
       }
-      line = take_line();
+      line = next_line();
     }
     const auto take = [&](const Property& property, Type stored) {
       const std::string_view word = take_word(line);
@@ -229,7 +220,6 @@ class PlyReader {
   const Source& source_;
   std::string_view rest_;
   uint64_t line_ = 0;
-  char line_end_ = '\n';
   bool ascii_ = false;
   bool big_endian_ = false;
   std::vector<Element> elements_;

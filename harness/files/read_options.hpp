@@ -42,6 +42,7 @@ struct ReadOptions {
   bool matrix = false;           ///< Two dimensions are needed, so a single row or column of text keeps both.
   bool indices = false;          ///< Refuses bool, which NumPy would take for a mask.
   bool paired = false;           ///< Its rows meet those of another input, so a row that is left out shifts the rest.
+  bool unordered = false;        ///< Where a value stands makes no difference to the result.
   bool in_pair_file = false;     ///< A message that advises a flag says how a pair file spells it.
   uint64_t room = ~uint64_t{0};  ///< The most bytes that reading a binary file may take.
   OnNote on_note;

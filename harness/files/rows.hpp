@@ -20,12 +20,18 @@ struct Row {
     if (column >= width) return {};
     return {chars.data() + (column == 0 ? 0 : ends[column - 1]), chars.data() + ends[column]};
   }
+  [[nodiscard]] std::vector<std::string_view> cells() const {
+    std::vector<std::string_view> all(width);
+    for (size_t i = 0; i < width; ++i) all[i] = cell(i);
+    return all;
+  }
   /// As prose has, and as few tables do.
   [[nodiscard]] bool has_spaced_comma() const { return text.find(", ") != text.npos; }
   [[nodiscard]] std::string place() const { return "line " + std::to_string(line); }
   [[nodiscard]] std::string place(size_t column) const { return place() + ", column " + std::to_string(column + 1); }
 };
 
+bool starts_comment(std::string_view text);
 /// Cuts the next line from the front of `text`, and returns it without its LF, CRLF or CR.
 std::string_view take_line(std::string_view& text);
 
@@ -41,6 +47,9 @@ bool split_cells(std::string_view line, char delimiter, Row& row, bool strict = 
 bool take_row(const Source& source, Lines& lines, char delimiter, Row& row);
 /// The first thousand rows that have something in them.
 std::vector<Row> first_rows(const Source& source, Lines lines, char delimiter);
+
+/// Takes Excel's "sep=;" from the top of `lines`.
+char find_delimiter(const Source& source, Lines& lines);
 
 /// Throws "FILE, line 3: 'the row' CAUSE".
 [[noreturn]] void refuse_row(const Source& source, const Row& row, const std::string& cause);

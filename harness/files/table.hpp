@@ -23,8 +23,6 @@ struct TextTable {
   [[nodiscard]] bool is_numeric(size_t column) const { return column < numeric.size() && numeric[column]; }
 };
 
-/// Takes Excel's "sep=;" from the top of `lines`.
-char find_delimiter(const Source& source, Lines& lines);
 /// With `points`, the columns are x, y and z.
 TextTable find_table(const Source& source, Lines lines, bool points);
 
@@ -34,8 +32,8 @@ std::optional<char> find_decimal_mark(const Source& source, const TextTable& tab
 
 /// Whether the whole of `label` is a word for a sum.
 bool is_total_label(std::string_view label);
-/// Whether `last`, which gave the last of the first `rows` of `values`, sums up the others, by its label or its
-/// numbers.
-bool ends_in_totals(const TextTable& table, const Array& values, uint64_t rows, const Row& last);
+/// A row that sums up others, by its label or its numbers. Row i of the last few is at `last[i % last.size()]`.
+std::optional<Row> find_total(const Source& source, const TextTable& table, const Array& values,
+                              std::span<const Lines> last);
 
 }  // namespace twinbench::files

@@ -4,17 +4,16 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "harness/base/convert.hpp"
 #include "harness/files/numerals.hpp"
 #include "harness/files/table.hpp"
 
-namespace twinbench {
-namespace files {
+namespace twinbench::files {
 namespace {
 
+constexpr size_t not_read = SIZE_MAX;
 constexpr const char* gap_advice =
     "this empty row may be a missing value; write nan for that, or add --empty-rows skip";
 constexpr const char* total_advice =
@@ -25,7 +24,12 @@ constexpr const char* total_advice =
 class TableReader {
  public:
   TableReader(const Source& source, TextTable table)
-      : source_(source), options_(source.options), table_(std::move(table)) {}
+      : source_(source), options_(source.options), table_(std::move(table)), places_(table_.row_cells, not_read) {
+    bool simple = !table_.columns.empty() && table_.unused.empty();
+    for (size_t i = 0; const size_t column : table_.columns)
+      simple &= column < places_.size() && std::exchange(places_[column], i++) == not_read;
+    if (simple) plain_ = table_.body.text.substr(0, table_.body.text.rfind('\n') + 1);
+  }
 
   /// Always has two dimensions.
   Array read() {
@@ -33,12 +37,11 @@ class TableReader {
     for (std::string_view rest = table_.body.text; !rest.empty();) lines += take_line(rest).empty() ? 0 : 1;
     // A row has a byte for each of its cells. One more is room for a short row, until it is refused.
     lines = std::min(lines, table_.body.text.size() / std::max<size_t>(table_.row_width, 1)) + 1;
-    const Shape room{lines, table_.columns.size()};
     const Type wanted = options_.type.value_or(table_.columns.empty() ? Type::f64 : Type::i64);
     type_ = is_float(wanted) && size_of(wanted) < 4 ? Type::f64 : widened(wanted);  // An f16 is rounded only once.
     for (;;) {
-      require_room(source_, element_count(room) * size_of(type_));
-      Array values(type_, room);
+      require_room(source_, lines * table_.columns.size() * size_of(type_));
+      Array values(type_, {lines, table_.columns.size()});
       if (with_type(type_, [&]<class T>(T) { return fill<T>(values); })) return values;
     }
   }
@@ -46,61 +49,65 @@ class TableReader {
  private:
   template <class T>
   bool fill(Array& values) {
-    const std::vector<size_t>& columns = table_.columns;
-    bool bare = !columns.empty() && columns.size() == table_.row_width;
-    for (size_t i = 0; i < columns.size(); ++i) bare &= columns[i] == i;
     uint64_t rows = 0;
-    std::array<Lines, 4> last;  // A total may have a mean, a minimum and a maximum below it.
+    std::array<Lines, 4> last;
     Row row;
     Row gap;  // The first empty row since the last full one that may be a missing value.
     for (Lines lines = table_.body; !lines.text.empty();) {
       const Lines start = lines;
-      T* const target = values.as<T>().data() + rows * columns.size();
-      if (!bare || gap.line != 0 || !take_bare_row(lines, target)) {
+      T* const target = values.as<T>().data() + rows * table_.columns.size();
+      if (gap.line != 0 || !take_plain_row(lines, target)) {
         take_row(source_, lines, table_.delimiter, row);
         if (row.comment) check_comment(row);
         if (row.width == 0 && gap.line == 0 && may_be_missing(row, rows)) gap = row;
         if (row.width == 0 || row.comment) continue;
         if (gap.line != 0) source_.refuse(gap.place(), gap_advice);
         check_cells(row);
-        for (size_t i = 0; i < columns.size(); ++i) {
-          if (!store(row, columns[i], reinterpret_cast<std::byte*>(target + i))) return false;
+        for (size_t i = 0; i < table_.columns.size(); ++i) {
+          if (!store(row, table_.columns[i], reinterpret_cast<std::byte*>(target + i))) return false;
         }
       }
-      last[++rows % last.size()] = start;
+      last[rows++ % last.size()] = start;
     }
     if (gap.text == R"("")") source_.refuse(gap.place(), gap_advice);  // pandas writes that for a last missing value.
     values.reshape({rows, table_.columns.size()});
-    if (table_.stated_rows.value_or(rows) != rows) {
+    if (table_.stated_rows.value_or(rows) != rows)
       source_.refuse("line 1", fmt::format("it promises {} points, but {} follow", *table_.stated_rows, rows));
-    }
-    const uint64_t suspects = options_.skip_footer ? 0 : table_.labelled ? last.size() : 1;
-    for (uint64_t above = rows; above > 1 && above + suspects > rows; --above) {
-      take_row(source_, last[above % last.size()], table_.delimiter, row);
-      if (ends_in_totals(table_, values, above, row)) refuse_row(source_, row, total_advice);
-    }
+    if (const auto total = options_.skip_footer ? std::nullopt : find_total(source_, table_, values, last))
+      refuse_row(source_, *total, total_advice);
     if (rounded_ != 0) source_.note(fmt::format("rounded {} to {}", counted(rounded_, "integer"), name(type_)));
     return true;
   }
 
-  /// A line that has only plain numbers, with one delimiter between them, needs no splitting and none of the checks.
-  /// That is most of a large file, which then reads three times as fast.
+  /// Nearly every line of a large file has the usual cells, and plain numbers where they are wanted. Reading those in
+  /// place is several times as fast as splitting the line. At anything else it gives up, and has taken nothing.
   template <class T>
-  bool take_bare_row(Lines& lines, T* target) const {
-    if (std::is_floating_point_v<T> && table_.decimal != '.') return false;
-    std::string_view rest = lines.text;
-    for (size_t i = 0; i < table_.row_width; ++i) {
-      if (i != 0 && (!rest.starts_with(table_.delimiter) || (rest = rest.substr(1)).empty())) return false;
-      T value{};
-      const auto [end, error] = std::from_chars(rest.begin(), rest.end(), value);
-      // From here on a float skips integers, so it may have rounded one.
-      const bool huge = std::is_floating_point_v<T> && std::abs(double(value)) >= (sizeof(T) == 4 ? 0x1p24 : 0x1p53);
-      if (error != std::errc() || huge) return false;
-      target[i] = value;
-      rest = {end, rest.end()};
+  bool take_plain_row(Lines& lines, T* target) const {
+    const char* at = lines.text.data();
+    if (plain_.empty() || at >= plain_.end() || (std::is_floating_point_v<T> && table_.decimal != '.')) return false;
+    for (size_t column = 0; column < places_.size(); ++column) {
+      if (column != 0 && *at++ != table_.delimiter) return false;
+      while (*at == ' ') ++at;
+      const bool quoted = *at == '"';
+      const char* const start = quoted ? ++at : at;
+      if (places_[column] != not_read) {
+        T& value = target[places_[column]];
+        const auto [end, error] = std::from_chars(at, plain_.end(), value);
+        // From here on a float skips integers, so it may have rounded one.
+        const bool huge = std::is_floating_point_v<T> && std::abs(double(value)) >= (sizeof(T) == 4 ? 0x1p24 : 0x1p53);
+        if (error != std::errc() || huge) return false;
+        at = end;
+      } else {
+        for (const char stop = quoted ? '"' : table_.delimiter; *at != stop && uint8_t(*at) > '\r';) ++at;
+        if (at == start && table_.delimiter == ' ') return false;
+        if (starts_comment({start, at}) || (column == 0 && is_total_label({start, at}))) return false;
+      }
+      if (quoted && *at++ != '"') return false;
     }
-    if (!rest.starts_with('\n') && !rest.starts_with("\r\n")) return false;
-    lines = {rest.substr(rest[0] == '\n' ? 1 : 2), lines.first + 1};
+    while (*at == ' ') ++at;
+    if (*at == '\r') ++at;
+    if (*at != '\n') return false;
+    lines = {{at + 1, lines.text.end()}, lines.first + 1};
     return true;
   }
 
@@ -108,38 +115,36 @@ class TableReader {
   [[nodiscard]] bool may_be_missing(const Row& empty, uint64_t rows_above) const {
     const bool has_header = table_.header_cells != 0;
     if (empty.comment || options_.skip_empty_rows || (rows_above == 0 && !has_header)) return false;
-    if (!empty.ends.empty()) return true;
-    return table_.row_cells == 1 && empty.text.empty() && (options_.paired || (has_header && rows_above != 0));
+    const bool shifts_rows = options_.paired || (has_header && rows_above != 0 && !options_.unordered);
+    return !empty.ends.empty() || (table_.row_cells == 1 && empty.text.empty() && shifts_rows);
   }
 
   /// Among labels, "#8 screw,200" may be a row, or a row that was commented out.
   void check_comment(const Row& row) const {
-    const auto is_value = [&](size_t column) { return may_be_value(row.cell(column)); };
-    if (options_.comments || table_.is_numeric(0) || row.ends.size() != table_.row_cells) return;
-    if (table_.columns.empty() || !std::ranges::all_of(table_.columns, is_value)) return;
-    refuse_row(source_, row, "may be a comment, or a row; say which with --comments yes or --comments no");
+    const auto is_value = [&](size_t column) { return column < row.ends.size() && may_be_value(row.cell(column)); };
+    if (options_.comments || table_.columns.empty() || row.ends.size() > table_.row_cells) return;
+    if (table_.is_numeric(0) && (places_[0] != not_read || !is_number(row.cell(0)))) return;
+    if (std::ranges::all_of(table_.columns, is_value))
+      refuse_row(source_, row, "may be a comment, or a row; say which with --comments yes or --comments no");
   }
 
   void check_cells(const Row& row) const {
     const size_t cells = row.ends.size();
-    if (row.width != table_.row_width && cells != table_.row_cells && cells != table_.header_cells) {
-      refuse_row(source_, row,
-                 fmt::format("has {}, but other rows have {}", counted(row.width, "value"), table_.row_width));
-    }
+    const size_t usual = table_.row_width;
+    if (row.width != usual && cells != table_.row_cells && cells != table_.header_cells)
+      refuse_row(source_, row, fmt::format("has {}, but other rows have {}", counted(row.width, "value"), usual));
     for (const size_t column : table_.unused) {
-      if (!row.cell(column).empty())
-        source_.refuse(row.place(column), "this cell is in a column that is empty above it");
+      if (!row.cell(column).empty()) source_.refuse(row.place(column), "this column is empty in the rows above");
     }
-    if (!table_.is_numeric(0) && !options_.skip_footer && is_total_label(row.cell(0)))
+    if (places_[0] == not_read && !options_.skip_footer && is_total_label(row.cell(0)))
       refuse_row(source_, row, total_advice);
   }
 
   /// False if the pass must start again.
   bool store(const Row& row, size_t column, std::byte* element) {
     const std::string_view cell = row.cell(column);
-    if (!table_.decimal && std::ranges::any_of(cell, [](char c) { return c == '.' || c == ','; })) {
+    if (!table_.decimal && cell.find_first_of(".,") != cell.npos)
       table_.decimal = find_decimal_mark(source_, table_, {&row, 1}, true);
-    }
     const Parsed parsed = store_number(cell, table_.decimal.value_or('.'), type_, element);
     rounded_ += parsed == Parsed::rounded_integer ? 1 : 0;
     if (parsed == Parsed::stored || (options_.type && parsed < Parsed::out_of_range)) return true;
@@ -148,23 +153,23 @@ class TableReader {
 
     const std::string place = row.place(column);
     if (cell.empty()) source_.refuse(place, "the value is missing; write nan if that is meant");
-    if (parsed != Parsed::no_number) {
-      const bool guessed = !options_.type && (type_ == Type::u64 || parsed == Parsed::rounded_integer);
-      source_.refuse(place,
-                     fmt::format("{} cannot hold {}{}", name(type_), in_quotes(cell),
-                                 guessed ? ", and no type holds all the values; --type f64 would round them" : ""));
-    }
+    const bool guessed = !options_.type && (type_ == Type::u64 || parsed == Parsed::rounded_integer);
+    const char* const remedy = guessed ? ", and no type holds all the values; --type f64 would round them" : "";
+    const std::string shown = in_quotes(cell);
+    if (parsed != Parsed::no_number)
+      source_.refuse(place, fmt::format("{} cannot hold {}{}", name(type_), shown, remedy));
     if (is_number(cell))
-      source_.refuse(
-          place, fmt::format("{} lacks the table's decimal mark, '{}'", in_quotes(cell), table_.decimal.value_or('.')));
+      source_.refuse(place, shown + " lacks the table's decimal mark, '" + table_.decimal.value_or('.') + "'");
     const bool label = !table_.is_numeric(column) && options_.columns.empty();
     const std::string advice = fmt::format("; choose the columns to read, as with --column {}", table_.numeric.size());
-    source_.refuse(place, in_quotes(cell) + " is not a number" + (label ? advice : ""));
+    source_.refuse(place, shown + " is not a number" + (label ? advice : ""));
   }
 
   const Source& source_;
   const ReadOptions& options_;
   TextTable table_;
+  std::vector<size_t> places_;  ///< Where each cell of a line goes in its row of the array.
+  std::string_view plain_;      ///< What `take_plain_row` may read. It ends in a line feed, which ends each loop.
   Type type_ = Type::i64;
   uint64_t rounded_ = 0;
 };
@@ -181,8 +186,7 @@ Array read_table(const Source& source, std::string_view text, bool points) {
 }
 
 Array as_list_or_matrix(Array table, const Source& source) {
-  const Shape& shape = table.shape();
-  if (!source.options.matrix && (shape[0] <= 1 || shape[1] <= 1)) table.reshape({table.size()});
+  if (!source.options.matrix && std::ranges::min(table.shape()) <= 1) table.reshape({table.size()});
   return table;
 }
 
@@ -215,19 +219,11 @@ bool is_bracketed(std::string_view text) {
 
 Array read_list(const Source& source) {
   const std::string text = list_as_rows(source, source.bytes);
-  const std::vector<Row> rows = first_rows(source, {text}, ' ');
-  const size_t width = rows.empty() ? 0 : rows[0].width;
-  // Commas separate here, whatever they do in a file beside it.
-  TextTable table{.body = {text},
-                  .decimal = '.',
-                  .row_cells = width,
-                  .row_width = width,
-                  .numeric = std::vector(width, true),
-                  .columns = std::vector<size_t>(width)};
-  std::iota(table.columns.begin(), table.columns.end(), 0);
-  const ReadOptions options{.type = source.options.type, .comments = false, .on_note = source.options.on_note};
-  const Source list{text, source.path, options};
-  return as_list_or_matrix(TableReader(list, table).read(), source);
+  // Commas separate here, whatever they do in a file beside it, and every row is data.
+  ReadOptions options{.type = source.options.type, .delimiter = ' ', .decimal = '.', .skip_lines = 0, .header = false};
+  options.comments = false;
+  options.on_note = source.options.on_note;
+  return as_list_or_matrix(read_table({text, source.path, options}, text, false), source);
 }
 
 Array read_text(const Source& source) {
@@ -263,12 +259,4 @@ std::string write_text(const Array& array, char delimiter, const Target& target)
   return text;
 }
 
-}  // namespace files
-
-bool is_typed_values(std::string_view word) {
-  if (word.starts_with('[')) return true;
-  // A first number is enough, so that a slip in a later one is reported as that and not as a missing file.
-  return files::is_number(word.substr(0, word.find_first_of(" \t\n,;")));
-}
-
-}  // namespace twinbench
+}  // namespace twinbench::files

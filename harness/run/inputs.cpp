@@ -156,6 +156,7 @@ Inputs read_inputs(const Algorithm& algorithm, const Task& task, const InputRequ
     options.indices = mark == index_mark;
     options.room = available_host_bytes();
     options.paired = given.size() > 1;
+    options.unordered = ignores_order(algorithm);
     options.on_note = progress.notice;
     ArrayFile file =
         given[i].typed ? ArrayFile{read_typed_values(given[i].text, options)} : read_array_file(given[i].text, options);

@@ -73,6 +73,10 @@ void fit_bins(const Algorithm& algorithm, Task& task, const Array& values, const
                               values.size(), limit - 1));
 }
 
+bool ignores_order(const Algorithm& algorithm) {
+  return std::ranges::count(std::array{"reduce", "sort", "unique", "histogram"}, algorithm.name) != 0;
+}
+
 bool works_on_planes(const Algorithm& algorithm) {
   return has_option(algorithm, option::boundary) || algorithm.name == "transpose";
 }

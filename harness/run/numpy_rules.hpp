@@ -15,6 +15,9 @@ std::optional<Type> widen_for_sums(const Algorithm& algorithm, const Task& task,
 /// If the task says how many bins there are, it only tells `progress` how many values fall outside.
 void fit_bins(const Algorithm& algorithm, Task& task, const Array& values, const Progress& progress);
 
+/// Whether the result is the same wherever each value of a lone input stands.
+bool ignores_order(const Algorithm& algorithm);
+
 /// Whether the algorithm works on rows and columns, and so must take an image's channels one at a time.
 bool works_on_planes(const Algorithm& algorithm);
 

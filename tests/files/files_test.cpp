@@ -55,8 +55,8 @@ TEST_CASE("files: .npy of every version, order and width") {
           {npy_of("<i4", "(3,)", "12345678"), ", byte 68: 3 i32 elements take 12 bytes, but only 8 follow"},
           {npy_of("<i4", "(1,)", "12345678"), ", byte 68: 1 i32 elements take 4 bytes, but 8 follow"},
           {npy_of("<i4", "(4294967296, 4294967296)", ""), ", byte 88: 4294967296x4294967296 i32 elements take"},
-          {npy_of("<i4", "(-1,)", ""), ", byte 61: the shape has '-1,), } ' where an extent belongs"},
-          {npy_of("<c8", "(1,)", "12345678"), ", byte 25: the elements are '<c8' (complex)"},
+          {npy_of("<i4", "(-1,)", ""), ": the shape has '-1' where an extent belongs"},
+          {npy_of("<c8", "(1,)", "12345678"), ": the elements are '<c8' (complex)"},
           {npy("{}", "", 4), ", byte 6: this is version 4"},
           {"1 2 3", ", byte 0: this is not a .npy file"},
           {"PK\3\4", ": this is a zip archive"},
@@ -184,7 +184,8 @@ TEST_CASE("files: an image keeps its alpha, and one with more frames or too many
                      {grey, ": it needs 12 bytes of host memory", {.room = 11}},
                  });
   for (const std::string path : {"a.pbm", "a.pgm", "a.txt", "standard input"}) {
-    check_examples(path, {{"P1\n# a bitmap\n2 2\n0 1\n1 0\n", ": this is a PBM"}});
+    check_examples(path,
+                   {{"P1\n# a bitmap\n2 2\n0 1\n1 0\n", ": this is a PBM"}, {"P1\n2\n2\n01\n10\n", ": this is a PBM"}});
   }
   check_examples("a.txt", {{"P1\n3\n4\n", "i64 [2] 3 4"}, {"P1 P2\n3 4\n", "i64 [2] 3 4"}});
 }

@@ -1,4 +1,7 @@
 // Tables of text: ordinary ones give what a clean one gives, and doubtful ones are refused by name.
+#include <algorithm>
+#include <random>
+
 #include "tests/files/examples.hpp"
 
 namespace twinbench::file_examples {
@@ -73,25 +76,29 @@ TEST_CASE("files: the types, shapes and columns of text") {
 }
 
 TEST_CASE("files: a comma is never guessed at") {
-  check_examples("a.csv", {
-                              {"1,5\n2,25\n", ", line 1: '1,5' may be 2 numbers, or one with a decimal comma"},
-                              {"1,5\n2,25\n", "f64 [2] 1.5 2.25", {.decimal = ','}},
-                              {"1,5\n2,25\n", "i64 [2x2] 1 5 2 25", {.delimiter = ','}},
-                              {"1,5\n2,25\n", "i64 [2x2] 1 5 2 25", {.matrix = true}},
-                              {"a,b\n1,5\n2,25\n", "i64 [2x2] 1 5 2 25"},
-                              {"1,5\n2,-25\n", "i64 [2x2] 1 5 2 -25"},
-                              {"1,5\n2,05\n", "f64 [2] 1.5 2.05"},
-                              {"value\n1,5\n2\n", "f64 [2] 1.5 2.0"},
-                              {"1,500;0,250\n", "f64 [2] 1.5 0.25"},
-                              {"1.500\t2.250\n", "f64 [2] 1.5 2.25"},
-                              {"1,500\t2\n", ", line 1, column 1: '1,500' may be a fraction, or thousands"},
-                              {"1.500;2\n", ", line 1, column 1: '1.500' may be a fraction, or thousands"},
-                              {"2\n5.000\n", ", line 2, column 1: '5.000' may be a fraction, or thousands"},
-                              {"1 2.500\n2 3.000\n", "f64 [2x2] 1.0 2.5 2.0 3.0"},
-                              {"1,500\t2\n", "i64 [2] 1500 2", {.decimal = '.'}},
-                              {"1,5;2.5\n", ", line 1, column 2: '2.5' lacks the table's decimal mark, ','"},
-                              {"a,b\n1,5,2,5\n", ", line 1: 'a,b' has 2 names, but the rows have 4 values"},
-                          });
+  check_examples("a.csv",
+                 {
+                     {"1,5\n2,25\n", ", line 1: '1,5' may be 2 numbers, or one with a decimal comma"},
+                     {"1,5\n2,25\n", "f64 [2] 1.5 2.25", {.decimal = ','}},
+                     {"1,5\n2,25\n", "i64 [2x2] 1 5 2 25", {.delimiter = ','}},
+                     {"1,5\n2,25\n", "i64 [2x2] 1 5 2 25", {.matrix = true}},
+                     {"a,b\n1,5\n2,25\n", "i64 [2x2] 1 5 2 25"},
+                     {"1,5\n2,-25\n", "i64 [2x2] 1 5 2 -25"},
+                     {"1.250, 3.500\n2.125, 4.750\n", "f64 [2x2] 1.25 3.5 2.125 4.75"},
+                     {"a,b\n1,\n3,\n5,6\n", "i64 [3] 1 3 5", {.columns = {"a"}}},
+                     {"town people\nAue 1,234\nUlm 12,345\n", ", line 1: 'town people' has 1 name", {.columns = {"2"}}},
+                     {"1,5\n2,05\n", "f64 [2] 1.5 2.05"},
+                     {"value\n1,5\n2\n", "f64 [2] 1.5 2.0"},
+                     {"1,500;0,250\n", "f64 [2] 1.5 0.25"},
+                     {"1.500\t2.250\n", "f64 [2] 1.5 2.25"},
+                     {"1,500\t2\n", ", line 1, column 1: '1,500' may be a fraction, or thousands"},
+                     {"1.500;2\n", ", line 1, column 1: '1.500' may be a fraction, or thousands"},
+                     {"2\n5.000\n", ", line 2, column 1: '5.000' may be a fraction, or thousands"},
+                     {"1 2.500\n2 3.000\n", "f64 [2x2] 1.0 2.5 2.0 3.0"},
+                     {"1,500\t2\n", "i64 [2] 1500 2", {.decimal = '.'}},
+                     {"1,5;2.5\n", ", line 1, column 2: '2.5' lacks the table's decimal mark, ','"},
+                     {"a,b\n1,5,2,5\n", ", line 1: 'a,b' has 2 names, but the rows have 4 values"},
+                 });
 }
 
 TEST_CASE("files: damaged text is refused where it is damaged") {
@@ -133,6 +140,7 @@ TEST_CASE("files: typed values") {
   CHECK(spell(read_typed_values("0.25,2", {.decimal = ','})) == "f64 [2] 0.25 2.0");
   CHECK(spell(read_typed_values("[]")) == "f64 [0]");
   CHECK_THROWS_AS(read_typed_values("1,,2"), Error);
+  CHECK_THROWS_AS(read_typed_values("1 2 x; 3 4; 5 6"), Error);
   CHECK_THROWS_AS(read_typed_values("[[[1]]]"), Error);
   CHECK(is_typed_values("-1e3,2"));
   CHECK(!is_typed_values("1.csv"));
@@ -180,6 +188,11 @@ TEST_CASE("files: no row is taken for a comment, and no empty cell moves the row
           {"part,n\n\"big,20\npin,1\n\"x\",2\n", ", line 2: '\"big,20 pin,1", {.columns = {"n"}}},
           {"v\n5\n\n6\n", ", line 3: this empty row may be a missing value"},
           {"v\n5\n\n6\n", "i64 [2] 5 6", {.skip_empty_rows = true}},
+          {"v\n5\n\n6\n", "i64 [2] 5 6", {.unordered = true}},
+          {"rank,n\n1,5\n#2,20\n3,7\n", ", line 3: '#2,20' may be a comment", {.columns = {"n"}}},
+          {"part,n,note\n#6 nail,20\npin,1,x\nclip,3,y\n",
+           ", line 2: '#6 nail,20' may be a comment",
+           {.columns = {"n"}}},
           {"v\r\r\n5\r\r\n6\r\r\n\n", "i64 [2] 5 6"},
           {"v\n5\n  \n6\n", "i64 [2] 5 6"},
           {"5\n\n6\n", "i64 [2] 5 6"},
@@ -205,9 +218,10 @@ TEST_CASE("files: an index and a header of numbers are no data") {
     CHECK(read(text, "a.csv") == "i64 [2x2] 10 11 20 22");
     CHECK(read(text, "a.csv", {.columns = {"v"}}) == "i64 [2] 11 22");
   }
-  for (const char* text : {"land,2020,2019\nA,3,4\nB,5,6\n", "dose,5,10\nA,3,4\nB,5,6\n", ",0.5,2\nA,3,4\nB,5,6\n",
-                           "0,1,2\n7,3,4\n8,5,6\n", "400,450,500\n0.5,3.0,4.0\n0.1,5.0,6.0\n",
-                           "\"k\",\"7\",\"9\"\n\"A\",3,4\n\"B\",5,6\n"}) {
+  for (const char* text :
+       {"land,2020,2019\nA,3,4\nB,5,6\n", "dose,5,10\nA,3,4\nB,5,6\n", ",0.5,2\nA,3,4\nB,5,6\n",
+        "Dose,1.5,1.0\nA,3,4\nB,5,6\n", "day,9,7\n2024-01-05,3,4\n2024-01-06,5,6\n", "0,1,2\n7,3,4\n8,5,6\n",
+        "400,450,500\n0.5,3.0,4.0\n0.1,5.0,6.0\n", "\"k\",\"7\",\"9\"\n\"A\",3,4\n\"B\",5,6\n"}) {
     CAPTURE(text);
     CHECK(read(text, "a.csv", {.columns = {"3"}}).find("--header yes or --header no") != std::string::npos);
     CHECK(read(text, "a.csv", {.type = Type::i32, .columns = {"3"}, .header = true}) == "i32 [2] 4 6");
@@ -219,8 +233,10 @@ TEST_CASE("files: an index and a header of numbers are no data") {
                               {"Year,2024\nBy,Ann\nk,v\nA,1\nB,2\n", "i64 [2] 1 2", {.columns = {"v"}}},
                               {"day,T\ny-m-d,K\n2024-01-01,3\n", "i64 [1] 3", {.columns = {"T"}}},
                               {"0,1,2\n3,4,5\n", "i64 [2x3] 0 1 2 3 4 5"},
-                              {"0\n2.0\n3.5\n", ", line 1: '0' may name the columns"},
+                              {"0\n2.0\n3.5\n", ", line 1: '0' may be names or numbers"},
                               {"u v\n1 10 11\n2 20 22\n", ", line 1: 'u v' has 2 names, but the rows have 3 values"},
+                              {"u v\n4 10 11\n9 20 22\n", ", line 1: 'u v' has 2 names"},
+                              {"My results\n4 10 11\n9 20 22\n", "i64 [2x3] 4 10 11 9 20 22"},
                               {"    u   v\n0  10  11\n1  20  22\n", ", line 1: '    u   v' has 2 names"},
                           });
 }
@@ -243,6 +259,45 @@ TEST_CASE("files: a row of totals is never counted") {
                      {"cost\n4.5\n8\n9\n21.5\n", ", line 5: '21.5' seems to sum up"},
                      {"4\n8\n9\n21\n", "i64 [4] 4 8 9 21"},
                  });
+}
+
+TEST_CASE("files: a total is found at the top, after a group, and when it was rounded") {
+  const ReadOptions costs{.columns = {"cost"}};
+  const std::string more = "oil,1\nfig,2\nnut,5\nrye,9\nham,4\n";
+  check_examples("a.csv",
+                 {
+                     {"what,cost\nBasket,62\ntea,14\njam,21\nham,27\n", ", line 2: 'Basket,62' seems to sum up", costs},
+                     {"what,cost\nTotal due,12\ntea,4\njam,8\n", ", line 2: 'Total due,12' seems to sum up", costs},
+                     {"what,cost\ntea,4\njam,8\nTotal so far,12\n" + more, ", line 4: 'Total so far,12' seems", costs},
+                     {"what,cost\ntea,4\njam,8\n,12\n" + more, ", line 4: ',12' seems to sum up", costs},
+                     {"cost,what\n4,tea\n8,jam\n12,\n", ", line 4: '12,' seems to sum up", costs},
+                     {"what,cost\ntea,14.33\njam,8.33\n,22.67\n", ", line 4: ',22.67' seems to sum up", costs},
+                     {"what,cost\ntea,50\njam,30\nham,20\n", "i64 [3] 50 30 20", costs},
+                     {"what,cost\ntea,4\njam,8\nTotal Recall,7\n" + more, "i64 [8] 4 8 7 1 2 5 9 4", costs},
+                     {"what,cost,taste\ntea,4,good\njam,7,average\n", "i64 [2] 4 7", costs},
+                 });
+}
+
+TEST_CASE("files: reading a line in place gives what splitting it gives") {
+  // Lines that end in a lone CR are always split.
+  const std::array cells{"7",   "-2.25", " 3",      "4 ", "\"5\"", "",      "1e2",
+                         "nan", "x",     "\"a,b\"", "#6", "8x",    "Total", "+9"};
+  std::mt19937 random(3);
+  int accepted = 0;
+  for (int round = 0; round < 600; ++round) {
+    const char delimiter = ",;\t "[round % 4];
+    std::string text = "k,u,v\nA,1.5,2\nB,3.5,4\nC,5.5,1\n";
+    std::ranges::replace(text, ',', delimiter);
+    for (size_t count = round % 7 == 0 ? 2 + random() % 3 : 3; count-- > 0;)
+      text.append(cells.at(random() % cells.size())).append(1, count == 0 ? '\n' : delimiter);
+    const ReadOptions options{.columns = {round % 3 == 0 ? "u" : "v"}, .delimiter = delimiter};
+    const std::string in_place = read(text, "a.csv", options);
+    CAPTURE(text);
+    std::ranges::replace(text, '\n', '\r');
+    CHECK(in_place == read(text, "a.csv", options));
+    accepted += in_place.starts_with("a.csv") ? 0 : 1;
+  }
+  CHECK(accepted > 150);
 }
 
 TEST_CASE("files: a row of over 2^24 cells is refused") {

@@ -1,4 +1,4 @@
-// Which of a table's first rows are titles, names and units, and which columns are read.
+// A table's layout: which of its first rows are titles, names and units, which columns are read, and its decimal mark.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +11,17 @@ namespace twinbench::files {
 namespace {
 
 using Cells = std::vector<std::string_view>;
+
+/// One character for each sort of cell: empty, an integer, a fraction, a date, a word in lower case, or another word.
+char kind_of(std::string_view cell) {
+  if (is_number(cell)) return cell.find_first_of(".,") == cell.npos ? '1' : '.';
+  return cell.empty() ? ' ' : is_digit(cell[0]) ? '/' : cell[0] >= 'a' && cell[0] <= 'z' ? 'a' : 'A';
+}
+
+/// Whole numbers, each above the one before.
+bool is_rising(const Cells& cells) {
+  return whole_number(cells[0]) && std::ranges::adjacent_find(cells, std::greater_equal(), whole_number) == cells.end();
+}
 
 class TableFinder {
  public:
@@ -75,9 +86,8 @@ class TableFinder {
     table_.row_cells = typical_->ends.size();
     table_.row_width = typical_->width;
     const Row& first = rows_[first_ = first_numbers(0)];
-    for (size_t i = 0; i < table_.row_width; ++i) {
+    for (size_t i = 0; i < table_.row_cells; ++i)
       table_.labelled |= !table_.is_numeric(i) && !(first.cell(i).empty() && typical_->cell(i).empty());
-    }
   }
 
   /// The first row from `index` on that has a number wherever a typical row has one.
@@ -127,11 +137,10 @@ class TableFinder {
   void find_header() {
     // A name that the user asks for marks the header, whatever is above it.
     const auto has_wanted_name = [&](const Row& row) {
-      bool found = false;
-      for (size_t i = 0; i < row.width; ++i) {
-        found |= !whole_number(row.cell(i)) && std::ranges::count(options_.columns, row.cell(i)) != 0;
-      }
-      return found && is_heading(row);
+      const auto is_wanted = [&](auto cell) {
+        return !whole_number(cell) && std::ranges::count(options_.columns, cell);
+      };
+      return std::ranges::any_of(row.cells(), is_wanted) && is_heading(row);
     };
     const size_t named = std::ranges::find_if(rows_, has_wanted_name) - rows_.begin();
     const size_t top = named < rows_.size() && first_numbers(named) < rows_.size() ? named : 0;
@@ -146,10 +155,8 @@ class TableFinder {
     const auto is_wide = [&](const Row& row) { return row.width >= table_.numeric.size(); };
     if (options_.header == true && !header) header = std::ranges::find_if(rows_, is_wide) - rows_.begin();
     for (size_t i = 0; i < header.value_or(numbers); ++i) refuse_if_data(rows_[i], header.has_value());
-    if (!header && !options_.header && numbers + 1 < rows_.size() && may_be_names()) {
-      refuse_row(source_, rows_[numbers],
-                 "may name the columns, or be numbers; say which with --header yes or --header no");
-    }
+    if (!header && !options_.header && numbers + 1 < rows_.size() && may_be_names())
+      refuse_row(source_, rows_[numbers], "may be names or numbers; say which with --header yes or --header no");
     if (!header) return;
     const Row& row = rows_[*header];
     if (is_r_header(row)) names_.emplace_back();
@@ -163,52 +170,59 @@ class TableFinder {
   }
 
   void take_names(const Row& row) {
-    for (size_t i = 0; i < row.width; ++i) names_.emplace_back(row.cell(i));
+    for (const std::string_view cell : row.cells()) names_.emplace_back(cell);
   }
 
   /// A damaged row of data, or a header that does not fit the rows, must not pass for a title.
   void refuse_if_data(const Row& row, bool above_header) const {
-    bool all_values = !above_header || (row.width > 1 && is_number(row.cell(0)));
-    for (size_t i = 0; i < row.width; ++i) all_values &= may_be_value(row.cell(i));
+    const bool all_values =
+        (!above_header || (row.width > 1 && is_number(row.cell(0)))) && std::ranges::all_of(row.cells(), may_be_value);
     const bool same_cells = row.ends.size() == table_.row_cells && (table_.labelled || row.width == table_.row_width);
     const bool short_row = table_.labelled && table_.delimiter != ' ' && std::ranges::any_of(values_of(row), is_number);
     const std::string advice = fmt::format("if it is a title, add --skip {}", row.line);
-    if (all_values || (!above_header && (same_cells || short_row))) {
+    if (all_values || (!above_header && (same_cells || short_row || options_.skip_lines == 0U)))
       refuse_row(source_, row, "is not a whole row of numbers; " + advice + ", and if it is a header, --header yes");
-    }
     if (above_header || &row != &rows_[first_ - 1] || row.width >= table_.row_width) return;
-    const bool over_index =
-        row.width + 1 == table_.row_width && first_ + 1 < rows_.size() &&
-        (row.text.starts_with(' ') || (rows_[first_].cell(0) == "1" && rows_[first_ + 1].cell(0) == "2"));
-    if (!over_index && (row.width == 1 || table_.delimiter == ' ' || row.has_spaced_comma())) return;
-    refuse_row(
-        source_, row,
-        fmt::format("has {}, but the rows have {} values; {}", counted(row.width, "name"), table_.row_width, advice));
+    const bool title = row.width == 1 || table_.delimiter == ' ' || row.has_spaced_comma();
+    // "town people" above "Aue 1,234" is the header of a table that spaces divide.
+    const bool spaced = !table_.is_numeric(0) && row.width == 1 && is_number(split(typical_->cell(0), ' ').back());
+    if (title && !is_above_index(row) && !spaced) return;
+    const std::string names = counted(row.width, "name");
+    refuse_row(source_, row, fmt::format("has {}, but the rows have {} values; {}", names, table_.row_width, advice));
   }
 
-  /// Whether the first row of numbers differs in kind from the next, as a header would: it lacks a label, or is years,
-  /// or is rising integers that follow a label, count from 0, are quoted, or lie above nothing but fractions.
+  /// R and pandas print no name above their index. It rises, and the names are indented or in lower case.
+  [[nodiscard]] bool is_above_index(const Row& row) const {
+    Cells index;
+    for (const Row& below : std::span(rows_).subspan(first_)) index.push_back(below.cell(0));
+    if (row.width + 1 != table_.row_width || index.size() < 2) return false;
+    return row.text.starts_with(' ') || (is_rising(index) && (index[1] == "2" || kind_of(row.cell(0)) == 'a'));
+  }
+
+  /// Whether the first row of numbers is unlike those below it, as a header would be.
   [[nodiscard]] bool may_be_names() const {
-    const Cells names = values_of(rows_[first_]);
-    const Cells below = values_of(rows_[first_ + 1]);
-    const auto is_year = [](std::string_view cell) {
-      return whole_number(cell) >= 1900U && whole_number(cell) <= 2100U;
+    const Row& first = rows_[first_];
+    const std::span below = std::span(rows_).subspan(first_ + 1);
+    const auto stands_out = [&](size_t column) {
+      const auto kind_in = [column](const Row& row) { return kind_of(row.cell(column)); };
+      return std::ranges::count(below, kind_in(first), kind_in) == 0;
     };
-    const bool years_below = names.size() == 1 ? below[0].size() == 4 : std::ranges::all_of(below, is_year);
-    if (std::ranges::all_of(names, is_year) && !years_below) return true;
-    if (rows_[first_].cell(0).empty() && !rows_[first_ + 1].cell(0).empty()) return true;
-    if (!whole_number(names[0]) || std::ranges::adjacent_find(names, std::greater_equal(), whole_number) != names.end())
-      return false;
-    const auto is_fraction = [](std::string_view cell) { return cell.find_first_of(".,") != cell.npos; };
-    const auto has_fractions = [&](const Row& row) { return std::ranges::all_of(values_of(row), is_fraction); };
-    const bool fractions = std::all_of(rows_.begin() + ptrdiff_t(first_) + 1, rows_.end(), has_fractions);
-    if (rows_[first_].text.ends_with(fmt::format("{}\"", names.back())) && !rows_[first_ + 1].text.ends_with('"'))
-      return true;
-    // Whoever writes 2.0 does not write 0.
-    const auto ends_in_zero = [](const Row& row) { return row.text.ends_with(".0"); };
-    if (names.size() == 1) return fractions && std::ranges::any_of(rows_, ends_in_zero);
-    const bool counting = whole_number(names.back()) == names.size() - 1 && whole_number(below[0]) != names.size();
-    return fractions || (table_.delimiter != ' ' && (counting || table_.labelled));
+    if (table_.labelled && !table_.is_numeric(0) && stands_out(0)) return true;
+
+    const Cells names = values_of(first);
+    const Cells next = values_of(below[0]);
+    const auto is_year = [](std::string_view cell) { return whole_number(cell).value_or(0) - 1900 <= 200; };
+    const bool like_years = table_.row_width == 1 ? next[0].size() == 4 : std::ranges::all_of(next, is_year);
+    if (std::ranges::all_of(names, is_year) && !like_years) return true;
+    if (first.text.ends_with('"') && !below[0].text.ends_with('"') && table_.is_numeric(first.width - 1)) return true;
+
+    bool unlike = true;  // Integers above fractions, or fractions above integers.
+    for (size_t i = 0; i < table_.numeric.size(); ++i) unlike &= !table_.numeric[i] || stands_out(i);
+    const auto ends_in_zero = [](const Row& row) { return row.text.ends_with(".0"); };  // Its writer would put 0.0.
+    if (names.size() == 1) return unlike && is_rising(names) && std::ranges::any_of(below, ends_in_zero);
+    if (!is_rising(names)) return unlike && table_.labelled;
+    const bool counting = whole_number(names.back()) == names.size() - 1 && whole_number(next[0]) != names.size();
+    return unlike || (table_.delimiter != ' ' && (counting || table_.labelled));
   }
 
   void choose_all_columns() {
@@ -234,8 +248,8 @@ class TableFinder {
         columns.push_back(column);
     }
     if (columns.size() < 3) refuse_row(source_, *typical_, "is not the three numbers of a point");
-    if (table_.row_width == 3) return;
-    source_.note(fmt::format("took x, y, z from columns {}, {}, {}", columns[0] + 1, columns[1] + 1, columns[2] + 1));
+    if (table_.row_width != 3)
+      source_.note(fmt::format("took x, y, z from columns {}, {}, {}", columns[0] + 1, columns[1] + 1, columns[2] + 1));
   }
 
   const Source& source_;
@@ -252,5 +266,32 @@ class TableFinder {
 }  // namespace
 
 TextTable find_table(const Source& source, Lines lines, bool points) { return TableFinder(source, lines).find(points); }
+
+std::optional<char> find_decimal_mark(const Source& source, const TextTable& table, std::span<const Row> rows,
+                                      bool below_integers) {
+  std::optional<char> mark;
+  std::optional<std::pair<std::string, std::string_view>> doubt;
+  for (size_t column = 0; column < table.numeric.size(); ++column) {
+    const auto is_plain = [&](const Row& row) {
+      return whole_number(row.cell(column).substr(row.cell(column).starts_with('-') ? 1 : 0)).has_value();
+    };
+    const bool integers = below_integers || std::ranges::any_of(rows, is_plain);
+    for (const Row& row : table.numeric[column] ? rows : rows.first(0)) {
+      const std::string_view cell = row.cell(column);
+      if (cell.find_first_of(".,") == cell.npos || !is_number(cell)) continue;
+      if (plain_number(cell, ',').empty()) return '.';
+      if (plain_number(cell, '.').empty()) return ',';
+      // Three digits follow the mark. A point is a decimal one, unless it comes with semicolons or plain integers.
+      mark = '.';
+      if (!doubt && (integers || table.delimiter == ';' || cell.find(',') != cell.npos) &&
+          std::ranges::count(table.columns, column) != 0)
+        doubt = {row.place(column), cell};
+    }
+  }
+  if (!doubt) return mark;
+  source.refuse(doubt->first,
+                in_quotes(doubt->second) +
+                    " may be a fraction, or thousands; give the decimal mark with --decimal point or --decimal comma");
+}
 
 }  // namespace twinbench::files
