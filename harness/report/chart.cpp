@@ -18,37 +18,29 @@ constexpr double wide_width = 780;
 constexpr double margin = 12;
 constexpr double text_size = 12;
 
-struct Look {
-  const char* light;
-  const char* dark;
-  const char* dashes;
-  const char* shape;  ///< A path from the marker's centre.
-};
-
-// The hues are Okabe and Ito's, which stay apart under the common kinds of colour blindness.
-constexpr std::array<Look, 6> looks{{
-    {"#0072b2", "#56b4e9", "none", "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0"},
-    {"#d55e00", "#f0a030", "6 3", "m0-5l4.8 8.4h-9.6z"},
-    {"#59616b", "#b4bcc6", "2 3", "m-3.4-3.4h6.8v6.8h-6.8z"},
-    {"#b8548f", "#e59cc6", "8 3 2 3", "m0-5l5 5l-5 5l-5-5z"},
-    {"#00855f", "#3cc9a0", "12 3", "m0 5l4.8-8.4h-9.6z"},
-    {"#8a7400", "#f0e442", "4 5", "m-1.5-5h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z"},
-}};
-
 struct Ink {
   const char* name;
   const char* light;
   const char* dark;
+  const char* dashes = "none";
+  const char* shape = "";  ///< A path from the marker's centre.
 };
 constexpr Ink paper{"paper", "#ffffff", "#161b22"};
-constexpr Ink ink{"ink", "#1c2128", "#e6edf3"};
+constexpr Ink ink{"ink", "#1c2128", "#e6edf3", "4 2"};
 constexpr Ink faint{"faint", "#59616b", "#9fa8b3"};
 constexpr Ink grid_ink{"grid", "#dde1e6", "#333b45"};
 
-Ink ink_of(size_t look) {
-  const size_t index = look % looks.size();
-  return {std::array{"a", "b", "c", "d", "e", "f"}.at(index), looks.at(index).light, looks.at(index).dark};
-}
+// The hues are Okabe and Ito's, which stay apart under the common kinds of colour blindness.
+constexpr std::array<Ink, 6> looks{{
+    {"a", "#0072b2", "#56b4e9", "none", "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0"},
+    {"b", "#d55e00", "#f0a030", "6 3", "m0-5l4.8 8.4h-9.6z"},
+    {"c", "#59616b", "#b4bcc6", "2 3", "m-3.4-3.4h6.8v6.8h-6.8z"},
+    {"d", "#b8548f", "#e59cc6", "8 3 2 3", "m0-5l5 5l-5 5l-5-5z"},
+    {"e", "#00855f", "#3cc9a0", "12 3", "m0 5l4.8-8.4h-9.6z"},
+    {"f", "#8a7400", "#f0e442", "4 5", "m-1.5-5h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z"},
+}};
+
+Ink ink_of(size_t look) { return looks.at(look % looks.size()); }
 
 /// An estimate that errs on the wide side, since the reader's font is not known.
 double width_of(std::string_view text, double size = text_size) {
@@ -68,17 +60,8 @@ std::string shortened(std::string text, double room) {
 }
 
 std::vector<std::string> wrapped(const std::string& text, double room, double size) {
-  std::vector<std::string> lines;
-  for (size_t start = 0; start < text.size();) {
-    const size_t end = std::min(text.find(' ', start), text.size());
-    const std::string word = shortened(text.substr(start, end - start), room * text_size / size);
-    if (!lines.empty() && width_of(lines.back() + " " + word, size) <= room) {
-      lines.back() += " " + word;
-    } else {
-      lines.push_back(word);
-    }
-    start = end + 1;
-  }
+  auto lines = wrap_words(text, [&](const std::string& line) { return width_of(line, size) <= room; });
+  for (std::string& line : lines) line = shortened(line, room * text_size / size);  // One word may be too long.
   return lines;
 }
 
@@ -109,9 +92,8 @@ class Canvas {
         R"(<path d="{}" class="tb-{}-line" fill="none" stroke="{}" stroke-width="{}" stroke-dasharray="{}"{}/>)", path,
         colour.name, colour.light, width, dashes, more);
   }
-  void marker(double x, double at, size_t look) {
-    fill(fmt::format("M{:.1f} {:.1f}{}", x, at, looks.at(look % looks.size()).shape), ink_of(look));
-  }
+  void dashed(const std::string& path, Ink colour, double width) { stroke(path, colour, width, colour.dashes); }
+  void marker(double x, double at, Ink colour) { fill(fmt::format("M{:.1f} {:.1f}{}", x, at, colour.shape), colour); }
 
   [[nodiscard]] std::string finish(const std::vector<std::string>& footnotes) {
     for (const std::string& footnote : footnotes) {
@@ -120,7 +102,7 @@ class Canvas {
         text(margin, y += 15, line, faint);
     }
     std::vector<Ink> inks{paper, ink, faint, grid_ink};
-    for (size_t look = 0; look < looks.size(); ++look) inks.push_back(ink_of(look));
+    inks.insert(inks.end(), looks.begin(), looks.end());
     std::string dark;
     for (const Ink& colour : inks)
       dark += fmt::format(".tb-{0}{{fill:{1}}}.tb-{0}-line{{stroke:{1}}}", colour.name, colour.dark);
@@ -243,7 +225,7 @@ void draw_row(Canvas& canvas, RowChart::Kind kind, const RowChart::Row& row, con
       const double high = scale(values[2]);
       canvas.stroke(horizontal(y, low, high) + vertical(low, y - 4, y + 4) + vertical(high, y - 4, y + 4), colour, 1.5);
     }
-    canvas.marker(scale(values[0]), y, row.look);
+    canvas.marker(scale(values[0]), y, colour);
   } else {
     std::string dots;
     for (size_t i = 0; i < values.size(); ++i)
@@ -259,14 +241,20 @@ size_t look_of_route(const std::string& route) {
   return std::ranges::find(routes, route) - routes.begin();
 }
 
+bool RowChart::empty() const {
+  return std::ranges::all_of(groups, [](const Group& group) { return group.rows.empty(); });
+}
+
 std::string RowChart::svg(bool wide) const {
+  std::vector<Group> shown = groups;
+  std::erase_if(shown, [](const Group& group) { return group.rows.empty(); });
   constexpr double row_height = 17;
   const double width = wide ? wide_width : narrow_width;
   std::vector<double> values;
   double labels = 0;
   double names = 0;
   double texts = 0;
-  for (const Group& group : groups) {
+  for (const Group& group : shown) {
     if (wide) labels = std::max({labels, width_of(group.label, text_size + 1), width_of(group.remark)});
     for (const Row& row : group.rows) {
       values.insert(values.end(), row.values.begin(), row.values.end());
@@ -282,7 +270,7 @@ std::string RowChart::svg(bool wide) const {
   const Scale scale(axis, values, kind == Kind::bars, left, right);
 
   Canvas canvas(width, title, subtitle);
-  for (const Group& group : groups) {
+  for (const Group& group : shown) {
     const char* const bold = R"( font-weight="bold")";
     if (wide) {
       canvas.text(margin, canvas.y + 13, shortened(group.label, labels), ink, "start", bold);
@@ -308,8 +296,8 @@ std::string RowChart::svg(bool wide) const {
       canvas.text(width - margin, middle + 4, shortened(row.text, texts), ink, "end");
       canvas.y += row_height;
     }
-    if (axis.rule) canvas.stroke(vertical(scale(*axis.rule), top - 2, bottom + 2), ink, 1.2, "4 2");
-    canvas.y = bottom + (&group == &groups.back() ? 0 : wide ? 12 : group.label.empty() ? 0 : 6);
+    if (axis.rule) canvas.dashed(vertical(scale(*axis.rule), top - 2, bottom + 2), ink, 1.2);
+    canvas.y = bottom + (&group == &shown.back() ? 0 : wide ? 12 : group.label.empty() ? 0 : 6);
   }
   draw_x_axis(canvas, scale, axis, (left + right) / 2, width);
   return canvas.finish(footnotes);
@@ -322,30 +310,27 @@ std::string LineChart::svg() const {
   Canvas canvas(narrow_width, title, subtitle);
 
   double key = margin;
-  const auto make_room = [&](const std::string& name) {
+  // Returns the middle of the sample of the line.
+  const auto add_to_key = [&](const std::string& name, Ink colour, double thickness) {
     if (key > margin && key + 32 + width_of(name) > narrow_width) {
       key = margin;
       canvas.y += 17;
     }
     canvas.text(key + 30, canvas.y + 9, shortened(name, narrow_width - 50), ink);
-    return std::exchange(key, key + 42 + width_of(name));
+    canvas.dashed(horizontal(canvas.y + 5, key, key + 26), colour, thickness);
+    return std::exchange(key, key + 42 + width_of(name)) + 13;
   };
   std::vector<double> xs;
   std::vector<double> ys;
   for (const Series& line : series) {
-    const double at = make_room(line.name);
-    canvas.stroke(horizontal(canvas.y + 5, at, at + 26), ink_of(line.look), 1.8,
-                  looks.at(line.look % looks.size()).dashes);
-    canvas.marker(at + 13, canvas.y + 5, line.look);
+    const double middle = add_to_key(line.name, ink_of(line.look), 1.8);
+    canvas.marker(middle, canvas.y + 5, ink_of(line.look));
     for (const Point& point : line.points) {
       xs.push_back(point.x);
       if (point.y) ys.push_back(*point.y);
     }
   }
-  if (y.rule) {
-    const double at = make_room(y.rule_label);
-    canvas.stroke(horizontal(canvas.y + 5, at, at + 26), ink, 1.2, "4 2");
-  }
+  if (y.rule) add_to_key(y.rule_label, ink, 1.2);
 
   const double top = canvas.y + 26;
   const double bottom = top + plot_height;
@@ -360,7 +345,7 @@ std::string LineChart::svg() const {
   canvas.stroke(lines, grid_ink, 1);
   canvas.text(0, 0, shortened(y.label, plot_height + 60), faint, "middle",
               fmt::format(" transform=\"translate(15 {}) rotate(-90)\"", (top + bottom) / 2));
-  if (y.rule) canvas.stroke(horizontal(up(*y.rule), left, right), ink, 1.2, "4 2");
+  if (y.rule) canvas.dashed(horizontal(up(*y.rule), left, right), ink, 1.2);
 
   for (const Series& line : series) {
     std::string path;
@@ -369,12 +354,12 @@ std::string LineChart::svg() const {
       const bool shown = point.y && across.shows(point.x) && up.shows(*point.y);
       if (shown) {
         path += fmt::format("{}{:.1f} {:.1f}", joined ? 'L' : 'M', across(point.x), up(*point.y));
-        canvas.marker(across(point.x), up(*point.y), line.look);
+        canvas.marker(across(point.x), up(*point.y), ink_of(line.look));
         canvas.text(across(point.x), up(*point.y) - 7, point.marks, ink_of(line.look), "middle");
       }
       joined = shown;
     }
-    canvas.stroke(path, ink_of(line.look), 1.8, looks.at(line.look % looks.size()).dashes);
+    canvas.dashed(path, ink_of(line.look), 1.8);
   }
   canvas.y = bottom + 2;
   draw_x_axis(canvas, across, x, (left + right) / 2, narrow_width);

@@ -39,7 +39,8 @@ struct RowChart {
   std::vector<Group> groups;
   std::vector<std::string> footnotes;
 
-  /// A narrow chart stays legible on a phone, and in one column of a paper.
+  [[nodiscard]] bool empty() const;
+  /// A group without rows is left out. A narrow chart stays legible on a phone, and in one column of a paper.
   [[nodiscard]] std::string svg(bool wide = false) const;
 };
 
@@ -62,6 +63,7 @@ struct LineChart {
   std::vector<Series> series;
   std::vector<std::string> footnotes;
 
+  [[nodiscard]] bool empty() const { return series.empty(); }
   [[nodiscard]] std::string svg() const;
 };
 

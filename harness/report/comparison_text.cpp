@@ -15,27 +15,6 @@ using namespace report;
 
 constexpr std::string_view case_indent = "  ";
 
-std::string over_copy(const Result* row) {
-  return row != nullptr && row->timing && row->copy_us > 0 ? format_number(row->timing->median_us / row->copy_us, 3)
-                                                           : "";
-}
-
-std::string route_lines(const CaseRun& one) {
-  Table table(columns_of("route|variant|>time|>±|>GB/s|>of copy|>× copy|>passes|>scratch|"));
-  const double ceiling = one.machine->copy_gbps;
-  for (const Result* row : one.rows) {
-    const bool on_device = row->timing && row->route != "cpu";
-    const double spread = on_device ? uncertainty(*row->timing) : NAN;
-    table.add({row->route, variant_of(*row), time_cell(row),
-               std::isfinite(spread) ? fmt::format("{:.1f}%", 100 * spread) : "",
-               row->timing ? format_number(row->gbps(), 3) : "",
-               on_device && ceiling > 0 ? fmt::format("{:.0f}%", 100 * row->gbps() / ceiling) : "", over_copy(row),
-               on_device && row->library.empty() ? std::to_string(row->passes) : "",
-               on_device ? format_bytes(row->scratch_bytes) : "", remarks_cell(one, *row)});
-  }
-  return table.render(case_indent);
-}
-
 std::string ratio_lines(const CaseRun& one) {
   const bool ladder = one.variants.size() > 1;
   Table table(columns_of("||>|||"));
@@ -86,7 +65,7 @@ std::string render_case(const Results& results, const MachineInfo& machine) {
     one.machine = &machine;
     const std::string ladder = section(ladders_table({&one}));
     text += "\n" + styled(printable(one.subject.label()), Style::bold) + "\n" + ladder + (ladder.empty() ? "" : "\n") +
-            route_lines(one) + ratio_lines(one);
+            section(rows_table({&one}).drop("against cuda")) + ratio_lines(one);
     for (const std::string& part : {section(wall_times_table({&one})), section(passes_table({&one}))}) {
       if (!part.empty()) text += "\n" + part;
     }

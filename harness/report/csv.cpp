@@ -8,10 +8,9 @@ namespace {
 
 template <class Map>
 std::string assignments(const Map& values) {
-  std::vector<std::string> items;
-  items.reserve(values.size());
-  for (const auto& [key, value] : values) items.push_back(fmt::format("{}={}", key, value));
-  return join(items, " ");
+  std::string text;
+  for (const auto& [key, value] : values) text += fmt::format("{}{}={}", text.empty() ? "" : " ", key, value);
+  return text;
 }
 
 std::string if_measured(double value) { return value > 0 ? fmt::format("{:.3f}", value) : ""; }
@@ -33,9 +32,9 @@ std::string results_csv(const Results& results) {
   for (const CaseRun& one : split_into_cases(results)) {
     for (const Result* row : one.rows) caveats[row] = one.caveats_with_ratios(row);
   }
-  std::vector<std::string> not_run;
-  not_run.reserve(results.not_run.size());
-  for (const SideNotRun& side : results.not_run) not_run.push_back(side.route + ": " + side.reason);
+  std::string not_run;
+  for (const SideNotRun& side : results.not_run)
+    not_run += (not_run.empty() ? "" : "; ") + side.route + ": " + side.reason;
   for (const Result& row : results.results) {
     const Subject& subject = row.subject;
     table.add({subject.algorithm,
@@ -61,7 +60,7 @@ std::string results_csv(const Results& results) {
                if_measured(row.unpack_us),
                row.baseline,
                join(row.notes, "; "),
-               join(not_run, "; ")});
+               not_run});
   }
   return table.csv();
 }

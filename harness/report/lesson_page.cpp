@@ -56,7 +56,6 @@ std::string draw(const lessons::DataTable& table, const std::string& provenance)
       if (cell.number) bars.groups[row].rows.push_back({name, looks[i], {*cell.number}, cell.text});
     }
   }
-  std::erase_if(bars.groups, [](const RowChart::Group& group) { return group.rows.empty(); });
   return plan.kind == lessons::Chart::Kind::lines ? lines.svg() : bars.svg();
 }
 

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "harness/report/markup.hpp"
 #include "harness/report/terminal.hpp"
 
 namespace twinbench::lessons {
@@ -18,39 +20,23 @@ constexpr int schema = 1;
 constexpr double longest_bar = 24;
 
 std::string wrap(const std::string& paragraph, size_t width) {
-  std::istringstream stream(paragraph);
-  std::string text;
-  size_t line_start = 0;
-  for (std::string word; stream >> word;) {
-    if (text.size() != line_start) {
-      const bool fits = text.size() - line_start + 1 + word.size() <= width;
-      text += fits ? ' ' : '\n';
-      if (!fits) line_start = text.size();
-    }
-    text += word;
-  }
-  return text + "\n";
+  return join(report::wrap_words(paragraph, [width](const std::string& line) { return line.size() <= width; }), "\n") +
+         "\n";
 }
 
-/// A terminal's stand-in for a line chart: a bar beside each row, for the first series.
-std::vector<std::string> bars(const DataTable& table) {
-  std::vector<std::string> drawn(table.rows.size());
-  if (!table.chart || table.chart->kind != Chart::Kind::lines) return drawn;
-  const auto height = [&](size_t row) { return table.rows[row][table.chart->series.front()].number.value_or(0); };
-  double highest = 0;
-  for (size_t row = 0; row < drawn.size(); ++row) highest = std::max(highest, height(row));
-  for (size_t row = 0; row < drawn.size() && highest > 0; ++row) {
-    drawn[row].assign(size_t(std::ceil(longest_bar * height(row) / highest)), '#');
-  }
-  return drawn;
-}
-
+/// A terminal's stand-in for a line chart is a bar beside each row, for the first series.
 std::string table_text(const DataTable& table, bool with_bars) {
   Table printed = as_table(table);
-  printed.columns.emplace_back();
-  const std::vector<std::string> drawn = bars(table);
-  for (size_t row = 0; row < drawn.size(); ++row)
-    printed.rows[row].emplace_back(with_bars ? drawn[row] : "", Style::dim);
+  if (with_bars && table.chart && table.chart->kind == Chart::Kind::lines) {
+    const auto height = [&](const auto& row) { return row[table.chart->series.front()].number.value_or(0); };
+    double highest = DBL_MIN;
+    for (const auto& row : table.rows) highest = std::max(highest, height(row));
+    printed.columns.emplace_back();
+    for (size_t i = 0; i < table.rows.size(); ++i) {
+      const double length = std::ceil(longest_bar * std::max(height(table.rows[i]), 0.0) / highest);
+      printed.rows[i].emplace_back(std::string(size_t(length), '#'), Style::dim);
+    }
+  }
   return styled(table.title, Style::bold) + "\n" + printed.render("  ");
 }
 
@@ -65,13 +51,8 @@ Json table_json(const DataTable& table) {
   Json rows = Json::array();
   for (const std::vector<DataCell>& row : table.rows) {
     Json& cells = rows.emplace_back(Json::array());
-    for (const DataCell& cell : row) {
-      if (cell.number) {
-        cells.push_back(*cell.number);
-      } else {
-        cells.push_back(cell.text == "-" ? Json() : Json(cell.text));
-      }
-    }
+    for (const DataCell& cell : row)
+      cells.push_back(cell.number ? Json(*cell.number) : cell.text == "-" ? Json() : Json(cell.text));
   }
   return {{"title", table.title}, {"headings", table.headings}, {"rows", rows}};
 }

@@ -77,6 +77,16 @@ std::string markdown_list(const std::vector<std::string>& items) {
   return text;
 }
 
+std::vector<std::string> wrap_words(std::string_view text, const std::function<bool(const std::string&)>& fits) {
+  std::vector<std::string> lines;
+  for (const std::string& word : split(text, ' ')) {
+    if (word.empty()) continue;
+    if (lines.empty() || !fits(lines.back() + " " + word)) lines.emplace_back();
+    lines.back() += lines.back().empty() ? word : " " + word;
+  }
+  return lines;
+}
+
 std::string slug(std::string_view text) {
   std::string name;
   for (const char c : text.substr(0, 120)) {

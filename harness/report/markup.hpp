@@ -1,6 +1,7 @@
 // Text in HTML and Markdown. Whatever a user wrote stays text in both.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,8 @@ std::string escape_html(std::string_view text);
 std::string escape_markdown(std::string_view text);
 /// A bulleted list, after an empty line; or nothing.
 std::string markdown_list(const std::vector<std::string>& items);
+/// The words of `text`, with as many on each line as `fits` allows.
+std::vector<std::string> wrap_words(std::string_view text, const std::function<bool(const std::string&)>& fits);
 /// Letters, digits and dashes only.
 std::string slug(std::string_view text);
 /// In the page's style sheet.

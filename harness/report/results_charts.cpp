@@ -34,11 +34,9 @@ class Footnotes {
     return text;
   }
 
-  template <class Chart>
-  Picture finish(const std::string& kind, Chart& chart) const {
+  void add_to(std::vector<std::string>& footnotes) const {
     for (const Caveat caveat : used_)
-      chart.footnotes.push_back(mark(caveat) + (mark(caveat).empty() ? "" : " ") + explain(caveat));
-    return {kind + " " + chart.title, chart.svg()};
+      footnotes.push_back(mark(caveat) + (mark(caveat).empty() ? "" : " ") + explain(caveat));
   }
 
  private:
@@ -91,6 +89,109 @@ std::vector<double> deviations(const Timing& timing) {
   return percents;
 }
 
+RowChart ratio_chart(const Family& family, Footnotes& footnotes) {
+  RowChart chart{RowChart::Kind::intervals, title_of(family), "", {"ratio of times, with its 95% interval", true, 1}};
+  for (const auto& [over, under] : {std::pair{"vulkan", "cuda"}, {"cuda", "vendor"}, {"vulkan", "vendor"}}) {
+    RowChart::Group& group = chart.groups.emplace_back();
+    for (const CaseRun& one : family.sizes) {
+      const RatioResult* found = one.ratio(one.main_variant(), over, under);
+      const Result* below = one.row(under, one.main_variant());
+      if (found == nullptr || below == nullptr) continue;
+      const auto [value, low, high] = found->ratio;
+      group.label = fmt::format("{} / {}", proper_name(over), name_of(*below));
+      group.remark = fmt::format("below 1, {} is faster", proper_name(over));
+      group.rows.push_back({format_shape(one.subject.shape), look_of_route(below->route == "cuda" ? "" : over),
+                            std::isfinite(high) ? std::vector{value, low, high} : std::vector{value},
+                            ratio_cell(found, 3).text + footnotes.marks(one.caveats(found))});
+    }
+  }
+  return chart;
+}
+
+LineChart bandwidth_chart(const Family& family, Footnotes& footnotes) {
+  LineChart chart{title_of(family), "", {"elements", true}, {"GB/s"}};
+  const CaseRun* largest = family.largest_timed();
+  if (largest == nullptr || largest->elements() == family.sizes.front().elements()) return chart;
+  for (const std::string& route : device_routes) {
+    LineChart::Series series{"", look_of_route(route)};
+    for (const CaseRun& one : family.sizes) {
+      const Result* row = one.timed(route, one.main_variant());
+      series.points.push_back({one.elements(), row != nullptr ? std::optional(row->gbps()) : std::nullopt,
+                               footnotes.marks(one.caveats(row))});
+      if (row != nullptr) series.name = name_of(*row);
+    }
+    if (!series.name.empty()) chart.series.push_back(std::move(series));
+  }
+  if (largest->machine->copy_gbps > 0) chart.y = {"GB/s", false, largest->machine->copy_gbps, "copy ceiling"};
+  return chart;
+}
+
+RowChart ladder_chart(const CaseRun* one, Footnotes& footnotes) {
+  RowChart chart{RowChart::Kind::bars, one->label(), "", {"GB/s"}};
+  if (one->variants.size() < 2) return chart;
+  const auto add_rung = [&](const std::string& label, std::span<const std::string> routes) {
+    chart.groups.push_back({label});
+    for (const std::string& route : routes) {
+      const Result* row = one->timed(route, label);
+      if (row == nullptr) continue;
+      const std::string text = format_time(row->timing->median_us) + footnotes.marks(one->caveats_with_ratios(row));
+      chart.groups.back().rows.push_back(bar(*row, row->gbps(), text));
+    }
+  };
+  add_rung("the graphics pipeline", {{"fragment"}});
+  for (const std::string& variant : one->variants) add_rung(variant, twin_routes);
+  add_rung("NVIDIA's library", {{"vendor"}});
+  return chart;
+}
+
+RowChart breakdown_chart(const Family& family, Footnotes& footnotes) {
+  const auto one = std::find_if(family.sizes.rbegin(), family.sizes.rend(), [](const CaseRun& size) {
+    return std::ranges::any_of(size.rows, [](const Result* row) { return row->breakdown.has_value(); });
+  });
+  if (one == family.sizes.rend()) return {};
+  RowChart chart{RowChart::Kind::intervals, one->label(), "", {"µs, on a logarithmic scale", true}};
+  chart.groups = {{"start-up"}, {"compile"}, {"upload"}, {"launch to finish"}, {"on the device"}, {"download"}};
+  for (const std::string& route : twin_routes) {
+    const Result* row = one->timed(route, one->main_variant());
+    if (row == nullptr || !row->breakdown) continue;
+    const Breakdown& parts = *row->breakdown;
+    const std::array times{parts.startup_us, parts.compile_us,       parts.upload_us,
+                           parts.wall_us,    row->timing->median_us, parts.download_us};
+    for (size_t i = 0; i < times.size(); ++i)
+      chart.groups[i].rows.push_back(bar(*row, times[i], format_time(times[i])));
+    chart.groups[4].rows.back().text += footnotes.marks(one->caveats(row));  // The time on the device.
+  }
+  return chart;
+}
+
+RowChart spread_chart(const Family& family, Footnotes& footnotes) {
+  const CaseRun* one = family.largest_timed();
+  if (one == nullptr) return {};
+  RowChart chart{RowChart::Kind::samples, one->label(), "", {"% from the route's own median", false, 0}, {{}}};
+  for (const std::string& route : device_routes) {
+    const Result* row = one->timed(route, one->main_variant());
+    if (row == nullptr || row->timing->samples_us.empty()) continue;
+    const std::string text =
+        fmt::format("{} samples", row->timing->samples_us.size()) + footnotes.marks(one->caveats(row));
+    chart.groups[0].rows.push_back({name_of(*row), look_of_route(route), deviations(*row->timing), text});
+  }
+  return chart;
+}
+
+/// The charts that `draw` makes of `subjects`, but for those with nothing in them.
+std::vector<Picture> draw_each(const std::string& kind, const Platform& platform, const auto& subjects, auto draw) {
+  std::vector<Picture> pictures;
+  for (const auto& subject : subjects) {
+    Footnotes footnotes;
+    auto chart = draw(subject, footnotes);
+    if (chart.empty()) continue;
+    chart.subtitle = provenance(platform);
+    footnotes.add_to(chart.footnotes);
+    pictures.push_back({kind + " " + chart.title, chart.svg()});
+  }
+  return pictures;
+}
+
 }  // namespace
 
 std::vector<Picture> headline_charts(const Platform& platform) {
@@ -117,134 +218,16 @@ std::vector<Picture> headline_charts(const Platform& platform) {
                 : has_copy  ? "% of the speed of the library, or else of a copy"
                             : "% of the library's speed",
                 false, 100};
-  const Picture narrow = footnotes.finish("", chart);
-  return {{"headline", narrow.svg, chart.svg(true)}};
+  footnotes.add_to(chart.footnotes);
+  return {{"headline", chart.svg(), chart.svg(true)}};
 }
 
-std::vector<Picture> ratio_charts(const Platform& platform) {
-  std::vector<Picture> pictures;
-  for (const Family& family : platform.families) {
-    Footnotes footnotes;
-    RowChart chart{RowChart::Kind::intervals, title_of(family), provenance(platform), {"", true, 1}};
-    for (const auto& [over, under] : {std::pair{"vulkan", "cuda"}, {"cuda", "vendor"}, {"vulkan", "vendor"}}) {
-      RowChart::Group group;
-      for (const CaseRun& one : family.sizes) {
-        const RatioResult* found = one.ratio(one.main_variant(), over, under);
-        const Result* below = one.row(under, one.main_variant());
-        if (found == nullptr || below == nullptr) continue;
-        const Ratio* ratio = &found->ratio;
-        group.label = fmt::format("{} / {}", proper_name(over), name_of(*below));
-        group.remark = fmt::format("below 1, {} is faster", proper_name(over));
-        RowChart::Row row{format_shape(one.subject.shape),
-                          look_of_route(under == std::string_view("cuda") ? "" : over),
-                          {ratio->value},
-                          ratio_cell(found, 3).text + footnotes.marks(one.caveats(found))};
-        if (std::isfinite(ratio->high)) row.values.insert(row.values.end(), {ratio->low, ratio->high});
-        group.rows.push_back(std::move(row));
-      }
-      if (!group.rows.empty()) chart.groups.push_back(std::move(group));
-    }
-    chart.axis.label = "ratio of times, with its 95% interval";
-    if (!chart.groups.empty()) pictures.push_back(footnotes.finish("ratios", chart));
-  }
-  return pictures;
-}
-
-std::vector<Picture> bandwidth_charts(const Platform& platform) {
-  std::vector<Picture> pictures;
-  for (const Family& family : platform.families) {
-    const CaseRun* largest = family.largest_timed();
-    if (largest == nullptr || largest->elements() == family.sizes.front().elements()) continue;
-    Footnotes footnotes;
-    LineChart chart{title_of(family), provenance(platform), {"elements", true}, {"GB/s"}};
-    for (const std::string& route : device_routes) {
-      LineChart::Series series{"", look_of_route(route)};
-      for (const CaseRun& one : family.sizes) {
-        const Result* row = one.timed(route, one.main_variant());
-        series.points.push_back({one.elements(), row != nullptr ? std::optional(row->gbps()) : std::nullopt,
-                                 footnotes.marks(one.caveats(row))});
-        if (row != nullptr) series.name = name_of(*row);
-      }
-      if (!series.name.empty()) chart.series.push_back(std::move(series));
-    }
-    if (const double ceiling = largest->machine->copy_gbps; ceiling > 0)
-      chart.y = {"GB/s", false, ceiling, "copy ceiling"};
-    pictures.push_back(footnotes.finish("bandwidth", chart));
-  }
-  return pictures;
-}
-
-std::vector<Picture> ladder_charts(const Platform& platform) {
-  std::vector<Picture> pictures;
-  for (const CaseRun* one : platform.cases()) {
-    if (one->variants.size() < 2) continue;
-    Footnotes footnotes;
-    RowChart chart{RowChart::Kind::bars, one->label(), provenance(platform), {"GB/s"}};
-    const auto add_rung = [&](const std::string& label, std::span<const std::string> routes) {
-      RowChart::Group group{label};
-      for (const std::string& route : routes) {
-        if (const Result* row = one->timed(route, label))
-          group.rows.push_back(bar(
-              *row, row->gbps(), format_time(row->timing->median_us) + footnotes.marks(one->caveats_with_ratios(row))));
-      }
-      if (!group.rows.empty()) chart.groups.push_back(std::move(group));
-    };
-    add_rung("the graphics pipeline", {{"fragment"}});
-    for (const std::string& variant : one->variants) add_rung(variant, twin_routes);
-    add_rung("NVIDIA's library", {{"vendor"}});
-    if (!chart.groups.empty()) pictures.push_back(footnotes.finish("ladder", chart));
-  }
-  return pictures;
-}
-
-std::vector<Picture> breakdown_charts(const Platform& platform) {
-  std::vector<Picture> pictures;
-  for (const Family& family : platform.families) {
-    const auto dissected = std::find_if(family.sizes.rbegin(), family.sizes.rend(), [](const CaseRun& one) {
-      return std::ranges::any_of(one.rows, [](const Result* row) { return row->breakdown.has_value(); });
-    });
-    if (dissected == family.sizes.rend()) continue;
-    Footnotes footnotes;
-    RowChart chart{
-        RowChart::Kind::intervals, dissected->label(), provenance(platform), {"µs, on a logarithmic scale", true}};
-    for (const char* stage : {"start-up", "compile", "upload", "launch to finish", "on the device", "download"})
-      chart.groups.push_back({stage});
-    for (const std::string& route : twin_routes) {
-      const Result* row = dissected->timed(route, dissected->main_variant());
-      if (row == nullptr || !row->breakdown) continue;
-      const Breakdown& parts = *row->breakdown;
-      const std::array times{parts.startup_us, parts.compile_us,       parts.upload_us,
-                             parts.wall_us,    row->timing->median_us, parts.download_us};
-      for (size_t i = 0; i < times.size(); ++i)
-        chart.groups[i].rows.push_back(bar(*row, times.at(i), format_time(times.at(i))));
-      chart.groups[4].rows.back().text += footnotes.marks(dissected->caveats(row));  // The time on the device.
-    }
-    if (!chart.groups[0].rows.empty()) pictures.push_back(footnotes.finish("breakdown", chart));
-  }
-  return pictures;
-}
-
-std::vector<Picture> spread_charts(const Platform& platform) {
-  std::vector<Picture> pictures;
-  for (const Family& family : platform.families) {
-    const CaseRun* largest = family.largest_timed();
-    if (largest == nullptr) continue;
-    Footnotes footnotes;
-    RowChart chart{RowChart::Kind::samples,
-                   largest->label(),
-                   provenance(platform),
-                   {"% from the route's own median", false, 0},
-                   {{}}};
-    for (const std::string& route : device_routes) {
-      const Result* row = largest->timed(route, largest->main_variant());
-      if (row == nullptr || row->timing->samples_us.empty()) continue;
-      chart.groups[0].rows.push_back(
-          {name_of(*row), look_of_route(route), deviations(*row->timing),
-           fmt::format("{} samples", row->timing->samples_us.size()) + footnotes.marks(largest->caveats(row))});
-    }
-    if (!chart.groups[0].rows.empty()) pictures.push_back(footnotes.finish("spread", chart));
-  }
-  return pictures;
+std::vector<Picture> charts(ChartKind kind, const Platform& platform) {
+  if (kind == ChartKind::ratios) return draw_each("ratios", platform, platform.families, ratio_chart);
+  if (kind == ChartKind::bandwidth) return draw_each("bandwidth", platform, platform.families, bandwidth_chart);
+  if (kind == ChartKind::ladder) return draw_each("ladder", platform, platform.cases(), ladder_chart);
+  if (kind == ChartKind::breakdown) return draw_each("breakdown", platform, platform.families, breakdown_chart);
+  return draw_each("spread", platform, platform.families, spread_chart);
 }
 
 }  // namespace twinbench::report

@@ -119,42 +119,39 @@ void add_headline(Page& page, const Platform& platform) {
 struct Section {
   const char* title;
   const char* introduction;
-  std::vector<Picture> (*pictures)(const Platform&);
+  ChartKind charts;
   std::vector<Table (*)(const Cases&)> tables;  ///< Folded away.
 };
 
-const std::vector<Section>& sections() {
-  static const std::vector<Section> all{
-      {"Ratios",
-       "Each route's time over another's, from samples taken in turn. Where the interval comes within half a percent "
-       "of 1 there is no clear difference, marked ~.",
-       ratio_charts,
-       {ratios_table}},
-      {"Bandwidth",
-       "Each input counts once and each output once, so an algorithm of many passes stays far below the ceiling, which "
-       "is this device's own copy kernel.",
-       bandwidth_charts,
-       {}},
-      {"Ladders",
-       "Each rung takes on one bottleneck of the rung before it. On a recent GPU, not every step gains.",
-       ladder_charts,
-       {ladders_table}},
-      {"Time breakdown",
-       "What a whole program pays around the kernels. All but the time on the device are wall times.",
-       breakdown_charts,
-       {wall_times_table, passes_table}},
-      {"Spread of samples",
-       "Each dot is one sample at the largest size. Of many samples, an even selection is drawn, with the fastest and "
-       "the slowest.",
-       spread_charts,
-       {}},
-  };
-  return all;
-}
+const std::vector<Section> sections{
+    {"Ratios",
+     "Each route's time over another's, from samples taken in turn. Where the interval comes within half a percent "
+     "of 1 there is no clear difference, marked ~.",
+     ChartKind::ratios,
+     {ratios_table}},
+    {"Bandwidth",
+     "Each input counts once and each output once, so an algorithm of many passes stays far below the ceiling, which "
+     "is this device's own copy kernel.",
+     ChartKind::bandwidth,
+     {}},
+    {"Ladders",
+     "Each rung takes on one bottleneck of the rung before it. On a recent GPU, not every step gains.",
+     ChartKind::ladder,
+     {ladders_table}},
+    {"Time breakdown",
+     "What a whole program pays around the kernels. All but the time on the device are wall times.",
+     ChartKind::breakdown,
+     {wall_times_table, passes_table}},
+    {"Spread of samples",
+     "Each dot is one sample at the largest size. Of many samples, an even selection is drawn, with the fastest and "
+     "the slowest.",
+     ChartKind::spread,
+     {}},
+};
 
 void add_evidence(Page& page, const Platform& platform, int level) {
-  for (const Section& section : sections()) {
-    const std::vector<Picture> pictures = section.pictures(platform);
+  for (const Section& section : sections) {
+    const std::vector<Picture> pictures = charts(section.charts, platform);
     if (pictures.empty() &&
         std::ranges::all_of(section.tables, [&](auto table) { return table(platform.cases()).rows.empty(); }))
       continue;
@@ -279,8 +276,8 @@ std::vector<Picture> results_pictures(std::span<const Results> runs) {
   std::set<std::string> taken;
   const std::vector<Platform> platforms = group_by_platform(runs);
   for (const Platform& platform : platforms) {
-    const auto add = [&](const std::vector<Picture>& charts) {
-      for (const Picture& picture : charts) {
+    const auto add = [&](const std::vector<Picture>& drawn) {
+      for (const Picture& picture : drawn) {
         const std::string stem = slug(platforms.size() == 1 ? picture.name : platform.gpu + " " + picture.name);
         std::string name = stem;
         for (int copy = 2; !taken.insert(name).second; ++copy) name = fmt::format("{}-{}", stem, copy);
@@ -288,7 +285,7 @@ std::vector<Picture> results_pictures(std::span<const Results> runs) {
       }
     };
     add(headline_charts(platform));
-    for (const Section& section : sections()) add(section.pictures(platform));
+    for (const Section& section : sections) add(charts(section.charts, platform));
   }
   return pictures;
 }

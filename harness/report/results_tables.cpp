@@ -24,6 +24,16 @@ Style style_of(const Ratio& ratio) {
   return std::array{Style::good, Style::warning, Style::plain}.at(size_t(ratio.verdict()));
 }
 
+/// Why it did not pass, or its caveats, its conversions' times, its library call and its notes.
+Cell remarks_cell(const CaseRun& one, const Result& row) {
+  std::vector<std::string> parts = own_names(one.caveats(&row));
+  if (!row.reason.empty()) parts.push_back(row.reason);
+  if (row.pack_us > 0) parts.push_back(conversions_of(row));
+  if (!row.baseline.empty()) parts.push_back(row.baseline);
+  std::ranges::remove_copy(row.notes, std::back_inserter(parts), fragment_warning);  // Its caveat says that.
+  return {join(parts, "; "), row.status == Status::pass ? Style::dim : status_cell(row.status).style};
+}
+
 template <class Visit>
 void for_each_row(const Cases& cases, Visit visit) {
   for (const CaseRun* one : cases) {
@@ -73,13 +83,9 @@ Cell caveats_cell(const CaseRun& one, const std::string& variant) {
   return {join(own_names(caveats), ", ") + conversions, Style::dim};
 }
 
-Cell remarks_cell(const CaseRun& one, const Result& row) {
-  std::vector<std::string> parts = own_names(one.caveats(&row));
-  if (!row.reason.empty()) parts.push_back(row.reason);
-  if (row.pack_us > 0) parts.push_back(conversions_of(row));
-  if (!row.baseline.empty()) parts.push_back(row.baseline);
-  std::ranges::remove_copy(row.notes, std::back_inserter(parts), fragment_warning);  // Its caveat says that.
-  return {join(parts, "; "), row.status == Status::pass ? Style::dim : status_cell(row.status).style};
+std::string over_copy(const Result* row) {
+  if (row == nullptr || !row->timing || row->copy_us == 0) return "";
+  return format_number(row->timing->median_us / row->copy_us, 3);
 }
 
 Winner winner_of(const CaseRun& one, const RatioResult& vulkan_over_cuda) {
@@ -88,11 +94,7 @@ Winner winner_of(const CaseRun& one, const RatioResult& vulkan_over_cuda) {
 }
 
 Table winners_table(const Platform& platform) {
-  Table table({{"case"},
-               {"CUDA is faster at"},
-               {"Vulkan is faster at"},
-               {"launch cost decides at"},
-               {"no clear difference at"}},
+  Table table(columns_of("case|CUDA is faster at|Vulkan is faster at|launch cost decides at|no clear difference at"),
               "which is faster");
   for (const Family& family : platform.families) {
     std::map<Winner, std::vector<std::string>> sizes;
@@ -231,13 +233,20 @@ Table passes_table(const Cases& cases) {
 }
 
 Table rows_table(const Cases& cases) {
-  Table table(columns_of("case|route|variant|status|>time|>GB/s|>passes|>scratch|against cuda|notes"), "every row");
+  Table table(columns_of("case|route|variant|>time|>±|>GB/s|>of copy|>× copy|>passes|>scratch|against cuda|"),
+              "every row");
   for_each_row(cases, [&](const CaseRun& one, const Result& row) {
     const TwinResult* twin = row.route == "vulkan" ? one.twin(row.variant) : nullptr;
-    table.add({one.label(), row.route, variant_of(row), status_cell(row.status), row.timing ? time_cell(&row) : "",
-               row.gbps() > 0 ? format_number(row.gbps()) : "",
-               row.passes != 0 && row.library.empty() ? std::to_string(row.passes) : "",
-               row.scratch_bytes != 0 ? format_bytes(row.scratch_bytes) : "", twin != nullptr ? twin->summary() : "",
+    const bool on_device = row.timing && row.route != "cpu";
+    const double spread = on_device ? uncertainty(*row.timing) : NAN;
+    const double ceiling = one.machine->copy_gbps;
+    const bool planned = row.passes != 0 && row.status == Status::pass;
+    table.add({one.label(), row.route, variant_of(row), time_cell(&row),
+               std::isfinite(spread) ? fmt::format("{:.1f}%", 100 * spread) : "",
+               row.timing ? format_number(row.gbps(), 3) : "",
+               on_device && ceiling > 0 ? fmt::format("{:.0f}%", 100 * row.gbps() / ceiling) : "", over_copy(&row),
+               planned && row.library.empty() ? std::to_string(row.passes) : "",
+               planned ? format_bytes(row.scratch_bytes) : "", twin != nullptr ? twin->summary() : "",
                remarks_cell(one, row)});
   });
   return table;

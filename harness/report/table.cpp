@@ -55,6 +55,7 @@ void Table::add(std::vector<Cell> row) {
 
 Table& Table::drop(std::string_view heading, std::optional<std::string_view> usual) {
   const auto i = size_t(std::ranges::find(columns, heading, &Column::heading) - columns.begin());
+  if (i == columns.size()) return *this;
   if (usual && !std::ranges::all_of(rows, [&](const auto& row) { return row.at(i).text == *usual; })) return *this;
   for (std::vector<Cell>& row : rows) row.at(i) = {};
   return *this;

@@ -17,16 +17,13 @@ Cell time_cell(const Result* row);
 Cell ratio_cell(const RatioResult* ratio, int decimals = 2);
 /// Those of one variant's rows and ratios; for the main variant, of the other routes' too.
 Cell caveats_cell(const CaseRun& one, const std::string& variant);
-/// Why it did not pass, or its caveats, its conversions' times, its library call and its notes.
-Cell remarks_cell(const CaseRun& one, const Result& row);
+/// Its time over that of copying as many bytes, if both are known.
+std::string over_copy(const Result* row);
 
 /// Each algorithm at its largest size, against the vendor's library or else a copy.
 std::vector<Picture> headline_charts(const Platform& platform);
-std::vector<Picture> ratio_charts(const Platform& platform);
-std::vector<Picture> bandwidth_charts(const Platform& platform);
-std::vector<Picture> ladder_charts(const Platform& platform);
-std::vector<Picture> breakdown_charts(const Platform& platform);
-std::vector<Picture> spread_charts(const Platform& platform);
+enum class ChartKind { ratios, bandwidth, ladder, breakdown, spread };
+std::vector<Picture> charts(ChartKind kind, const Platform& platform);
 
 /// What Vulkan's time over CUDA's shows.
 enum class Winner { cuda, vulkan, launch_cost, neither };
