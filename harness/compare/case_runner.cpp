@@ -57,17 +57,28 @@ class CaseSteps {
     context_.progress.status(fmt::format("{}: {}", case_.subject.label(), step));
   }
 
-  [[nodiscard]] Plan plan_of(const MeasuredPlan& one, const Task& task) const {
+  [[nodiscard]] Plan plan_of(const MeasuredPlan& one, const Task& task, Tuning settings) const {
     const Capabilities& device = one.device->capabilities();
     const Variant& variant = *contender_of(one).variant;
     return plan_within(context_.room, *case_.algorithm, variant, task, device,
-                       context_.saved.settings(device, *case_.algorithm, variant, task, context_.request.settings));
+                       context_.saved.settings(device, *case_.algorithm, variant, task, std::move(settings)));
+  }
+
+  /// A library's other ways to do the job, unless the user has chosen one.
+  void add_rivals(MeasuredPlan& one, const Task& task) const {
+    Tuning settings = context_.request.settings;
+    const auto call = std::ranges::find(one.plan.settings, call_setting, &Setting::name);
+    if (call == one.plan.settings.end() || settings.contains(call_setting)) return;
+    for (const uint32_t other : call->candidates) {
+      settings[call_setting] = other;
+      if (other != call->value) error_of([&] { one.rivals.push_back(plan_of(one, task, settings)); }, Failure::unsupported);
+    }
   }
 
   void refuse_what_cannot_fit() {
     // Bad usage is let through, since the data may yet supply what the task lacks. If not, planning fails again.
     for_each_active(plans_,
-                    [&](MeasuredPlan& one) { error_of([&] { (void)plan_of(one, case_.task); }, Failure::usage); });
+                    [&](MeasuredPlan& one) { error_of([&] { (void)plan_of(one, case_.task, context_.request.settings); }, Failure::usage); });
   }
 
   void make_trial() {
@@ -85,7 +96,8 @@ class CaseSteps {
 
   void plan() {
     for_each_active(plans_, [&](MeasuredPlan& one) {
-      one.plan = plan_of(one, trial_->task());
+      one.plan = plan_of(one, trial_->task(), context_.request.settings);
+      add_rivals(one, trial_->task());
       record_plan(one.plan, one.row);
     });
     // A plan errs only on bad usage, such as a setting's value. Then the routes that ignore it are not run either.

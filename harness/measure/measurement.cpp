@@ -84,6 +84,7 @@ class Measurement {
     for (const MeasuredPlan* one : active_plans(plans_)) {
       uint64_t& most = scratch_bytes_[one->device];
       most = std::max(most, round_up(one->plan.scratch_bytes, scratch_alignment));
+      for (const Plan& rival : one->rivals) most = std::max(most, round_up(rival.scratch_bytes, scratch_alignment));
     }
     for_each_workspace([&](Workspace& workspace) {
       fill(workspace);
@@ -95,11 +96,32 @@ class Measurement {
       }
     });
     for_each_active(plans_, [&](MeasuredPlan& one) {
+      keep_fastest(one);
       const Plan timed = one.plan.only(Stage::work);
       one.row.passes = timed.steps.size();
       const BoundPlan& bound = bound_.try_emplace(&one, workspaces_.on(*one.device), one.plan).first->second;
       if (options_.control) controls_[&one] = one.device->prepare(timed, bound.memory);
     });
+  }
+
+  void keep_fastest(MeasuredPlan& one) const {
+    if (one.rivals.empty()) return;
+    const auto time_of = [&](const Plan& plan) {
+      const BoundPlan bound(workspaces_.on(*one.device), plan);
+      return timer_.time({{{one.device, bound.work.get()}}}).at(0).median_us;
+    };
+    double fastest = time_of(one.plan);
+    for (Plan& rival : std::exchange(one.rivals, {})) {
+      try {
+        if (const double time = time_of(rival); time < fastest) {
+          fastest = time;
+          one.plan = std::move(rival);
+        }
+      } catch (const Error& error) {
+        if (error.failure() != Failure::unsupported) throw;
+      }
+    }
+    record_plan(one.plan, one.row);
   }
 
   /// Whether the plan is still active.

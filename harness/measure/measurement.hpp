@@ -17,6 +17,7 @@ struct MeasuredPlan {
   std::optional<Failure> failure;  ///< The kind of error that stopped it, if one did.
   OutputCheck verdict;             ///< Of its last check.
   std::optional<Timing> control;   ///< Of a second recording of the same plan.
+  std::vector<Plan> rivals;        ///< Other ways to do the job. Each is timed first, and the fastest becomes `plan`.
 
   [[nodiscard]] bool active() const { return row.status == Status::pass; }
   /// Gives the row a status other than `pass`, and takes its times away.

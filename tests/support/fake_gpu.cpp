@@ -131,8 +131,9 @@ Backend fake_backend(FakeGpu& gpu, Api api, const Survey& survey) {
 const Variant* fake_vendor(std::string_view algorithm) {
   static const Variant add{
       "library", "A library's add", {Type::u32, Type::f32}, [](PlanBuilder& plan, const Task&, Views views) {
-        plan.name_baseline("fake::add", "Fake 1.0");
-        plan.native({"vendor/add", {views[0], views[1], views[2], plan.scratch(1000)}});
+        const std::string call = plan.setting(call_setting, 0, {0, 1}) == 0 ? "add" : "add_pairs";
+        plan.name_baseline("fake::" + call, "Fake 1.0");
+        plan.native({"vendor/" + call, {views[0], views[1], views[2], plan.scratch(1000)}});
       }};
   return algorithm == "add" ? &add : nullptr;
 }
