@@ -101,13 +101,14 @@ TEST_CASE_FIXTURE(Sweeping, "a sweep that is cut short keeps its finished rows, 
   CHECK(whole.results[0].timing.value().median_us == cut.results[0].timing.value().median_us);
 }
 
-TEST_CASE_FIXTURE(Sweeping, "a file that cannot be written whole leaves the old one, and nothing else") {
+TEST_CASE_FIXTURE(Sweeping, "a file that cannot be written whole leaves the old one, and nothing half written") {
   write_whole_file(json, "earlier");
   start("ulimit -f 4;", "");
   CHECK(finish() == exit_usage);
   CHECK(mentions(errors(), "cannot write " + json));
   CHECK(read_whole_file(json) == "earlier");
-  CHECK(folder.entries() == 2);
+  CHECK(!read_results(json + ".partial").complete);  // the first rows were few enough to fit
+  CHECK(folder.entries() == 3);
 }
 
 TEST_CASE_FIXTURE(Sweeping, "a full disk is reported") {
