@@ -36,7 +36,7 @@ bool adds_up(const TextTable& table, const Array& values, uint64_t row, bool mar
     const std::span<const T> others = row == 0 ? values.as<T>().subspan(width) : values.as<T>().first(row * width);
     for (uint64_t i = 0, column = 0; i < others.size(); ++i, column = column + 1 == width ? 0 : column + 1) {
       sums[column] += double(others[i]);
-      terms[column] += others[i] != 0 ? 1 : 0;
+      if (terms[column] < 3 && others[i] != 0) ++terms[column];
     }
   });
   uint64_t matches = 0;

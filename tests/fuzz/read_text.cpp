@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "harness/base/numbers.hpp"
+#include "harness/compile/cuda_host_code.hpp"
 #include "harness/compile/cuda_source.hpp"
 #include "harness/port/expression.hpp"
 #include "twinbench/error.hpp"
@@ -31,9 +32,8 @@ void read_formula(const std::string& text) {
 void read_cuda(const std::string& text) {
   static const int file = memfd_create("kernel.cu", 0);
   if (ftruncate(file, 0) != 0 || pwrite(file, text.data(), text.size(), 0) != ssize_t(text.size())) std::abort();
-  compile::CudaSource source("/proc/self/fd/" + std::to_string(file), {});
-  for (size_t line = 1; line <= 4; ++line) source.remove_host_code(source.files().begin()->first, line);
-  (void)source.kernels();
+  const compile::CudaSource source({.file = "/proc/self/fd/" + std::to_string(file)});
+  (void)compile::without_host_code(compile::CudaOutline(text));
 }
 
 }  // namespace
