@@ -8,6 +8,8 @@
 namespace twinbench::sim {
 namespace {
 
+constexpr const char* absent_lane = "a shuffle from a lane that takes no part in it";
+
 // Memory keeps its origins from one launch to the next, so causes are kept for good, once each.
 const Cause* lasting_cause(const Cause& cause) {
   struct Before {
@@ -43,6 +45,16 @@ Shadow* shadow_row(Subgroup& subgroup, uint32_t slot) {
     subgroup.shadow_row[slot] = static_cast<uint32_t>(subgroup.shadows.size() / subgroup.width);
   }
   return subgroup.shadows.data() + size_t{subgroup.shadow_row[slot] - 1} * subgroup.width;
+}
+
+const char* remedy_for(const Cause& cause) {
+  if (cause.what == absent_lane)
+    return "Let the lanes without data take part too, with a neutral value, or ignore what comes from them.";
+  if (cause.kind == FindingKind::undefined)
+    return "Keep the operands within the defined range, or treat that case apart.";
+  return cause.shared ? "Shared memory starts with arbitrary contents: write every element that is read, with a "
+                        "barrier after that."
+                      : "Give it a value first.";
 }
 
 std::string describe_origin(const Origin& origin) {
@@ -160,10 +172,8 @@ void mark_undefined_if(Subgroup& subgroup, uint32_t step, LaneMask lanes) {
 
 Origin absent_lane_origin(Subgroup& subgroup, uint32_t step, uint32_t source_lane) {
   const auto describe = [] {
-    return Cause{.kind = FindingKind::undefined,
-                 .what = "a shuffle from a lane that takes no part in it",
-                 .quoted_operands = 1,
-                 .operand_type = Scalar::s32};
+    return Cause{
+        .kind = FindingKind::undefined, .what = absent_lane, .quoted_operands = 1, .operand_type = Scalar::s32};
   };
   return {cause_at(subgroup, step, &subgroup.group->state, describe), source_lane};
 }
@@ -213,15 +223,10 @@ void report_use(Subgroup& subgroup, uint32_t step, uint32_t slot, LaneMask lanes
 
 Finding undefined_value_finding(const Origin& origin, const std::string& decided, const SourceLine& decided_at) {
   const Cause& cause = *origin.cause;
-  const char* remedy =
-      cause.kind == FindingKind::undefined ? "Keep the operands within the defined range, or treat that case apart."
-      : cause.shared
-          ? "Shared memory starts with arbitrary contents: write every element that is read, with a barrier after that."
-          : "Give it a value first.";
   return {.kind = cause.kind,
           .where = cause.where,
           .other = decided_at,
-          .message = describe_origin(origin) + " That value decides " + decided + ". " + remedy};
+          .message = describe_origin(origin) + " That value decides " + decided + ". " + remedy_for(cause)};
 }
 
 }  // namespace twinbench::sim

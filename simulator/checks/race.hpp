@@ -41,7 +41,7 @@ class RaceRules {
 
   enum class Distance : uint8_t { subgroup, workgroup, device };
   /// At least one of the two steps writes.
-  [[nodiscard]] bool allows(uint32_t step, uint32_t other_step, Distance distance) const;
+  [[nodiscard]] bool allows(uint32_t earlier, uint32_t later, Distance distance) const;
   /// Whether the program has a fence, and a write that could pass on what it orders.
   [[nodiscard]] bool sends_messages() const { return sends_messages_; }
 

@@ -51,10 +51,14 @@ bool RaceRules::is_peek(uint32_t load, uint32_t atomic) const {
          barriers_before_[load] == barriers_before_[atomic];
 }
 
-bool RaceRules::allows(uint32_t step, uint32_t other_step, Distance distance) const {
-  if (is_peek(step, other_step) || is_peek(other_step, step)) return true;
-  const Instruction& a = *steps_.list[step].instruction;
-  const Instruction& b = *steps_.list[other_step].instruction;
+bool RaceRules::allows(uint32_t earlier, uint32_t later, Distance distance) const {
+  if (is_peek(earlier, later) || is_peek(later, earlier)) return true;
+  const Instruction& a = *steps_.list[earlier].instruction;
+  const Instruction& b = *steps_.list[later].instruction;
+  // The workgroup that draws the last ticket resets the counter. Were it not the last, a later ticket would race with
+  // it.
+  const bool draws_ticket = a.op == Op::atomic && steps_.list[earlier].result_used;
+  if (draws_ticket && b.op == Op::store && earlier < later && distance == Distance::device) return true;
   if (!is_strong(a) || !is_strong(b)) return false;
   if (static_cast<int>(std::min(a.scope, b.scope)) < static_cast<int>(distance)) return false;
   if (is_truly_atomic(a) && is_truly_atomic(b)) return true;

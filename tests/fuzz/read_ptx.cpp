@@ -1,8 +1,34 @@
 // A libFuzzer target for the PTX front end and for what the machine does with its programs; tests/fuzz/run builds and
 // runs it.
+#include <algorithm>
+#include <cctype>
+#include <random>
+
 #include "simulator/launch.hpp"
 #include "simulator/ptx/ptx.hpp"
 #include "twinbench/error.hpp"
+
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
+
+// Changed bytes seldom get past the parser. So this mostly puts one of the text's words in the place of another.
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
+  std::minstd_rand random(seed);
+  if (size == 0 || random() % 4 == 0) return LLVMFuzzerMutate(data, size, max_size);
+  std::string text(data, data + size);
+  const auto some_word = [&] {
+    const auto in_word = [&](size_t i) { return i < size && (std::isalnum(data[i]) != 0 || data[i] == '%'); };
+    size_t start = random() % size;
+    while (start < size && !in_word(start)) ++start;
+    size_t end = start;
+    while (in_word(start - 1)) --start;
+    while (in_word(end)) ++end;
+    return std::pair(start, end - start);
+  };
+  const auto [start, length] = some_word();
+  const auto [other_start, other_length] = some_word();
+  text.replace(start, length, text.substr(other_start, other_length));
+  return std::copy_n(text.begin(), std::min(text.size(), max_size), data) - data;
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace twinbench;

@@ -93,6 +93,8 @@ TEST_CASE("simulator: races between workgroups, and the idioms that order them")
        "__shared__ bool last; y[i] = i; __threadfence_block(); __syncthreads(); if (t == 0) last = atomicAdd(z, 1) == "
        "2; __syncthreads();\n if (last) x[t] = y[t];",
        3},
+      {"", "if (t == 0 && atomicAdd(z, 1) == 2) z[0] = 0;", 3},
+      {"race 1 2", "if (t == 0) y[i] = atomicAdd(z, 1);\n if (i == 64) z[0] = 0;", 3},
       // Each waits for the one after it, which has not started.
       {"",
        "volatile int* flags = z; const int b = blockIdx.x; if (t == 0) { if (b < 9) while (flags[b + 1] == 0) {} "
