@@ -10,7 +10,6 @@
 
 #include "harness/base/whole_file.hpp"
 #include "harness/cli/flags.hpp"
-#include "harness/port/draft.hpp"
 #include "harness/report/comparison_text.hpp"
 #include "harness/report/terminal.hpp"
 #include "harness/report/verdict_text.hpp"
@@ -21,23 +20,28 @@ namespace {
 constexpr std::array draft_flags{"--kernel", "--define", "--include", "--output"};
 
 int draft_pair_file(const Arguments& arguments) {
-  compile::KernelSource settings{.place = "--kernel", .kernel = arguments.text("--kernel").value_or("")};
+  port::DraftRequest request{arguments.positionals, arguments.text("--kernel").value_or("")};
+  std::map<std::string, std::string> defines;
   for (const auto& [flag, values] : arguments.flags) {
     if (flag != "--init" && std::ranges::count(draft_flags, flag) == 0)
       port::refuse(flag, "it does not go with --init");
     for (const std::string& value : values) {
       const size_t equals = value.find('=');
-      if (flag == "--include") settings.include_folders.emplace_back(value);
+      if (flag == "--include") request.include_folders.push_back(value);
       if (flag != "--define") continue;
-      if (!port::is_identifier(value.substr(0, equals))) port::refuse(flag, "it takes NAME=TEXT, not '" + value + "'");
-      settings.defines[value.substr(0, equals)] = equals == std::string::npos ? "1" : value.substr(equals + 1);
+      const std::string macro = value.substr(0, equals);
+      if (!port::is_identifier(macro.substr(0, macro.ends_with(')') ? macro.find('(') : equals))) {
+        port::refuse(flag, "it takes NAME=TEXT or NAME(PARAMETERS)=TEXT, not '" + value + "'");
+      }
+      defines[macro] = equals == std::string::npos ? "1" : value.substr(equals + 1);
     }
   }
   const std::string output = arguments.text("--output").value_or("");
   if (std::filesystem::is_regular_file(output)) port::refuse(output, "it exists, and a draft will not replace it");
   if (!output.empty()) require_writable(output);
-  const std::string text =
-      port::draft_pair(arguments.positionals, settings, std::filesystem::path(output).parent_path());
+  request.defines.assign(defines.begin(), defines.end());
+  request.folder = std::filesystem::path(output).parent_path().string();
+  const std::string text = port::run_draft(request, {std::filesystem::read_symlink("/proc/self/exe")});
   if (output.empty()) {
     print(text);
   } else {

@@ -169,8 +169,8 @@ CudaDebugInfo::Plain CudaDebugInfo::type_of(const Entry& entry) const {
   }
 }
 
-void CudaDebugInfo::flatten(const Plain& type, const std::string& name, uint64_t offset,
-                            std::vector<CudaField>& fields) const {
+void CudaDebugInfo::flatten(const Plain& type, const std::string& name, uint64_t offset, std::vector<CudaField>& fields,
+                            bool follow_pointers) const {
   if (type.entry == nullptr) return;
   const Entry& entry = *type.entry;
   const auto bytes = uint32_t(entry.number(dwarf::byte_size));
@@ -179,6 +179,13 @@ void CudaDebugInfo::flatten(const Plain& type, const std::string& name, uint64_t
     if (!fields.empty() && offset < fields.back().offset + fields.back().count * size_of(fields.back().type)) return;
     fields.push_back({name, number, uint32_t(offset), uint32_t(type.count * parts), type.kind});
   };
+  if (type.kind == CudaField::pointer) {
+    const Plain target = type_of(entry);
+    fields.push_back({name, Type::u64, uint32_t(offset), uint32_t(type.count), type.kind, {}, target.constant});
+    std::vector<CudaField> inner;
+    if (follow_pointers) fields.back().target = element_of(target, inner, false);
+    return;
+  }
   if (type.kind != CudaField::number) return add(Type::u64);
   if (entry.name == "__half" || entry.name == "__nv_bfloat16")
     return add(entry.name == "__half" ? Type::f16 : Type::bf16);
@@ -194,15 +201,15 @@ void CudaDebugInfo::flatten(const Plain& type, const std::string& name, uint64_t
       const bool unnamed = child->name.empty() || child->name.starts_with("__b_");  // the latter is a base class
       const size_t before = fields.size();
       flatten(type_of(*child), unnamed ? whole : (whole.empty() ? "" : whole + ".") + child->name,
-              offset + i * bytes + child->number(dwarf::member_offset), fields);
+              offset + i * bytes + child->number(dwarf::member_offset), fields, follow_pointers);
       if (entry.tag == dwarf::union_type && fields.size() != before) break;
     }
   }
 }
 
-Element CudaDebugInfo::element_of(const Plain& type, std::vector<CudaField>& fields) const {
+Element CudaDebugInfo::element_of(const Plain& type, std::vector<CudaField>& fields, bool follow_pointers) const {
   if (type.entry == nullptr) return {};
-  flatten(type, "", 0, fields);
+  flatten(type, "", 0, fields, follow_pointers);
   if (fields.size() > most_fields) fields.clear();
   const Entry& entry = *type.entry;
   const auto bytes = uint32_t(type.count * (type.kind == CudaField::pointer ? 8 : entry.number(dwarf::byte_size)));

@@ -34,8 +34,10 @@ class CudaDebugInfo {
   };
 
   [[nodiscard]] Plain type_of(const Entry& entry) const;
-  void flatten(const Plain& type, const std::string& name, uint64_t offset, std::vector<CudaField>& fields) const;
-  [[nodiscard]] Element element_of(const Plain& type, std::vector<CudaField>& fields) const;
+  void flatten(const Plain& type, const std::string& name, uint64_t offset, std::vector<CudaField>& fields,
+               bool follow_pointers) const;
+  [[nodiscard]] Element element_of(const Plain& type, std::vector<CudaField>& fields,
+                                   bool follow_pointers = true) const;
 
   std::string path_;
   std::map<uint64_t, Entry> entries_;  ///< By offset.

@@ -17,6 +17,8 @@ struct CudaField {
   uint32_t offset = 0;
   uint32_t count = 1;
   Kind kind = number;
+  Element target;  ///< What a pointer points to.
+  bool read_only = false;
 };
 
 struct CudaParameter {

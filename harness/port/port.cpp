@@ -2,6 +2,7 @@
 #include "harness/port/port.hpp"
 
 #include "harness/base/file_guard.hpp"
+#include "harness/port/draft.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench::port {
@@ -24,6 +25,8 @@ class Message {
   void transfer(Request& r) {
     (*this)(r.machine, r.timing, r.sizes, r.math, r.seed, r.sweep, r.time, r.breakdown, r.dump_folder, r.result_files);
   }
+  void transfer(DraftRequest& r) { (*this)(r.files, r.kernel, r.defines, r.include_folders, r.folder); }
+  void transfer(std::pair<std::string, std::string>& define) { (*this)(define.first, define.second); }
   void transfer(MachineRequest& r) { (*this)(r.routes, r.device, r.imposed, r.validate); }
   void transfer(SizeReport& r) {
     (*this)(r.stage, r.heading, r.sweep, r.judgement, r.after_timing, r.refusal, r.validation_messages, r.results);
@@ -79,7 +82,31 @@ void append_rows(Results& all, const Results& more) {
   all.twins.insert(all.twins.end(), more.twins.begin(), more.twins.end());
 }
 
+/// The first byte of a worker's request.
+constexpr char draft_job = 'd';
+constexpr char pair_job = 'p';
+
+void serve_draft(const std::string& message, const OnReply& reply) {
+  DraftRequest request;
+  Message{message}(request);
+  const compile::KernelSource settings{
+      .place = "--kernel",
+      .kernel = request.kernel,
+      .defines = {request.defines.begin(), request.defines.end()},
+      .include_folders = {request.include_folders.begin(), request.include_folders.end()}};
+  std::string text;
+  Watchdog().watch("compiling " + join(request.files, " and "), Watchdog::setup_seconds,
+                   [&] { text = draft_pair(request.files, settings, request.folder); });
+  reply(text);
+}
+
 }  // namespace
+
+std::string run_draft(DraftRequest request, const WorkerOptions& worker) {
+  std::string text;
+  run_worker(worker, draft_job + Message()(request).bytes(), [&](const std::string& reply) { text = reply; }, {});
+  return text;
+}
 
 PairReport run_pair(const Pair& pair, Request request, const WorkerOptions& worker, const Progress& progress,
                     const OnStage& on_stage) {
@@ -99,7 +126,7 @@ PairReport run_pair(const Pair& pair, Request request, const WorkerOptions& work
     // The pair travels as its text, since its file may have been a pipe.
     std::string path = pair.path;
     std::string text = pair.text;
-    run_worker(worker, Message()(path, text, request).bytes(), on_reply, progress);
+    run_worker(worker, pair_job + Message()(path, text, request).bytes(), on_reply, progress);
     report.results.complete = true;
   } catch (const Error& error) {
     for (Result& row : unfinished.results) row.reason = error.what();
@@ -112,10 +139,11 @@ PairReport run_pair(const Pair& pair, Request request, const WorkerOptions& work
 }
 
 void serve_pair(const std::string& message, const OnReply& reply, const Progress& progress) {
+  if (message.starts_with(draft_job)) return serve_draft(message.substr(1), reply);
   std::string path;
   std::string text;
   Request request;
-  Message{message}(path, text, request);
+  Message{message.substr(1)}(path, text, request);
   const FileGuard guard;
   note_input(path);
   for (const std::string& file : request.result_files) note_output(file);

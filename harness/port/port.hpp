@@ -33,7 +33,19 @@ using OnStage = std::function<void(const SizeReport&)>;
 PairReport run_pair(const Pair& pair, Request request, const WorkerOptions& worker, const Progress& progress = {},
                     const OnStage& on_stage = {});
 
-/// The worker's part of `run_pair`, for `serve_if_worker`.
+/// The arguments of `draft_pair`.
+struct DraftRequest {
+  Names files;
+  std::string kernel;
+  std::vector<std::pair<std::string, std::string>> defines;
+  Names include_folders;
+  std::string folder;
+};
+
+/// `draft_pair` in a worker process, so that a compiler that crashes is an error like any other.
+std::string run_draft(DraftRequest request, const WorkerOptions& worker);
+
+/// The worker's part of `run_pair` and `run_draft`, for `serve_if_worker`.
 void serve_pair(const std::string& message, const OnReply& reply, const Progress& progress);
 
 /// The work itself, in this process. It throws what stops it, and nothing survives a kernel that hangs or crashes.
