@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "harness/base/errors.hpp"
 #include "harness/compile/cuda_compilers.hpp"
 #include "harness/compile/cuda_debug_info.hpp"
 #include "harness/compile/cuda_ptx.hpp"
 #include "harness/machine/backends.hpp"
-#include "twinbench/error.hpp"
 
 namespace twinbench::compile {
 namespace {
@@ -68,16 +68,6 @@ std::string instantiation(const KernelSource& source) {
   return fmt::format("#line {} {}\n__device__ auto {} = &{};\n", has_line ? source.place.substr(colon + 1) : "1",
                      in_c_quotes(has_line ? source.place.substr(0, colon) : "--kernel"), instance_variable,
                      source.kernel);
-}
-
-/// Runs `compile`, and returns its error in place of throwing it.
-std::optional<Error> error_of(const std::function<void()>& compile) {
-  try {
-    compile();
-    return {};
-  } catch (const Error& error) {
-    return error;
-  }
 }
 
 /// NVRTC takes what it can, since it is several times quicker. nvcc has the last word wherever it is installed.

@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "harness/base/lists.hpp"
+
 namespace twinbench::port {
 namespace {
 
@@ -94,11 +96,7 @@ DraftArguments::DraftArguments(const CudaKernel* kernel, const compile::Shader* 
   }
 }
 
-Names DraftArguments::names() const {
-  Names words;
-  for (const DraftArgument& argument : all) words.push_back(argument.name);
-  return words;
-}
+Names DraftArguments::names() const { return map_each(all, &DraftArgument::name); }
 
 DraftArgument& DraftArguments::add(const std::string& word, bool buffer) {
   const std::string unnamed = (buffer ? "buffer" : "value") + std::to_string(all.size());

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/base/lists.hpp"
 #include "harness/compile/cuda_outline.hpp"
 
 namespace twinbench::port {
@@ -33,21 +34,23 @@ Element texel_named(std::string word) {
   return {types.at(word), channels * size_of(types.at(word)), channels * size_of(types.at(word))};
 }
 
-/// A shader lists each number of an array or a vector by itself.
-std::vector<CudaField> fields_of(const std::vector<compile::Member>& members) {
+/// The numbers of one vector, array or inner struct become one field, if they are alike and adjacent.
+std::vector<CudaField> joined_fields(const std::vector<CudaField>& parts) {
   std::vector<CudaField> fields;
-  for (const compile::Member& member : members) {
-    const std::string name = member.name.substr(0, member.name.find_first_of(".["));
+  for (CudaField part : parts) {
+    part.name.erase(std::min(part.name.size(), part.name.find_first_of(".[")));
     CudaField* last = fields.empty() ? nullptr : &fields.back();
-    if (last != nullptr && last->name == name && last->type == member.type &&
-        last->offset + last->count * size_of(last->type) == member.offset) {
-      ++last->count;
+    if (last != nullptr && last->name == part.name && last->type == part.type &&
+        last->offset + last->count * size_of(last->type) == part.offset) {
+      last->count += part.count;
     } else {
-      fields.push_back({name, member.type, member.offset});
+      fields.push_back(part);
     }
   }
   return fields;
 }
+
+CudaField as_field(const compile::Member& member) { return {member.name, member.type, member.offset}; }
 
 DraftElement element_of(const DraftArgument& argument) {
   DraftElement element;
@@ -57,13 +60,13 @@ DraftElement element_of(const DraftArgument& argument) {
   if (argument.block != nullptr && argument.block->array && !element.type && element.fields.empty()) {
     const Element& seen = *argument.block->array;
     element = {seen.type, element.stride != 0 ? element.stride : seen.stride,
-               fields_of(argument.block->element_members)};
+               map_each(argument.block->element_members, as_field)};
   }
   if (argument.image != nullptr && !element.type) {
     const TexelFormat format = argument.image->format.value_or(TexelFormat{argument.image->result, 4});
     element = {format.type, format.bytes()};
   }
-  const auto& fields = element.fields;
+  const auto& fields = element.fields = joined_fields(element.fields);
   if (!element.type && !fields.empty() &&
       std::ranges::count(fields, fields[0].type, &CudaField::type) == std::ssize(fields)) {
     element.type = fields[0].type;
@@ -143,9 +146,7 @@ std::string buffer_text(const DraftArgument& argument, const DraftLayout& layout
 }  // namespace
 
 std::string toml_expressions(const Names& expressions) {
-  Names items;
-  for (const std::string& expression : expressions) items.push_back(toml_expression(expression));
-  return "[" + listed(items) + "]";
+  return "[" + listed(map_each(expressions, toml_expression)) + "]";
 }
 
 void describe_images(DraftArguments& arguments, const compile::CudaKernel& kernel, const DraftLayout& layout) {

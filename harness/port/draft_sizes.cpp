@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/base/lists.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench::port {
@@ -13,8 +14,6 @@ namespace {
 constexpr Number most_draft_groups = 65535;
 constexpr Number most_draft_bytes = 64 << 20;
 constexpr Number most_draft_shared = 48 << 10;
-
-bool is_among(const Names& words, std::string_view word) { return std::ranges::find(words, word) != words.end(); }
 
 bool is_whole_number(const std::string& text) {
   return !text.empty() && text.size() < 19 && text.find_first_not_of("0123456789") == std::string::npos;
@@ -98,7 +97,7 @@ class LayoutDrafter {
     Names extents;
     for (size_t axis = 0; axis < rank; ++axis) {
       const Names& usual = usual_names().at(by_rows ? 1 : axis);
-      auto found = std::ranges::find_if(spare, [&](auto& word) { return is_among(usual, lower_case(word)); });
+      auto found = std::ranges::find_if(spare, [&](auto& word) { return is_among(lower_case(word), usual); });
       if (found == spare.end()) {
         found = std::ranges::find_if(spare, [&](auto& word) { return !by_rows || !is_multiplied(word); });
       }
@@ -113,7 +112,7 @@ class LayoutDrafter {
                                                             : fmt::format("ceil({} / {})", name, block.at(axis)));
     }
     for (const std::string& name : spare) {
-      if (!is_among(taken_sizes(), name)) layout_.sizes.push_back({name});
+      if (!is_among(name, taken_sizes())) layout_.sizes.push_back({name});
     }
     if (rank == 1) add_strides(extents);
     if (by_rows && extents.size() == 1) extents.push_back(layout_.block[0]);
@@ -140,14 +139,10 @@ class LayoutDrafter {
 
   static bool is_usual(const std::string& word, size_t rank) {
     return std::any_of(usual_names().begin(), usual_names().begin() + rank,
-                       [&](const Names& names) { return is_among(names, lower_case(word)); });
+                       [&](const Names& names) { return is_among(lower_case(word), names); });
   }
 
-  [[nodiscard]] Names taken_sizes() const {
-    Names names;
-    for (const DraftSize& size : layout_.sizes) names.push_back(size.name);
-    return names;
-  }
+  [[nodiscard]] Names taken_sizes() const { return map_each(layout_.sizes, &DraftSize::name); }
 
   [[nodiscard]] Names taken() const {
     Names names = taken_sizes();
@@ -225,7 +220,7 @@ class LayoutDrafter {
   void add_extent(Names& extents, const std::string& name) {
     Names covered = leaves(product_of(layout_.block));
     for (const std::string& extent : extents) std::ranges::copy(leaves(extent), std::back_inserter(covered));
-    const auto is_covered = [&](const std::string& leaf) { return is_among(covered, leaf); };
+    const auto is_covered = [&](const std::string& leaf) { return is_among(leaf, covered); };
     if (extents.size() < 4 && !std::ranges::all_of(leaves(name), is_covered)) extents.push_back(name);
   }
 
@@ -233,7 +228,7 @@ class LayoutDrafter {
   void add_strides(Names& extents) {
     for (const DraftArgument& argument : arguments_.all) {
       const std::string& name = argument.host.value.empty() ? argument.name : argument.host.value;
-      if (is_among(taken_sizes(), name) && is_multiplied(argument.name)) add_extent(extents, name);
+      if (is_among(name, taken_sizes()) && is_multiplied(argument.name)) add_extent(extents, name);
     }
   }
 
@@ -269,7 +264,7 @@ class LayoutDrafter {
       std::erase_if(free, [&](const std::string& name) {
         const DraftSize& size = size_named(name);
         return !is_whole_number(size.expression) || value_of(name) < 2 ||
-               (block_too ? !size.guessed : is_among(in_block, name));
+               (block_too ? !size.guessed : is_among(name, in_block));
       });
       if (free.empty()) return;
       DraftSize& largest =
@@ -299,7 +294,7 @@ class LayoutDrafter {
       if (!argument.buffer || argument.host.null) continue;
       for (const std::string& extent : argument.host.shape.empty() ? layout_.shape : argument.host.shape) {
         count_of(extent, ~0U);
-        if (!is_among(counts, extent)) counts.push_back(extent);
+        add_once(counts, extent);
       }
     }
     for (const std::string& extent : counts) {

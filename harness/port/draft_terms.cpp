@@ -159,6 +159,10 @@ class HostCode::Parser {
       if (type == "static_cast") type = tokens_.spelling({at_ + 1, close});
       at_ = close + 1;
     }
+    if (type == "sizeof" && next() != "(") {
+      at_ += next() == "*" ? 2 : 1;
+      return {HostTerm::unknown_sizeof};
+    }
     if (next() == "(" || next() == "{") {
       const TokenRange inside = brackets();
       if (tokens_[name] == "static_cast" || host_sizeof(type) != 0) return cast_to(type, inner(inside));
