@@ -1,14 +1,13 @@
 #include "cuda/executor.hpp"
 
 #include "twinbench/error.hpp"
-#include "twinbench/plan_builder.hpp"
 
 namespace twinbench::cuda {
 namespace {
 
 class BoundDispatch {
  public:
-  BoundDispatch(const Function& function, const Dispatch& dispatch, const Memory& memory)
+  BoundDispatch(const Function& function, const Dispatch& dispatch, const Memory& memory, PlanResources& resources)
       : function_(function),
         grid_(dispatch.grid[0], dispatch.grid[1], dispatch.grid[2]),
         block_(dispatch.block[0], dispatch.block[1], dispatch.block[2]),
@@ -19,9 +18,9 @@ class BoundDispatch {
         uniform_ = memory.resolve(buffer->view);
         continue;
       }
-      values_.push_back(
-          std::get<ValueArgument>(buffer != nullptr ? value(handle_for(*buffer, memory)) : argument).bytes);
+      values_.push_back(resources.bytes_of(argument));
     }
+    for (const ModuleVariable& variable : dispatch.variables) resources.set(function, variable);
     for (auto& bytes : values_) parameters_.push_back(bytes.data());
     if (shared_bytes_ != 0) allow_shared_memory();
   }
@@ -39,29 +38,6 @@ class BoundDispatch {
   }
 
  private:
-  struct Texture {
-    Texture() = default;
-    Texture(Texture&&) = delete;
-    ~Texture() {
-      if (object != 0) cudaDestroyTextureObject(object);
-    }
-    cudaTextureObject_t object = 0;
-  };
-
-  /// A pointer or a texture object: both are 64 bits.
-  uint64_t handle_for(const BufferArgument& buffer, const Memory& memory) {
-    if (buffer.view.bytes == 0) return 0;
-    const Region region = memory.resolve(buffer.view);
-    if (buffer.access != Access::texture) return region.address;
-    cudaResourceDesc resource{};
-    resource.resType = cudaResourceTypeLinear;
-    resource.res.linear = {pointer_to(region), {32, 0, 0, 0, cudaChannelFormatKindUnsigned}, region.bytes};
-    const cudaTextureDesc sampling{};
-    cudaTextureObject_t& object = textures_.emplace_back(std::make_unique<Texture>())->object;
-    check(cudaCreateTextureObject(&object, &resource, &sampling, nullptr), "cudaCreateTextureObject");
-    return object;
-  }
-
   /// A kernel gets more than 48 KiB only by asking. Other launches share the setting, so it is never lowered.
   void allow_shared_memory() const {
     cudaFuncAttributes attributes{};
@@ -78,18 +54,18 @@ class BoundDispatch {
   std::optional<Region> uniform_;
   std::vector<std::vector<std::byte>> values_;
   std::vector<void*> parameters_;
-  std::vector<std::unique_ptr<Texture>> textures_;
 };
 
 }  // namespace
 
 PreparedPlan::PreparedPlan(int ordinal, cudaStream_t own_stream, Functions& functions, const Plan& plan,
                            const Memory& memory)
-    : ordinal_(ordinal), own_stream_(own_stream) {
+    : ordinal_(ordinal), own_stream_(own_stream), plan_resources_(memory, own_stream) {
   for (const Step& step : plan.steps) {
+    plan_resources_.begin_step();
     if (const auto* dispatch = std::get_if<Dispatch>(&step.work)) {
       const Function& function = functions.get(dispatch->kernel);
-      const auto bound = std::make_shared<BoundDispatch>(function, *dispatch, memory);
+      const auto bound = std::make_shared<BoundDispatch>(function, *dispatch, memory, plan_resources_);
       steps_.emplace_back([bound](cudaStream_t stream) { bound->enqueue(stream); });
       add_distinct(resources_, function.resources);
       continue;
@@ -99,10 +75,20 @@ PreparedPlan::PreparedPlan(int ordinal, cudaStream_t own_stream, Functions& func
     if (call == nullptr) throw Error(Failure::unsupported, native.name + " does not run on CUDA");
     steps_.push_back(call->bind(memory.resolve(native.views)));
   }
+  copies_ = schedule_copies(plan, plan_resources_.uses());
+}
+
+void PreparedPlan::enqueue_steps(cudaStream_t stream) const {
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    plan_resources_.enqueue(copies_.before[i], stream);
+    steps_[i](stream);
+  }
 }
 
 void PreparedPlan::enqueue(cudaStream_t stream) const {
-  for (const Enqueue& step : steps_) step(stream);
+  enqueue_set_up(stream);
+  enqueue_steps(stream);
+  enqueue_read_back(stream);
 }
 
 void PreparedPlan::run() {

@@ -9,9 +9,13 @@ class EventStopwatch final : public Stopwatch {
       : graph_(stream, [&] {
           for (uint32_t sample = 0; sample < samples; ++sample) {
             if (untimed != nullptr) untimed->enqueue(stream);
+            timed.enqueue_set_up(stream);
+            // The set-up needs the inputs that `untimed` restores, and warms the cache that it flushes.
+            if (untimed != nullptr && timed.has_set_up()) untimed->enqueue(stream);
             record_event(stream);
-            timed.enqueue(stream);
+            timed.enqueue_steps(stream);
             record_event(stream);
+            timed.enqueue_read_back(stream);
           }
         }) {}
 

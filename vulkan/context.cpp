@@ -2,6 +2,7 @@
 
 #include "twinbench/error.hpp"
 #include "twinbench/vulkan_adopt.hpp"
+#include "vulkan/shader_extensions.hpp"
 
 namespace twinbench::vulkan {
 
@@ -24,12 +25,10 @@ Context::Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen)
   features.v13.robustImageAccess = VK_FALSE;
   features.v12.bufferDeviceAddressCaptureReplay = VK_FALSE;
   features.v11.protectedMemory = VK_FALSE;
-  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT float_atomics = physical.float_atomics;  // for users' shaders
-  if (physical.has_extension(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)) {
-    extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
-    float_atomics.pNext = features.v13.pNext;
-    features.v13.pNext = &float_atomics;
-  }
+  ShaderExtensions for_shaders(physical, instance->validates());
+  extensions.insert(extensions.end(), for_shaders.names().begin(), for_shaders.names().end());
+  features.v13.pNext = for_shaders.chain(features.v13.pNext);
+  for (const std::string& feature : for_shaders.offered()) physical.capabilities.features.push_back(feature);
 
   const std::array<float, 2> priorities{1, 1};
   std::vector<VkDeviceQueueCreateInfo> queues{

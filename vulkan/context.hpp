@@ -26,7 +26,7 @@ struct Recorder {
 
 class Context {
  public:
-  /// Enables every core feature that the device offers, except robustness, which costs time.
+  /// Enables every core feature and shader extension that the device offers, except robustness, which costs time.
   Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen);
   /// Wraps a program's device, and leaves it alive.
   Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen, VkDevice adopted, VkQueue adopted_queue);

@@ -11,7 +11,7 @@ namespace {
 class BoundDispatch final : public BoundStep {
  public:
   BoundDispatch(const Context& context, const Pipeline& pipeline, const Dispatch& dispatch, const Memory& memory,
-                Region placeholder)
+                Region placeholder, PlanImages& images)
       : context_(context), pipeline_(pipeline), grid_(dispatch.grid) {
     const Signature signature(dispatch);
     push_.resize(signature.push_bytes);
@@ -26,11 +26,16 @@ class BoundDispatch final : public BoundStep {
       const auto& buffer = std::get<BufferArgument>(dispatch.arguments[i]);
       const Region region = buffer.view.bytes != 0 ? memory.resolve(buffer.view) : placeholder;
       if (buffer.access == Access::address) {
-        std::memcpy(&*pushed, &region.address, sizeof(region.address));
-      } else {
-        write_descriptor(binding->first, binding->second, region);
-        ++binding;
+        const uint64_t address = buffer.view.bytes != 0 ? region.address : 0;
+        std::memcpy(&*pushed, &address, sizeof(address));
+        continue;
       }
+      if (buffer.is_image()) {
+        write_image(binding->first, binding->second, images.descriptor_for(buffer));
+      } else {
+        write_buffer(binding->first, binding->second, region, buffer);
+      }
+      ++binding;
     }
   }
 
@@ -63,7 +68,17 @@ class BoundDispatch final : public BoundStep {
     check(vk.vkAllocateDescriptorSets(context_.device, &info, &set_), "vkAllocateDescriptorSets");
   }
 
-  void write_descriptor(uint32_t binding, VkDescriptorType type, const Region& region) {
+  void write_image(uint32_t binding, VkDescriptorType type, const VkDescriptorImageInfo& image) {
+    const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                     .dstSet = set_,
+                                     .dstBinding = binding,
+                                     .descriptorCount = 1,
+                                     .descriptorType = type,
+                                     .pImageInfo = &image};
+    context_.vk.vkUpdateDescriptorSets(context_.device, 1, &write, 0, nullptr);
+  }
+
+  void write_buffer(uint32_t binding, VkDescriptorType type, const Region& region, const BufferArgument& argument) {
     const VolkDeviceTable& vk = context_.vk;
     const VkPhysicalDeviceLimits& limits = context_.physical.limits;
     uint64_t alignment = limits.minStorageBufferOffsetAlignment;
@@ -78,7 +93,7 @@ class BoundDispatch final : public BoundStep {
     if (type == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER) {
       const VkBufferViewCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
                                         .buffer = buffer_of(region),
-                                        .format = VK_FORMAT_R32_UINT,
+                                        .format = supported_format(context_, argument),
                                         .offset = region.offset,
                                         .range = region.bytes};
       texels = context_.create(cleanup_, vk.vkCreateBufferView, vk.vkDestroyBufferView, info, "vkCreateBufferView");
@@ -106,11 +121,12 @@ class BoundDispatch final : public BoundStep {
 
 PreparedPlan::PreparedPlan(const Context& context, Pipelines& pipelines, const Plan& plan, const Memory& memory,
                            Region placeholder)
-    : context_(context) {
+    : context_(context), images_(context, memory) {
   for (const Step& step : plan.steps) {
+    images_.begin_step();
     if (const auto* dispatch = std::get_if<Dispatch>(&step.work)) {
       const Pipeline& pipeline = pipelines.get(*dispatch);
-      steps_.push_back({std::make_unique<BoundDispatch>(context, pipeline, *dispatch, memory, placeholder), false});
+      steps_.push_back({std::make_unique<BoundDispatch>(context, pipeline, *dispatch, memory, placeholder, images_), false});
       add_distinct(resources_, pipeline.resources);
       continue;
     }
@@ -119,11 +135,19 @@ PreparedPlan::PreparedPlan(const Context& context, Pipelines& pipelines, const P
     if (work == nullptr) throw Error(Failure::unsupported, native.name + " does not run on Vulkan");
     steps_.push_back({work->bind(context, memory.resolve(native.views)), true});
   }
+  copies_ = schedule_copies(plan, images_.uses());
 }
 
 void PreparedPlan::record(VkCommandBuffer commands) const {
+  record_set_up(commands);
+  record_steps(commands);
+  record_read_back(commands);
+}
+
+void PreparedPlan::record_steps(VkCommandBuffer commands) const {
   for (size_t i = 0; i < steps_.size(); ++i) {
     if (i != 0) (steps_[i - 1].native || steps_[i].native ? device_barrier : compute_barrier)(context_, commands);
+    images_.record(copies_.before[i], commands);
     steps_[i].step->record(commands);
   }
 }

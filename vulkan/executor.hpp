@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vulkan/commands.hpp"
+#include "vulkan/images.hpp"
 #include "vulkan/pipelines.hpp"
 
 namespace twinbench::vulkan {
@@ -29,6 +30,12 @@ class PreparedPlan final : public Prepared {
 
   /// Records the steps with barriers between them, and none before the first or after the last.
   void record(VkCommandBuffer commands) const;
+  /// The three parts of `record`. The first fills the images, and the last reads them back.
+  void record_set_up(VkCommandBuffer commands) const { images_.record(copies_.first, commands); }
+  void record_steps(VkCommandBuffer commands) const;
+  void record_read_back(VkCommandBuffer commands) const { images_.record(copies_.last, commands); }
+  [[nodiscard]] bool has_set_up() const { return !copies_.first.empty(); }
+
   void run() override;
   [[nodiscard]] std::vector<KernelResources> resources() const override { return resources_; }
 
@@ -39,6 +46,8 @@ class PreparedPlan final : public Prepared {
   };
 
   const Context& context_;
+  PlanImages images_;
+  CopySchedule copies_;
   std::vector<Entry> steps_;
   std::vector<KernelResources> resources_;
   std::optional<Commands> commands_;

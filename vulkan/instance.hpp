@@ -22,6 +22,7 @@ class Instance {
   Instance(Instance&&) = delete;
 
   [[nodiscard]] VkInstance handle() const { return handle_; }
+  [[nodiscard]] bool validates() const { return bool(on_validation_); }
   [[nodiscard]] std::vector<VkPhysicalDevice> physical_devices() const;
 
  private:

@@ -46,7 +46,6 @@ std::string missing_requirement(const Features& features, const VkPhysicalDevice
 }
 
 std::vector<std::string> shader_features(const Features& features,
-                                         const VkPhysicalDeviceShaderAtomicFloatFeaturesEXT& atomics,
                                          VkSubgroupFeatureFlags operations) {
   const std::initializer_list<std::pair<const char*, VkBool32>> all{
       {"shaderFloat16", features.v12.shaderFloat16},
@@ -59,8 +58,6 @@ std::vector<std::string> shader_features(const Features& features,
       {"storageBuffer8BitAccess", features.v12.storageBuffer8BitAccess},
       {"uniformAndStorageBuffer8BitAccess", features.v12.uniformAndStorageBuffer8BitAccess},
       {"storagePushConstant8", features.v12.storagePushConstant8},
-      {"shaderBufferFloat32AtomicAdd", atomics.shaderBufferFloat32AtomicAdd},
-      {"shaderBufferFloat64AtomicAdd", atomics.shaderBufferFloat64AtomicAdd},
       {"VK_SUBGROUP_FEATURE_CLUSTERED_BIT", operations & VK_SUBGROUP_FEATURE_CLUSTERED_BIT},
       {"VK_SUBGROUP_FEATURE_QUAD_BIT", operations & VK_SUBGROUP_FEATURE_QUAD_BIT},
   };
@@ -104,9 +101,8 @@ PhysicalDevice::PhysicalDevice(VkPhysicalDevice device) : handle(device) {
   VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &v11};
   vkGetPhysicalDeviceProperties2(handle, &properties);
   Features features;
-  if (has_extension(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)) features.v13.pNext = &float_atomics;
   vkGetPhysicalDeviceFeatures2(handle, &features.v10);
-  caps.features = shader_features(features, float_atomics, v11.subgroupSupportedOperations);
+  caps.features = shader_features(features, v11.subgroupSupportedOperations);
   vkGetPhysicalDeviceMemoryProperties(handle, &memory);
 
   const auto families = enumerate(VkQueueFamilyProperties{}, vkGetPhysicalDeviceQueueFamilyProperties, handle);
@@ -129,6 +125,9 @@ PhysicalDevice::PhysicalDevice(VkPhysicalDevice device) : handle(device) {
   caps.has_f64 = features.v10.features.shaderFloat64 != 0 && v12.shaderSignedZeroInfNanPreserveFloat64 != 0;
   caps.has_timer = queue.timestampValidBits != 0;
   caps.subgroup_width = v11.subgroupSize;
+  for (uint32_t width = v13.minSubgroupSize; width_can_vary && width <= v13.maxSubgroupSize; width *= 2) {
+    if (width != caps.subgroup_width) caps.other_subgroup_widths.push_back(width);
+  }
   caps.multiprocessors = sm.shaderSMCount;
   for (uint32_t i = 0; i < memory.memoryHeapCount; ++i) {
     const VkMemoryHeap& heap = memory.memoryHeaps[i];

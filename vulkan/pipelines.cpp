@@ -10,6 +10,8 @@ namespace {
 
 VkDescriptorType descriptor_type(Access access) {
   if (access == Access::uniform) return VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+  if (access == Access::sampled_image) return VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+  if (access == Access::storage_image) return VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
   return access == Access::texture ? VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
 }
 
@@ -41,8 +43,10 @@ void make_pipeline(const Context& context, const Dispatch& dispatch, Pipeline& p
   const auto spirv = kernel.code ? std::span(kernel.code->binary) : built_in_spirv(kernel.name, kernel.type);
   // Built-in shaders are specialised for one width. Their shuffles, and their threads' numbers, need every lane to
   // exist.
-  const uint32_t width = context.physical.capabilities.subgroup_width;
-  const bool whole_subgroups = !kernel.code && dispatch.block[0] % width == 0;
+  const bool fixed = !kernel.code || dispatch.subgroup_width != 0;
+  const uint32_t width =
+      dispatch.subgroup_width != 0 ? dispatch.subgroup_width : context.physical.capabilities.subgroup_width;
+  const bool whole_subgroups = fixed && dispatch.block[0] % width == 0;
   if (!kernel.code && !whole_subgroups && uses_subgroups(spirv)) {
     throw Error(Failure::unsupported, kernel.label() + " needs whole subgroups of " + std::to_string(width) +
                                           " lanes, and has " + std::to_string(dispatch.block[0]) + " threads");
@@ -74,7 +78,7 @@ void make_pipeline(const Context& context, const Dispatch& dispatch, Pipeline& p
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .flags = context.has_statistics ? VkPipelineCreateFlags{VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR} : 0,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                .pNext = whole_subgroups && context.physical.width_can_vary ? &fixed_width : nullptr,
+                .pNext = (kernel.code ? fixed : whole_subgroups) && context.physical.width_can_vary ? &fixed_width : nullptr,
                 .flags = whole_subgroups ? VkFlags{VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT} : 0,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = shader,
@@ -123,7 +127,9 @@ Signature::Signature(const Dispatch& dispatch) {
 const Pipeline& Pipelines::get(const Dispatch& dispatch) {
   const Kernel& kernel = dispatch.kernel;
   const Signature signature(dispatch);
-  return cache_.get({kernel.label(), kernel.code, kernel.constants, signature.bindings, signature.push_bytes}, [&] {
+  const Key key{kernel.label(), kernel.code, kernel.constants, signature.bindings, signature.push_bytes,
+                dispatch.subgroup_width};
+  return cache_.get(key, [&] {
     Pipeline pipeline;
     pipeline.resources.kernel = kernel.label();
     make_layouts(context_, signature, pipeline);

@@ -34,7 +34,7 @@ class Pipelines {
 
  private:
   using Key = std::tuple<std::string, std::shared_ptr<const KernelCode>, std::vector<uint32_t>,
-                         decltype(Signature::bindings), uint32_t>;
+                         decltype(Signature::bindings), uint32_t, uint32_t>;
 
   const Context& context_;
   OnceCache<Key, Pipeline> cache_;

@@ -18,13 +18,17 @@ class QueryStopwatch final : public Stopwatch {
       vk.vkCmdResetQueryPool(commands, queries_, 0, 2 * samples);
       for (uint32_t sample = 0; sample < samples; ++sample) {
         if (untimed != nullptr) untimed->record(commands);
+        timed.record_set_up(commands);
+        // The set-up needs the inputs that `untimed` restores, and warms the cache that it flushes.
+        if (untimed != nullptr && timed.has_set_up()) untimed->record(commands);
         // A timestamp holds back no later work, so a barrier ends the earlier work first.
         device_barrier(context, commands);
         vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries_, 2 * sample);
         // Once it has drawn anything, lavapipe puts a timestamp off until its next flush, which a barrier forces.
         if (context.physical.capabilities.software) device_barrier(context, commands);
-        timed.record(commands);
+        timed.record_steps(commands);
         vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries_, 2 * sample + 1);
+        timed.record_read_back(commands);
         if (untimed != nullptr) device_barrier(context, commands);
       }
     });
