@@ -77,7 +77,6 @@ constexpr auto newer_extensions = std::to_array<ShaderExtension>({
                     "shaderRelaxedExtendedInstruction"},
     {"VK_KHR_shader_subgroup_rotate", "SPV_KHR_subgroup_rotate", 1000416000,
                     "shaderSubgroupRotate shaderSubgroupRotateClustered"},
-    {"VK_KHR_shader_untyped_pointers", "SPV_KHR_untyped_pointers", 1000387000, "shaderUntypedPointers"},
     {"VK_NV_cooperative_matrix2", "SPV_NV_cooperative_matrix2 SPV_NV_tensor_addressing", 1000593000,
                     "cooperativeMatrixWorkgroupScope cooperativeMatrixFlexibleDimensions cooperativeMatrixReductions "
                     "cooperativeMatrixConversions cooperativeMatrixPerElementOperations "

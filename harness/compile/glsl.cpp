@@ -67,6 +67,11 @@ Spirv compile_glsl(const GlslJob& job) {
   if (result.GetCompilationStatus() != shaderc_compilation_status_success) {
     std::string messages = result.GetErrorMessage();
     while (messages.ends_with('\n')) messages.pop_back();
+    if (messages.find("extension not supported") != std::string::npos) {
+      messages +=
+          "\nIf that extension is newer than this build's shaderc, compile the shader with a newer glslc "
+          "--target-env=vulkan1.3, and give the .spv file.";
+    }
     throw Error(Failure::usage, job.path + " does not compile:\n" + messages);
   }
   return {result.cbegin(), result.cend()};

@@ -1,7 +1,6 @@
 // Finding a shader's signature in its SPIR-V.
 #include <fmt/core.h>
 
-#include <spirv_cross/GLSL.std.450.h>
 #include <algorithm>
 #include <spirv_cross/spirv_cross.hpp>
 
@@ -13,69 +12,82 @@ namespace {
 
 using spirv_cross::SPIRType;
 
-/// The optional device feature that a capability needs, or null.
-const char* feature_for(uint32_t capability) {
-  static const std::map<uint32_t, const char*> features{
-      {spv::CapabilityFloat16, "shaderFloat16"},
-      {spv::CapabilityFloat64, "shaderFloat64"},
-      {spv::CapabilityInt8, "shaderInt8"},
-      {spv::CapabilityInt16, "shaderInt16"},
-      {spv::CapabilityStorageBuffer16BitAccess, "storageBuffer16BitAccess"},
-      {spv::CapabilityUniformAndStorageBuffer16BitAccess, "uniformAndStorageBuffer16BitAccess"},
-      {spv::CapabilityStoragePushConstant16, "storagePushConstant16"},
-      {spv::CapabilityStorageBuffer8BitAccess, "storageBuffer8BitAccess"},
-      {spv::CapabilityUniformAndStorageBuffer8BitAccess, "uniformAndStorageBuffer8BitAccess"},
-      {spv::CapabilityStoragePushConstant8, "storagePushConstant8"},
-      {spv::CapabilityGroupNonUniformClustered, "VK_SUBGROUP_FEATURE_CLUSTERED_BIT"},
-      {spv::CapabilityGroupNonUniformQuad, "VK_SUBGROUP_FEATURE_QUAD_BIT"},
-      {spv::CapabilityAtomicFloat32AddEXT, "shaderBufferFloat32AtomicAdd"},
-      {spv::CapabilityAtomicFloat64AddEXT, "shaderBufferFloat64AtomicAdd"},
-      {spv::CapabilityAtomicFloat16AddEXT, "shaderBufferFloat16AtomicAdd"},
-      {spv::CapabilityAtomicFloat32MinMaxEXT, "shaderBufferFloat32AtomicMinMax"},
-      {spv::CapabilityAtomicFloat64MinMaxEXT, "shaderBufferFloat64AtomicMinMax"},
+std::optional<TexelFormat> texel_format(spv::ImageFormat format) {
+  using enum Type;
+  static const std::map<spv::ImageFormat, TexelFormat> formats{
+      {spv::ImageFormatR32f, {f32, 1}},
+      {spv::ImageFormatRg32f, {f32, 2}},
+      {spv::ImageFormatRgba32f, {f32, 4}},
+      {spv::ImageFormatR16f, {f16, 1}},
+      {spv::ImageFormatRg16f, {f16, 2}},
+      {spv::ImageFormatRgba16f, {f16, 4}},
+      {spv::ImageFormatR32i, {i32, 1}},
+      {spv::ImageFormatRg32i, {i32, 2}},
+      {spv::ImageFormatRgba32i, {i32, 4}},
+      {spv::ImageFormatR16i, {i16, 1}},
+      {spv::ImageFormatRg16i, {i16, 2}},
+      {spv::ImageFormatRgba16i, {i16, 4}},
+      {spv::ImageFormatR8i, {i8, 1}},
+      {spv::ImageFormatRg8i, {i8, 2}},
+      {spv::ImageFormatRgba8i, {i8, 4}},
+      {spv::ImageFormatR32ui, {u32, 1}},
+      {spv::ImageFormatRg32ui, {u32, 2}},
+      {spv::ImageFormatRgba32ui, {u32, 4}},
+      {spv::ImageFormatR16ui, {u16, 1}},
+      {spv::ImageFormatRg16ui, {u16, 2}},
+      {spv::ImageFormatRgba16ui, {u16, 4}},
+      {spv::ImageFormatR8ui, {u8, 1}},
+      {spv::ImageFormatRg8ui, {u8, 2}},
+      {spv::ImageFormatRgba8ui, {u8, 4}},
+      {spv::ImageFormatR16, {u16, 1, true}},
+      {spv::ImageFormatRg16, {u16, 2, true}},
+      {spv::ImageFormatRgba16, {u16, 4, true}},
+      {spv::ImageFormatR8, {u8, 1, true}},
+      {spv::ImageFormatRg8, {u8, 2, true}},
+      {spv::ImageFormatRgba8, {u8, 4, true}},
+      {spv::ImageFormatR16Snorm, {i16, 1, true}},
+      {spv::ImageFormatRg16Snorm, {i16, 2, true}},
+      {spv::ImageFormatRgba16Snorm, {i16, 4, true}},
+      {spv::ImageFormatR8Snorm, {i8, 1, true}},
+      {spv::ImageFormatRg8Snorm, {i8, 2, true}},
+      {spv::ImageFormatRgba8Snorm, {i8, 4, true}},
   };
-  const auto found = features.find(capability);
-  return found == features.end() ? nullptr : found->second;
+  const auto found = formats.find(format);
+  return found == formats.end() ? std::nullopt : std::optional(found->second);
 }
 
-/// Whether Vulkan 1.3 has it in its core, or `feature_for` speaks for it.
-bool is_accounted_for(std::string_view extension) {
-  for (const std::string_view part :
-       {"bit_storage", "storage_buffer", "float_controls", "memory_model", "variable_pointers", "non_semantic_info",
-        "integer_dot_product", "no_integer_wrap", "descriptor_indexing", "shader_atomic_float", "SPV_GOOGLE_"}) {
-    if (extension.find(part) != std::string_view::npos && !extension.ends_with("controls2")) return true;
-  }
-  return false;
-}
+/// A module that SPIRV-Cross can parse, though extensions are newer than it, and the ids of its bf16 types.
+struct Legible {
+  Spirv spirv;
+  std::set<uint32_t> bf16_types;
+};
 
-void scan_instructions(Shader& shader) {
-  for_each_instruction(shader.spirv, [&](spv::Op op, std::span<const uint32_t> words) {
-    if (op == spv::OpCapability && feature_for(words[1]) != nullptr)
-      shader.features.emplace_back(feature_for(words[1]));
-    if (op == spv::OpExtension) {
-      const std::string extension(reinterpret_cast<const char*>(&words[1]));
-      if (!is_accounted_for(extension)) shader.features.push_back(extension);
-    }
-    if (op == spv::OpArrayLength) shader.asks_length = true;
-    if (op == spv::OpSMod || op == spv::OpSRem) shader.hazards.insert(Hazard::signed_modulo);
-    if (op == spv::OpFDiv) shader.hazards.insert(Hazard::division);
-    if (op >= spv::OpGroupNonUniformElect && op <= spv::OpGroupNonUniformQuadSwap) {
-      shader.hazards.insert(Hazard::subgroups);
-    }
-    if (op != spv::OpExtInst) return;
-    const uint32_t function = words[4];
-    if (function == GLSLstd450Pow) shader.hazards.insert(Hazard::pow);
-    if (function >= GLSLstd450Sin && function <= GLSLstd450Atan2) shader.hazards.insert(Hazard::trigonometry);
-    if (function == GLSLstd450Sqrt || function == GLSLstd450InverseSqrt) shader.hazards.insert(Hazard::division);
-    if (function == GLSLstd450FMin || function == GLSLstd450FMax || function == GLSLstd450FClamp) {
-      shader.hazards.insert(Hazard::min_max);
+/// Cooperative matrices and their like are no part of an interface, so an empty struct can take their place.
+Legible made_legible(const Spirv& spirv) {
+  constexpr uint32_t first_of_extensions = 4096;
+  constexpr std::array opaque_types{4456U, 5288U, 5358U, 5370U, 5371U};  // matrices, vectors, tensor layouts and views
+  constexpr std::array replicated_constants{4461U, 4462U};
+  Legible result{{spirv.begin(), spirv.begin() + header_words}};
+  bool in_functions = false;
+  for_each_instruction(spirv, [&](spv::Op op, std::span<const uint32_t> words) {
+    in_functions = in_functions || op == spv::OpFunction;
+    if (op == spv::OpTypeFloat && words.size() > 3) {
+      if (words[2] == 16) result.bf16_types.insert(words[1]);
+      append_instruction(result.spirv, spv::OpTypeInt, {words[1], words[2], 0});
+    } else if (std::ranges::count(opaque_types, uint32_t(op)) != 0) {
+      append_instruction(result.spirv, spv::OpTypeStruct, {words[1]});
+    } else if (std::ranges::count(replicated_constants, uint32_t(op)) != 0) {
+      append_instruction(result.spirv, spv::OpConstantNull, {words[1], words[2]});
+    } else if (in_functions || op < first_of_extensions) {
+      result.spirv.insert(result.spirv.end(), words.begin(), words.end());
     }
   });
+  return result;
 }
 
 class Reflector : spirv_cross::Compiler {
  public:
-  explicit Reflector(const Spirv& spirv) : Compiler(spirv.data(), spirv.size()) {}
+  explicit Reflector(const Legible& legible) : Compiler(legible.spirv), bf16_types_(legible.bf16_types) {}
 
   std::string choose_entry(const std::string& wanted, const std::string& path) {
     Names entries;
@@ -120,14 +132,11 @@ class Reflector : spirv_cross::Compiler {
       }
     }
     std::ranges::stable_sort(shader.blocks, {}, &InterfaceBlock::binding);
-    for (const auto& resource : all.push_constant_buffers) {
-      flatten(get_type(resource.base_type_id), "", 0, {}, shader.push_constants);
-    }
+    for (const auto& resource : all.push_constant_buffers) read_push_constants(resource, shader);
     for (const auto* list : {&all.storage_images, &all.sampled_images, &all.separate_images, &all.separate_samplers}) {
-      for (const auto& resource : *list) {
-        if (active.contains(resource.id)) shader.unsupported.push_back("the image or sampler " + resource.name);
-      }
+      for (const auto& resource : *list) read_image(resource, active.contains(resource.id), shader);
     }
+    std::ranges::stable_sort(shader.images, {}, &InterfaceImage::binding);
     ir.for_each_typed_id<spirv_cross::SPIRVariable>([&](uint32_t, const spirv_cross::SPIRVariable& variable) {
       if (variable.storage != spv::StorageClassWorkgroup) return;
       shader.shared_bytes += packed_bytes(get_type(get_type(variable.basetype).parent_type));
@@ -140,7 +149,59 @@ class Reflector : spirv_cross::Compiler {
     bool row_major = false;
   };
 
-  static Type scalar_of(const SPIRType& type) {
+  [[nodiscard]] uint32_t binding_of(const spirv_cross::Resource& resource) const {
+    return folded_binding(get_decoration(resource.id, spv::DecorationDescriptorSet),
+                          get_decoration(resource.id, spv::DecorationBinding));
+  }
+
+  void read_push_constants(const spirv_cross::Resource& resource, Shader& shader) const {
+    flatten(get_type(resource.base_type_id), "", 0, {}, shader.push_constants);
+    bool read_whole = false;
+    for_each_instruction(shader.spirv, [&](spv::Op op, std::span<const uint32_t> words) {
+      const bool copies = op == spv::OpLoad || op == spv::OpCopyObject || op == spv::OpCopyMemory;
+      if (copies && words[op == spv::OpCopyMemory ? 2 : 3] == uint32_t(resource.id)) read_whole = true;
+    });
+    const auto ranges = get_active_buffer_ranges(resource.id);
+    for (Member& member : shader.push_constants) {
+      member.read = read_whole || std::any_of(ranges.begin(), ranges.end(), [&](const auto& range) {
+                      return member.offset >= range.offset && member.offset - range.offset < range.range;
+                    });
+    }
+  }
+
+  void read_image(const spirv_cross::Resource& resource, bool used, Shader& shader) const {
+    const SPIRType& type = get_type(resource.type_id);
+    InterfaceImage image{.name = resource.name, .binding = binding_of(resource), .used = used, .read_only = true};
+    bool supported = type.array.empty();
+    if (type.basetype == SPIRType::Sampler) {
+      image.kind = InterfaceImage::sampler;
+    } else {
+      const SPIRType::ImageType& traits = type.image;
+      image.result = scalar_of(get_type(traits.type));
+      image.separate = type.basetype == SPIRType::Image && traits.sampled != 2;
+      if (traits.dim == spv::DimBuffer) image.kind = InterfaceImage::texel_buffer;
+      if (traits.sampled == 2) {
+        image.kind = InterfaceImage::storage;
+        image.format = texel_format(traits.format);
+        image.read_only = has_decoration(resource.id, spv::DecorationNonWritable);
+        image.write_only = has_decoration(resource.id, spv::DecorationNonReadable);
+      }
+      supported = supported && (traits.dim == spv::Dim2D || image.kind == InterfaceImage::texel_buffer) &&
+                  !traits.arrayed && !traits.ms && !traits.depth &&
+                  (image.format || traits.format == spv::ImageFormatUnknown);
+    }
+    if (supported) {
+      shader.images.push_back(image);
+    } else if (used) {
+      shader.unsupported.push_back("the image or sampler " + resource.name);
+    }
+  }
+
+  [[nodiscard]] Type scalar_of(const SPIRType& type) const {
+    for (const SPIRType* part = &type; type.basetype == SPIRType::UShort; part = &get_type(part->parent_type)) {
+      if (bf16_types_.contains(part->self)) return Type::bf16;
+      if (part->parent_type == 0) break;
+    }
     switch (type.basetype) {
       case SPIRType::Boolean:
         return Type::boolean;
@@ -214,8 +275,7 @@ class Reflector : spirv_cross::Compiler {
     const SPIRType& type = get_type(resource.base_type_id);
     const auto flags = get_buffer_block_flags(resource.id);
     InterfaceBlock block{.name = resource.name,
-                         .binding = folded_binding(get_decoration(resource.id, spv::DecorationDescriptorSet),
-                                                   get_decoration(resource.id, spv::DecorationBinding)),
+                         .binding = binding_of(resource),
                          .uniform = uniform,
                          .read_only = uniform || flags.get(spv::DecorationNonWritable),
                          .write_only = flags.get(spv::DecorationNonReadable)};
@@ -235,21 +295,24 @@ class Reflector : spirv_cross::Compiler {
         !parts.empty() && size_t(std::ranges::count(parts, parts[0].type, &Member::type)) == parts.size();
     block.array = {alike ? std::optional(parts[0].type) : std::nullopt,
                    uint32_t(packed_bytes(get_type(tail.parent_type))), type_struct_member_array_stride(type, last)};
+    block.element_members = std::move(parts);
     return block;
   }
+
+  std::set<uint32_t> bf16_types_;
 };
 
 }  // namespace
 
 Shader reflect(Spirv spirv, const std::string& entry, const std::string& path) {
   Shader shader{std::move(spirv)};
-  scan_instructions(shader);
-  const Spirv frozen = freeze_constants(shader.spirv, path);
+  const Spirv frozen = is_newer_than_tools(shader.spirv) ? shader.spirv : freeze_constants(shader.spirv, path);
+  scan_instructions(shader, frozen);
   try {
-    Reflector whole(shader.spirv);
+    Reflector whole(made_legible(shader.spirv));
     shader.entry = whole.choose_entry(entry, path);
     whole.read_constants(shader);
-    Reflector folded(frozen);
+    Reflector folded(made_legible(frozen));
     folded.choose_entry(entry, path);
     folded.read_resources(shader);
   } catch (const spirv_cross::CompilerError& error) {
