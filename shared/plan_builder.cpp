@@ -12,7 +12,8 @@ void require_in_range(const BufferArgument& buffer, const Limits& limits) {
   const uint64_t bytes = buffer.view.bytes;
   if (buffer.access == Access::storage) require_at_most(bytes, limits.binding_bytes, "bytes in a storage binding");
   if (buffer.access == Access::uniform) require_at_most(bytes, limits.uniform_bytes, "bytes in a uniform binding");
-  if (buffer.access == Access::texture) require_at_most(bytes / buffer.image.format.bytes(), limits.texels, "texels in a texture");
+  if (buffer.access == Access::texture)
+    require_at_most(bytes / buffer.image.format.bytes(), limits.texels, "texels in a texture");
 }
 
 /// The words that `view` holds, for the kernels that move four at a time.

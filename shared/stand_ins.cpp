@@ -26,7 +26,8 @@ std::map<uint32_t, bool> slots_in_place(const Step& step) {
     if (const auto* buffer = std::get_if<BufferArgument>(&argument)) add_buffer(*buffer);
     add_handles(std::get_if<ValueArgument>(&argument));
   }
-  for (const ModuleVariable& variable : dispatch->variables) add_handles(std::get_if<ValueArgument>(&variable.contents));
+  for (const ModuleVariable& variable : dispatch->variables)
+    add_handles(std::get_if<ValueArgument>(&variable.contents));
   return slots;
 }
 

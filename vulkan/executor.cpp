@@ -126,7 +126,8 @@ PreparedPlan::PreparedPlan(const Context& context, Pipelines& pipelines, const P
     images_.begin_step();
     if (const auto* dispatch = std::get_if<Dispatch>(&step.work)) {
       const Pipeline& pipeline = pipelines.get(*dispatch);
-      steps_.push_back({std::make_unique<BoundDispatch>(context, pipeline, *dispatch, memory, placeholder, images_), false});
+      steps_.push_back(
+          {std::make_unique<BoundDispatch>(context, pipeline, *dispatch, memory, placeholder, images_), false});
       add_distinct(resources_, pipeline.resources);
       continue;
     }

@@ -45,8 +45,7 @@ std::string missing_requirement(const Features& features, const VkPhysicalDevice
   return {};
 }
 
-std::vector<std::string> shader_features(const Features& features,
-                                         VkSubgroupFeatureFlags operations) {
+std::vector<std::string> shader_features(const Features& features, VkSubgroupFeatureFlags operations) {
   const std::initializer_list<std::pair<const char*, VkBool32>> all{
       {"shaderFloat16", features.v12.shaderFloat16},
       {"shaderFloat64", features.v10.features.shaderFloat64},

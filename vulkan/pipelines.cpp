@@ -78,7 +78,8 @@ void make_pipeline(const Context& context, const Dispatch& dispatch, Pipeline& p
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .flags = context.has_statistics ? VkPipelineCreateFlags{VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR} : 0,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                .pNext = (kernel.code ? fixed : whole_subgroups) && context.physical.width_can_vary ? &fixed_width : nullptr,
+                .pNext =
+                    (kernel.code ? fixed : whole_subgroups) && context.physical.width_can_vary ? &fixed_width : nullptr,
                 .flags = whole_subgroups ? VkFlags{VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT} : 0,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = shader,
@@ -127,8 +128,8 @@ Signature::Signature(const Dispatch& dispatch) {
 const Pipeline& Pipelines::get(const Dispatch& dispatch) {
   const Kernel& kernel = dispatch.kernel;
   const Signature signature(dispatch);
-  const Key key{kernel.label(), kernel.code, kernel.constants, signature.bindings, signature.push_bytes,
-                dispatch.subgroup_width};
+  const Key key{kernel.label(),     kernel.code,          kernel.constants,
+                signature.bindings, signature.push_bytes, dispatch.subgroup_width};
   return cache_.get(key, [&] {
     Pipeline pipeline;
     pipeline.resources.kernel = kernel.label();

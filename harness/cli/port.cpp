@@ -116,7 +116,7 @@ int port_exit_code(const port::PairReport& report, bool wants_both_sides) {
     if (size.failed() || size.validation_messages != 0) codes.insert(exit_mismatch);
     if (!size.refusal.empty()) codes.insert(exit_usage);
     if (size.judgement && size.judgement->verdict() == port::Verdict::none) {
-      codes.insert(wants_both_sides ? exit_unavailable : exit_usage);
+      codes.insert(wants_both_sides && size.judgement->obstacles.empty() ? exit_unavailable : exit_usage);
     }
   }
   return codes.empty() ? exit_ok : *codes.begin();

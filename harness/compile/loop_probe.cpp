@@ -85,7 +85,8 @@ class ProbeWriter {
     add(spv::OpFunction, entry_function_);
     add(spv::OpLabel, {start});
     add_value(spv::OpFunctionCall, entry_function_.at(0), {body_});
-    const uint32_t turns = add_value(spv::OpLoad, word_, {add_value(spv::OpAccessChain, word_pointer_, {block_, zero_})});
+    const uint32_t turns =
+        add_value(spv::OpLoad, word_, {add_value(spv::OpAccessChain, word_pointer_, {block_, zero_})});
     add(spv::OpBranch, {loop});
 
     add(spv::OpLabel, {loop});
@@ -123,11 +124,24 @@ class ProbeWriter {
   uint32_t one_ = 0;
 };
 
-}  // namespace
-
-KernelCode with_loop_probe(const KernelCode& shader, uint32_t binding) {
+Spirv words_of(const KernelCode& shader) {
   Spirv spirv(shader.binary.size() / 4);
   std::memcpy(spirv.data(), shader.binary.data(), 4 * spirv.size());
+  return spirv;
+}
+
+}  // namespace
+
+uint32_t spare_binding(const KernelCode& shader) {
+  uint32_t spare = 0;
+  for_each_instruction(words_of(shader), [&](spv::Op op, std::span<const uint32_t> words) {
+    if (op == spv::OpDecorate && words[2] == spv::DecorationBinding) spare = std::max(spare, words[3] + 1);
+  });
+  return spare;
+}
+
+KernelCode with_loop_probe(const KernelCode& shader, uint32_t binding) {
+  Spirv spirv = words_of(shader);
   spirv[1] = std::max(spirv[1], 0x10300U);  // the first version with the storage class StorageBuffer
   KernelCode probed = shader;
   probed.binary = code_of(ProbeWriter(spirv, shader.entry, binding).write()).binary;

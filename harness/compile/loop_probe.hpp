@@ -11,6 +11,9 @@ struct LoopProbe {
   uint32_t cut_short = 0;
 };
 
+/// One past the highest binding that the shader declares.
+uint32_t spare_binding(const KernelCode& shader);
+
 /// The shader, followed in each thread by one more loop. A thread that has used up its turns leaves that at once.
 KernelCode with_loop_probe(const KernelCode& shader, uint32_t binding);
 

@@ -54,7 +54,8 @@ uint32_t least_subgroup_width(const Spirv& spirv) {
   uint32_t lanes = 0;
   bool asks = false;
   for_each_instruction(spirv, [&](spv::Op op, std::span<const uint32_t> words) {
-    if (op == spv::OpDecorate && words[2] == spv::DecorationBuiltIn && words[3] == spv::BuiltInSubgroupSize) asks = true;
+    if (op == spv::OpDecorate && words[2] == spv::DecorationBuiltIn && words[3] == spv::BuiltInSubgroupSize)
+      asks = true;
     if ((op == spv::OpConstant || op == spv::OpSpecConstant) && words[3] <= 128) largest[words[2]] = words[3];
     if (op == spv::OpStore) flow(words[2], words[1]);
     if (op == spv::OpLoad || op == spv::OpBitcast) flow(words[3], words[2]);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/port/sum_bounds.hpp"
 #include "harness/problems/options.hpp"
 #include "twinbench/error.hpp"
 
@@ -13,8 +14,8 @@ namespace {
 
 Tolerance tolerance_of(const Rule& rule, Type type, const Array& values) {
   Tolerance tolerance{rule.exact, rule.ulps, rule.absolute, rule.relative};
-  if (type != Type::f16 || rule.ulps == 0) return tolerance;
-  // The host holds f16 as f32, whose steps are finer.
+  if (!is_narrow_float(type) || rule.ulps == 0) return tolerance;
+  // The host holds these as f32, whose steps are finer.
   tolerance.ulps = 0;
   const auto each = tolerance.each.emplace(Type::f32, values.shape()).as<float>();
   for (uint64_t i = 0; i < values.size(); ++i) {
@@ -43,7 +44,7 @@ void narrow_answer(Array& values, Type type, Op op) {
 
 }  // namespace
 
-Answers::Answers(const SizedPair& sized, const Contents& contents, ArrayFiles& files, uint64_t seed)
+Answers::Answers(const SizedPair& sized, const Contents& contents, ArrayFiles& files, const Dataset& dataset)
     : sized_(sized), expected_(sized.buffer_count()), sources_(sized.buffer_count()) {
   const Pair& pair = *sized.pair;
   NamedArrays known = by_name(pair, contents);
@@ -54,6 +55,15 @@ Answers::Answers(const SizedPair& sized, const Contents& contents, ArrayFiles& f
       throw Error(error.failure(), fmt::format("{}: against {}: {}", against.place, against.algorithm, error.what()));
     }
   }
+  const auto is_short = [&](const std::string& word) {
+    const auto other = std::ranges::find(pair.buffers, word, &BufferSpec::name);
+    if (other == pair.buffers.end())
+      return !sized.sizes.numbers.contains(word) ? word != "pi" : is_short_fraction(sized.sizes.numbers.at(word));
+    const auto index = size_t(other - pair.buffers.begin());
+    if (!contents[index]) return unrounded_.contains(index);
+    return !is_float(other->type) || other->fill->kind == DataSource::zero ||
+           (dataset.is_coarse() && dataset.changes(pair, index));
+  };
   NamedArrays answers;
   for (size_t i = 0; i < pair.buffers.size(); ++i) {
     const BufferSpec& buffer = pair.buffers[i];
@@ -63,7 +73,11 @@ Answers::Answers(const SizedPair& sized, const Contents& contents, ArrayFiles& f
         refuse(source->place,
                "there is no file " + source->path + R"(. A formula is written expect = { formula = "..." })");
       }
-      Array values = make_array(*source, i, sized, known, files, seed);
+      Array values = make_array(*source, i, sized, known, files, dataset.is_trial);
+      if (source->kind == DataSource::formula) {
+        operations_ += source->terms[0].operations(sized.shapes[i], sized.sizes.numbers, known);
+        if (!is_narrow_float(buffer.type) && source->terms[0].needs_no_rounding(is_short)) unrounded_.insert(i);
+      }
       const bool counted_short = buffer.check && buffer.check->count && values.size() < element_count(sized.shapes[i]);
       if (!counted_short) fit_to_buffer(values, *source, i, sized);
       expected_[i] = {std::move(values)};
@@ -146,6 +160,14 @@ void Answers::add_reference(const Against& against, const Contents& contents) {
                 fmt::format("it has {} ({}), not [{}]; name them with {{ algorithm = \"{}\", outputs = [...] }}",
                             counted(roles.size(), "output"), listed(roles), listed(against.outputs), algorithm.name));
   }
+  if (against.adds_up() && is_float(answers[0].values.type())) {
+    const size_t index = pair.find_buffer(against.outputs[0], against.place);
+    if (auto bound = bound_for_any_order(problem, instance, answers[0])) {
+      any_order_[index] = std::move(*bound);
+    } else if (!is_narrow_float(pair.buffers[index].type)) {
+      unrounded_.insert(index);
+    }
+  }
   for (size_t i = 0; i < answers.size(); ++i) {
     const size_t index = reference.buffers.emplace_back(pair.find_buffer(against.outputs[i], against.place));
     const Operand& output = reference.outputs[i];
@@ -165,9 +187,9 @@ void Answers::add_reference(const Against& against, const Contents& contents) {
       narrow_answer(answer.values, type, instance.task[option::op]);
     }
     const Tolerance& bound = answer.tolerance;
-    if (type == Type::f16 && (bound.each || bound.relative != 0 || bound.absolute != 0) &&
+    if (is_narrow_float(type) && (bound.each || bound.relative != 0 || bound.absolute != 0) &&
         !pair.buffers[index].check.value_or(Rule{}).tolerance_given) {
-      throw Error(Failure::usage, "it has no error bound for f16; give " + against.outputs[i] +
+      throw Error(Failure::usage, "it has no error bound for " + type_name(type) + "; give " + against.outputs[i] +
                                       " a rule, such as check = { rel = 2e-3 }");
     }
     if (answer.values.size() == element_count(shape) && answer.values.shape().size() < 2) answer.values.reshape(shape);
@@ -179,6 +201,11 @@ void Answers::add_reference(const Against& against, const Contents& contents) {
 const Expected* Answers::expected(size_t buffer) const {
   const auto& answer = expected_[buffer];
   return answer ? &*answer : nullptr;
+}
+
+const Tolerance& Answers::widest_tolerance(size_t buffer) const {
+  const bool by_order = any_order_.contains(buffer) && !sized_.pair->buffers[buffer].check->tolerance_given;
+  return by_order ? any_order_.at(buffer) : expected(buffer)->tolerance;
 }
 
 Contents Answers::comparable_outputs(const Arrays& slots, Names& faults) const {
@@ -251,6 +278,27 @@ std::string Answers::rule(size_t buffer) const {
   if (stated.any_order) parts.emplace_back("in any order");
   if (stated.count) parts.push_back("count = " + stated.count->text());
   return listed(parts);
+}
+
+std::vector<size_t> outputs_that_follow(const Pair& pair, const Dataset& dataset) {
+  std::vector<size_t> outputs;
+  std::set<std::string> fixed;
+  for (size_t i = 0; i < pair.buffers.size(); ++i) {
+    const BufferSpec& buffer = pair.buffers[i];
+    if (!buffer.check) continue;
+    bool follows = true;
+    if (const auto& source = buffer.expect) {
+      const Names names = source->kind == DataSource::formula ? source->terms[0].names() : Names{};
+      const auto is_varied = [&](const std::string& word) {
+        return dataset.kind == Dataset::stated || std::ranges::count(pair.buffers, word, &BufferSpec::name) != 0;
+      };
+      follows = std::ranges::any_of(names, is_varied) &&
+                std::ranges::none_of(names, [&](const std::string& word) { return fixed.contains(word); });
+    }
+    if (follows) outputs.push_back(i);
+    if (!follows && !buffer.fill) fixed.insert(buffer.name);
+  }
+  return outputs;
 }
 
 }  // namespace twinbench::port

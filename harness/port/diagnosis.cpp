@@ -134,7 +134,7 @@ class Diagnoser {
     if (has(Hazard::subgroups) && evidence_.subgroup_width != 32) {
       add("possibly the subgroup width",
           fmt::format("the shader uses subgroup operations. A subgroup here has {} lanes, "
-                      "where a warp has 32; use gl_SubgroupSize.",
+                      "where a warp has 32. Use gl_SubgroupSize, or state the width with 'subgroup' in the pair file.",
                       evidence_.subgroup_width));
     }
     return causes_;
@@ -231,12 +231,14 @@ class Diagnoser {
       return;
     }
     add("rounding only",
-        fmt::format(
-            "the largest difference is {:.3g}, and the most ULP {}.{}{} Fused multiply-adds and the order of sums "
-            "may differ too; try --math strict. If such errors are acceptable, say so with ulp, or rel and abs.",
-            double(worst), spell(ulps),
-            has(Hazard::trigonometry) ? " Vulkan bounds only the absolute error of sin and cos." : "",
-            has(Hazard::division) ? " Vulkan's division and square root need not be correctly rounded." : ""));
+        fmt::format("the largest difference is {:.3g}, and the most ULP {}.{}{} {} If such errors are acceptable, say "
+                    "so with ulp, or rel and abs.",
+                    double(worst), spell(ulps),
+                    has(Hazard::trigonometry) ? " Vulkan bounds only the absolute error of sin and cos." : "",
+                    has(Hazard::division) ? " Vulkan's division and square root need not be correctly rounded." : "",
+                    evidence_.strict_math
+                        ? "The order of sums may differ too."
+                        : "Fused multiply-adds and the order of sums may differ too; try --math strict."));
   }
 
   [[nodiscard]] bool alike(Number a, Number b) const {

@@ -26,6 +26,7 @@ struct Evidence {
   bool in_place_order = true;     ///< False once the arrays have been sorted.
   Dim3 block{1, 1, 1};
   bool subnormal_inputs = false;
+  bool strict_math = false;
   std::set<compile::Hazard> hazards;  ///< Empty unless the shader is a suspect.
   uint32_t subgroup_width = 32;
 };

@@ -60,8 +60,9 @@ void write_dump(const PairCheck& check, const std::filesystem::path& folder) {
       write_whole_file(folder / file.name, file.code);
       continue;
     }
-    Array stored(file.type, file.array->shape());
-    pack(file.type, *file.array, stored.bytes());
+    const Type type = file.type == Type::bf16 ? Type::f32 : file.type;  // NumPy has no bf16
+    Array stored(type, file.array->shape());
+    pack(type, *file.array, stored.bytes());
     write_array(folder / file.name, stored);
   }
 }

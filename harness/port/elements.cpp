@@ -13,9 +13,12 @@ std::string spell(Number value) {
   return fmt::format("{}", double(value));
 }
 
-Number epsilon(Type type) { return type == Type::f16 ? 0x1p-10L : type == Type::f32 ? 0x1p-23L : 0x1p-52L; }
+Number epsilon(Type type) {
+  if (type == Type::bf16) return 0x1p-7L;
+  return type == Type::f16 ? 0x1p-10L : type == Type::f32 ? 0x1p-23L : 0x1p-52L;
+}
 
-Number least_normal(Type type) { return type == Type::f16 ? 0x1p-14L : type == Type::f32 ? 0x1p-126L : 0x1p-1022L; }
+Number least_normal(Type type) { return type == Type::f16 ? 0x1p-14L : type == Type::f64 ? 0x1p-1022L : 0x1p-126L; }
 
 Number ulp_at(Type type, Number value) {
   return std::isfinite(value) ? std::ldexp(epsilon(type), std::ilogb(std::max(std::abs(value), least_normal(type))))
@@ -36,9 +39,10 @@ void pack(Type type, const Array& array, std::span<std::byte> target) {
   }
   for (uint64_t i = 0; i < array.size(); ++i) {
     uint32_t bits = array.as<uint32_t>()[i];
-    if (type == Type::f16) {
+    if (is_float(type)) {
       const float value = array.as<float>()[i];
-      bits = std::isnan(value) ? (bits >> 16 & 0x8000) | 0x7c00 | (bits >> 13 & 1023) : encode_float16(type, value);
+      const uint32_t nan = type == Type::bf16 ? bits >> 16 : (bits >> 16 & 0x8000) | 0x7c00 | (bits >> 13 & 1023);
+      bits = std::isnan(value) ? nan : encode_float16(type, value);
     }
     std::memcpy(&target[i * size_of(type)], &bits, size_of(type));
   }

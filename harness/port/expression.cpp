@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "harness/base/parallel.hpp"
+#include "harness/port/functions.hpp"
 #include "harness/port/syntax.hpp"
 #include "twinbench/error.hpp"
 
@@ -16,53 +17,6 @@ namespace twinbench::port {
 namespace {
 
 using Node = Expression::Node;
-
-struct Function {
-  size_t operands;
-  Number (*apply)(Number, Number);
-};
-
-/// With the divisor's sign, as in Python.
-Number modulo(Number a, Number b) {
-  const Number rest = std::fmod(a, b);
-  return rest == 0 ? 0 : (rest < 0) != (b < 0) ? rest + b : rest;
-}
-
-const std::map<std::string, Function>& functions() {
-  using N = Number;
-  static const std::map<std::string, Function> table{
-      {"+", {2, [](N a, N b) { return a + b; }}},
-      {"-", {2, [](N a, N b) { return a - b; }}},
-      {"*", {2, [](N a, N b) { return a * b; }}},
-      {"/", {2, [](N a, N b) { return a / b; }}},
-      {"//", {2, [](N a, N b) { return std::round((a - modulo(a, b)) / b); }}},
-      {"%", {2, modulo}},
-      {"==", {2, [](N a, N b) { return N(a == b); }}},
-      {"!=", {2, [](N a, N b) { return N(a != b); }}},
-      {"<", {2, [](N a, N b) { return N(a < b); }}},
-      {"<=", {2, [](N a, N b) { return N(a <= b); }}},
-      {">", {2, [](N a, N b) { return N(a > b); }}},
-      {">=", {2, [](N a, N b) { return N(a >= b); }}},
-      {"&&", {2, [](N a, N b) { return N(a != 0 && b != 0); }}},
-      {"||", {2, [](N a, N b) { return N(a != 0 || b != 0); }}},
-      {"min", {2, [](N a, N b) { return std::isnan(a) || a < b ? a : b; }}},
-      {"max", {2, [](N a, N b) { return std::isnan(a) || a > b ? a : b; }}},
-      {"pow", {2, [](N a, N b) { return b == 2 ? a * a : std::pow(a, b); }}},
-      {"negate", {1, [](N a, N) { return -a; }}},
-      {"abs", {1, [](N a, N) { return std::abs(a); }}},
-      {"ceil", {1, [](N a, N) { return std::ceil(a); }}},
-      {"floor", {1, [](N a, N) { return std::floor(a); }}},
-      {"round", {1, [](N a, N) { return std::nearbyint(a); }}},
-      {"sqrt", {1, [](N a, N) { return std::sqrt(a); }}},
-      {"exp", {1, [](N a, N) { return std::exp(a); }}},
-      {"log", {1, [](N a, N) { return std::log(a); }}},
-      {"log2", {1, [](N a, N) { return std::log2(a); }}},
-      {"sin", {1, [](N a, N) { return std::sin(a); }}},
-      {"cos", {1, [](N a, N) { return std::cos(a); }}},
-      {"tanh", {1, [](N a, N) { return std::tanh(a); }}},
-  };
-  return table;
-}
 
 /// The operations that one evaluation of `node` takes, less the terms of its sums. Slow functions count for more.
 double operations_in(const Node& node) {
@@ -79,7 +33,8 @@ struct Frame {
       locals{};           ///< The element's number, its coordinates, then the variables of the enclosing sums.
   double operations = 0;  ///< Of the sums that it has begun, in full.
   double allowed = 0;
-  double weight = 0;  ///< In an estimate, the number of terms that this one stands for. Otherwise 0.
+  double weight = 0;       ///< In an estimate, the number of terms that this one stands for. Otherwise 0.
+  bool undefined = false;  ///< Finite operands have given an infinity or a NaN. Only a strict binder sets it.
 };
 using Closure = std::function<Number(Frame&)>;
 struct TooMuchWork {};
@@ -118,6 +73,7 @@ struct Binder {
   const Numbers& numbers;
   const NamedArrays& arrays;
   Names locals;
+  bool strict = false;
   int enclosing_sums = 0;
 
   Closure bind(const Node& node) {
@@ -141,6 +97,15 @@ struct Binder {
     }
     require_operands(node, found->second.operands);
     operands.resize(2, constant(0));
+    if (strict) {
+      return [apply = found->second.apply, parts = std::move(operands)](Frame& at) {
+        const Number first = parts[0](at);
+        const Number second = parts[1](at);
+        const Number result = apply(first, second);
+        if (!std::isfinite(result) && std::isfinite(first) && std::isfinite(second)) at.undefined = true;
+        return result;
+      };
+    }
     return [apply = found->second.apply, parts = std::move(operands)](Frame& at) {
       return apply(parts[0](at), parts[1](at));
     };
@@ -241,9 +206,15 @@ std::string misfit(Type type, Number value) {
 
 constexpr const char* formula_remedy = ". Use smaller sizes, a file, or 'against'";
 
-void collect_names(const Node& node, Names& names) {
-  if (node.kind == Node::name || node.kind == Node::element) names.push_back(node.word);
-  for (const Node& operand : node.operands) collect_names(operand, names);
+Names element_variables(const Shape& shape) {
+  Names variables{"i"};
+  for (size_t axis = 0; axis < shape.size(); ++axis) variables.push_back("i" + std::to_string(axis));
+  return variables;
+}
+
+void move_to_element(Frame& frame, const Shape& shape, uint64_t i) {
+  frame.locals[0] = Number(i);
+  for (size_t axis = shape.size(); axis != 0; i /= shape[--axis]) frame.locals[axis] = Number(i % shape[axis - 1]);
 }
 
 }  // namespace
@@ -253,12 +224,6 @@ Expression::Expression(std::string text, std::string place)
 
 Expression::Expression(Number value, std::string place)
     : text_(spell(value)), place_(std::move(place)), root_(std::make_shared<Node>(Node{Node::number, value})) {}
-
-Names Expression::names() const {
-  Names names;
-  collect_names(*root_, names);
-  return names;
-}
 
 void Expression::refuse(const std::string& cause) const {
   const std::string shown = text_.size() > 2000 ? text_.substr(0, 60) + "..." : text_;
@@ -275,6 +240,11 @@ Number Expression::evaluate(const Scope& scope) const {
   } catch (const TooMuchWork&) {
     refuse_work(*this, scope.allowed_operations, ", for all the sums outside formulas");
   }
+}
+
+Number Expression::evaluate_part(const Node& node, const Numbers& numbers) const {
+  Frame frame{.allowed = HUGE_VAL};
+  return Binder{*this, numbers, {}, {""}}.bind(node)(frame);
 }
 
 Number Expression::evaluate_over(const Numbers& numbers, const NamedArrays& arrays) const {
@@ -302,30 +272,32 @@ uint64_t Expression::encode(Type type, const Scope& scope) const {
   return *bits;
 }
 
-Array Expression::tabulate(Type type, const Shape& shape, const Numbers& numbers, const NamedArrays& arrays) const {
-  Names variables{"i"};
-  for (size_t axis = 0; axis < shape.size(); ++axis) variables.push_back("i" + std::to_string(axis));
-  const Closure formula = Binder{*this, numbers, arrays, variables}.bind(*root_);
-  const auto move_to = [&](Frame& frame, uint64_t i) {
-    frame.locals[0] = Number(i);
-    for (size_t axis = shape.size(); axis != 0; i /= shape[--axis]) frame.locals[axis] = Number(i % shape[axis - 1]);
-  };
+double Expression::operations(const Shape& shape, const Numbers& numbers, const NamedArrays& arrays) const {
+  const Closure formula = Binder{*this, numbers, arrays, element_variables(shape)}.bind(*root_);
   const auto elements = double(element_count(shape));
   const int samples = int(std::min(elements, 32.0));
   double estimate = elements * operations_in(*root_);
   for (int k = 0; k < samples; ++k) {
     Frame frame;
-    move_to(frame, uint64_t(sample_point(k, elements)));
+    move_to_element(frame, shape, uint64_t(sample_point(k, elements)));
     estimate += estimate_operations(formula, frame) * elements / samples;
   }
-  if (estimate > most_formula_operations) refuse_work(*this, most_formula_operations, formula_remedy);
+  return estimate;
+}
 
+Array Expression::tabulate(Type type, const Shape& shape, const Numbers& numbers, const NamedArrays& arrays,
+                           bool strict) const {
+  if (operations(shape, numbers, arrays) > most_formula_operations) {
+    refuse_work(*this, most_formula_operations, formula_remedy);
+  }
+  const Closure formula = Binder{*this, numbers, arrays, element_variables(shape), strict}.bind(*root_);
   Array array(widened(type), shape);
   const auto fill = [&](uint64_t begin, uint64_t end) {
     Frame frame;
     for (uint64_t i = begin; i < end; ++i) {
-      move_to(frame, i);
-      const Number value = evaluate_within(formula, frame, most_formula_operations);
+      move_to_element(frame, shape, i);
+      Number value = evaluate_within(formula, frame, most_formula_operations);
+      if (std::exchange(frame.undefined, false)) value = NAN;
       if (store_element(array, i, type, value)) continue;
       const bool wraps = !is_signed_integer(type) && std::isfinite(value) && value == std::floor(value);
       refuse(misfit(type, value) +
@@ -338,18 +310,6 @@ Array Expression::tabulate(Type type, const Shape& shape, const Numbers& numbers
     refuse_work(*this, most_formula_operations, formula_remedy);
   }
   return array;
-}
-
-std::string interpolate(std::string_view text, const Scope& scope, const std::string& place) {
-  std::string result;
-  for (;;) {
-    const size_t close = text.find('}');
-    const size_t open = text.rfind('{', close);
-    if (close == std::string::npos || open == std::string::npos) return result.append(text);
-    const Expression inner(std::string(text.substr(open + 1, close - open - 1)), place);
-    result.append(text.substr(0, open)).append(spell(inner.evaluate(scope)));
-    text.remove_prefix(close + 1);
-  }
 }
 
 }  // namespace twinbench::port

@@ -40,14 +40,28 @@ class Expression {
   /// The value's bits. Refuses a value that the type cannot hold.
   [[nodiscard]] uint64_t encode(Type type, const Scope& scope) const;
   /// Its value at each element. `i` is the element's number and `i0`, `i1`, ... are its coordinates; an array's bare
-  /// name means its element `i`.
-  [[nodiscard]] Array tabulate(Type type, const Shape& shape, const Numbers& numbers, const NamedArrays& arrays) const;
+  /// name means its element `i`. With `strict`, an element is a NaN if finite operands give an infinity or a NaN
+  /// anywhere on the way to it.
+  [[nodiscard]] Array tabulate(Type type, const Shape& shape, const Numbers& numbers, const NamedArrays& arrays,
+                               bool strict = false) const;
+  /// The work of `tabulate`, estimated from a sample.
+  [[nodiscard]] double operations(const Shape& shape, const Numbers& numbers, const NamedArrays& arrays) const;
+
+  [[nodiscard]] bool has_number(Number value) const;
+  [[nodiscard]] bool has_sum() const;
+  /// Whether it only adds, multiplies, compares and chooses among short binary fractions, given that the names for
+  /// which `is_short` holds stand for such.
+  [[nodiscard]] bool needs_no_rounding(const std::function<bool(const std::string&)>& is_short) const;
+  /// For each of its operations that round down or to nearest, and with `also_ceil` up, whether nothing is left over.
+  [[nodiscard]] std::vector<bool> whole_roundings(const Numbers& numbers, bool also_ceil) const;
 
   [[noreturn]] void refuse(const std::string& cause) const;
 
   struct Node;
 
  private:
+  [[nodiscard]] Number evaluate_part(const Node& node, const Numbers& numbers) const;
+
   std::string text_;
   std::string place_;
   std::shared_ptr<const Node> root_;
@@ -55,5 +69,9 @@ class Expression {
 
 /// `text` with each "{expression}" replaced by its value.
 std::string interpolate(std::string_view text, const Scope& scope, const std::string& place);
+std::vector<Expression> interpolated_parts(std::string_view text, const std::string& place);
+
+/// Whether it is whole, or has at most 8 significant bits.
+bool is_short_fraction(Number value);
 
 }  // namespace twinbench::port

@@ -22,6 +22,7 @@ class KernelCache {
   /// A workgroup extent that is a specialisation constant, and that `spec` does not set, follows `block`.
   const SpecialisedShader& glsl(const KernelSpec& spec, const Scope& scope, const Dim3& block);
 
+  [[nodiscard]] compile::Math math() const { return math_; }
   [[nodiscard]] const std::string& cuda_problem() const { return cuda_problem_; }
   /// The wall time spent so far.
   [[nodiscard]] double compile_us(Api api) const { return compile_us_.at(size_t(api)); }

@@ -3,8 +3,31 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace twinbench::port {
+
+bool Against::adds_up() const {
+  const bool sums = !options.contains("op") || options.at("op") == "sum";
+  return sums && (algorithm == "reduce" || algorithm == "scan" || algorithm == "gemv" || algorithm == "scatter");
+}
+
+void ArgumentSpec::visit(const std::function<void(const ArgumentSpec&)>& f) const {
+  f(*this);
+  for (const ArgumentSpec& member : members) member.visit(f);
+}
+
+void KernelSpec::for_each_argument(const std::function<void(const ArgumentSpec&)>& f) const {
+  for (const ArgumentSpec& argument : arguments) argument.visit(f);
+  for (size_t i = 0; push && i < push->size(); ++i) f((*push)[i].argument);
+}
+
+std::vector<size_t> Pair::fields_of(size_t buffer) const {
+  const auto& field = buffers[buffer].field;
+  std::vector<size_t> positions(field ? field->fields : 1);
+  std::iota(positions.begin(), positions.end(), field ? field->first : buffer);
+  return positions;
+}
 
 std::vector<const StepSpec*> Pair::launching_steps() const {
   std::vector<const StepSpec*> found;
@@ -17,7 +40,9 @@ std::vector<const StepSpec*> Pair::launching_steps() const {
 }
 
 size_t Pair::find_buffer(const std::string& wanted, const std::string& place) const {
-  const auto found = std::ranges::find(buffers, wanted, &BufferSpec::name);
+  const auto found = std::ranges::find_if(buffers, [&](const BufferSpec& buffer) {
+    return buffer.name == wanted || (buffer.field && buffer.whole_name() == wanted);
+  });
   if (found != buffers.end()) return size_t(found - buffers.begin());
   Names known;
   for (const BufferSpec& buffer : buffers) known.push_back(buffer.name);

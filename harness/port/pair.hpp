@@ -4,6 +4,7 @@
 #include "harness/files/read_options.hpp"
 #include "harness/port/expression.hpp"
 #include "twinbench/capabilities.hpp"
+#include "twinbench/plan.hpp"
 
 namespace twinbench::port {
 
@@ -33,8 +34,18 @@ struct Rule {
   std::optional<Expression> count;
 };
 
+/// The host keeps each field of a buffer of structs as a buffer of its own. A device has them interleaved, in the slot
+/// of the first.
+struct StructField {
+  size_t first = 0;  ///< The position of the first field among the pair's buffers. The others follow it.
+  size_t fields = 0;
+  uint32_t offset = 0;
+  uint32_t count = 1;  ///< Of numbers. If there are several, that is the last extent of its shape.
+  uint32_t stride = 0;
+};
+
 struct BufferSpec {
-  std::string name;
+  std::string name;  ///< "x", or "bodies.mass" for a field.
   std::string place;
   Type type = Type::u32;
   std::optional<std::vector<Expression>> shape;  ///< By default, its file's.
@@ -42,7 +53,10 @@ struct BufferSpec {
   std::optional<DataSource> expect;
   std::optional<Rule> check;  ///< Set for an output.
   bool scratch = false;
+  std::optional<StructField> field;
 
+  /// The name that kernels are given it by.
+  [[nodiscard]] std::string whole_name() const { return name.substr(0, name.find('.')); }
   /// Whether the kernels must leave it as it is.
   [[nodiscard]] bool is_input() const { return fill && fill->kind != DataSource::zero && !check && !scratch; }
 };
@@ -54,23 +68,46 @@ struct Against {
   Names inputs;
   Names outputs;
   std::map<std::string, std::string> options;  ///< By name; "{...}" is still to be evaluated.
+
+  /// Whether its answers are sums of its inputs, or of their products.
+  [[nodiscard]] bool adds_up() const;
 };
 
-/// A number or a vector that is passed by value.
-struct Field {
-  Type type = Type::u32;
-  std::vector<Expression> components;
-  std::optional<uint32_t> offset;  ///< In the push constants.
+struct TextureSpec {
+  Filter filter = Filter::nearest;
+  std::array<EdgeMode, 2> edges{EdgeMode::clamp, EdgeMode::clamp};
+  std::optional<bool> normalised_coordinates;  ///< By default, in GLSL and not in CUDA.
+  bool read_normalised = false;                ///< For CUDA. A shader's declaration says so itself.
+  std::optional<uint32_t> dimensions;          ///< By default, as the buffer's shape suggests.
+  std::optional<uint32_t> sampler_binding;
 };
 
 struct ArgumentSpec {
+  enum Kind { value, structure, pointer, null, texture, surface };
+  Kind kind = value;
   std::string place;
-  std::string buffer;         ///< Empty for a value.
-  std::vector<Field> fields;  ///< One, or those of a struct.
-  bool is_struct = false;
+  std::string buffer;               ///< Of a pointer, a texture or a surface.
+  std::optional<Expression> start;  ///< The element that a pointer points to.
+  TextureSpec sampling;
+
+  Type type = Type::u32;
+  std::vector<Expression> components;  ///< Of a value: one number, or a vector.
+  std::optional<uint32_t> push_offset;
+  std::vector<ArgumentSpec> members;  ///< Of a struct.
+
+  std::string variable;  ///< The CUDA variable that it sets, if it is not a parameter.
   bool by_address = false;
   uint32_t set = 0;
   std::optional<uint32_t> binding;
+
+  /// Calls `f` with it, and with each of its members.
+  void visit(const std::function<void(const ArgumentSpec&)>& f) const;
+};
+
+/// A push constant that is given by name. A value takes its type from the shader.
+struct NamedValue {
+  std::string name;
+  ArgumentSpec argument;
 };
 
 /// One side of a step, with the step's own settings filled in. A "{...}" in its name or defines is still to be
@@ -81,6 +118,11 @@ struct KernelSpec : compile::KernelSource {
   std::vector<Expression> grid;
   std::optional<Expression> shared_bytes;
   std::vector<ArgumentSpec> arguments;
+  std::optional<std::vector<NamedValue>> push;
+  std::optional<Expression> subgroup_width;
+
+  /// Calls `f` with each argument, each member of a struct and each named push constant.
+  void for_each_argument(const std::function<void(const ArgumentSpec&)>& f) const;
 };
 
 /// A launch, or a loop over further steps.
@@ -104,11 +146,16 @@ struct Pair {
   std::vector<StepSpec> steps;
   std::vector<Against> references;
   std::array<bool, 2> has_side{};
+  std::vector<Expression> assumptions;  ///< What the kernels require of the sizes.
+  bool other_data = true;               ///< Whether it is also tried on other data, and at other sizes.
+  bool other_sizes = true;
 
   /// The steps that launch a kernel, from inside loops too, in the file's order.
   [[nodiscard]] std::vector<const StepSpec*> launching_steps() const;
-  /// The position in `buffers`. Refuses an unknown name, with the nearest.
+  /// The position in `buffers`; for a struct, of its first field. Refuses an unknown name, with the nearest.
   [[nodiscard]] size_t find_buffer(const std::string& wanted, const std::string& place) const;
+  /// The positions of all the fields that lie in memory with `buffer`; for a plain one, just its own.
+  [[nodiscard]] std::vector<size_t> fields_of(size_t buffer) const;
 };
 
 /// Throws a usage error that names the file, the line and the cause; for a newer schema too.

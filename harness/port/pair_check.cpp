@@ -13,7 +13,8 @@ namespace {
 
 constexpr double most_tracing_seconds = 30;
 
-Contents contents_within_limits(const RunContext& context, const SizedPair& sized, const Programs& programs) {
+Contents contents_within_limits(const RunContext& context, const SizedPair& sized, const Programs& programs,
+                                const Dataset& dataset) {
   const uint64_t sides = std::max<uint64_t>(1, 2 - std::ranges::count(context.devices, nullptr));
   // Every buffer: its first contents, each side's first results, and a later run's. Outputs are also kept in comparable
   // form.
@@ -30,7 +31,7 @@ Contents contents_within_limits(const RunContext& context, const SizedPair& size
     require_fit({device->free_bytes() / sides, available_host_bytes()}, device->capabilities(),
                 Side::operands(sized, *program), {}, host_bytes);
   }
-  return make_contents(sized, *context.files, context.seed);
+  return make_contents(sized, *context.files, context.seed, dataset);
 }
 
 bool same_bytes(const Array& a, const Array& b) { return difference(a, b).identical(); }
@@ -43,11 +44,13 @@ Fault fault_of(std::optional<Api> side, const Comparison& comparison) {
 
 }  // namespace
 
-PairCheck::PairCheck(const RunContext& context, SizedPair sized, Programs programs)
-    : sized_(std::move(sized)),
+PairCheck::PairCheck(const RunContext& context, SizedPair sized, Programs programs, const Dataset& dataset)
+    : context_(context),
+      dataset_(dataset),
+      sized_(std::move(sized)),
       programs_(std::move(programs)),
-      contents_(contents_within_limits(context, sized_, programs_)),
-      answers_(sized_, contents_, *context.files, context.seed) {
+      contents_(contents_within_limits(context, sized_, programs_, dataset)),
+      answers_(sized_, contents_, *context.files, dataset) {
   for (const Api api : both_apis) {
     Device* device = context.devices.at(size_t(api));
     const auto& program = programs_.sides.at(size_t(api));
@@ -60,11 +63,17 @@ Judgement PairCheck::judge() {
   Judgement judgement{.notes = programs_.notes};
   for (SideRuns& runs : sides_) run_thrice(runs, judgement);
   const size_t side_faults = judgement.faults.size();
+  std::vector<size_t> outputs;
   for (size_t buffer = 0; buffer < sized_.buffer_count(); ++buffer) {
-    if (sized_.pair->buffers[buffer].check) judge_output(buffer, judgement);
+    if (sized_.pair->buffers[buffer].check) judge_output(outputs.emplace_back(buffer), judgement);
   }
   // A mismatch comes first, and the faults that may explain it after.
   std::rotate(judgement.faults.begin(), judgement.faults.begin() + std::ptrdiff_t(side_faults), judgement.faults.end());
+  if (!judgement.failed()) doubts_.untested = why_untested(outputs);
+  for (const std::string& doubt : {doubts_.untested, doubts_.rounding}) {
+    if (!doubt.empty()) judgement.obstacles.push_back(doubt);
+  }
+  excuse_device_limits(judgement);
   for (const SideRuns& runs : sides_) {
     const auto& suspicions = runs.side->program().suspicions;
     if (judgement.failed()) judgement.notes.insert(suspicions.begin(), suspicions.end());
@@ -93,18 +102,23 @@ std::vector<Fault> PairCheck::damage(const SideRuns& runs, const Snapshot& snaps
   return faults;
 }
 
-void PairCheck::run_thrice(SideRuns& runs, Judgement& judgement) {
+void PairCheck::run_first(SideRuns& runs, Judgement& judgement) {
   Side& side = *runs.side;
   runs.first = side.run(Poison::first);
   Names bad_counts;
   runs.outputs = answers_.comparable_outputs(runs.first.slots, bad_counts);
   for (const std::string& text : bad_counts) judgement.faults.push_back({side.api(), text});
-  std::vector<Fault> damaged = damage(runs, runs.first);
   for (size_t slot = 0; slot < contents_.size(); ++slot) {
     const auto& first = contents_[slot];
     if (first && !same_bytes(*first, runs.first.slots[slot])) runs.changed.push_back(slot);
   }
   runs.unwritten.resize(contents_.size());
+}
+
+void PairCheck::run_thrice(SideRuns& runs, Judgement& judgement) {
+  Side& side = *runs.side;
+  run_first(runs, judgement);
+  std::vector<Fault> damaged = damage(runs, runs.first);
   const auto repeat = [&](Poison poison) {
     Snapshot again = side.run(poison);
     // Sums with a NaN leave the first poison as it was, so the second may show more.
@@ -153,7 +167,7 @@ bool PairCheck::judge_repeat(const SideRuns& runs, const Snapshot& again, const 
     // With an answer, each run need only be right. Without one, the runs must match as the sides must.
     const Expected* answer = answers_.expected(buffer);
     const auto is_right = [&](const Array& values) {
-      return compare(word, values, answer->values, answer->tolerance, api == Api::vulkan).passed();
+      return compare(word, values, answer->values, answers_.widest_tolerance(buffer), api == Api::vulkan).passed();
     };
     const Comparison change = compare(word, *later, *first, answers_.tolerance(buffer, *first));
     if (answer == nullptr ? change.passed() : is_right(*first) ? is_right(*later) : change.passed()) {
@@ -177,11 +191,12 @@ void PairCheck::judge_after_timing(size_t side, const Snapshot& snapshot, Judgem
 
 /// Of the last launch that is given the buffer.
 Dim3 PairCheck::block_for(const SideRuns& runs, size_t buffer) const {
+  const size_t slot = sized_.final_slots[sized_.pair->fields_of(buffer)[0]];
   Dim3 block{1, 1, 1};
   for (const auto& dispatch : runs.side->program().dispatches) {
     for (size_t i = 0; dispatch && i < dispatch->arguments.size(); ++i) {
       const auto* given = std::get_if<BufferArgument>(&dispatch->arguments[i]);
-      if (given != nullptr && given->view.slot == sized_.final_slots[buffer]) block = dispatch->block;
+      if (given != nullptr && given->view.slot == slot) block = dispatch->block;
     }
   }
   return block;
@@ -200,6 +215,7 @@ std::optional<Fault> PairCheck::mismatch(size_t buffer, const SideRuns& runs, co
                     wrong_indices(values, baseline.values, baseline.tolerance, shader)};
   evidence.in_place_order = !spec.check || !spec.check->any_order;
   evidence.block = block_for(runs, buffer);
+  evidence.strict_math = side.program().strict_math;
   evidence.hazards = side.program().hazards;
   evidence.subgroup_width = side.device().capabilities().subgroup_width;
   for (size_t i = 0; i < contents_.size(); ++i) {
@@ -231,6 +247,11 @@ void PairCheck::judge_output(size_t buffer, Judgement& judgement) {
     any_effect = any_effect || !contents_[slot] || std::ranges::count(runs.changed, slot) != 0;
     std::optional<Fault> fault;
     if (answer != nullptr) fault = mismatch(buffer, runs, *output, {answer->values, answer->tolerance, nullptr}, true);
+    if (fault && compare("", *output, answer->values, answers_.widest_tolerance(buffer), api == Api::vulkan).passed()) {
+      doubts_.rounding = spec.name + " is further from its answer than a sum in a tree would be, but no further than " +
+                         "the rounding of a sum in order can take it";
+      continue;
+    }
     const Indices& unwritten = runs.unwritten[buffer];
     if (!unwritten.empty() && (!fault || (spec.check && spec.check->any_order))) {
       Fault own{api, fmt::format("never written: {} of the {} of {}, from [{}] on", unwritten.size(),
@@ -258,7 +279,9 @@ void PairCheck::judge_output(size_t buffer, Judgement& judgement) {
   std::string closeness;
   if (values.size() == 2) {
     Difference apart = difference(*values[1], *values[0]);
-    if (spec.type == Type::f16 && apart.ulps != Difference::incomparable) apart.ulps = ceil_div(apart.ulps, 1 << 13);
+    if (is_narrow_float(spec.type) && apart.ulps != Difference::incomparable) {
+      apart.ulps = ceil_div(apart.ulps, uint64_t(epsilon(spec.type) / epsilon(Type::f32)));
+    }
     twin_difference_ = twin_difference_.value_or(Difference{}) + apart;
     closeness = "; the sides are " + apart.summary();
   }
@@ -282,7 +305,9 @@ std::optional<Fault> PairCheck::divergence(const Launch& launch, const std::vect
   for (size_t buffer = 0; buffer < contents_.size(); ++buffer) {
     const BufferSpec& spec = sized_.pair->buffers[buffer];
     const auto is_given = [&](const std::optional<KernelSpec>& side) {
-      return side && std::ranges::count(side->arguments, spec.name, &ArgumentSpec::buffer) != 0;
+      bool given = false;
+      side->for_each_argument([&](const ArgumentSpec& argument) { given |= argument.buffer == spec.whole_name(); });
+      return given;
     };
     if (!std::ranges::all_of(launch.step->sides, is_given)) continue;
     std::array values{now[0].slots[launch.slots[buffer]].clone(), now[1].slots[launch.slots[buffer]].clone()};
@@ -341,7 +366,9 @@ uint64_t PairCheck::useful_bytes() const {
     const BufferSpec& buffer = sized_.pair->buffers[i];
     // The shader says best what is only written, and its side is the last.
     const bool read = !sides_.empty() && sides_.back().side->program().read.contains(i);
-    if (read && buffer.fill && buffer.fill->kind != DataSource::zero) total += sized_.bytes(i);
+    if (read && buffer.fill && buffer.fill->kind != DataSource::zero) {
+      total += element_count(sized_.shapes[i]) * size_of(buffer.type);
+    }
     if (sides_.empty()) continue;
     if (const auto& output = sides_[0].outputs[i]) total += output->size() * size_of(buffer.type);
   }

@@ -20,11 +20,13 @@ class PairCheck {
  public:
   /// Makes the data and the answers, and loads each side that has a program and a device. Refuses, before it allocates,
   /// sizes that do not fit.
-  PairCheck(const RunContext& context, SizedPair sized, Programs programs);
+  PairCheck(const RunContext& context, SizedPair sized, Programs programs, const Dataset& dataset = {});
   PairCheck(PairCheck&&) = delete;
 
   /// Runs each side three times: twice alike to expose races, and once over other poison.
   Judgement judge();
+  /// In place of `judge`, for a trial of a pair that has passed as `stated`. Runs each side once, and judges `outputs`.
+  Judgement judge_trial(const PairCheck& stated, const std::vector<size_t>& outputs);
   /// For a pair of several launches that failed: runs them one by one, and names the first that goes wrong.
   void find_step_at_fault(Judgement& judgement);
   /// Judges, against its first run, what a side left when it ran as it is timed.
@@ -38,6 +40,14 @@ class PairCheck {
     std::vector<Indices> unwritten;  ///< For each buffer.
     std::vector<size_t> changed;     ///< The slots whose first contents it overwrites.
   };
+  /// Each is empty, or is among the judgement's obstacles. A trial may dispel the first two.
+  struct Doubts {
+    std::string untested;
+    std::string rounding;
+    std::string device;
+  };
+  [[nodiscard]] const Doubts& doubts() const { return doubts_; }
+  [[nodiscard]] const RunContext& context() const { return context_; }
   [[nodiscard]] const std::vector<SideRuns>& sides() const { return sides_; }
   [[nodiscard]] const SizedPair& sized() const { return sized_; }
   [[nodiscard]] const Programs& programs() const { return programs_; }
@@ -55,6 +65,7 @@ class PairCheck {
     const SideRuns* runs;  ///< Null for an answer.
   };
 
+  void run_first(SideRuns& runs, Judgement& judgement);
   void run_thrice(SideRuns& runs, Judgement& judgement);
   [[nodiscard]] std::vector<Fault> damage(const SideRuns& runs, const Snapshot& snapshot) const;
   bool judge_repeat(const SideRuns& runs, const Snapshot& again, const Cause& cause, Judgement& judgement) const;
@@ -63,7 +74,21 @@ class PairCheck {
                                               const Baseline& baseline, bool final) const;
   [[nodiscard]] std::optional<Fault> divergence(const Launch& launch, const std::vector<Snapshot>& now) const;
   [[nodiscard]] Dim3 block_for(const SideRuns& runs, size_t buffer) const;
+  /// The answer, or else the first of two sides' results, or null.
+  [[nodiscard]] const Array* baseline_of(size_t buffer) const;
 
+  /// Takes back the shader's faults if the device could not run it as written.
+  void excuse_device_limits(Judgement& judgement);
+  /// Empty if any of `outputs` could have shown a fault.
+  [[nodiscard]] std::string why_untested(const std::vector<size_t>& outputs) const;
+
+  std::optional<Fault> eased_mismatch(size_t buffer, const SideRuns& runs, const PairCheck& stated);
+  /// The further error that a trial allows in each element; infinite for one that it does not judge.
+  std::vector<Number> leeway(size_t buffer, const Array& baseline, const PairCheck& stated);
+  const std::vector<Contents>& nudged_baselines();
+
+  RunContext context_;
+  Dataset dataset_;
   SizedPair sized_;
   Programs programs_;
   Contents contents_;
@@ -71,6 +96,8 @@ class PairCheck {
   std::vector<SideRuns> sides_;
   std::optional<Difference> twin_difference_;
   std::set<std::pair<size_t, size_t>> wrong_outputs_;  ///< By side and buffer.
+  Doubts doubts_;
+  std::vector<Contents> nudged_;
 };
 
 }  // namespace twinbench::port

@@ -23,7 +23,8 @@ class Message {
 
  private:
   void transfer(Request& r) {
-    (*this)(r.machine, r.timing, r.sizes, r.math, r.seed, r.sweep, r.time, r.breakdown, r.dump_folder, r.result_files);
+    (*this)(r.machine, r.timing, r.sizes, r.math, r.seed, r.sweep, r.time, r.breakdown, r.dump_folder, r.result_files,
+            r.rehearse);
   }
   void transfer(DraftRequest& r) { (*this)(r.files, r.kernel, r.defines, r.include_folders, r.folder); }
   void transfer(std::pair<std::string, std::string>& define) { (*this)(define.first, define.second); }
@@ -32,7 +33,7 @@ class Message {
     (*this)(r.stage, r.heading, r.sweep, r.judgement, r.after_timing, r.refusal, r.validation_messages, r.results);
   }
   void transfer(SweepSummary& s) { (*this)(s.varied, s.passed, s.refused, s.unjudged, s.smallest_failure); }
-  void transfer(Judgement& j) { (*this)(j.matches, j.faults, j.notes, j.unjudged, j.only_each_other); }
+  void transfer(Judgement& j) { (*this)(j.matches, j.faults, j.notes, j.unjudged, j.only_each_other, j.obstacles); }
   void transfer(Fault& f) { (*this)(f.side, f.summary, f.details); }
   void transfer(std::pair<std::string, Number>& size) { (*this)(size.first, size.second); }
 
@@ -100,6 +101,28 @@ void serve_draft(const std::string& message, const OnReply& reply) {
   reply(text);
 }
 
+std::string message_for(const Pair& pair, Request request) {
+  // The pair travels as its text, since its file may have been a pipe.
+  std::string path = pair.path;
+  std::string text = pair.text;
+  return pair_job + Message()(path, text, request).bytes();
+}
+
+/// Timed steps are submitted together, and a fault ends the worker. So another worker repeats them one by one.
+Error with_step_named(const Error& fault, const Pair& pair, Request request, size_t choice,
+                      const WorkerOptions& worker) {
+  request.sizes = {request.sizes.at(choice)};
+  request.sweep = false;
+  request.dump_folder.clear();
+  request.rehearse = true;
+  try {
+    run_worker(worker, message_for(pair, request), [](const std::string& /*reply*/) {}, {});
+  } catch (const Error& again) {
+    return again.failure() == Failure::device ? again : fault;
+  }
+  return {Failure::device, std::string(fault.what()) + "\nIt did not recur when the steps were run one by one."};
+}
+
 }  // namespace
 
 std::string run_draft(DraftRequest request, const WorkerOptions& worker) {
@@ -112,26 +135,27 @@ PairReport run_pair(const Pair& pair, Request request, const WorkerOptions& work
                     const OnStage& on_stage) {
   PairReport report{.results = {.complete = false}};
   Results unfinished;
+  bool timing = false;
   const auto on_reply = [&](const std::string& reply) {
     SizeReport size;
     Message{reply}(size);
     report.results.machine = size.results.machine;
     report.results.not_run = size.results.not_run;
     const bool finished = size.stage == SizeReport::Stage::finished;
+    timing = request.time && size.stage == SizeReport::Stage::judged;
     unfinished = finished ? Results{} : size.results;
     if (finished) append_rows(report.results, report.sizes.emplace_back(size).results);
     if (on_stage) on_stage(size);
   };
   try {
-    // The pair travels as its text, since its file may have been a pipe.
-    std::string path = pair.path;
-    std::string text = pair.text;
-    run_worker(worker, pair_job + Message()(path, text, request).bytes(), on_reply, progress);
+    run_worker(worker, message_for(pair, request), on_reply, progress);
     report.results.complete = true;
-  } catch (const Error& error) {
+  } catch (const Error& first) {
+    const bool unpinned = first.failure() == Failure::device && timing && pair.launching_steps().size() > 1;
+    const Error error = unpinned ? with_step_named(first, pair, request, report.sizes.size(), worker) : first;
     for (Result& row : unfinished.results) row.reason = error.what();
     if (error.failure() == Failure::device) append_rows(report.results, unfinished);
-    report.stopped_by = std::current_exception();
+    report.stopped_by = unpinned ? std::make_exception_ptr(error) : std::current_exception();
   } catch (...) {
     report.stopped_by = std::current_exception();
   }

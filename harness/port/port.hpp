@@ -21,6 +21,7 @@ struct Request {
   bool breakdown = false;
   std::string dump_folder;  ///< Empty for no dump.
   Names result_files;       ///< Those that the caller will write. A pair that reads one of them is refused.
+  bool rehearse = false;    ///< In place of timing, repeats the launches one by one. `run_pair` sets it after a fault.
 };
 
 /// Each combination of the values in items such as "n=2^20", "n=2^10..2^20" and "n=100", "200", "m=7".

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "harness/machine/machine.hpp"
-#include "harness/port/arguments.hpp"
+#include "harness/port/glsl_arguments.hpp"
 #include "twinbench/error.hpp"
 #include "twinbench/plan_builder.hpp"
 
@@ -26,7 +26,7 @@ Dim3 evaluate_extents(const std::vector<Expression>& extents, const Scope& scope
   return result;
 }
 
-/// KernelCache of one name that differ get a number.
+/// Kernels of one name that differ get a number.
 void keep_artefact(Program& program, const std::string& stem, const std::string& extension, std::string_view bytes) {
   for (int copy = 1;; ++copy) {
     const std::string file = stem + (copy == 1 ? "" : "." + std::to_string(copy)) + extension;
@@ -47,16 +47,32 @@ void add_cuda(const CallSite& call, const CudaKernel& kernel, Dispatch& dispatch
     call.disagree(spec.block[0].place(), fmt::format("block is {}, but {} takes at most {} threads, and 64 along z",
                                                      describe(dispatch.block), kernel.name, kernel.most_threads));
   }
-  for (const compile::CudaVariable& variable : kernel.variables) {
-    if (!variable.constant || !variable.read || variable.initialised) continue;
-    call.disagree(spec.place, fmt::format("{} reads __constant__ {}, which only host code could fill. Give it an "
-                                          "initialiser, or pass it as a parameter",
-                                          kernel.name, variable.name));
-  }
   if (!kernel.missing_headers.empty()) {
     call.note(spec.file + ": not found, and so left out with all host code: " + listed(kernel.missing_headers));
   }
   keep_artefact(call.program, std::filesystem::path(spec.file).stem().string(), ".ptx", kernel.ptx);
+}
+
+/// The width to ask of the device, or 0 for any. Only one that the pair file states is insisted on: a shader that names
+/// high lanes may still be right without them.
+uint32_t choose_subgroup_width(const CallSite& call, const Shader& shader, const Capabilities& device) {
+  std::set<uint32_t> widths(device.other_subgroup_widths.begin(), device.other_subgroup_widths.end());
+  widths.insert(device.subgroup_width);
+  Names offered;
+  for (const uint32_t width : widths) offered.push_back(std::to_string(width));
+  const std::string lanes = "subgroups of " + join(offered, " or ") + " lanes";
+  if (const auto& stated = call.spec.subgroup_width) {
+    const auto width = uint32_t(stated->count(call.scope, 1, 128));
+    if (widths.contains(width)) return width;
+    throw Error(Failure::unsupported, fmt::format("{} needs subgroups of {} lanes, and this device has only {}",
+                                                  call.spec.file, width, lanes));
+  }
+  if (shader.least_subgroup_width > device.subgroup_width) {
+    if (const auto wide = widths.lower_bound(shader.least_subgroup_width); wide != widths.end()) return *wide;
+    call.program.missing_lanes = fmt::format("{} names lanes that need subgroups of {}, and {} has only {}",
+                                             call.spec.file, shader.least_subgroup_width, device.name, lanes);
+  }
+  return shader.cooperative ? device.subgroup_width : 0;
 }
 
 void add_glsl(const CallSite& call, const KernelCache::SpecialisedShader& compiled, Dispatch& dispatch,
@@ -72,7 +88,8 @@ void add_glsl(const CallSite& call, const KernelCache::SpecialisedShader& compil
                                                      describe(dispatch.block), spec.file, describe(shader.block)));
   }
   for (const std::string& resource : shader.unsupported) {
-    call.disagree(spec.place, spec.file + " uses " + resource + ", but a pair passes only single buffers and values");
+    call.disagree(spec.place, spec.file + " uses " + resource +
+                                  ", but a pair passes only single buffers, 2D images and texel buffers");
   }
   call.program.hazards.insert(shader.hazards.begin(), shader.hazards.end());
   const auto& binary = compiled.code->binary;
@@ -85,17 +102,19 @@ void add_glsl(const CallSite& call, const KernelCache::SpecialisedShader& compil
   }
   require_at_most(shader.shared_bytes, device->limits.shared_bytes, "bytes of shared memory");
   if (device->nvidia) require_at_most(dispatch.block[2], 64, "threads along z");
+  dispatch.subgroup_width = choose_subgroup_width(call, shader, *device);
 }
 
 /// Returns nothing if the grid is empty.
 std::optional<Dispatch> make_dispatch(const CallSite& call, Api api, KernelCache& kernels, CudaElements& elements,
-                                      const Capabilities* device) {
+                                      CudaVariables& variables, const Capabilities* device) {
   Dispatch dispatch{.grid = evaluate_extents(call.spec.grid, call.scope, 0),
                     .block = evaluate_extents(call.spec.block, call.scope, 1)};
   if (api == Api::vulkan) {
     add_glsl(call, kernels.glsl(call.spec, call.scope, dispatch.block), dispatch, elements, device);
   } else if (const CudaKernel* kernel = kernels.cuda(call.spec, call.scope)) {
     add_cuda(call, *kernel, dispatch, elements);
+    dispatch.variables = variables.for_launch(call, *kernel);
   }
   if (device != nullptr) PlanBuilder(*device).dispatch(dispatch);
   if (std::ranges::count(dispatch.grid, 0) != 0) return {};
@@ -112,6 +131,8 @@ Programs make_programs(const SizedPair& sized, KernelCache& kernels, std::array<
   std::array<Program, 2> sides;
   Names disagreements;
   std::string limit;
+  CudaVariables variables;
+  for (Program& program : sides) program.strict_math = kernels.math() == compile::Math::strict;
   sized.for_each_launch([&](const Launch& launch, const Scope& scope) {
     CudaElements elements;
     for (const Api api : both_apis) {
@@ -122,7 +143,7 @@ Programs make_programs(const SizedPair& sized, KernelCache& kernels, std::array<
       const Capabilities* device = devices.at(side);
       try {
         dispatch = make_dispatch({sized, launch, scope, *spec, sides.at(side), disagreements, programs.notes}, api,
-                                 kernels, elements, device);
+                                 kernels, elements, variables, device);
       } catch (const Error& error) {
         if (error.failure() != Failure::unsupported) throw;
         if (!limit.empty()) continue;
@@ -131,6 +152,7 @@ Programs make_programs(const SizedPair& sized, KernelCache& kernels, std::array<
       }
     }
   });
+  variables.finish(sized, sides[size_t(Api::cuda)], disagreements);
   if (!disagreements.empty()) throw Error(Failure::usage, join(disagreements, "\n"));
   if (!limit.empty()) throw Error(Failure::unsupported, limit);
   if (!kernels.cuda_problem().empty()) wanted[size_t(Api::cuda)] = false;

@@ -13,7 +13,11 @@ uint64_t guard_bytes(uint64_t buffer_bytes);
 /// Its views name the buffers' slots, and then one more, which holds `uniforms`.
 struct Program {
   std::vector<std::optional<Dispatch>> dispatches;  ///< For each launch; nothing where this side has no work.
-  std::vector<std::byte> uniforms;
+  std::vector<std::byte> uniforms;  ///< The values of uniform blocks and of CUDA's `__device__` variables.
+  bool changes_uniforms = false;
+  bool strict_math = false;
+  /// Why a wrong result would not be the shader's fault: it names lanes that this device's subgroups lack.
+  std::string missing_lanes;
   std::set<compile::Hazard> hazards;
   std::set<std::string> suspicions;  ///< What may be meant, and so is mentioned only if the pair fails.
   std::set<size_t> read;             ///< The buffers that it is given, less those that are declared write-only.

@@ -7,6 +7,7 @@
 #include "harness/port/dump.hpp"
 #include "harness/port/port.hpp"
 #include "harness/port/sweep.hpp"
+#include "harness/port/trials.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench::port {
@@ -59,7 +60,8 @@ void set_status(Result& row, Api api, const Judgement& judgement) {
   row.notes.insert(row.notes.begin(), "verdict: " + std::string(verdict_name(judgement.verdict())));
   if (!reasons.empty()) {
     row.status = Status::fail;
-  } else if (!judgement.unjudged.empty() || (judgement.failed() && judgement.only_each_other)) {
+  } else if (!judgement.unjudged.empty() || !judgement.obstacles.empty() ||
+             (judgement.failed() && judgement.only_each_other)) {
     row.status = Status::unsupported;
     row.reason = judgement.failed() ? "the other side is wrong, so there is nothing to compare with"
                                     : judgement.why_no_verdict();
@@ -232,11 +234,14 @@ class PairRunner {
       throw Error(Failure::unsupported,
                   "no kernel was launched: every grid of a side is empty, or no step repeats even once");
     }
-    check.find_step_at_fault(judgement);
+    const auto compile = [&](const SizedPair& other) { return compile_programs(other); };
+    const std::unique_ptr<PairCheck> failed_trial = run_trials(check, choice, compile, judgement);
+    PairCheck& telling = failed_trial ? *failed_trial : check;
+    telling.find_step_at_fault(judgement);
     report_.judgement = judgement;
     announce(SizeReport::Stage::judged);
     if (dump) {
-      write_dump(check, folder);
+      write_dump(telling, folder);
       progress_.notice("The arrays and the compiled code are in " + folder.string());
     }
 
@@ -245,7 +250,7 @@ class PairRunner {
       rows[i].bytes = check.useful_bytes();
       rows[i].passes = check.sides()[i].side->passes();
     }
-    if (!judgement.failed() && judgement.unjudged.empty() && request_.time) time(check, timer);
+    if (!judgement.failed() && judgement.verdict() != Verdict::none && request_.time) time(check, timer);
     if (report_.after_timing) judgement.faults = report_.after_timing->faults;
     for (size_t i = 0; i < rows.size(); ++i) set_status(rows[i], check.sides()[i].side->api(), judgement);
     if (const auto& apart = check.twin_difference()) {
@@ -262,6 +267,10 @@ class PairRunner {
     for (const auto& runs : sides) {
       plans.push_back(runs.side->prepare_timing(timer, runs.changed));
       seconds += 20 * runs.side->seconds() + 4 * timer.options().max_seconds + 1;
+    }
+    if (request_.rehearse) {
+      for (const auto& runs : sides) runs.side->rehearse_timing();
+      return;
     }
     watchdog_.watch("timing an empty kernel and a copy", Watchdog::setup_seconds, [&] {
       for (size_t i = 0; i < sides.size(); ++i) {

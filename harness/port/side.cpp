@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "harness/base/wall_time.hpp"
+#include "harness/compile/loop_probe.hpp"
 #include "harness/machine/machine.hpp"
 #include "harness/measure/calibration.hpp"
 #include "twinbench/plan_builder.hpp"
@@ -18,6 +20,24 @@ uint32_t word_of(Poison poison) { return poison == Poison::first ? poison_word :
 uint32_t guard_word(size_t slot, Poison poison) { return word_of(poison) ^ uint32_t(slot % 127 + 1) * 0x0101; }
 
 std::byte byte_of(uint32_t word, uint64_t offset) { return std::byte(word >> offset % 4 * 8); }
+
+/// Calls `copy(in_structs, in_field, bytes)` with the offsets of each struct's share of a field.
+void for_each_struct(const BufferSpec& spec, uint64_t field_bytes,
+                     const std::function<void(uint64_t, uint64_t, uint64_t)>& copy) {
+  const uint64_t share = uint64_t{spec.field->count} * size_of(spec.type);
+  for (uint64_t i = 0; i < field_bytes / share; ++i)
+    copy(i * spec.field->stride + spec.field->offset, i * share, share);
+}
+
+/// One buffer's elements, from the bytes of the slot that they lie in.
+Array elements_in(std::span<const std::byte> bytes, const BufferSpec& spec, const Shape& shape) {
+  if (!spec.field) return unpack(spec.type, shape, bytes);
+  Array field(spec.type, shape);
+  for_each_struct(spec, field.bytes().size(), [&](uint64_t in_structs, uint64_t in_field, uint64_t count) {
+    std::memcpy(&field.bytes()[in_field], &bytes[in_structs], count);
+  });
+  return unpack(spec.type, shape, field.bytes());
+}
 
 }  // namespace
 
@@ -72,23 +92,38 @@ uint32_t Side::body_word(size_t slot, Poison poison) const {
   return word_of(poison) ^ (sized_.pair->buffers.at(buffer).check ? 0 : 0x8080);
 }
 
+void Side::write_first_bytes(size_t slot, std::span<std::byte> bytes) const {
+  if (const auto& first = contents_[slot]) return pack(sized_.pair->buffers[slot].type, *first, bytes);
+  const uint32_t word = body_word(slot, poison_);
+  const uint64_t whole_words = bytes.size() / 4 * 4;
+  for (uint64_t at = 0; at < whole_words; at += 4) std::memcpy(&bytes[at], &word, 4);
+  for (uint64_t at = whole_words; at < bytes.size(); ++at) bytes[at] = byte_of(word, at);
+}
+
 Array Side::image(size_t slot) const {
   const uint64_t bytes = sized_.bytes(slot);
+  const bool of_structs = sized_.pair->buffers[slot].field.has_value();
   Array words(Type::u32, {workspace_.memory().operands[slot].bytes / 4});
-  std::ranges::fill(words.as<uint32_t>().subspan(bytes / 4), guard_word(slot, poison_));
-  if (const auto& first = contents_[slot]) {
-    pack(sized_.pair->buffers[slot].type, *first, words.bytes());
-    return words;
+  std::ranges::fill(words.as<uint32_t>().subspan(of_structs ? 0 : bytes / 4), guard_word(slot, poison_));
+  if (!of_structs) write_first_bytes(slot, words.bytes().first(bytes));
+  if (!of_structs || bytes == 0) return words;
+  for (const size_t index : sized_.pair->fields_of(slot)) {
+    const BufferSpec& spec = sized_.pair->buffers[index];
+    Array field(spec.type, sized_.shapes[index]);
+    write_first_bytes(index, field.bytes());
+    for_each_struct(spec, field.bytes().size(), [&](uint64_t in_structs, uint64_t in_field, uint64_t count) {
+      std::memcpy(&words.bytes()[in_structs], &field.bytes()[in_field], count);
+    });
   }
-  const uint32_t word = body_word(slot, poison_);
-  std::ranges::fill(words.as<uint32_t>().first(bytes / 4), word);
-  for (uint64_t at = bytes / 4 * 4; at < bytes; ++at) words.bytes()[at] = byte_of(word, at);
   return words;
 }
 
 void Side::reset(Poison poison) {
   poison_ = poison;
   times_.upload_us = 0;
+  if (program_.changes_uniforms) {
+    watch_setup("uploading", [&] { device().upload(workspace_.memory().operands.back(), program_.uniforms.data()); });
+  }
   for (size_t slot = 0; slot < sized_.buffer_count(); ++slot) {
     const Array words = image(slot);
     const auto upload = [&] { workspace_.upload(slot, words); };
@@ -117,20 +152,24 @@ Snapshot Side::snapshot() {
     times_.download_us = 0;
     for (size_t slot = 0; slot < sized_.buffer_count(); ++slot) {
       const BufferSpec& buffer = sized_.pair->buffers[slot];
+      if (buffer.field && buffer.field->first != slot) continue;
       Array words;
       times_.download_us += wall_us([&] { words = workspace_.download(slot); }) * (buffer.check ? 1 : 0);
-      taken.slots.push_back(unpack(buffer.type, sized_.shapes[slot], words.bytes()));
+      for (const size_t index : sized_.pair->fields_of(slot)) {
+        taken.slots.push_back(elements_in(words.bytes(), sized_.pair->buffers[index], sized_.shapes[index]));
+      }
+      const uint64_t stride = buffer.field ? buffer.field->stride : size_of(buffer.type);
       const uint32_t word = guard_word(slot, poison_);
       std::set<uint64_t> written;
       for (uint64_t at = sized_.bytes(slot); at < words.bytes().size(); ++at) {
-        if (words.bytes()[at] != byte_of(word, at)) written.insert(written.end(), at / size_of(buffer.type));
+        if (words.bytes()[at] != byte_of(word, at)) written.insert(written.end(), at / stride);
       }
       if (written.empty()) continue;
       // The workspace would count from the end of this guard, not of the buffer.
       std::erase_if(taken.overruns,
                     [&](auto& text) { return text.starts_with(buffer.name + ":") && text.ends_with("end"); });
-      taken.overruns.push_back(fmt::format("{} has {}, but {} more {} written, from [{}] to [{}]", buffer.name,
-                                           counted(taken.slots.back().size(), "element"), written.size(),
+      taken.overruns.push_back(fmt::format("{} has {}, but {} more {} written, from [{}] to [{}]", buffer.whole_name(),
+                                           counted(sized_.bytes(slot) / stride, "element"), written.size(),
                                            written.size() == 1 ? "was" : "were", *written.begin(), *written.rbegin()));
     }
   };
@@ -151,24 +190,77 @@ std::vector<uint64_t> Side::poisoned(const Snapshot& snapshot, size_t slot, Pois
   return found;
 }
 
+std::optional<size_t> Side::first_launch_cut_short() {
+  reset(Poison::first);
+  compile::LoopProbe probe;
+  const Buffer block = device().allocate(sizeof probe);
+  device().upload(block.region(), &probe);
+  Memory memory = workspace_.memory();
+  memory.operands.push_back(block.region());
+  std::map<const KernelCode*, std::shared_ptr<const KernelCode>> probed;
+  for (size_t i = 0; i < program_.dispatches.size(); ++i) {
+    if (!program_.dispatches[i]) continue;
+    Dispatch dispatch = *program_.dispatches[i];
+    const uint32_t binding = compile::spare_binding(*dispatch.kernel.code);
+    auto& code = probed[dispatch.kernel.code.get()];
+    if (!code) code = std::make_shared<KernelCode>(compile::with_loop_probe(*dispatch.kernel.code, binding));
+    dispatch.kernel.code = code;
+    const View view{uint32_t(memory.operands.size() - 1), 0, sizeof probe};
+    dispatch.arguments.emplace_back(BufferArgument{view, Access::storage, binding});
+    const Plan plan{{{dispatch}}};
+    watch_setup("loading " + sized_.launches[i].step->label, [&] { device().compile(plan); });
+    watchdog_.watch(activity("in " + sized_.launches[i].label), 0, [&] { device().prepare(plan, memory)->run(); });
+    device().download(&probe, block.region());
+    if (probe.cut_short != 0) return i;
+  }
+  return {};
+}
+
 Timed Side::prepare_timing(Timer& timer, const std::vector<size_t>& changed) {
   reset(Poison::first);
   const auto prepare = [&] {
     timing_memory_ = workspace_.memory();
     PlanBuilder restore(device().capabilities());
-    for (const size_t slot : changed) {
-      const uint64_t bytes = round_up(sized_.bytes(slot), 4);
+    const auto keep_original = [&](size_t slot, uint64_t bytes, const void* first) {
       const Region original = originals_.emplace_back(device().allocate(bytes)).region();
-      device().upload(original, image(slot).bytes().data());
+      device().upload(original, first);
       restore.copy({uint32_t(timing_memory_.operands.size()), 0, bytes}, {uint32_t(slot), 0, bytes});
       timing_memory_.operands.push_back(original);
-    }
+    };
+    std::set<size_t> slots;
+    for (const size_t slot : changed) slots.insert(sized_.pair->fields_of(slot)[0]);
+    for (const size_t slot : slots) keep_original(slot, round_up(sized_.bytes(slot), 4), image(slot).bytes().data());
+    if (program_.changes_uniforms)
+      keep_original(sized_.buffer_count(), program_.uniforms.size(), program_.uniforms.data());
     restore_ = restore.finish();
-    if (!changed.empty()) before_ = timer.prepare_before(device(), restore_, timing_memory_);
+    if (!restore_.steps.empty()) before_ = timer.prepare_before(device(), restore_, timing_memory_);
     whole_ = device().prepare(plan_, timing_memory_);
   };
   watch_setup("preparing to be timed", prepare);
   return {&device(), whole_.get(), before_.get(), [this, doing = timing_activity()] { watchdog_.rename(doing); }};
+}
+
+void Side::rehearse_timing() {
+  constexpr int most_rounds = 4096;
+  constexpr double most_us = 5e6;
+  std::map<size_t, std::unique_ptr<Prepared>> launches;
+  std::unique_ptr<Prepared> restore;
+  watch_setup("preparing to be timed", [&] {
+    restore = device().prepare(restore_, timing_memory_);
+    for (size_t i = 0; i < program_.dispatches.size(); ++i) {
+      if (const auto& dispatch = program_.dispatches[i])
+        launches[i] = device().prepare({{{*dispatch}}}, timing_memory_);
+    }
+  });
+  double spent_us = 0;
+  for (int round = 0; round < most_rounds && (round < 2 || spent_us < most_us); ++round) {
+    spent_us += wall_us([&] {
+      if (!restore_.steps.empty()) watch_setup("restoring its buffers", [&] { restore->run(); });
+      for (const auto& entry : launches) {
+        watchdog_.watch(activity("timing " + sized_.launches[entry.first].label), 0, [&] { entry.second->run(); });
+      }
+    });
+  }
 }
 
 Breakdown Side::measure_breakdown(Timer& timer) {

@@ -44,8 +44,13 @@ class Side {
   /// The elements of a slot that hold `poison`.
   [[nodiscard]] std::vector<uint64_t> poisoned(const Snapshot& snapshot, size_t slot, Poison poison) const;
 
+  /// Runs the shaders again with a probe, to find one whose loops the driver ended early.
+  std::optional<size_t> first_launch_cut_short();
+
   /// All launches as one plan. Before each sample, the slots in `changed` get their first contents back.
   Timed prepare_timing(Timer& timer, const std::vector<size_t>& changed);
+  /// Needs `prepare_timing`. Repeats the launches as timing does, but one by one, so that a fault names its step.
+  void rehearse_timing();
   /// Needs `prepare_timing`. It has no start-up time, and its compile time is the driver's alone.
   Breakdown measure_breakdown(Timer& timer);
   [[nodiscard]] size_t passes() const { return plan_.steps.size(); }
@@ -57,6 +62,9 @@ class Side {
   /// For work that runs no kernel of the user's.
   void watch_setup(const std::string& doing, const std::function<void()>& work);
   [[nodiscard]] uint32_t body_word(size_t slot, Poison poison) const;
+  /// The first contents of one buffer or field, or else its poison.
+  void write_first_bytes(size_t slot, std::span<std::byte> bytes) const;
+  /// What a slot's memory starts as, with its guard.
   [[nodiscard]] Array image(size_t slot) const;
 
   Api api_;

@@ -63,12 +63,17 @@ void resolve_sizes(SizedPair& sized, const Numbers& overrides) {
 
 void swap_names(SizedPair& sized, const StepSpec& step) {
   for (const Names& two : step.swaps) {
-    const size_t a = sized.pair->find_buffer(two[0], step.place);
-    const size_t b = sized.pair->find_buffer(two[1], step.place);
-    if (sized.shapes[a] != sized.shapes[b] || sized.pair->buffers[a].type != sized.pair->buffers[b].type) {
+    const Pair& pair = *sized.pair;
+    const std::vector<size_t> first = pair.fields_of(pair.find_buffer(two[0], step.place));
+    const std::vector<size_t> second = pair.fields_of(pair.find_buffer(two[1], step.place));
+    const auto layout = [&](size_t buffer) {
+      const StructField field = pair.buffers[buffer].field.value_or(StructField{});
+      return std::tuple(sized.shapes[buffer], pair.buffers[buffer].type, field.offset, field.stride);
+    };
+    if (!std::ranges::equal(first, second, {}, layout, layout)) {
       refuse(step.place, two[0] + " and " + two[1] + " are swapped, so they must have one type and shape");
     }
-    std::swap(sized.final_slots[a], sized.final_slots[b]);
+    for (size_t i = 0; i < first.size(); ++i) std::swap(sized.final_slots[first[i]], sized.final_slots[second[i]]);
   }
 }
 
@@ -109,6 +114,9 @@ struct Unroller {
 SizedPair::SizedPair(const Pair& source, const Numbers& overrides, ArrayFiles& files) : pair(&source) {
   take_sizes_from_files(*this, files);
   resolve_sizes(*this, overrides);
+  for (const Expression& assumption : source.assumptions) {
+    if (assumption.evaluate(sizes) == 0) assumption.refuse("the pair assumes this, and it does not hold at " + label());
+  }
   for (const BufferSpec& buffer : source.buffers) {
     Shape& shape = shapes.emplace_back();
     if (buffer.shape) {
@@ -124,7 +132,10 @@ SizedPair::SizedPair(const Pair& source, const Numbers& overrides, ArrayFiles& f
 }
 
 uint64_t SizedPair::bytes(size_t buffer) const {
-  return element_count(shapes[buffer]) * size_of(pair->buffers[buffer].type);
+  const BufferSpec& spec = pair->buffers[buffer];
+  if (!spec.field) return element_count(shapes[buffer]) * size_of(spec.type);
+  if (spec.field->first != buffer) return 0;
+  return element_count({element_count(shapes[buffer]) / spec.field->count, spec.field->stride});
 }
 
 std::string SizedPair::label() const {

@@ -19,6 +19,7 @@ struct SizedPair {
   SizedPair(const Pair& source, const Numbers& overrides, ArrayFiles& files);
 
   [[nodiscard]] size_t buffer_count() const { return shapes.size(); }
+  /// On a device, where the first field of a struct has those of all.
   [[nodiscard]] uint64_t bytes(size_t buffer) const;
   /// "n=1000, m=3": the sizes that are not worked out from others.
   [[nodiscard]] std::string label() const;

@@ -97,6 +97,12 @@ class SizeSearch {
 
 }  // namespace
 
+std::set<std::string> roots_of(const SizedPair& sized, const Expression& expression) {
+  std::set<std::string> roots;
+  add_roots(sized, expression, roots);
+  return roots;
+}
+
 Names sweepable_sizes(const SizedPair& sized) {
   std::set<std::string> shaping;
   std::set<std::string> fixed;

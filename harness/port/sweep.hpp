@@ -1,9 +1,14 @@
 // Trying a pair at edge sizes, and shrinking a failure to the smallest sizes that show it.
 #pragma once
 
+#include <set>
+
 #include "harness/port/sized_pair.hpp"
 
 namespace twinbench::port {
+
+/// The sizes that `expression` depends on, through any derived ones.
+std::set<std::string> roots_of(const SizedPair& sized, const Expression& expression);
 
 /// The whole-number sizes that shape a buffer, less those that a file or a list fixes.
 Names sweepable_sizes(const SizedPair& sized);

@@ -25,7 +25,9 @@ class Parser {
 
   bool take(std::string_view token) {
     skip_spaces();
-    const bool found = rest_.starts_with(token);
+    // "|" is not the start of "||".
+    const bool doubled = (token == "|" || token == "&") && rest_.size() > 1 && rest_[1] == token[0];
+    const bool found = rest_.starts_with(token) && !doubled;
     if (found) rest_.remove_prefix(token.size());
     return found;
   }
@@ -40,7 +42,6 @@ class Parser {
     if (rest_.starts_with('?')) return "; write if(condition, then, else)";
     if (rest_.starts_with('[')) return "; write x[row, column]";
     if (rest_.starts_with('!')) return "; write x == 0";
-    if (rest_.find_first_of("<>&|~") == 0) return "; there are no bit operators, but there are * 2^k, // 2^k and % 2^k";
     return "";
   }
 
@@ -52,8 +53,14 @@ class Parser {
   }
 
   Node binary(size_t level) {
-    static const std::vector<std::vector<std::string_view>> levels{
-        {"||"}, {"&&"}, {"==", "!=", "<=", ">=", "<", ">"}, {"+", "-"}, {"*", "//", "/", "%"}};
+    static const std::vector<std::vector<std::string_view>> levels{{"||"},
+                                                                   {"&&"},
+                                                                   {"==", "!=", "<=", ">=", "<", ">"},
+                                                                   {"|"},
+                                                                   {"&"},
+                                                                   {"<<", ">>"},
+                                                                   {"+", "-"},
+                                                                   {"*", "//", "/", "%"}};
     if (level == levels.size()) return unary();
     Node left = binary(level + 1);
     for (;;) {
@@ -65,7 +72,10 @@ class Parser {
 
   Node unary() {
     if (++depth_ > 64) whole_.refuse("it is nested more than 64 deep");
-    Node node = take("-") ? apply("negate", unary()) : take("+") ? unary() : primary();
+    Node node = take("-")   ? apply("negate", unary())
+                : take("~") ? apply("~", unary())
+                : take("+") ? unary()
+                            : primary();
     if (take("^") || take("**")) node = apply("pow", std::move(node), unary());
     --depth_;
     return node;
@@ -88,12 +98,22 @@ class Parser {
     Node node{Node::name, 0, {rest_.begin(), std::ranges::find_if_not(rest_, compile::is_word_character)}};
     if (node.word.empty()) fail("a number or a name");
     rest_.remove_prefix(node.word.size());
+    node.word += field();
     node.kind = take("(") ? Node::call : take("[") ? Node::element : Node::name;
     if (node.kind == Node::name) return node;
     node.operands.push_back(binary(0));
     while (take(",")) node.operands.push_back(binary(0));
     if (!take(node.kind == Node::call ? ")" : "]")) fail(node.kind == Node::call ? "')'" : "']'");
+    if (node.kind == Node::element) node.word += field();
     return node;
+  }
+
+  /// ".mass", if that comes next.
+  std::string field() {
+    if (!rest_.starts_with('.')) return {};
+    std::string word(rest_.begin(), std::ranges::find_if_not(rest_.substr(1), compile::is_word_character));
+    rest_.remove_prefix(word.size());
+    return word;
   }
 
   const Expression& whole_;

@@ -17,10 +17,11 @@ std::string Fault::headline() const {
 Verdict Judgement::verdict() const {
   if (std::ranges::any_of(faults, [](const Fault& fault) { return fault.side.has_value(); })) return Verdict::wrong;
   if (failed()) return Verdict::differ;
-  return !unjudged.empty() ? Verdict::none : only_each_other ? Verdict::agree : Verdict::correct;
+  return !unjudged.empty() || !obstacles.empty() ? Verdict::none : only_each_other ? Verdict::agree : Verdict::correct;
 }
 
 std::string Judgement::why_no_verdict() const {
+  if (!obstacles.empty()) return join(obstacles, "; ");
   return "only one side ran, and there is no 'expect' or 'against' for " + join(unjudged, ", ");
 }
 

@@ -11,7 +11,7 @@ namespace twinbench::port {
 enum class Verdict {
   correct,  ///< Every output matches an independent answer.
   agree,    ///< Some outputs are only known to match between the sides.
-  none,     ///< Some outputs have nothing to be compared with.
+  none,     ///< Some outputs have nothing to be compared with, or there is another obstacle.
   differ,   ///< The sides differ, and nothing says which is right.
   wrong,
 };
@@ -31,8 +31,9 @@ struct Judgement {
   std::vector<std::string> matches;  ///< A sentence for each output that passed.
   std::vector<Fault> faults;
   std::set<std::string> notes;
-  std::vector<std::string> unjudged;  ///< The outputs that had nothing to be compared with.
-  bool only_each_other = false;       ///< Some output has no answer, so the sides were compared.
+  std::vector<std::string> unjudged;   ///< The outputs that had nothing to be compared with.
+  bool only_each_other = false;        ///< Some output has no answer, so the sides were compared.
+  std::vector<std::string> obstacles;  ///< Other reasons for no verdict, such as that nothing was tested.
 
   [[nodiscard]] Verdict verdict() const;
   [[nodiscard]] bool failed() const { return !faults.empty(); }

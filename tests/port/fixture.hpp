@@ -4,7 +4,7 @@
 #include <doctest/doctest.h>
 
 #include "harness/base/whole_file.hpp"
-#include "harness/port/pair_check.hpp"
+#include "harness/port/trials.hpp"
 #include "harness/report/verdict_text.hpp"
 #include "tests/support/command_line.hpp"
 #include "tests/support/devices.hpp"
@@ -74,11 +74,12 @@ struct Loaded {
       : pair(read_pair(path)), sized(pair, sizes, files) {}
 
   /// CUDA is compiled wherever it was built, and `run_cuda` also runs it where there is a GPU.
-  Programs programs(bool run_cuda = true) {
+  Programs programs(bool run_cuda = true) { return programs_at(sized, run_cuda); }
+  Programs programs_at(const SizedPair& at, bool run_cuda) {
     context.devices = {run_cuda && pair.has_side[0] ? test::cuda_device() : nullptr, &test::vulkan_device()};
     const Capabilities* cuda = context.devices[0] != nullptr ? &context.devices[0]->capabilities() : nullptr;
-    KernelCache kernels(pair.math, cuda != nullptr ? cuda->architecture : fallback_architecture);
-    return make_programs(sized, kernels, {true, true}, {cuda, &context.devices[1]->capabilities()});
+    if (!kernels) kernels.emplace(pair.math, cuda != nullptr ? cuda->architecture : fallback_architecture);
+    return make_programs(at, *kernels, {true, true}, {cuda, &context.devices[1]->capabilities()});
   }
 
   Judgement judge(Programs programs) {
@@ -89,9 +90,24 @@ struct Loaded {
   }
   Judgement judge() { return judge(programs()); }
 
+  /// With the trials too, as the command does. `adapt` may change each set of programs.
+  Judgement judge_with_trials(const std::function<void(Programs&)>& adapt = {}) {
+    const CompilePrograms compile = [&](const SizedPair& at) {
+      Programs made = programs_at(at, !adapt);
+      if (adapt) adapt(made);
+      return made;
+    };
+    Programs first = compile(sized);
+    PairCheck check(context, sized, std::move(first));
+    Judgement judgement = check.judge();
+    run_trials(check, {}, compile, judgement);
+    return judgement;
+  }
+
   Pair pair;
   ArrayFiles files;
   SizedPair sized;
+  std::optional<KernelCache> kernels;
   Watchdog watchdog;
   RunContext context{{}, &watchdog, &files};
 };
@@ -99,6 +115,38 @@ struct Loaded {
 inline std::string Saxpy::refused() const {
   return refusal([&] { Loaded(*this / "saxpy.toml", {}).judge(); });
 }
+
+/// A pair as text. Its files are pair.toml, k.cu and k.comp.
+struct Texts {
+  std::string pair;
+  std::string glsl;  ///< After the line with #version.
+  std::string cuda;
+
+  std::string write(Folder& folder) const {
+    folder.write("k.cu", cuda);
+    folder.write("k.comp", "#version 460\n" + glsl);
+    return folder.write("pair.toml", pair);
+  }
+  [[nodiscard]] Judgement judge() const {
+    Folder folder;
+    return Loaded(write(folder)).judge();
+  }
+  [[nodiscard]] Judgement judge_with_trials() const {
+    Folder folder;
+    return Loaded(write(folder)).judge_with_trials();
+  }
+  [[nodiscard]] std::string refused() const {
+    return refusal([&] { (void)judge(); });
+  }
+  /// A copy with one change, to whichever text has `from` first.
+  [[nodiscard]] Texts with(const std::string& from, const std::string& to) const {
+    Texts copy = *this;
+    const auto has = [&](const std::string& text) { return text.find(from) != std::string::npos; };
+    std::string& text = has(pair) ? copy.pair : has(glsl) ? copy.glsl : copy.cuda;
+    text = replaced(text, from, to);
+    return copy;
+  }
+};
 
 inline void check_verdict(const Judgement& judgement, Verdict verdict, const Names& parts = {}) {
   CHECK_MESSAGE(judgement.verdict() == verdict, render_judgement(judgement));

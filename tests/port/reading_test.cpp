@@ -83,7 +83,7 @@ TEST_CASE("port: a mistake in a pair file is named with its line") {
   check_says(after("glsl =", "vulkan ="), {"did you mean 'glsl'?"});
   check_says(after("[\"n\"]", "[n]"), {"saxpy.toml:8: not valid TOML", "in plain quotes"});
   check_says(after(", kernel", ",\n kernel"), {"saxpy.toml:19: not valid TOML", "on one line"});
-  check_says(after("1000003", "\"1 << 20\""), {"saxpy.toml:4:", "no bit operators"});
+  check_says(after("1000003", "\"1 ? 20 : 3\""), {"saxpy.toml:4:", "write if("});
 }
 
 TEST_CASE("port: sizes come from files, which must fit their buffers") {

@@ -138,6 +138,7 @@ TEST_CASE("port: each broken example is diagnosed") {
 
 TEST_CASE("port: buffers take every type, and a wrong last element fails in each") {
   for (const Type type : buffer_types) {
+    if (type == Type::bf16) continue;  // GLSL holds it as its bits, which has a test of its own
     CAPTURE(type_name(type));
     const bool is_unsigned = !is_float(type) && !is_signed_integer(type);
     const std::string glsl = fmt::format("{}{}_t",

@@ -1,0 +1,15 @@
+// Trying a pair that has passed as it is stated on other data, and at other sizes.
+#pragma once
+
+#include "harness/port/pair_check.hpp"
+
+namespace twinbench::port {
+
+using CompilePrograms = std::function<Programs(const SizedPair&)>;
+
+/// Adds what the trials show to `judgement`, which is that of `stated`, and returns the first that fails, if any does.
+/// `choice` holds the sizes that the user replaced.
+std::unique_ptr<PairCheck> run_trials(const PairCheck& stated, const Numbers& choice, const CompilePrograms& compile,
+                                      Judgement& judgement);
+
+}  // namespace twinbench::port
