@@ -75,9 +75,10 @@ Judgement judge_twins(const std::string& trusted_body, Small draft) {
 }
 
 TEST_CASE("port: the examples are correct") {
-  for (const std::string name : {"saxpy", "matmul", "nbody", "blur", "scan"}) {
+  const std::map<std::string, Numbers> smaller{{"saxpy", {{"n", 10003}}}, {"halve", {{"width", 37}, {"height", 21}}}};
+  for (const std::string name : {"saxpy", "matmul", "nbody", "blur", "scan", "halve"}) {
     CAPTURE(name);
-    Loaded loaded(example(name + "/" + name + ".toml"), name == "saxpy" ? Numbers{{"n", 10003}} : Numbers{});
+    Loaded loaded(example(name + "/" + name + ".toml"), smaller.contains(name) ? smaller.at(name) : Numbers{});
     const Judgement judgement = loaded.judge();
     check_verdict(judgement, Verdict::correct,
                   {test::cuda_device() != nullptr ? "CUDA and Vulkan match" : "Vulkan matches"});
