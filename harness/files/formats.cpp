@@ -8,14 +8,35 @@
 #include "twinbench/error.hpp"
 
 namespace twinbench::files {
+namespace {
+
+/// A pair file has keys where `run` has flags: `--decimal comma` becomes `decimal = "comma"`.
+std::string with_keys_for_flags(std::string text) {
+  constexpr const char* in_words = "abcdefghijklmnopqrstuvwxyzN0123456789-";
+  bool reading = false;
+  for (size_t at = 0; (at = text.find(" --", at)) != std::string::npos;) {
+    size_t end = std::min(text.find_first_not_of(in_words, ++at), text.size());
+    std::string key = text.substr(at + 2, end - at - 2);
+    const bool is_option = std::ranges::count(reading_options(), key, &ReadingOption::name) != 0;
+    if (!is_option && key != "type" && key != "shape") continue;
+    reading = reading || is_option;
+    if (const size_t start = end + 1; text[end] == ' ') {
+      end = std::min(text.find_first_not_of(in_words, start), text.size());
+      const std::string value = text.substr(start, end - start);
+      key += " = " + (value.find_first_not_of("N0123456789") == std::string::npos ? value : '"' + value + '"');
+    }
+    text.replace(at, end - at, key);
+  }
+  return reading ? text + R"(, in the table file = { path = "...", ... })" : text;
+}
+
+}  // namespace
 
 void Source::refuse(const std::string& cause) const { refuse("", cause); }
 
 void Source::refuse(const std::string& place, const std::string& cause) const {
-  const bool advises_flag = options.in_pair_file && cause.find(" --") != std::string::npos;
-  const char* const spelling = R"( (in a pair file, --NAME VALUE is file = { path = "...", NAME = "VALUE" }))";
-  throw Error(Failure::usage,
-              path + (place.empty() ? "" : ", ") + place + ": " + cause + (advises_flag ? spelling : ""));
+  const std::string advice = options.in_pair_file ? with_keys_for_flags(cause) : cause;
+  throw Error(Failure::usage, path + (place.empty() ? "" : ", ") + place + ": " + advice);
 }
 
 void Source::note(const std::string& text) const {

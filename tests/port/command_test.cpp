@@ -206,7 +206,9 @@ TEST_CASE("port: a fault in the timing of several steps names its step" * unless
   write_mischief(folder, "");
   folder.write("step.comp", replaced(replaced(read_source(folder / "step.comp"), "uint y; };",
                                               "uint y; };\nlayout(binding = 1) buffer M { uint mark; };"),
-                                     "{  }", "{ if (gl_LocalInvocationID.x != 0) return; if (mark == 1) Anywhere(uvec2(16 * n, 0)).word = 1; mark = 1; }"));
+                                     "{  }",
+                                     "{ if (gl_LocalInvocationID.x != 0) return; if (mark == 1) Anywhere(uvec2(16 * n, "
+                                     "0)).word = 1; mark = 1; }"));
   folder.write("pair.toml", R"(buffers.y = { type = "u32", shape = [], expect = 7 }
 buffers.mark = { type = "u32", shape = [] }
 steps = [
@@ -214,7 +216,8 @@ steps = [
   { glsl.file = "step.comp", block = 64, grid = 1, args = ["y", "mark", { u32 = 2 }], name = "again" },
   { glsl.file = "step.comp", block = 64, grid = 1, args = ["y", "mark", { u32 = 0 }] },
 ])");
-  check_on_lavapipe(in_quotes(folder / "pair.toml"), 4, {"verdict: correct", "the Vulkan side, timing step 2 (again): crashed"});
+  check_on_lavapipe(in_quotes(folder / "pair.toml"), 4,
+                    {"verdict: correct", "the Vulkan side, timing step 2 (again): crashed"});
 }
 
 /// The device error that ends a pair of `steps` on a fake GPU, which is lost at the first launch that is `fatal`.

@@ -264,32 +264,27 @@ TEST_CASE("port: formulas have Python's bit operators") {
 TEST_CASE("port: a shader gets the subgroup width that it needs, or no verdict") {
   const Capabilities& device = test::vulkan_device().capabilities();
   const auto exchange = [](uint32_t distance) {
-    return Texts {fmt::format(R"([buffers]
-x = {{ type = "f32", shape = [256], fill = {{ formula = "i" }} }}
-y = {{ type = "f32", shape = [256], expect = {{ formula = "xor(i, {})"
-    }
-  }
-}
-}
+    const Texts pair{
+        R"([sizes]
+by = DISTANCE
+[buffers]
+x = { type = "f32", shape = [256], fill = { formula = "i" } }
+y = { type = "f32", shape = [256], expect = { formula = "xor(i, by) " } }
 [[steps]]
-glsl = {{ file = "k.comp" }}
+glsl = { file = "k.comp", defines = { BY = "{by}" } }
 block = [128]
 grid = [2]
 args = ["x", "y"])",
-                             distance),
-                 "#extension GL_KHR_shader_subgroup_shuffle : require\n" + replaced(over_x_and_y, "32", "128") +
-                     fmt::format("void main() {{ uint i = gl_GlobalInvocationID.x; uint by = {}; "
-                                 "y[i] = subgroupShuffleXor(x[i], by); }}",
-                                 distance)
-};
-}
-;
-const Texts fitting = exchange(device.subgroup_width / 2);
-check_verdict(fitting.with(".comp\"", fmt::format(".comp\", subgroup = {}", device.subgroup_width)).judge(),
-              Verdict::correct);
-check_verdict(fitting.with("x[i], by", "x[i] + 1, by").judge(), Verdict::wrong);
-check_says(fitting.with(".comp\"", ".comp\", subgroup = 128").refused(), {"needs subgroups of 128 lanes"});
-check_verdict(exchange(64).judge(), Verdict::none, {"need subgroups of 128", "has only subgroups of"});
+        "#extension GL_KHR_shader_subgroup_shuffle : require\n" + replaced(over_x_and_y, "32", "128") +
+            "void main() { uint i = gl_GlobalInvocationID.x, by = BY; y[i] = subgroupShuffleXor(x[i], by); }"};
+    return pair.with("DISTANCE", std::to_string(distance));
+  };
+  const Texts fitting = exchange(device.subgroup_width / 2);
+  check_verdict(fitting.with(".comp\"", fmt::format(".comp\", subgroup = {}", device.subgroup_width)).judge(),
+                Verdict::correct);
+  check_verdict(fitting.with("x[i], by", "x[i] + 1, by").judge(), Verdict::wrong);
+  check_says(fitting.with(".comp\"", ".comp\", subgroup = 128").refused(), {"needs subgroups of 128 lanes"});
+  check_verdict(exchange(64).judge(), Verdict::none, {"need subgroups of 128", "has only subgroups of"});
 }
 
 TEST_CASE("port: a shader may use any extension that the device has") {
@@ -324,8 +319,7 @@ void main() {
   total = coopMatMulAddNV(left, right, total);
   coopMatStoreNV(total, c, 0, 16, false);
 })"
-}
-;
+};
 check_runs_or_is_refused(product, "SPV_NV_cooperative_matrix");
 const Texts vote{
     "[buffers.y]\ntype = 'u32'\nshape = []\nexpect = 1\n[[steps]]\nglsl = { file = 'k.comp' }\n"

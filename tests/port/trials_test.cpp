@@ -186,12 +186,18 @@ TEST_CASE("port: awkward sizes are tried, but only those that the pair file lays
   check_verdict(total(1000, "2", 64, "expect = 2000").judge_with_trials(), Verdict::correct);
 }
 
-TEST_CASE("port: strict math is not advised where it is on") {
+TEST_CASE("port: advice names no flag that is on, or that the command lacks") {
   const Texts rounded = elementwise("x * 1.0000002", "x");
   check_verdict(rounded.judge(), Verdict::wrong, {"--math strict"});
   const std::string strict = render_judgement(rounded.with("[sizes]", "math = \"strict\"\n[sizes]").judge());
   check_says(strict, {"rounding only"});
   CHECK(strict.find("--math") == std::string::npos);
+
+  Folder folder;
+  const std::string commas = folder.write("x.csv", "0,25\n0,75\n");
+  const std::string unclear = rounded.with("fill = \"random\"", "file = '" + commas + "'").refused();
+  check_says(unclear, {"decimal = \"comma\"", "file = { path"});
+  CHECK(unclear.find(" --") == std::string::npos);
 }
 
 }  // namespace
