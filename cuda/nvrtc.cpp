@@ -131,7 +131,8 @@ NvrtcOutput compile_with_nvrtc(const NvrtcJob& job) {
 
 NvrtcJob built_in_job(const Kernel& kernel, const std::string& architecture) {
   const auto source = std::ranges::find(kernel_sources(), "cuda/kernels/" + kernel.name + ".cuh", &SourceFile::path);
-  if (source != kernel_sources().end() && source->text.find("\n// Uniform:") != std::string::npos) {
+  if (architecture.starts_with("sm_") && source != kernel_sources().end() &&
+      source->text.find("\n// Uniform:") != std::string::npos) {
     throw Error(Failure::unsupported, kernel.label() + " has a __constant__ array, so its Instances must list it");
   }
   std::string instance = "kernels::" + kernel.label();

@@ -25,8 +25,9 @@ struct NvrtcOutput {
 /// NVRTC.
 NvrtcOutput compile_with_nvrtc(const NvrtcJob& job);
 
-/// The job for an instance of a built-in kernel, from the embedded sources. Throws `unsupported` for a kernel with a
-/// `__constant__` array, whose address only the instances built with the project make known.
+/// The job for an instance of a built-in kernel, from the embedded sources. For a GPU ("sm_90", not "compute_90"),
+/// throws `unsupported` for a kernel with a `__constant__` array, whose address only the instances built with the
+/// project make known.
 NvrtcJob built_in_job(const Kernel& kernel, const std::string& architecture);
 
 }  // namespace twinbench::cuda

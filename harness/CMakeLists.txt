@@ -1,7 +1,6 @@
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
-include(${PROJECT_SOURCE_DIR}/cmake/ShaderTools.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Layers.cmake)
 
 # From the bottom up. A folder may include only the folders that are named before it.
@@ -15,7 +14,8 @@ twinbench_layer(cli cli)
 set(twinbench_folders ${twinbench_folders} PARENT_SCOPE)
 
 target_link_libraries(twinbench_harness_base PUBLIC twinbench_core fmt::fmt)
-target_link_libraries(twinbench_harness_machine PUBLIC twinbench_vulkan twinbench_fragment PRIVATE twinbench_vulkan_lessons)
+target_link_libraries(twinbench_harness_machine PUBLIC twinbench_vulkan twinbench_fragment twinbench_simulator
+                                               PRIVATE twinbench_vulkan_lessons twinbench_shader_tools)
 if(TWINBENCH_HAS_CUDA)
   target_link_libraries(twinbench_harness_machine PUBLIC twinbench_cuda twinbench_vendor PRIVATE twinbench_cuda_lessons)
   target_compile_definitions(twinbench_harness_machine PUBLIC TWINBENCH_HAS_CUDA)

@@ -72,6 +72,7 @@ void check_algorithm(const CheckRequest& request, const Algorithm& algorithm, co
     Results& results = report.results;
     report.total.add(result);
     results.results.push_back(result.row);
+    for (const Finding& finding : result.findings) finding.add_to(results.findings);
     if (const auto& twin = result.from_twin) {
       results.twins.push_back({result.row.subject, result.row.variant, twin->identical(), twin->ulps});
     }

@@ -178,6 +178,7 @@ class BatchRunner {
     record_plan(attempt.plan, result.row);
     result.row.bytes = one.trial->useful_bytes();
     result.flushed = verdict.flushed();
+    result.findings = verdict.findings;
     if (result.flushed != 0) result.row.notes.emplace_back("subnormals were flushed to zero");
     if (!verdict.passed()) {
       result.report = verdict.report(command(attempt));

@@ -27,6 +27,7 @@ struct CaseResult {
   Result row;
   std::string report;  ///< For a failure or an error: all of it, with a command that reproduces it.
   uint64_t flushed = 0;
+  std::vector<Finding> findings;
   std::optional<Difference> from_twin;  ///< On the Vulkan side, where both APIs passed.
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "harness/base/lists.hpp"
 #include "harness/base/numbers.hpp"
@@ -50,14 +51,15 @@ Limits read_limits(const Arguments& arguments) {
 
 Invocation read_invocation(const Arguments& arguments) {
   return {arguments.line, join(arguments.list("--limit"), ","), join(arguments.list("--set"), ","),
-          spell_flags(arguments, {"--device", "--limit"})};
+          spell_flags(arguments, {"--device", "--subgroup", "--limit"})};
 }
 
 }  // namespace
 
 Flags machine_flags() {
   return {{"--route", "LIST", "Of cuda, vulkan, fragment, vendor, cpu (default: every available one)"},
-          {"--device", "GPU", "A number from `doctor`, a UUID, or part of a name"},
+          {"--device", "GPU", "A number from `doctor`, a UUID, or part of a name; sim for the simulator"},
+          {"--subgroup", "N", "The shaders' subgroup width on the simulator: 4, 8, 16, 32 (the default) or 64"},
           {"--limit", "NAME=N,...",
            "Lower a device limit: groups, threads, shared, binding, uniform, texels, allocation, image"},
           {"--validate", "", "Run Vulkan's validation layer; any message fails the run"}};
@@ -68,6 +70,10 @@ MachineRequest read_machine(const Arguments& arguments) {
                          .imposed = read_limits(arguments),
                          .validate = arguments.has("--validate")};
   for (const std::string& route : arguments.list("--route")) add_once(request.routes, parse_route(route));
+  request.subgroup_width = uint32_t(arguments.integer("--subgroup", 4, 64).value_or(0));
+  if (arguments.has("--subgroup") && !std::has_single_bit(request.subgroup_width)) {
+    throw Error(Failure::usage, "--subgroup takes 4, 8, 16, 32 or 64");
+  }
   return request;
 }
 

@@ -71,14 +71,15 @@ class CaseSteps {
     if (call == one.plan.settings.end() || settings.contains(call_setting)) return;
     for (const uint32_t other : call->candidates) {
       settings[call_setting] = other;
-      if (other != call->value) error_of([&] { one.rivals.push_back(plan_of(one, task, settings)); }, Failure::unsupported);
+      if (other != call->value) refusal_of([&] { one.rivals.push_back(plan_of(one, task, settings)); });
     }
   }
 
   void refuse_what_cannot_fit() {
     // Bad usage is let through, since the data may yet supply what the task lacks. If not, planning fails again.
-    for_each_active(plans_,
-                    [&](MeasuredPlan& one) { error_of([&] { (void)plan_of(one, case_.task, context_.request.settings); }, Failure::usage); });
+    for_each_active(plans_, [&](MeasuredPlan& one) {
+      error_of([&] { (void)plan_of(one, case_.task, context_.request.settings); }, Failure::usage);
+    });
   }
 
   void make_trial() {

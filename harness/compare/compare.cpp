@@ -10,6 +10,7 @@
 #include "harness/compare/case_runner.hpp"
 #include "harness/compare/resume.hpp"
 #include "harness/measure/calibration.hpp"
+#include "harness/machine/simulator.hpp"
 
 namespace twinbench {
 namespace {
@@ -97,6 +98,7 @@ void require_devices_respond(const Machine& machine) {
 CompareReport compare_routes(const CompareRequest& request, const Progress& progress, const Backends& backends) {
   const auto chosen = or_else(request.algorithms, algorithms_in({Group::core}));
   request.validate(chosen);
+  require_timed_device(request.machine);
   CompareContext context{request, progress, SavedTuning(request.tuning_file, progress),
                          Machine(request.machine, backends, progress)};
   const Machine& machine = context.machine;

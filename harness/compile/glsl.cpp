@@ -60,6 +60,7 @@ Spirv compile_glsl(const GlslJob& job) {
   std::exception_ptr failure;
   shaderc::CompileOptions options;
   options.SetTargetEnvironment(shaderc_target_env_vulkan, shaderc_env_version_vulkan_1_2);
+  options.SetGenerateDebugInfo();  // for the lines in the simulator's findings
   options.SetIncluder(std::make_unique<Includer>(job, failure));
   for (const auto& [macro, text] : job.defines) options.AddMacroDefinition(macro, text);
   const auto result = compiler.CompileGlslToSpv(job.source, shaderc_compute_shader, job.path.c_str(), options);

@@ -1,5 +1,6 @@
 #include "harness/machine/backends.hpp"
 
+#include "harness/machine/simulator.hpp"
 #include "names.hpp"
 #include "twinbench/vulkan.hpp"
 #include "vulkan/fragment/fragment.hpp"
@@ -19,6 +20,7 @@ constexpr bool has_cuda = true;
 
 Backend cuda_backend() { return {Api::cuda, cuda::survey, cuda::open, cuda::vendor_variant, cuda::make_probes}; }
 constexpr auto nvrtc = cuda::compile_with_nvrtc;
+constexpr auto built_in_job = cuda::built_in_job;
 #else
 constexpr bool has_cuda = false;
 constexpr const char* why = "twinbench was built without the CUDA Toolkit";
@@ -28,6 +30,7 @@ Backend cuda_backend() {
           [](const DeviceOptions&) -> std::unique_ptr<Device> { throw Error(Failure::unavailable, why); }};
 }
 cuda::NvrtcOutput nvrtc(const cuda::NvrtcJob&) { throw Error(Failure::unavailable, why); }
+cuda::NvrtcJob built_in_job(const Kernel&, const std::string&) { return {}; }
 #endif
 
 Backend vulkan_backend() {
@@ -59,5 +62,11 @@ const Variant* route_variant(Route route, std::string_view algorithm, const Back
 }
 
 cuda::NvrtcOutput compile_cuda(const cuda::NvrtcJob& job) { return nvrtc(job); }
+
+KernelCode compile_built_in_ptx(const Kernel& kernel, const std::string& option) {
+  cuda::NvrtcJob job = built_in_job(kernel, "compute_90");
+  job.options.push_back(option);
+  return nvrtc(job).code;
+}
 
 }  // namespace twinbench

@@ -11,6 +11,7 @@
 #include "harness/base/text.hpp"
 #include "harness/base/wall_time.hpp"
 #include "harness/machine/pairing.hpp"
+#include "harness/machine/simulator.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench {
@@ -39,10 +40,14 @@ std::string describe_cpu() {
 
 Machine::Machine(const MachineRequest& request, Backends backends, const Progress& progress)
     : backends_(std::move(backends)) {
+  const bool simulated = request.device == simulator_name;
+  if (!simulated && request.subgroup_width != 0) throw Error(Failure::usage, "--subgroup goes with --device sim");
+  if (simulated) backends_ = simulator_backends(request);
   const bool named = !request.routes.empty();
   for (const Backend& backend : backends_) connections_.push_back({&backend});
   std::ranges::copy_if(all_routes, std::back_inserter(routes_),
                        [&](Route route) { return !named || std::ranges::count(request.routes, route) != 0; });
+  if (simulated) std::erase_if(routes_, [](Route route) { return route != Route::cpu && !runs_twins(route); });
   if (routes_ == std::vector{Route::cpu}) return;
 
   // The first API is always asked: only CUDA can tell that Vulkan has fallen back to software beside a real GPU.
@@ -95,7 +100,8 @@ Machine::Machine(const MachineRequest& request, Backends backends, const Progres
       throw;
     }
   }
-  if (is_software()) notes.push_back(gpu.name + " is a software device: its times say nothing about a GPU.");
+  if (is_software() && !simulated)
+    notes.push_back(gpu.name + " is a software device: its times say nothing about a GPU.");
   for (const std::string& note : notes) progress.notice(note);
 }
 

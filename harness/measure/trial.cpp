@@ -20,7 +20,9 @@ bool has_special_floats(const Array& array) {
 
 }  // namespace
 
-bool OutputCheck::passed() const { return damage.empty() && std::ranges::all_of(outputs, &Comparison::passed); }
+bool OutputCheck::passed() const {
+  return damage.empty() && findings.empty() && std::ranges::all_of(outputs, &Comparison::passed);
+}
 
 uint64_t OutputCheck::flushed() const {
   uint64_t total = 0;
@@ -29,7 +31,7 @@ uint64_t OutputCheck::flushed() const {
 }
 
 std::string OutputCheck::summary() const {
-  std::vector<std::string> faults;
+  std::vector<std::string> faults = map_each(findings, &Finding::headline);
   for (const Comparison& output : outputs) {
     if (!output.passed()) faults.push_back(output.summary());
   }
@@ -39,6 +41,7 @@ std::string OutputCheck::summary() const {
 
 std::string OutputCheck::report(const std::string& command) const {
   std::string text;
+  for (const Finding& finding : findings) text += finding.headline() + ": " + finding.message + "\n";
   for (const Comparison& output : outputs) {
     if (!output.passed()) text += output.report();
   }
@@ -91,6 +94,7 @@ Outcome Trial::inspect(const Workspace& workspace) const {
   Outcome outcome{workspace.download(), {}};
   outcome.verdict = judge(outcome.outputs, workspace.device());
   outcome.verdict.damage = workspace.damage(inputs());
+  outcome.verdict.findings = workspace.simulator_findings(outcome.outputs);
   return outcome;
 }
 

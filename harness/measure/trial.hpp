@@ -3,12 +3,14 @@
 
 #include "harness/measure/workspace.hpp"
 #include "harness/problems/problem.hpp"
+#include "harness/results/results.hpp"
 
 namespace twinbench {
 
 struct OutputCheck {
   std::vector<Comparison> outputs;
   std::vector<std::string> damage;  ///< Guard regions and inputs that were written to.
+  std::vector<Finding> findings;    ///< The simulator's.
 
   [[nodiscard]] bool passed() const;
   /// The elements that are right only because subnormals may be flushed.

@@ -8,6 +8,7 @@
 
 #include "harness/base/lists.hpp"
 #include "harness/base/parallel.hpp"
+#include "harness/machine/simulator.hpp"
 #include "params/core.h"
 #include "twinbench/error.hpp"
 
@@ -47,6 +48,10 @@ void append_outputs(std::vector<Fill>& fills, const std::vector<Operand>& operan
 }
 
 void run_fills(Device& device, const std::vector<Fill>& fills) {
+  if (sim::SimulatedDevice* simulator = sim::as_simulator(device)) {
+    for (const Fill& fill : fills) simulator->poison(fill.region, fill.word);
+    return;
+  }
   // In pieces that one axis of workgroups covers, however low the device's limits are.
   const uint64_t piece = uint64_t{std::min(device.capabilities().limits.groups[0], 1U << 24)} * CORE_TILE * 4;
   PlanBuilder plan(device.capabilities());
@@ -139,7 +144,10 @@ void Workspace::arrange(std::vector<Operand> operands, uint64_t scratch_bytes) {
   const std::vector<uint64_t> sizes = sizes_of(operands, scratch_bytes);
   const uint64_t total = bytes_needed(operands, scratch_bytes);
   const uint64_t most_packed = std::min(most_packed_bytes, device_->capabilities().limits.allocation_bytes);
-  const bool packed = total <= most_packed;
+  // A launch on the simulator costs as much as the buffers that it is given are large, so those are never reused.
+  sim::SimulatedDevice* simulator = sim::as_simulator(*device_);
+  if (simulator != nullptr) buffers_.clear();
+  const bool packed = total <= most_packed && simulator == nullptr;
   std::vector<uint64_t> wanted = packed ? std::vector{total} : map_each(sizes, with_guards);
   const auto holds = [](const Buffer& buffer, uint64_t bytes) { return buffer.bytes() >= bytes; };
   guarded_.clear();
@@ -158,6 +166,10 @@ void Workspace::arrange(std::vector<Operand> operands, uint64_t scratch_bytes) {
     guarded_.push_back(buffers_[packed ? 0 : i].region().slice(offset, with_guards(sizes[i])));
     memory_.operands.push_back(guarded_.back().slice(guard_bytes, sizes[i]));
     fills.push_back({guarded_.back(), guard_word(i)});
+    if (simulator != nullptr) {
+      const Operand array = i < operands_.size() ? operands_[i] : Operand{"scratch"};
+      simulator->declare_array(memory_.operands.back(), array.name, size_of(array.type));
+    }
     if (packed) offset += with_guards(sizes[i]);
   }
   memory_.scratch = memory_.operands.back();
@@ -228,6 +240,18 @@ Array Workspace::download(size_t slot) const {
   Array array(operands_.at(slot).type, operands_[slot].shape);
   device_->download(array.bytes().data(), memory_.operands[slot]);
   return array;
+}
+
+std::vector<Finding> Workspace::simulator_findings(const Arrays& outputs) const {
+  sim::SimulatedDevice* simulator = sim::as_simulator(*device_);
+  if (simulator == nullptr) return {};
+  for (size_t slot = 0, next = 0; slot < operands_.size() && next < outputs.size(); ++slot) {
+    if (!operands_[slot].output) continue;
+    Region region = memory_.operands[slot];
+    region.bytes = outputs[next++].bytes().size();
+    simulator->check_output(region);
+  }
+  return findings_of(simulator->take_record(), device_->capabilities().api);
 }
 
 std::vector<std::string> Workspace::damage(const Arrays& inputs) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/problems/comparison.hpp"
+#include "harness/results/results.hpp"
 #include "twinbench/algorithm.hpp"
 #include "twinbench/device.hpp"
 
@@ -43,6 +44,9 @@ class Workspace {
   [[nodiscard]] std::vector<std::string> broken_guards() const { return damage({}); }
   /// The same, and one for each input that no longer equals its array.
   [[nodiscard]] std::vector<std::string> damage(const Arrays& inputs) const;
+  /// What the simulator has found since the last call, and in as much of each output as `outputs` has. Nothing on any
+  /// other device.
+  [[nodiscard]] std::vector<Finding> simulator_findings(const Arrays& outputs) const;
 
  private:
   Device* device_;

@@ -24,16 +24,18 @@ class Message {
  private:
   void transfer(Request& r) {
     (*this)(r.machine, r.timing, r.sizes, r.math, r.seed, r.sweep, r.time, r.breakdown, r.dump_folder, r.result_files,
-            r.rehearse);
+            r.rehearse, r.sanitize, r.timeout);
   }
   void transfer(DraftRequest& r) { (*this)(r.files, r.kernel, r.defines, r.include_folders, r.folder); }
   void transfer(std::pair<std::string, std::string>& define) { (*this)(define.first, define.second); }
-  void transfer(MachineRequest& r) { (*this)(r.routes, r.device, r.imposed, r.validate); }
+  void transfer(MachineRequest& r) { (*this)(r.routes, r.device, r.imposed, r.validate, r.subgroup_width); }
   void transfer(SizeReport& r) {
     (*this)(r.stage, r.heading, r.sweep, r.judgement, r.after_timing, r.refusal, r.validation_messages, r.results);
   }
   void transfer(SweepSummary& s) { (*this)(s.varied, s.passed, s.refused, s.unjudged, s.smallest_failure); }
-  void transfer(Judgement& j) { (*this)(j.matches, j.faults, j.notes, j.unjudged, j.only_each_other, j.obstacles); }
+  void transfer(Judgement& j) {
+    (*this)(j.matches, j.faults, j.notes, j.unjudged, j.only_each_other, j.obstacles, j.qualifications);
+  }
   void transfer(Fault& f) { (*this)(f.side, f.summary, f.details); }
   void transfer(std::pair<std::string, Number>& size) { (*this)(size.first, size.second); }
 
@@ -81,6 +83,7 @@ void append_rows(Results& all, const Results& more) {
   all.results.insert(all.results.end(), more.results.begin(), more.results.end());
   all.ratios.insert(all.ratios.end(), more.ratios.begin(), more.ratios.end());
   all.twins.insert(all.twins.end(), more.twins.begin(), more.twins.end());
+  for (const Finding& finding : more.findings) finding.add_to(all.findings);
 }
 
 /// The first byte of a worker's request.
@@ -134,6 +137,7 @@ std::string run_draft(DraftRequest request, const WorkerOptions& worker) {
 PairReport run_pair(const Pair& pair, Request request, const WorkerOptions& worker, const Progress& progress,
                     const OnStage& on_stage) {
   PairReport report{.results = {.complete = false}};
+  request.timeout = worker.timeout;
   Results unfinished;
   bool timing = false;
   const auto on_reply = [&](const std::string& reply) {

@@ -19,6 +19,8 @@ struct Request {
   bool sweep = false;
   bool time = true;
   bool breakdown = false;
+  bool sanitize = true;     ///< Also runs each side on the simulator.
+  double timeout = 10;      ///< For a workgroup on the simulator. `run_pair` takes it from its `WorkerOptions`.
   std::string dump_folder;  ///< Empty for no dump.
   Names result_files;       ///< Those that the caller will write. A pair that reads one of them is refused.
   bool rehearse = false;    ///< In place of timing, repeats the launches one by one. `run_pair` sets it after a fault.

@@ -30,7 +30,9 @@ std::string render_judgement(const port::Judgement& judgement) {
   const bool none = judgement.verdict() == port::Verdict::none;
   const Style style = judgement.failed() ? Style::bad : none ? Style::warning : Style::good;
   text += "  " + styled("verdict: " + std::string(verdict_name(judgement.verdict())), style);
-  return text + (none ? " (" + judgement.why_no_verdict() + ")\n" : "\n");
+  std::vector<std::string> remarks = judgement.qualifications;
+  if (none) remarks.insert(remarks.begin(), judgement.why_no_verdict());
+  return text + (remarks.empty() ? "\n" : " (" + join(remarks, "; ") + ")\n");
 }
 
 std::string render_stage(const port::SizeReport& size) {

@@ -126,6 +126,15 @@ void fields(auto& io, SideNotRun& side) {
   io.always("reason", side.reason);
 }
 
+void fields(auto& io, Finding& finding) {
+  io.always("kind", finding.kind);
+  io.always("route", finding.route);
+  io.usually("file", finding.file);
+  io.usually("line", finding.line);
+  io.usually("other_line", finding.other_line);
+  io.usually("message", finding.message);
+}
+
 void fields(auto& io, Results& results) {
   io.usually("complete", results.complete);
   io.always("machine", results.machine);
@@ -133,6 +142,7 @@ void fields(auto& io, Results& results) {
   io.usually("ratios", results.ratios);
   io.usually("twins", results.twins);
   io.if_set("not_run", results.not_run);
+  io.usually("findings", results.findings);
 }
 
 template <class T>

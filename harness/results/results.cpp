@@ -42,4 +42,13 @@ double MachineInfo::floor_us(std::string_view route) const {
   return api != apis.end() ? api->floor_us : 0;
 }
 
+std::string Finding::headline() const { return kind + " at " + file + (line != 0 ? ":" + std::to_string(line) : ""); }
+
+void Finding::add_to(std::vector<Finding>& findings) const {
+  const auto place = [](const Finding& one) {
+    return std::tuple(one.kind, one.route, one.file, one.line, one.other_line);
+  };
+  if (std::ranges::count(findings, place(*this), place) == 0) findings.push_back(*this);
+}
+
 }  // namespace twinbench

@@ -144,6 +144,21 @@ struct SideNotRun {
   std::string reason;
 };
 
+/// A fault that the simulator found in a kernel.
+struct Finding {
+  std::string kind;  ///< "race", "barrier", "bounds", "uninitialised" or "undefined"
+  std::string route;
+  std::string file;
+  uint32_t line = 0;        ///< 0 if the code has no line information.
+  uint32_t other_line = 0;  ///< Of the other access of a race, or of where a value decided something; else 0.
+  std::string message;
+
+  /// "race at kernel.cu:5"
+  [[nodiscard]] std::string headline() const;
+  /// Adds it unless the list has one of its kind for the same route and lines.
+  void add_to(std::vector<Finding>& findings) const;
+};
+
 struct Results {
   MachineInfo machine;
   bool complete = true;  ///< False if the run was cut short.
@@ -151,6 +166,7 @@ struct Results {
   std::vector<RatioResult> ratios;
   std::vector<TwinResult> twins;
   std::vector<SideNotRun> not_run;
+  std::vector<Finding> findings;
 
   /// Whether a kernel's output was judged; or, if only the reference was asked for, whether that ran.
   [[nodiscard]] bool ran_anything() const;

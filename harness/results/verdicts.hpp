@@ -31,9 +31,11 @@ struct Judgement {
   std::vector<std::string> matches;  ///< A sentence for each output that passed.
   std::vector<Fault> faults;
   std::set<std::string> notes;
-  std::vector<std::string> unjudged;   ///< The outputs that had nothing to be compared with.
-  bool only_each_other = false;        ///< Some output has no answer, so the sides were compared.
-  std::vector<std::string> obstacles;  ///< Other reasons for no verdict, such as that nothing was tested.
+  std::vector<std::string> unjudged;        ///< The outputs that had nothing to be compared with.
+  bool only_each_other = false;             ///< Some output has no answer, so the sides were compared.
+  std::vector<std::string> obstacles;       ///< Other reasons for no verdict, such as that nothing was tested.
+  std::vector<Finding> findings;            ///< The simulator's. Each is also among the faults.
+  std::vector<std::string> qualifications;  ///< What the verdict rests on, where that is not all that was asked for.
 
   [[nodiscard]] Verdict verdict() const;
   [[nodiscard]] bool failed() const { return !faults.empty(); }

@@ -109,6 +109,7 @@ class RouteRunner {
         row.reason = (trials_.size() > 1 ? fmt::format("channel {}: ", &trial - trials_.data() + 1) : "") +
                      outcome.verdict.summary();
         run_.faults.back() = outcome.verdict.report();
+        for (const Finding& finding : outcome.verdict.findings) finding.add_to(run_.results.findings);
         return;
       }
       flushed += outcome.verdict.flushed();

@@ -4,6 +4,7 @@
 
 #include "harness/base/errors.hpp"
 #include "harness/base/lists.hpp"
+#include "harness/machine/simulator.hpp"
 #include "harness/measure/saved_tuning.hpp"
 
 namespace twinbench {
@@ -68,6 +69,7 @@ TuneReport tune_settings(const TuneRequest& request, const Progress& progress, c
   }
   if (request.distributions.size() > 1) throw Error(Failure::usage, "tune takes one --input at a time");
   SavedTuning saved(request.tuning_file, progress, true);
+  require_timed_device(request.machine);
   const Machine machine(request.machine, backends, progress);
   Timer timer(request.timing, machine.l2_bytes());
   TuneReport report;
