@@ -22,7 +22,9 @@ struct Controls {
   bool check_races = true;
   bool count = false;
   uint64_t sample_groups = 0;
-  double timeout = 0;  ///< The seconds that a workgroup may take, or 0 for no limit.
+  double group_seconds = 0;
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  History* history = nullptr;
   std::function<void(uint64_t groups_done, uint64_t groups)> progress;
   std::function<void(const SharedSnapshot&)> watch_shared;
 };
@@ -101,6 +103,18 @@ class SimulatedDevice final : public Device {
   uint64_t last_handle_ = 0;
   std::map<const Variable*, sim::Memory> variables_;  ///< CUDA's module variables, which outlast a launch.
   Record record_;
+};
+
+/// Puts a device's controls back as they were.
+class ControlsGuard {
+ public:
+  explicit ControlsGuard(SimulatedDevice& device) : device_(device), before_(device.controls) {}
+  ControlsGuard(ControlsGuard&&) = delete;
+  ~ControlsGuard() { device_.controls = std::move(before_); }
+
+ private:
+  SimulatedDevice& device_;
+  Controls before_;
 };
 
 /// Null for any other device.

@@ -1,5 +1,6 @@
 // A plan's dispatches as the simulator's launches.
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "params/common.h"
@@ -39,6 +40,24 @@ LoweredShader lower_shader(const Kernel& kernel, const KernelCode& code, SpirvOp
   return lower_spirv(words, options);
 }
 
+Texture texture_of(const BufferArgument& buffer) {
+  const auto& [format, width, height, sampling] = buffer.image;
+  const int size_class = std::countr_zero(size_of(format.type));
+  Texture made{.type = format.type == Type::f16 ? Scalar::f16
+                       : format.type == Type::f32
+                           ? Scalar::f32
+                           : Scalar(int(is_signed_integer(format.type) ? Scalar::s8 : Scalar::u8) + size_class),
+               .channels = format.channels,
+               .normalised = format.normalised,
+               .size = {uint32_t(buffer.view.bytes / format.bytes()), 1}};
+  if (!buffer.is_image()) return made;
+  made.size = {width, height};
+  made.linear = sampling.filter == Filter::linear;
+  made.normalised_coordinates = sampling.normalised_coordinates;
+  made.edges = {Texture::Edge(sampling.edges[0]), Texture::Edge(sampling.edges[1])};
+  return made;
+}
+
 void place_bytes(std::vector<std::byte>& bytes, uint64_t offset, const std::vector<std::byte>& value) {
   bytes.resize(std::max(bytes.size(), offset + value.size()));
   std::ranges::copy(value, bytes.begin() + std::ptrdiff_t(offset));
@@ -76,16 +95,12 @@ class SimulatedDevice::BoundLaunch {
  private:
   /// Adds a binding, which is unused for an empty view, and returns the address of the view's start.
   Address bind(const BufferArgument& buffer) {
-    if (buffer.is_image()) throw Error(Failure::unsupported, "the simulator does not implement 2D textures and images");
-    if (buffer.access == Access::texture &&
-        (size_of(buffer.image.format.type) != 4 || buffer.image.format.channels != 1)) {
-      throw Error(Failure::unsupported, "the simulator does not implement texels other than one 32-bit word");
-    }
     const Address start = binding_address(uint32_t(launch.bindings.size()));
     Binding& binding = launch.bindings.emplace_back();
     if (buffer.view.bytes == 0) return 0;
     const Region region = memory_.resolve(buffer.view);
     binding = {&device_.memory_of(region), region.offset, region.bytes};
+    if (buffer.is_image() || buffer.access == Access::texture) binding.texture = texture_of(buffer);
     const DeclaredArray* array = device_.array_at(region);
     if (array == nullptr) return start;
     const uint64_t before = region.offset - array->region.offset;
@@ -241,9 +256,9 @@ bool SimulatedDevice::launch(const Dispatch& dispatch, const twinbench::Memory& 
   settings.sample_groups = controls.sample_groups;
   settings.progress = controls.progress;
   settings.watch_shared = controls.watch_shared;
-  if (controls.timeout != 0) {
-    settings.deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(int64_t(controls.timeout * 1e6));
-  }
+  settings.group_seconds = controls.group_seconds;
+  settings.deadline = controls.deadline;
+  settings.history = controls.history;
   Outcome outcome = run(bound.kernel.program, settings);
   bound.copy_back();
 

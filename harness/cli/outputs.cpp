@@ -100,7 +100,7 @@ bool ResultFiles::may_write(const std::optional<Output>& output, std::string_vie
   return false;
 }
 
-void ResultFiles::write(const Results& results, const std::vector<SourceSet>& sources) const {
+void ResultFiles::write(const Results& results, const std::vector<SourceSet>& sources, const std::string& page) const {
   const std::string_view unfit = !results.complete ? cut_short : !results.ran_anything() ? "nothing ran" : "";
   if (may_write(json_, unfit)) {
     write_whole_file(json_->path, to_json(results));
@@ -111,7 +111,8 @@ void ResultFiles::write(const Results& results, const std::vector<SourceSet>& so
     message(fmt::format("The rows so far are in {}.", partial_));
   }
   if (may_write(csv_, unfit)) write_whole_file(csv_->path, results_csv(results));
-  if (may_write(html_, unfit)) write_whole_file(html_->path, results_page({&results, 1}, sources));
+  if (may_write(html_, unfit))
+    write_whole_file(html_->path, !page.empty() ? page : results_page({&results, 1}, sources));
 }
 
 void ResultFiles::write(std::span<const lessons::LessonResult> lessons, const std::string& command_line,

@@ -28,8 +28,9 @@ class ResultFiles {
   /// With --resume, the rows that earlier runs left, if any. Refuses rows that were not measured as `now` will be.
   std::optional<Results> resume(const MachineInfo& now);
 
-  /// `sources` are a user's own, for the page to show. It tells the user of each file that it leaves as it was.
-  void write(const Results& results, const std::vector<SourceSet>& sources = {}) const;
+  /// `sources` are a user's own, for the page to show, unless `page` takes its place. It tells the user of each file
+  /// that it leaves as it was.
+  void write(const Results& results, const std::vector<SourceSet>& sources = {}, const std::string& page = "") const;
   void write(std::span<const lessons::LessonResult> lessons, const std::string& command_line, bool complete) const;
   /// `write`, on the way out of a run that was cut short. An error is only printed, so as not to hide that cause.
   void save_unfinished(const Results& results, bool resumable) const;

@@ -7,6 +7,7 @@
 #include "harness/base/whole_file.hpp"
 #include "harness/cli/array_text.hpp"
 #include "harness/cli/flags.hpp"
+#include "harness/report/shared_trace_views.hpp"
 #include "harness/report/terminal.hpp"
 #include "harness/run/run.hpp"
 
@@ -93,6 +94,7 @@ std::string format_run(const Algorithm& algorithm, const RunResult& run, bool wi
   if (run.trace) {
     text = fmt::format("{} {} on {}, step by step (_ is not yet written)\n{}\n", algorithm.name, rows[0].variant,
                        rows[0].route, format_trace(*run.trace));
+    text += shared_trace_text(run.shared_trace);
   }
   Table table({{"route"}, {"variant"}, {"status"}, {"notes"}});
   std::string faults;
@@ -141,7 +143,9 @@ int run(const Arguments& arguments) {
     message("--set " + *setting + " had no effect: no plan that ran has that setting");
   }
   // Files first: a reader of standard output that has left must not cost them.
-  result_files.write(run.results);
+  const std::string title = algorithm.name + " " + request.variants.at(0)->name;
+  result_files.write(run.results, {},
+                     run.shared_trace.frames.empty() ? "" : shared_trace_page(run.shared_trace, title, arguments.line));
   if (!run.answer.empty()) destinations.write(run.answer, run.answer_route);
   const std::string report = format_run(algorithm, run, !destinations.takes_standard_output());
   destinations.takes_standard_output() ? message(report.substr(0, report.size() - 1)) : print(report);
@@ -156,7 +160,9 @@ Flags own_flags() {
                "Write the result: .npy, .csv, .tsv, .txt, .xyz, .ply, .png, .pgm or .bin; - prints it alone"},
               {"--output-values", "FILE", "Write the values that sort carried along"},
               {"--output-indices", "FILE", "Write the indices that neighbors found; --output takes the offsets"},
-              {"--trace", "", "Print the buffers after each step of a tiny input (default variant: the plainest)"},
+              {"--trace", "",
+               "Print the buffers after each step of a tiny input, and on the simulator shared memory (default "
+               "variant: the plainest)"},
               {"--type", "TYPE",
                "Read the data as i32, u32, i64, u64, f32 or f64 (default: the file's; integer sums take 64 bits)"},
               {"--shape", "LIST", "The extents of each input, such as 480x640"},

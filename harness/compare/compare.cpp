@@ -9,8 +9,8 @@
 #include "harness/base/lists.hpp"
 #include "harness/compare/case_runner.hpp"
 #include "harness/compare/resume.hpp"
-#include "harness/measure/calibration.hpp"
 #include "harness/machine/simulator.hpp"
+#include "harness/measure/calibration.hpp"
 
 namespace twinbench {
 namespace {

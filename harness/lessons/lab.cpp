@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "harness/base/interrupt.hpp"
+#include "harness/machine/simulator.hpp"
 #include "params/lessons.h"
 #include "twinbench/error.hpp"
 
@@ -64,7 +66,14 @@ std::unique_ptr<Prepared> Bench::prepare(const Kernel& kernel, uint64_t groups, 
   return prepare([&](PlanBuilder& plan) { plan.launch(kernel, groups, threads, arguments); });
 }
 
-double Bench::time_us(const Prepared& prepared, Cache cache) {
+double Bench::time_us(Prepared& prepared, Cache cache) {
+  if (sim::SimulatedDevice* simulator = sim::as_simulator(device_)) {
+    const sim::ControlsGuard guard(*simulator);
+    simulator->controls.optimised = simulator->controls.count = true;
+    simulator->take_record();
+    prepared.run();
+    return std::nan("");
+  }
   Timer& timer = cache == Cache::hot ? lab_.hot_timer : lab_.cold_timer;
   const Timed timed{&device_, &prepared};
   if (lab_.sizes == Sizes::small) return timer.sample(timed);
@@ -72,9 +81,10 @@ double Bench::time_us(const Prepared& prepared, Cache cache) {
   return timer.time({&timed, 1}).front().median_us;
 }
 
-double Bench::checked_time_us(const std::string& what, const Prepared& prepared, const Answer& answer, Cache cache) {
+double Bench::checked_time_us(const std::string& what, Prepared& prepared, const Answer& answer, Cache cache) {
   poison(answer.output);
   const double time = time_us(prepared, cache);
+  if (sim::as_simulator(device_) != nullptr) record_counts(what);
   check(what, answer);
   return time;
 }

@@ -75,11 +75,10 @@ class Bench {
                                     uint32_t threads = LESSON_THREADS);
   void run(const Steps& steps) { prepare(steps)->run(); }
   void fill(View view, uint32_t word);
-  /// The median device time.
-  double time_us(const Prepared& prepared, Cache cache = Cache::hot);
+  /// The median device time. The simulator has none: there it runs the plan once, and returns NaN.
+  double time_us(Prepared& prepared, Cache cache = Cache::hot);
   /// Poisons the output, times the plan, and checks the output that the timed runs left.
-  double checked_time_us(const std::string& what, const Prepared& prepared, const Answer& answer,
-                         Cache cache = Cache::hot);
+  double checked_time_us(const std::string& what, Prepared& prepared, const Answer& answer, Cache cache = Cache::hot);
 
   /// Overwrites `view` with a word that no lesson expects.
   void poison(View view) { fill(view, 0xffdead01); }
@@ -92,6 +91,9 @@ class Bench {
   [[nodiscard]] const Sheet& sheet() const { return sheet_; }
 
  private:
+  /// What the simulator counted in the last run, as "WHAT passes", "sectors", "instructions" and "lanes".
+  void record_counts(const std::string& what);
+
   Lab& lab_;
   Device& device_;
   Sheet sheet_;

@@ -88,6 +88,7 @@ Machine::Machine(const MachineRequest& request, Backends backends, const Progres
     options.index = gpu.indices.at(api);
     try {
       one.startup_us += wall_us([&] { one.device = one.backend->open(options); });
+      if (simulated) report_progress(*sim::as_simulator(*one.device), progress);
       if (const Capabilities& opened = one.device->capabilities(); opened.uuid != gpu.uuid) {
         throw Error(Failure::unavailable, fmt::format("{} opened {} instead of {}", title(api), opened.name, gpu.name));
       }

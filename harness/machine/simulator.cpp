@@ -75,9 +75,14 @@ SharedCode ptx_for(const Kernel& kernel, bool optimised) {
 std::unique_ptr<sim::SimulatedDevice> open_simulator(Api api, uint32_t subgroup_width, const Limits& imposed) {
   Capabilities capabilities = sim::describe_simulator(api, subgroup_width);
   capabilities.limits = capabilities.limits.within(imposed);
-  auto device = std::make_unique<sim::SimulatedDevice>(capabilities, api == Api::cuda ? ptx_for : shader_for);
-  device->controls.progress = [](uint64_t, uint64_t) { throw_if_interrupted(); };
-  return device;
+  return std::make_unique<sim::SimulatedDevice>(capabilities, api == Api::cuda ? ptx_for : shader_for);
+}
+
+void report_progress(sim::SimulatedDevice& device, const Progress& progress) {
+  device.controls.progress = [status = progress.status](uint64_t done, uint64_t groups) {
+    throw_if_interrupted();
+    status("simulating: " + std::to_string(done) + " of " + counted(groups, "workgroup"));
+  };
 }
 
 void require_timed_device(const MachineRequest& request) {

@@ -13,6 +13,8 @@ inline constexpr std::string_view simulator_name = "sim";
 /// lines; for CUDA that needs NVRTC, but no driver.
 std::unique_ptr<sim::SimulatedDevice> open_simulator(Api api, uint32_t subgroup_width,
                                                      const Limits& imposed = Limits::none());
+/// Has long launches say how far they are, and heed Ctrl-C.
+void report_progress(sim::SimulatedDevice& device, const Progress& progress);
 /// Throws `unavailable` if the request names a route that the simulator lacks.
 Backends simulator_backends(const MachineRequest& request);
 /// For commands that exist to time: throws a usage error if the request is for the simulator.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/base/lists.hpp"
 #include "harness/base/text.hpp"
 #include "harness/problems/toolkit.hpp"
 #include "twinbench/error.hpp"

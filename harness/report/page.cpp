@@ -53,6 +53,12 @@ pre { margin: 0; padding: .4rem .7rem; font: .78rem/1.45 ui-monospace, Menlo, Co
 .phase > div::before { content: attr(data-path); display: none; padding: .2rem .7rem; background: var(--page);
   font-size: .8rem; font-weight: 600; overflow-wrap: anywhere }
 .phase:first-child > div::before { display: block }
+.steps, .cells { display: flex; flex-wrap: wrap; gap: .2rem } .steps > input { position: absolute; opacity: 0 }
+.steps > label, .cells > span { min-width: 2.4rem; padding: .1rem .4rem; border: 1px solid var(--rule);
+  border-radius: 4px; background: var(--paper); text-align: center }
+.steps > label { cursor: pointer } .steps > section { display: none; order: 1; width: 100% }
+.steps > :checked + label + section { display: block } .cells small { display: block; font-size: .65rem }
+.steps > :checked + label, .cells > .changed { background: var(--blue); color: var(--paper); font-weight: 600 }
 @media (max-width: 44rem) { th, td { padding: .28rem .45rem } .prose { min-width: 9rem }
   .phase { display: block } .phase > * + * { border: 0 }
   .phase > div::before { display: block } .phase pre { white-space: pre; overflow-x: auto } }
@@ -149,6 +155,16 @@ void Page::twins(const std::string& kernel, const std::string& remark) {
 
 void Page::fold(const std::string& summary) { body_ += "<details><summary>" + escape_html(summary) + "</summary>\n"; }
 void Page::unfold() { body_ += "</details>\n"; }
+
+void Page::steps(const std::vector<std::string>& html_parts) {
+  body_ += "<div class=\"steps\">";
+  for (size_t i = 0; i < html_parts.size(); ++i) {
+    body_ += fmt::format(R"(<input type="radio" name="step" id="step-{0}"{1}><label for="step-{0}">{0}</label>)", i + 1,
+                         i == 0 ? " checked" : "");
+    body_ += "<section>" + html_parts[i] + "</section>\n";
+  }
+  body_ += "</div>\n";
+}
 
 std::string Page::finish() const {
   return fmt::format(R"(<!DOCTYPE html>

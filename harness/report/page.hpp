@@ -29,6 +29,9 @@ class Page {
   /// The twins of a built-in kernel, folded away.
   void twins(const std::string& kernel, const std::string& remark = "");
 
+  /// Shows one of the parts at a time, which the reader chooses by number or with the arrow keys.
+  void steps(const std::vector<std::string>& html_parts);
+
   /// What comes between the two stays hidden until the reader asks for it.
   void fold(const std::string& summary);
   void unfold();

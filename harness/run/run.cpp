@@ -204,7 +204,11 @@ RunResult run_algorithm(const RunRequest& request, const Backends& backends, con
 
   run.results.machine = machine.describe();
   RouteRunner runner(request, trials, progress, run);
-  if (request.trace) run.trace = trace_plan(trials[0], *contenders[0].device, runner.plan_for(contenders[0]));
+  if (request.trace) {
+    const Plan plan = runner.plan_for(contenders[0]);
+    run.trace = trace_plan(trials[0], *contenders[0].device, plan);
+    run.shared_trace = trace_shared_memory(trials[0], *contenders[0].device, plan);
+  }
   for (const Contender& contender : contenders) {
     progress.status(fmt::format("running {} {}", name(contender.route), contender.variant->name));
     runner.add_route(contender);

@@ -4,6 +4,7 @@
 #include "harness/machine/machine.hpp"
 #include "harness/problems/options.hpp"
 #include "harness/run/inputs.hpp"
+#include "harness/run/shared_trace.hpp"
 #include "harness/run/trace.hpp"
 
 namespace twinbench {
@@ -30,6 +31,7 @@ struct RunResult {
   Arrays answer;
   std::string answer_route;
   std::optional<Trace> trace;  ///< Of the first row.
+  SharedTrace shared_trace;    ///< The same, and only on the simulator.
   uint64_t validation_messages = 0;
 };
 

@@ -57,7 +57,8 @@ Place Lowering::part(Place whole, Number index) {
     made.name += (made.name.empty() ? "" : ".") + field.name;
     made.coherent = made.coherent || field.coherent;
   } else {
-    if (type.kind != spv::OpTypeRuntimeArray && !whole.whole_variable) e_.check_index(index, type.length, whole.name);
+    if (type.kind != spv::OpTypeRuntimeArray && !whole.whole_variable)
+      e_.check_index(index, e_.u64(type.length), whole.name);
     made.name += fixed ? "[" + std::to_string(int64_t(*fixed)) + "]" : "[]";
   }
   if (whole.slot) {
@@ -205,21 +206,11 @@ bool Lowering::lower_access(const Statement& s) {
     case spv::OpCopyMemory:
       store(place(s[0]), load(place(s[1])));
       return true;
-    case spv::OpArrayLength:
-    case spv::OpImageQuerySize: {
-      const bool image = s.op == spv::OpImageQuerySize;
-      const Layout array = image ? Layout{} : part_of(module_, place(s[0]).layout, s[1]);
-      const Number bytes = e_.apply(Op::bytes_after, e_.add(scalar(s[0]), e_.u64(uint64_t(array.offset))));
-      const Number length = e_.divide(bytes, e_.u64(image ? 4 : stride_of(module_, array)));
-      values_[s.result] = {e_.convert(length, scalar_type(module_, s.type))};
-      return true;
-    }
-    case spv::OpImageFetch: {
-      const Id texel = module_.type(s.type).element;
-      const Number index = e_.convert(scalar(s[1]).as_signed(), Scalar::s64).as_unsigned();
-      const Number red =
-          load({.layout = {texel}, .address = e_.apply(Op::multiply_add, index, e_.u64(4), scalar(s[0]))})[0];
-      values_[s.result] = {red, e_.like(red, 0), e_.like(red, 0), e_.like(red, 1)};
+    case spv::OpArrayLength: {
+      const Layout array = part_of(module_, place(s[0]).layout, s[1]);
+      const Number start = e_.add(place(s[0]).address, e_.u64(uint64_t(array.offset)));
+      const Number length = e_.divide(e_.apply(Op::bytes_after, start), e_.u64(stride_of(module_, array)));
+      values_[s.result] = {e_.convert(length, Scalar::u32)};
       return true;
     }
     case spv::OpMemoryBarrier:

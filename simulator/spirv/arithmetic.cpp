@@ -179,7 +179,6 @@ std::optional<Value> Lowering::lower_composite(const Statement& s) {
   switch (s.op) {
     case spv::OpCopyObject:
     case spv::OpCopyLogical:
-    case spv::OpImage:
       return value(s[0]);
     case spv::OpBitcast:
       return reinterpret(e_, value(s[0]), scalar_type(module_, s.type));
@@ -210,7 +209,7 @@ std::optional<Value> Lowering::lower_composite(const Statement& s) {
       const bool inserts = s.op == spv::OpVectorInsertDynamic;
       const Number index = scalar(s.operands.back());
       result = value(s[0]);
-      e_.check_index(index, result.size(), "a vector");
+      e_.check_index(index, e_.u64(result.size()), "a vector");
       for (size_t i = 0; i < result.size(); ++i) {
         Number& target = result[inserts ? i : 0];
         target = e_.select(e_.compare(index, equal, double(i)), inserts ? scalar(s[1]) : result[i], target);

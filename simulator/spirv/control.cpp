@@ -54,7 +54,7 @@ void Lowering::lower_statement(const Statement& s) {
   try {
     if (program_.code.size() > 1 << 21) not_implemented("shaders of more than two million instructions");
     if (s.op == spv::OpVariable) return declare(s);
-    if (s.op == spv::OpNop || lower_access(s)) return;
+    if (s.op == spv::OpNop || lower_access(s) || lower_image(s)) return;
     std::optional<Value> result;
     if (s.op == spv::OpUndef) result = uninitialised(s.type, "");
     if (s.op == spv::OpPhi) result = load(places_.at(s.result));

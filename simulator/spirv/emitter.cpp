@@ -119,12 +119,12 @@ Number Emitter::undefined_if(Number value, Number condition, const std::string& 
                              .from = a.type});
 }
 
-void Emitter::check_index(Number index, uint64_t length, const std::string& array) {
-  if (const auto known = bits(index); known && widened_integer(*known, index.as_signed().type) < length) return;
+void Emitter::check_index(Number index, Number length, const std::string& array) {
+  if (bits(index) && bits(length) && widened_integer(*bits(index), index.as_signed().type) < *bits(length)) return;
   const Number wide = bits_of(index.type) < 32 ? convert(index.as_signed(), Scalar::s32) : index.as_signed();
   emit({.op = Op::check_index,
         .type = wide.type,
-        .in = {wide.operand, integer(wide.type, length).operand},
+        .in = {wide.operand, convert(length, wide.type).operand},
         .index = program_.add_text(array)});
 }
 

@@ -66,7 +66,7 @@ class Emitter {
   Number special(Special which, uint32_t axis = 0);
   /// `value`, which is undefined where `condition` holds. Messages quote the operands `a` and `b`.
   Number undefined_if(Number value, Number condition, const std::string& cause, Number a = {}, Number b = {});
-  void check_index(Number index, uint64_t length, const std::string& array);
+  void check_index(Number index, Number length, const std::string& array);
 
   /// Whether the float arithmetic to come is `precise`.
   bool precise = false;

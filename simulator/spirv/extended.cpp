@@ -183,18 +183,17 @@ std::optional<Scalar> packed_type(GLSLstd450 function) {
 }
 
 Value pack_or_unpack(Emitter& e, Value fields, Scalar type) {
-  const Number model{{}, Scalar::f32};
-  const Number largest = e.like(model, double(low_bits(bits_of(type) - (is_signed(type) ? 1 : 0))));
-  const Number least = e.like(model, is_signed(type) ? -1 : 0);
   const bool packs = fields.size() > 1;
   if (!packs) fields = reinterpret(e, fields, type);
   for (Number& field : fields) {
-    if (packs && !is_float(type)) field = e.multiply(bounded(e, field, least, e.like(model, 1)), largest);
-    field = e.convert(field, packs ? type : Scalar::f32);
-    if (!packs && !is_float(type)) field = e.apply(Op::maximum, e.divide(field, largest), least);
+    field = is_float(type) ? e.convert(field, packs ? type : Scalar::f32)
+            : packs        ? to_normalised(e, field, type)
+                           : from_normalised(e, field);
   }
   return packs ? reinterpret(e, fields, Scalar::u32) : fields;
 }
+
+double largest_of(Scalar type) { return double(low_bits(bits_of(type) - (is_signed(type) ? 1 : 0))); }
 
 Value each(size_t count, const std::function<Number(size_t)>& make) {
   Value made;
@@ -265,6 +264,16 @@ std::string printf_format(const std::string& format) {
 }
 
 }  // namespace
+
+Number to_normalised(Emitter& e, Number x, Scalar type) {
+  const Number inside = bounded(e, x, e.like(x, is_signed(type) ? -1 : 0), e.like(x, 1));
+  return e.convert(e.multiply(inside, e.like(x, largest_of(type))), type);
+}
+
+Number from_normalised(Emitter& e, Number x) {
+  const Number whole = e.convert(x, Scalar::f32);
+  return e.apply(Op::maximum, e.divide(whole, e.like(whole, largest_of(x.type))), e.like(whole, -1));
+}
 
 void Lowering::print(const Statement& s) {
   const std::string format = printf_format(module_.name(s[2]));

@@ -92,6 +92,11 @@ class Lowering {
   void fence(Id scope, Id semantics);
   Scope scope_of(Id scope) const;
 
+  // images.cpp
+  bool lower_image(const Statement& s);
+  Value read_texture(const Statement& s);
+  Value access_image(const Statement& s);
+
   // arithmetic.cpp
   std::optional<Value> lower_arithmetic(const Statement& s);
   std::optional<Value> lower_composite(const Statement& s);
@@ -121,6 +126,9 @@ class Lowering {
 Number dot(Emitter& e, std::span<const Number> a, std::span<const Number> b);
 /// The bits of `scalars`, lowest first, as numbers of another type.
 Value reinterpret(Emitter& e, const Value& scalars, Scalar type);
+/// A float from 0, or from -1, to 1 as an 8- or 16-bit integer, and back.
+Number to_normalised(Emitter& e, Number x, Scalar type);
+Number from_normalised(Emitter& e, Number x);
 /// The lanes below this one, as a u64.
 Number lower_lanes(Emitter& e);
 /// A u64 mask as GLSL's uvec4.

@@ -242,10 +242,14 @@ void Module::add_type(const Statement& statement) {
       made = {.kind = s.op, .bits = 64, .element = s[1], .storage = spv::StorageClass(s[0])};
       break;
     case spv::OpTypeImage:
-      if (s[1] != spv::DimBuffer) not_implemented("images and samplers, other than texel buffers");
-      [[fallthrough]];
-    case spv::OpTypeSampledImage:
+      if ((s[1] != spv::DimBuffer && s[1] != spv::Dim2D) || s[2] == 1 || s[3] != 0 || s[4] != 0) {
+        not_implemented("images other than plain 2D ones and texel buffers");
+      }
       made.element = s[0];
+      made.format = spv::ImageFormat(s[6]);
+      break;
+    case spv::OpTypeSampledImage:
+    case spv::OpTypeSampler:
       break;
     default:
       not_implemented(op_name(s.op));

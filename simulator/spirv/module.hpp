@@ -53,6 +53,7 @@ struct DataType {
   Id element = 0;       ///< Of a vector, a matrix, an array or an image; or what a pointer points to.
   uint64_t length = 0;  ///< Of a vector, a matrix or an array; 0 for a runtime array.
   spv::StorageClass storage = spv::StorageClassFunction;  ///< Of a pointer.
+  spv::ImageFormat format = spv::ImageFormatUnknown;
   std::vector<Field> fields;
   uint64_t scalars = 1;  ///< How many numbers and pointers a value of it holds.
 };

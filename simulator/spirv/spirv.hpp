@@ -27,8 +27,8 @@ struct LoweredShader {
   bool uses_subgroups = false;     ///< Its results may depend on the subgroup width.
 };
 
-/// Lowers a compute shader, which must be valid SPIR-V. The push constants are the launch's parameters, and a texel
-/// buffer holds one 32-bit word to a texel. Throws `unsupported`, naming whatever it uses that is not implemented.
+/// Lowers a compute shader, which must be valid SPIR-V. The push constants are the launch's parameters. Throws
+/// `unsupported`, naming whatever the shader uses that is not implemented.
 LoweredShader lower_spirv(std::span<const uint32_t> words, const SpirvOptions& options);
 
 }  // namespace twinbench::sim

@@ -124,6 +124,9 @@ Place Lowering::in_memory(const Statement& s, Id type, Space space) {
       if (!is_block(s) || !is_block(other)) continue;
       variable.bytes = std::max(variable.bytes, size_in_memory(module_, module_.type(other.type).element));
     }
+    for (Id inner = type; module_.type(inner).kind == spv::OpTypeArray; inner = module_.type(inner).element) {
+      variable.extents.push_back(uint32_t(module_.type(inner).length));
+    }
     if (space != Space::local && s.operands.size() > 1) variable.initial = bytes_of_constant(module_, s[1]);
     addresses_[owner] = program_.add_variable(std::move(variable));
   }
