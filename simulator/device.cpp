@@ -84,7 +84,8 @@ void SimulatedDevice::check_output(Region region) {
   const DeclaredArray* array = array_at(region);
   if (array == nullptr) throw Error(Failure::usage, "an output was not declared to the simulator");
   const uint64_t bytes = std::min(region.bytes, array->region.bytes);
-  for (Finding& finding : memory_of(region).check_output(region.offset, bytes, array->name, array->element_bytes)) {
+  for (Finding& finding : memory_of(region).check_output(region.offset, bytes, array->name, array->element_bytes,
+                                                         region.offset - array->region.offset)) {
     add_finding(record_.findings, std::move(finding));
   }
 }

@@ -21,7 +21,7 @@ struct Controls {
   bool optimised = false;
   bool check_races = true;
   bool count = false;
-  uint64_t sample_groups = 0;
+  Budget budget;
   double group_seconds = 0;
   std::optional<std::chrono::steady_clock::time_point> deadline;
   History* history = nullptr;
@@ -35,10 +35,10 @@ struct Record {
   std::vector<Count> counts;
   std::string printed;
   Ending ending = Ending::finished;  ///< Unless all finished, that of the last which did not.
+  bool partial = false;
   uint64_t groups_run = 0;
   uint64_t instructions = 0;
   uint64_t lane_instructions = 0;
-  bool used_subgroups = false;  ///< By a shader that asks for no width of its own.
 };
 
 Capabilities describe_simulator(Api api, uint32_t subgroup_width);

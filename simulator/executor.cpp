@@ -136,7 +136,8 @@ class SimulatedDevice::BoundLaunch {
     }
     launch.parameters.resize(round_up(launch.parameters.size(), 4));
     for (const auto& [index, view] : kernel.views) {
-      launch.bindings[index].name = view.name;
+      // Histories are compared by the arrays' declared names. A finding uses the shader's own.
+      if (device_.controls.history == nullptr) launch.bindings[index].name = view.name;
       launch.bindings[index].element_bytes = view.element_bytes;
     }
   }
@@ -253,7 +254,7 @@ bool SimulatedDevice::launch(const Dispatch& dispatch, const twinbench::Memory& 
   Launch& settings = bound.launch;
   settings.check_races = controls.check_races;
   settings.count = controls.count;
-  settings.sample_groups = controls.sample_groups;
+  settings.budget = controls.budget;
   settings.progress = controls.progress;
   settings.watch_shared = controls.watch_shared;
   settings.group_seconds = controls.group_seconds;
@@ -268,7 +269,7 @@ bool SimulatedDevice::launch(const Dispatch& dispatch, const twinbench::Memory& 
   record_.groups_run += outcome.groups_run;
   record_.instructions += outcome.instructions;
   record_.lane_instructions += outcome.lane_instructions;
-  record_.used_subgroups = record_.used_subgroups || (bound.kernel.uses_subgroups && dispatch.subgroup_width == 0);
+  record_.partial = record_.partial || outcome.partial;
   if (outcome.ending == Ending::finished) return true;
   record_.ending = outcome.ending;
   if (outcome.ending == Ending::stopped) return false;

@@ -48,6 +48,13 @@ struct SharedSnapshot {
   std::vector<Array> arrays;
 };
 
+/// A limit on a launch's work, in instructions that a subgroup runs. Once it is used up, only the last two workgroups,
+/// where the data ends, are still started.
+struct Budget {
+  uint64_t instructions = 0;  ///< 0 for no limit.
+  bool strict = false;        ///< At twice the limit, workgroups that have started are dropped too.
+};
+
 struct Launch {
   std::array<uint32_t, 3> grid{1, 1, 1};
   std::array<uint32_t, 3> block{1, 1, 1};  ///< At most 1024 threads.
@@ -58,9 +65,7 @@ struct Launch {
 
   bool check_races = true;  ///< The other checks are always on.
   bool count = false;       ///< Fills `Outcome::counts`.
-  /// If not 0, runs only about so many workgroups: the first, the last, and others spread between them. Afterwards
-  /// the bindings count as initialised, and their contents are incomplete.
-  uint64_t sample_groups = 0;
+  Budget budget;
   uint32_t host_threads = 0;  ///< 0 for all cores. Results and findings do not depend on it.
   std::optional<std::chrono::steady_clock::time_point> deadline;
   double group_seconds = 0;    ///< If not 0, the launch ends as `stalled` when no workgroup has finished for so long.
@@ -98,6 +103,7 @@ struct Outcome {
   /// In a fixed order, and one for each kind and pair of lines. Values that reach an output: `Memory::check_output`.
   std::vector<Finding> findings;
   std::string printed;
+  bool partial = false;  ///< The budget left workgroups out.
   uint64_t groups_run = 0;
   uint64_t instructions = 0;  ///< Each run by one subgroup.
   uint64_t lane_instructions = 0;

@@ -29,9 +29,9 @@ class Memory {
   void forget(uint64_t offset, uint64_t bytes);
 
   /// Treats a range as an output called `name`: reports each uninitialised or undefined value that a kernel has stored
-  /// in it. Bytes that no kernel wrote are no finding.
+  /// in it. Bytes that no kernel wrote are no finding. The range starts `bytes_before` into that output.
   [[nodiscard]] std::vector<Finding> check_output(uint64_t offset, uint64_t bytes, const std::string& name,
-                                                  uint32_t element_bytes) const;
+                                                  uint32_t element_bytes, uint64_t bytes_before = 0) const;
 
   /// For the machine.
   [[nodiscard]] Storage& storage() const { return *storage_; }

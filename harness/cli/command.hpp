@@ -93,5 +93,6 @@ Command report_command();
 Command diff_command();
 Command run_command();
 Command port_command();
+Command mark_command();
 
 }  // namespace twinbench

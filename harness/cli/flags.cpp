@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <filesystem>
 
 #include "harness/base/lists.hpp"
 #include "harness/base/numbers.hpp"
@@ -75,6 +76,13 @@ MachineRequest read_machine(const Arguments& arguments) {
     throw Error(Failure::usage, "--subgroup takes 4, 8, 16, 32 or 64");
   }
   return request;
+}
+
+WorkerOptions read_worker(const Arguments& arguments) {
+  WorkerOptions worker{std::filesystem::read_symlink("/proc/self/exe")};
+  worker.timeout = arguments.real("--timeout").value_or(worker.timeout);
+  if (worker.timeout <= 0) throw Error(Failure::usage, "--timeout: it must be more than 0");
+  return worker;
 }
 
 std::vector<const Algorithm*> read_algorithms(const Arguments& arguments) {

@@ -3,6 +3,7 @@
 
 #include "harness/cli/command.hpp"
 #include "harness/cli/outputs.hpp"
+#include "harness/machine/worker.hpp"
 #include "harness/measure/request.hpp"
 #include "harness/measure/timer.hpp"
 
@@ -41,6 +42,9 @@ Flags tuning_flags();
 /// --hot, --max-time, --precision
 Flags timing_flags();
 TimingOptions read_timing(const Arguments& arguments);
+
+/// This program, and --timeout.
+WorkerOptions read_worker(const Arguments& arguments);
 
 /// The positionals as algorithms, and all of the groups above but the timing, as far as they were given.
 CaseRequest read_cases(const Arguments& arguments);

@@ -41,7 +41,7 @@ int draft_pair_file(const Arguments& arguments) {
   if (!output.empty()) require_writable(output);
   request.defines.assign(defines.begin(), defines.end());
   request.folder = std::filesystem::path(output).parent_path().string();
-  const std::string text = port::run_draft(request, {std::filesystem::read_symlink("/proc/self/exe")});
+  const std::string text = port::run_draft(request, read_worker(arguments));
   if (output.empty()) {
     print(text);
   } else {
@@ -60,24 +60,9 @@ port::Request read_port_request(const Arguments& arguments) {
           .sweep = arguments.has("--sweep"),
           .time = !arguments.has("--no-time"),
           .breakdown = arguments.has("--breakdown"),
+          .sanitize = !arguments.has("--no-sanitize"),
           .dump_folder = arguments.text("--dump").value_or(""),
           .result_files = arguments.texts({"--json", "--csv", "--html"})};
-}
-
-/// The kernels and arrays that a pair names. Those of a side that does not run are not to be replaced either.
-port::Names files_named_by(const port::Pair& pair) {
-  port::Names paths{pair.path};
-  for (const port::StepSpec* step : pair.launching_steps()) {
-    for (const auto& side : step->sides) {
-      if (side) paths.push_back(side->file);
-    }
-  }
-  for (const port::BufferSpec& buffer : pair.buffers) {
-    for (const auto& source : {buffer.fill, buffer.expect}) {
-      if (source && source->kind == port::DataSource::file) paths.push_back(source->path);
-    }
-  }
-  return paths;
 }
 
 /// The text of each step's kernels, for the page. A step that repeats an earlier one's files adds nothing.
@@ -123,11 +108,10 @@ int port_exit_code(const port::PairReport& report, bool wants_both_sides) {
 }
 
 int run_pair_file(const Arguments& arguments, const std::string& path) {
-  const WorkerOptions worker{std::filesystem::read_symlink("/proc/self/exe"), arguments.real("--timeout").value_or(10)};
-  if (worker.timeout <= 0) port::refuse("--timeout", "it must be more than 0");
+  const WorkerOptions worker = read_worker(arguments);
   const port::Pair pair = port::read_pair(path);
   const port::Request request = read_port_request(arguments);
-  const ResultFiles files(arguments, files_named_by(pair));
+  const ResultFiles files(arguments, pair.named_files());
 
   const DeferInterrupts until_saved;
   const char* caveat = math_caveat(request.math.value_or(pair.math));
@@ -170,27 +154,29 @@ int run_port(const Arguments& arguments) {
 }  // namespace
 
 Command port_command() {
-  return {"port",
-          "Check and time your own CUDA and GLSL kernels",
-          {"twinbench port --init saxpy.cu saxpy.comp --output saxpy.toml", "twinbench port saxpy.toml",
-           "twinbench port saxpy.toml --sweep --dump failure",
-           "twinbench port saxpy.toml --size n=2^10..2^24 --json saxpy.json"},
-          {"FILE...", "A pair file; with --init, a .cu file and a shader", 1, 2},
-          Flags{{"--init", "", "Draft a pair file from the kernels' signatures"},
-                {"--kernel", "NAME", "With --init: the CUDA kernel, if there are several or it is a template"},
-                {"--define", "NAME=TEXT", "With --init: a macro that the sources need"},
-                {"--include", "DIR", "With --init: a folder of headers"},
-                {"--output", "FILE", "With --init: where the draft goes (default: standard output)"},
-                {"--size", "NAME=LIST", "Replace a size: n=2^20, n=1000,2000, n=2^10..2^24"},
-                {"--sweep", "", "Try edge sizes up to the stated ones, and shrink a failure"},
-                {"--math", "MODE", "strict, default or fast, for both sides"},
-                {"--dump", "DIR", "Save the arrays as .npy, with the PTX and SPIR-V"},
-                {"--timeout", "SECONDS", "How long one launch may take (default 10)"},
-                {"--seed", "N", "For random fills (default 1)"},
-                {"--no-time", "", "Stop at the verdict"},
-                {"--breakdown", "", "Add wall times, each pass's time and each kernel's resources"}} +
-              machine_flags() + timing_flags() + output_flags(),
-          run_port};
+  return {
+      "port",
+      "Check and time your own CUDA and GLSL kernels",
+      {"twinbench port --init saxpy.cu saxpy.comp --output saxpy.toml", "twinbench port saxpy.toml",
+       "twinbench port saxpy.toml --sweep --dump failure",
+       "twinbench port saxpy.toml --size n=2^10..2^24 --json saxpy.json"},
+      {"FILE...", "A pair file; with --init, a .cu file and a shader", 1, 2},
+      Flags{{"--init", "", "Draft a pair file from the kernels' signatures"},
+            {"--kernel", "NAME", "With --init: the CUDA kernel, if there are several or it is a template"},
+            {"--define", "NAME=TEXT", "With --init: a macro that the sources need"},
+            {"--include", "DIR", "With --init: a folder of headers"},
+            {"--output", "FILE", "With --init: where the draft goes (default: standard output)"},
+            {"--size", "NAME=LIST", "Replace a size: n=2^20, n=1000,2000, n=2^10..2^24"},
+            {"--sweep", "", "Try edge sizes up to the stated ones, and shrink a failure"},
+            {"--math", "MODE", "strict, default or fast, for both sides"},
+            {"--dump", "DIR", "Save the arrays as .npy, with the PTX and SPIR-V"},
+            {"--timeout", "SECONDS", "How long one launch, or one workgroup on the simulator, may take (default 10)"},
+            {"--seed", "N", "For random fills (default 1)"},
+            {"--no-sanitize", "", "Leave out the simulator, which finds races and stands in for a missing GPU"},
+            {"--no-time", "", "Stop at the verdict"},
+            {"--breakdown", "", "Add wall times, each pass's time and each kernel's resources"}} +
+          machine_flags() + timing_flags() + output_flags(),
+      run_port};
 }
 
 }  // namespace twinbench

@@ -19,6 +19,8 @@ Route parse_route(std::string_view text);
 constexpr bool runs_twins(Route route) { return route == Route::cuda || route == Route::vulkan; }
 /// The API of any route but `cpu`.
 constexpr Api api_of(Route route) { return route == Route::cuda || route == Route::vendor ? Api::cuda : Api::vulkan; }
+/// The route that runs the twin kernels on an API.
+constexpr Route route_of(Api api) { return api == Api::cuda ? Route::cuda : Route::vulkan; }
 
 /// "cuda" or "vulkan", as result files and the tuning file have it.
 constexpr std::string_view name(Api api) { return api == Api::cuda ? "cuda" : "vulkan"; }

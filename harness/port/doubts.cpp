@@ -23,6 +23,33 @@ void PairCheck::excuse_device_limits(Judgement& judgement) {
   wrong_outputs_.erase(wrong_outputs_.lower_bound({sides_.size() - 1, 0}), wrong_outputs_.end());
 }
 
+void PairCheck::complete_sample(SideRuns& runs, Judgement& judgement) {
+  const SideRuns& other = &runs == sides_.data() ? sides_.back() : sides_.front();
+  uint64_t reached = 0;
+  for (size_t buffer = 0; buffer < contents_.size(); ++buffer) {
+    const auto& rule = sized_.pair->buffers[buffer].check;
+    const Expected* answer = answers_.expected(buffer);
+    const auto& others = other.outputs[buffer];
+    auto& output = runs.outputs[buffer];
+    if (!rule || !output || !others) continue;
+    const Array& right = answer != nullptr ? answer->values : *others;
+    if (rule->any_order || rule->count) {
+      output = right.clone();
+      continue;
+    }
+    const size_t slot = sized_.final_slots[buffer];
+    Indices untouched = runs.side->poisoned(runs.first, slot, Poison::first);
+    for (uint64_t i = 0; contents_[slot] && i < output->size(); ++i) {
+      if (element_bits(*output, i) == element_bits(*contents_[slot], i)) untouched.push_back(i);
+    }
+    for (const uint64_t i : untouched) set_element_bits(*output, i, element_bits(right, i));
+    reached += output->size() - untouched.size();
+  }
+  if (reached != 0) return;
+  judgement.obstacles.push_back("the sample of the " + std::string(title(runs.side->api())) +
+                                " side's workgroups wrote nothing that can be judged");
+}
+
 std::string PairCheck::why_untested(const std::vector<size_t>& outputs) const {
   Names reasons;
   for (const size_t buffer : outputs) {

@@ -1,5 +1,7 @@
 #include "harness/port/kernel_cache.hpp"
 
+#include <algorithm>
+
 #include "harness/base/wall_time.hpp"
 #include "twinbench/error.hpp"
 
@@ -27,6 +29,10 @@ const compile::CudaKernel* KernelCache::cuda(const KernelSpec& spec, const Scope
     return nullptr;
   }
   return &cuda_.at(source);
+}
+
+const compile::CudaKernel& KernelCache::cuda_with(const KernelCode& code) const {
+  return std::ranges::find(cuda_, &code, [](const auto& entry) { return entry.second.code.get(); })->second;
 }
 
 const KernelCache::SpecialisedShader& KernelCache::glsl(const KernelSpec& spec, const Scope& scope, const Dim3& block) {

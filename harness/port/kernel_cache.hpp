@@ -19,6 +19,8 @@ class KernelCache {
 
   /// Null if the CUDA side is not compiled, or there is no NVRTC; `cuda_problem()` then says so.
   const compile::CudaKernel* cuda(const KernelSpec& spec, const Scope& scope);
+  /// The kernel that `cuda` has returned with this code.
+  [[nodiscard]] const compile::CudaKernel& cuda_with(const KernelCode& code) const;
   /// A workgroup extent that is a specialisation constant, and that `spec` does not set, follows `block`.
   const SpecialisedShader& glsl(const KernelSpec& spec, const Scope& scope, const Dim3& block);
 

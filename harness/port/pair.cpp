@@ -39,6 +39,30 @@ std::vector<const StepSpec*> Pair::launching_steps() const {
   return found;
 }
 
+bool Pair::has_all_answers() const {
+  return std::ranges::all_of(buffers, [&](const BufferSpec& buffer) {
+    const auto answers_it = [&](const Against& against) {
+      return std::ranges::count(against.outputs, buffer.name) != 0;
+    };
+    return !buffer.check || buffer.expect || std::ranges::any_of(references, answers_it);
+  });
+}
+
+Names Pair::named_files() const {
+  Names paths{path};
+  for (const StepSpec* step : launching_steps()) {
+    for (const auto& side : step->sides) {
+      if (side) paths.push_back(side->file);
+    }
+  }
+  for (const BufferSpec& buffer : buffers) {
+    for (const auto& source : {buffer.fill, buffer.expect}) {
+      if (source && source->kind == DataSource::file) paths.push_back(source->path);
+    }
+  }
+  return paths;
+}
+
 size_t Pair::find_buffer(const std::string& wanted, const std::string& place) const {
   const auto found = std::ranges::find_if(buffers, [&](const BufferSpec& buffer) {
     return buffer.name == wanted || (buffer.field && buffer.whole_name() == wanted);

@@ -152,6 +152,10 @@ struct Pair {
 
   /// The steps that launch a kernel, from inside loops too, in the file's order.
   [[nodiscard]] std::vector<const StepSpec*> launching_steps() const;
+  /// Whether each output has an answer of its own, so that one side can be judged without the other.
+  [[nodiscard]] bool has_all_answers() const;
+  /// Its own path, and those of its kernels and arrays.
+  [[nodiscard]] Names named_files() const;
   /// The position in `buffers`; for a struct, of its first field. Refuses an unknown name, with the nearest.
   [[nodiscard]] size_t find_buffer(const std::string& wanted, const std::string& place) const;
   /// The positions of all the fields that lie in memory with `buffer`; for a plain one, just its own.

@@ -62,6 +62,24 @@ PairCheck::PairCheck(const RunContext& context, SizedPair sized, Programs progra
 Judgement PairCheck::judge() {
   Judgement judgement{.notes = programs_.notes};
   for (SideRuns& runs : sides_) run_thrice(runs, judgement);
+  conclude(judgement);
+  return judgement;
+}
+
+Judgement PairCheck::judge_once() {
+  Judgement judgement{.notes = programs_.notes};
+  for (SideRuns& runs : sides_) {
+    run_first(runs, judgement);
+    std::ranges::move(damage(runs, runs.first), std::back_inserter(judgement.faults));
+  }
+  for (SideRuns& runs : sides_) {
+    if (context_.sampled.at(size_t(runs.side->api()))) complete_sample(runs, judgement);
+  }
+  conclude(judgement);
+  return judgement;
+}
+
+void PairCheck::conclude(Judgement& judgement) {
   const size_t side_faults = judgement.faults.size();
   std::vector<size_t> outputs;
   for (size_t buffer = 0; buffer < sized_.buffer_count(); ++buffer) {
@@ -78,7 +96,6 @@ Judgement PairCheck::judge() {
     const auto& suspicions = runs.side->program().suspicions;
     if (judgement.failed()) judgement.notes.insert(suspicions.begin(), suspicions.end());
   }
-  return judgement;
 }
 
 std::vector<Fault> PairCheck::damage(const SideRuns& runs, const Snapshot& snapshot) const {
@@ -119,18 +136,24 @@ void PairCheck::run_thrice(SideRuns& runs, Judgement& judgement) {
   Side& side = *runs.side;
   run_first(runs, judgement);
   std::vector<Fault> damaged = damage(runs, runs.first);
+  if (context_.has_findings.at(size_t(side.api()))) {
+    std::ranges::move(damaged, std::back_inserter(judgement.faults));
+    return;
+  }
   const auto repeat = [&](Poison poison) {
     Snapshot again = side.run(poison);
     // Sums with a NaN leave the first poison as it was, so the second may show more.
     if (damaged.empty() || !again.overruns.empty()) damaged = damage(runs, again);
     return again;
   };
-  const bool steady = judge_repeat(
-      runs, repeat(Poison::first),
-      {"different from run to run",
-       "Look for a missing barrier or atomic, or shared memory read before it is written. If atomics sum floats or "
-       "hand out places, say what may vary with rel, or order = \"any\"."},
-      judgement);
+  const bool steady =
+      side.is_simulated() ||
+      judge_repeat(
+          runs, repeat(Poison::first),
+          {"different from run to run",
+           "Look for a missing barrier or atomic, or shared memory read before it is written. If atomics sum floats or "
+           "hand out places, say what may vary with rel, or order = \"any\"."},
+          judgement);
 
   Snapshot other = repeat(Poison::second);
   for (size_t buffer = 0; buffer < contents_.size(); ++buffer) {
@@ -203,7 +226,7 @@ Dim3 PairCheck::block_for(const SideRuns& runs, size_t buffer) const {
 }
 
 std::optional<Fault> PairCheck::mismatch(size_t buffer, const SideRuns& runs, const Array& values,
-                                         const Baseline& baseline, bool final) const {
+                                         const Baseline& baseline, bool final) {
   const BufferSpec& spec = sized_.pair->buffers[buffer];
   const Side& side = *runs.side;
   const bool shader = side.api() == Api::vulkan;
@@ -228,7 +251,15 @@ std::optional<Fault> PairCheck::mismatch(size_t buffer, const SideRuns& runs, co
     std::ranges::set_union(runs.unwritten[buffer], other, std::back_inserter(evidence.unwritten));
   }
   for (const Cause& cause : diagnose(evidence)) fault.details.push_back(cause.text());
+  if (final && evidence.in_place_order && !spec.field && !evidence.wrong.empty()) {
+    mismatches_.push_back({fault.side, buffer, std::move(evidence.wrong)});
+  }
   return fault;
+}
+
+const PairCheck::Mismatch* PairCheck::mismatch_of(std::optional<Api> side) const {
+  const auto found = std::ranges::find(mismatches_, side, &Mismatch::side);
+  return found != mismatches_.end() ? &*found : nullptr;
 }
 
 void PairCheck::judge_output(size_t buffer, Judgement& judgement) {
@@ -300,7 +331,7 @@ void PairCheck::judge_output(size_t buffer, Judgement& judgement) {
   }
 }
 
-std::optional<Fault> PairCheck::divergence(const Launch& launch, const std::vector<Snapshot>& now) const {
+std::optional<Fault> PairCheck::divergence(const Launch& launch, const std::vector<Snapshot>& now) {
   if (now.size() < 2 || !launch.step->sides[0] || !launch.step->sides[1]) return {};
   for (size_t buffer = 0; buffer < contents_.size(); ++buffer) {
     const BufferSpec& spec = sized_.pair->buffers[buffer];

@@ -14,6 +14,8 @@ struct RunContext {
   Watchdog* watchdog = nullptr;
   ArrayFiles* files = nullptr;
   uint64_t seed = 1;
+  std::array<bool, 2> has_findings{};  ///< The simulator has said what is wrong with the side, so one run will do.
+  std::array<bool, 2> sampled{};       ///< Only some of the side's workgroups run. For `judge_once`.
 };
 
 class PairCheck {
@@ -25,6 +27,8 @@ class PairCheck {
 
   /// Runs each side three times: twice alike to expose races, and once over other poison.
   Judgement judge();
+  /// In place of `judge`, where the simulator has looked for races and unwritten memory. Runs each side once.
+  Judgement judge_once();
   /// In place of `judge`, for a trial of a pair that has passed as `stated`. Runs each side once, and judges `outputs`.
   Judgement judge_trial(const PairCheck& stated, const std::vector<size_t>& outputs);
   /// For a pair of several launches that failed: runs them one by one, and names the first that goes wrong.
@@ -46,6 +50,15 @@ class PairCheck {
     std::string rounding;
     std::string device;
   };
+  /// The first output that is wrong on a side, or, with no side, that differs between the two.
+  struct Mismatch {
+    std::optional<Api> side;
+    size_t buffer = 0;
+    Indices elements;
+  };
+  /// Null if there is none, or if its elements have no fixed places in memory.
+  [[nodiscard]] const Mismatch* mismatch_of(std::optional<Api> side) const;
+  [[nodiscard]] const Dataset& dataset() const { return dataset_; }
   [[nodiscard]] const Doubts& doubts() const { return doubts_; }
   [[nodiscard]] const RunContext& context() const { return context_; }
   [[nodiscard]] const std::vector<SideRuns>& sides() const { return sides_; }
@@ -66,13 +79,17 @@ class PairCheck {
   };
 
   void run_first(SideRuns& runs, Judgement& judgement);
+  /// Gives the elements that a sampled side did not reach their right values, so that only the others are judged.
+  void complete_sample(SideRuns& runs, Judgement& judgement);
+  /// Judges the outputs, once the sides have run.
+  void conclude(Judgement& judgement);
   void run_thrice(SideRuns& runs, Judgement& judgement);
   [[nodiscard]] std::vector<Fault> damage(const SideRuns& runs, const Snapshot& snapshot) const;
   bool judge_repeat(const SideRuns& runs, const Snapshot& again, const Cause& cause, Judgement& judgement) const;
   void judge_output(size_t buffer, Judgement& judgement);
   [[nodiscard]] std::optional<Fault> mismatch(size_t buffer, const SideRuns& runs, const Array& values,
-                                              const Baseline& baseline, bool final) const;
-  [[nodiscard]] std::optional<Fault> divergence(const Launch& launch, const std::vector<Snapshot>& now) const;
+                                              const Baseline& baseline, bool final);
+  [[nodiscard]] std::optional<Fault> divergence(const Launch& launch, const std::vector<Snapshot>& now);
   [[nodiscard]] Dim3 block_for(const SideRuns& runs, size_t buffer) const;
   /// The answer, or else the first of two sides' results, or null.
   [[nodiscard]] const Array* baseline_of(size_t buffer) const;
@@ -96,6 +113,7 @@ class PairCheck {
   std::vector<SideRuns> sides_;
   std::optional<Difference> twin_difference_;
   std::set<std::pair<size_t, size_t>> wrong_outputs_;  ///< By side and buffer.
+  std::vector<Mismatch> mismatches_;
   Doubts doubts_;
   std::vector<Contents> nudged_;
 };

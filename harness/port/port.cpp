@@ -3,6 +3,7 @@
 
 #include "harness/base/file_guard.hpp"
 #include "harness/port/draft.hpp"
+#include "harness/port/mark.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench::port {
@@ -24,7 +25,7 @@ class Message {
  private:
   void transfer(Request& r) {
     (*this)(r.machine, r.timing, r.sizes, r.math, r.seed, r.sweep, r.time, r.breakdown, r.dump_folder, r.result_files,
-            r.rehearse, r.sanitize, r.timeout);
+            r.rehearse, r.sanitize, r.timeout, r.submission, r.submitted);
   }
   void transfer(DraftRequest& r) { (*this)(r.files, r.kernel, r.defines, r.include_folders, r.folder); }
   void transfer(std::pair<std::string, std::string>& define) { (*this)(define.first, define.second); }
@@ -34,8 +35,9 @@ class Message {
   }
   void transfer(SweepSummary& s) { (*this)(s.varied, s.passed, s.refused, s.unjudged, s.smallest_failure); }
   void transfer(Judgement& j) {
-    (*this)(j.matches, j.faults, j.notes, j.unjudged, j.only_each_other, j.obstacles, j.qualifications);
+    (*this)(j.matches, j.faults, j.notes, j.unjudged, j.only_each_other, j.obstacles, j.findings, j.qualifications);
   }
+  void transfer(Finding& f) { (*this)(f.kind, f.route, f.file, f.line, f.other_line, f.message); }
   void transfer(Fault& f) { (*this)(f.side, f.summary, f.details); }
   void transfer(std::pair<std::string, Number>& size) { (*this)(size.first, size.second); }
 
@@ -175,8 +177,9 @@ void serve_pair(const std::string& message, const OnReply& reply, const Progress
   const FileGuard guard;
   note_input(path);
   for (const std::string& file : request.result_files) note_output(file);
-  run_pair_here(parse_pair(text, path), request, built_backends(), progress,
-                [&](SizeReport size) { reply(Message()(size).bytes()); });
+  Pair pair = parse_pair(text, path);
+  take_submission(pair, request);
+  run_pair_here(pair, request, built_backends(), progress, [&](SizeReport size) { reply(Message()(size).bytes()); });
 }
 
 }  // namespace twinbench::port

@@ -23,7 +23,9 @@ struct Request {
   double timeout = 10;      ///< For a workgroup on the simulator. `run_pair` takes it from its `WorkerOptions`.
   std::string dump_folder;  ///< Empty for no dump.
   Names result_files;       ///< Those that the caller will write. A pair that reads one of them is refused.
-  bool rehearse = false;    ///< In place of timing, repeats the launches one by one. `run_pair` sets it after a fault.
+  std::string submission;   ///< If not empty, the folder from which the `submitted` sides take their kernels.
+  std::array<bool, 2> submitted{};
+  bool rehearse = false;  ///< In place of timing, repeats the launches one by one. `run_pair` sets it after a fault.
 };
 
 /// Each combination of the values in items such as "n=2^20", "n=2^10..2^20" and "n=100", "200", "m=7".

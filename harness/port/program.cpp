@@ -55,17 +55,18 @@ void add_cuda(const CallSite& call, const CudaKernel& kernel, Dispatch& dispatch
 
 /// The width to ask of the device, or 0 for any. Only one that the pair file states is insisted on: a shader that names
 /// high lanes may still be right without them.
-uint32_t choose_subgroup_width(const CallSite& call, const Shader& shader, const Capabilities& device) {
+uint32_t choose_subgroup_width(const CallSite& call, const Shader& shader, uint32_t stated,
+                               const Capabilities& device) {
   std::set<uint32_t> widths(device.other_subgroup_widths.begin(), device.other_subgroup_widths.end());
   widths.insert(device.subgroup_width);
   Names offered;
   for (const uint32_t width : widths) offered.push_back(std::to_string(width));
   const std::string lanes = "subgroups of " + join(offered, " or ") + " lanes";
-  if (const auto& stated = call.spec.subgroup_width) {
-    const auto width = uint32_t(stated->count(call.scope, 1, 128));
-    if (widths.contains(width)) return width;
-    throw Error(Failure::unsupported, fmt::format("{} needs subgroups of {} lanes, and this device has only {}",
-                                                  call.spec.file, width, lanes));
+  if (stated != 0) {
+    if (widths.contains(stated)) return stated;
+    throw Error(Failure::unsupported,
+                fmt::format("{} needs subgroups of {} lanes, and this device has only {}{}", call.spec.file, stated,
+                            lanes, stated <= 64 ? ". Try --device sim" : ""));
   }
   if (shader.least_subgroup_width > device.subgroup_width) {
     if (const auto wide = widths.lower_bound(shader.least_subgroup_width); wide != widths.end()) return *wide;
@@ -95,6 +96,8 @@ void add_glsl(const CallSite& call, const KernelCache::SpecialisedShader& compil
   const auto& binary = compiled.code->binary;
   keep_artefact(call.program, path.stem().string(), ".spv",
                 {reinterpret_cast<const char*>(binary.data()), binary.size()});
+  call.program.least_subgroup_width = std::max(call.program.least_subgroup_width, shader.least_subgroup_width);
+  if (spec.subgroup_width) dispatch.subgroup_width = uint32_t(spec.subgroup_width->count(call.scope, 1, 128));
   if (device == nullptr) return;
   for (const std::string& feature : shader.features) {
     if (std::ranges::count(device->features, feature) != 0) continue;
@@ -102,7 +105,7 @@ void add_glsl(const CallSite& call, const KernelCache::SpecialisedShader& compil
   }
   require_at_most(shader.shared_bytes, device->limits.shared_bytes, "bytes of shared memory");
   if (device->nvidia) require_at_most(dispatch.block[2], 64, "threads along z");
-  dispatch.subgroup_width = choose_subgroup_width(call, shader, *device);
+  dispatch.subgroup_width = choose_subgroup_width(call, shader, dispatch.subgroup_width, *device);
 }
 
 /// Returns nothing if the grid is empty.

@@ -18,6 +18,7 @@ struct Program {
   bool strict_math = false;
   /// Why a wrong result would not be the shader's fault: it names lanes that this device's subgroups lack.
   std::string missing_lanes;
+  uint32_t least_subgroup_width = 0;  ///< That those lanes need.
   std::set<compile::Hazard> hazards;
   std::set<std::string> suspicions;  ///< What may be meant, and so is mentioned only if the pair fails.
   std::set<size_t> read;             ///< The buffers that it is given, less those that are declared write-only.

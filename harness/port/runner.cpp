@@ -3,17 +3,17 @@
 
 #include <algorithm>
 
+#include "harness/base/errors.hpp"
 #include "harness/measure/calibration.hpp"
+#include "harness/port/assessment.hpp"
 #include "harness/port/dump.hpp"
 #include "harness/port/port.hpp"
 #include "harness/port/sweep.hpp"
-#include "harness/port/trials.hpp"
+#include "harness/port/trial_sizes.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench::port {
 namespace {
-
-constexpr Route route_of(Api api) { return api == Api::cuda ? Route::cuda : Route::vulkan; }
 
 /// A pair with one side needs that side's API, as if its route had been named.
 MachineRequest machine_for(const Pair& pair, MachineRequest request) {
@@ -57,6 +57,7 @@ void set_status(Result& row, Api api, const Judgement& judgement) {
   }
   row.status = Status::pass;
   row.reason = join(reasons, "; ");
+  row.notes.insert(row.notes.begin(), judgement.qualifications.begin(), judgement.qualifications.end());
   row.notes.insert(row.notes.begin(), "verdict: " + std::string(verdict_name(judgement.verdict())));
   if (!reasons.empty()) {
     row.status = Status::fail;
@@ -78,17 +79,21 @@ class PairRunner {
         progress_(progress),
         on_stage_(on_stage),
         files_(progress),
-        context_{{}, &watchdog_, &files_, request.seed} {}
+        assessor_{.context = {{}, &watchdog_, &files_, request.seed},
+                  .compile = [this](const SizedPair& sized) { return compile_programs(sized); },
+                  .subgroup_width = request.machine.subgroup_width,
+                  .patient = request.machine.device == simulator_name && request.submission.empty(),
+                  .show_printed = progress.notice} {}
 
   void run(const Backends& backends) {
     const SizedPair first(pair_, request_.sizes.at(0), files_);
     if (request_.sweep && sweepable_sizes(first).empty()) {
-      refuse(pair_.path, "--sweep has no size to vary: files or lists fix every shape, or no shape uses a size");
+      refuse(pair_.path, "--sweep has no size to vary: " + why_no_size_varies(first));
     }
     if (!request_.dump_folder.empty()) make_dump_folder(request_.dump_folder);
     open(backends, first);
     Timer timer(request_.timing, machine_->l2_bytes());
-    describe_timing(timer, machine_->devices(), info_);
+    if (!only_simulates()) describe_timing(timer, machine_->devices(), info_);
     for (const Numbers& choice : request_.sizes) {
       report_ = {};
       try {
@@ -106,19 +111,27 @@ class PairRunner {
   [[nodiscard]] bool is_wanted(Api api) const {
     return machine_request_.routes.empty() || std::ranges::count(machine_request_.routes, route_of(api)) != 0;
   }
-  Device*& device(Api api) { return context_.devices.at(size_t(api)); }
+  [[nodiscard]] bool only_simulates() const { return machine_request_.device == simulator_name; }
+  /// Null for a side that has no real device.
+  Device*& device(Api api) { return assessor_.context.devices.at(size_t(api)); }
 
   void open(const Backends& backends, const SizedPair& sized) {
-    try {
+    if (only_simulates() && !request_.sanitize) refuse("--no-sanitize", "it does not go with --device sim");
+    const auto open_machine = [&] {
       watchdog_.watch("opening the device", Watchdog::setup_seconds,
                       [&] { machine_ = std::make_unique<Machine>(machine_request_, backends, progress_); });
-    } catch (const Error& error) {
-      if (error.failure() != Failure::unavailable) throw;
+    };
+    if (const std::optional<Error> absence = error_of(open_machine, Failure::unavailable)) {
       compile_programs(sized);  // A kernel that does not compile is worth hearing of even where nothing can run it.
-      throw;
+      const bool is_named = !request_.machine.routes.empty() || !request_.machine.device.empty();
+      if (is_named || !request_.sanitize || pair_.has_side[size_t(Api::vulkan)]) throw Error(*absence);
+      progress_.notice(split(absence->what(), '\n').at(0) + " `twinbench doctor` says more.");
+      machine_request_.device = simulator_name;
+      open_machine();
     }
-    for (const Api api : both_apis) device(api) = machine_->device(api);
+    for (const Api api : both_apis) device(api) = only_simulates() ? nullptr : machine_->device(api);
     if (device(Api::cuda) != nullptr) kernels_ = {math_, device(Api::cuda)->capabilities().architecture};
+    if (request_.sanitize) assessor_.simulation = &simulation_.emplace(kernels_, request_.timeout, progress_);
     info_ = machine_->describe();
     info_.seed = request_.seed;
   }
@@ -131,16 +144,19 @@ class PairRunner {
                                {capabilities(Api::cuda), capabilities(Api::vulkan)});
     });
     if (const std::string& problem = kernels_.cuda_problem(); !problem.empty()) {
-      if (!machine_request_.routes.empty() || device(Api::vulkan) == nullptr)
+      if (!machine_request_.routes.empty() || !request_.submission.empty() || !machine_ ||
+          machine_->device(Api::vulkan) == nullptr) {
         throw Error(Failure::unavailable, problem);
+      }
       programs.notes.insert("the CUDA side was not compiled: " + problem);
       device(Api::cuda) = nullptr;
-    } else if (device(Api::cuda) == nullptr && programs.sides[size_t(Api::cuda)]) {
+    } else if (!request_.sanitize && device(Api::cuda) == nullptr && programs.sides[size_t(Api::cuda)]) {
       programs.notes.insert("the CUDA side compiles and fits its arguments, but did not run");
     }
     return programs;
   }
 
+  /// Empty for a side that runs on the device that the result file names.
   [[nodiscard]] std::string why_not_run(Api api) const {
     if (!pair_.has_side.at(size_t(api))) return fmt::format("the pair has no {} side", title(api));
     if (!is_wanted(api)) return "--route left it out";
@@ -157,18 +173,27 @@ class PairRunner {
     report_.heading = heading(sized);
     report_.results = {};
     for (const Api api : both_apis) {
-      const std::string route(name(route_of(api)));
-      if (device(api) == nullptr) {
-        report_.results.not_run.push_back({route, why_not_run(api)});
-        continue;
+      if (const std::string absence = why_not_run(api); !absence.empty()) {
+        report_.results.not_run.push_back({std::string(name(route_of(api))), absence});
+      } else {
+        report_.results.results.push_back(make_row(sized, api, status, reason));
       }
-      report_.results.results.push_back({.subject = subject_of(sized, math_),
-                                         .variant = "port",
-                                         .route = route,
-                                         .idea = pair_.path,
-                                         .status = status,
-                                         .reason = reason});
     }
+  }
+
+  [[nodiscard]] Result make_row(const SizedPair& sized, Api api, Status status, const std::string& reason) const {
+    return {.subject = subject_of(sized, math_),
+            .variant = "port",
+            .route = std::string(name(route_of(api))),
+            .idea = pair_.path,
+            .status = status,
+            .reason = reason};
+  }
+
+  Result* row_of(Api api) {
+    std::vector<Result>& rows = report_.results.results;
+    const auto found = std::ranges::find(rows, name(route_of(api)), &Result::route);
+    return found != rows.end() ? &*found : nullptr;
   }
 
   void announce(SizeReport::Stage stage) {
@@ -195,18 +220,16 @@ class PairRunner {
       return sizes;
     };
     std::optional<Numbers> smallest = sweep(largest, block_extents(stated), [&](const Numbers& sizes) {
-      try {
+      bool failed = false;
+      const bool taken = pair_can_take([&] {
         const SizedPair sized(pair_, with_the_rest(sizes), files_);
         progress_.status(heading(sized));
-        const Judgement judgement = PairCheck(context_, sized, compile_programs(sized)).judge();
+        const Judgement judgement = assess(assessor_, sized, with_the_rest(sizes), Depth::stated_only).judgement;
         summary.unjudged = judgement.unjudged;
-        summary.passed += judgement.failed() ? 0 : 1;
-        return judgement.failed();
-      } catch (const Error& error) {
-        if (error.failure() != Failure::usage && error.failure() != Failure::unsupported) throw;
-        ++summary.refused;
-        return false;
-      }
+        failed = judgement.failed();
+      });
+      if (!failed) ++(taken ? summary.passed : summary.refused);
+      return failed;
     });
     if (smallest) {
       smallest = with_the_rest(*smallest);
@@ -219,81 +242,88 @@ class PairRunner {
 
   void check_and_time(const Numbers& choice, Timer& timer) {
     const SizedPair sized(pair_, choice, files_);
-    Programs programs = compile_programs(sized);
+    compile_programs(sized);  // so that a mistake in the pair leaves no rows
     progress_.status(heading(sized) + ": checking");
     start(sized);
-    PairCheck check(context_, sized, std::move(programs));
     const auto folder =
         std::filesystem::path(request_.dump_folder) / (request_.sizes.size() > 1 ? size_flag(sized) : "");
     const bool dump = !request_.dump_folder.empty() && dumped_.insert(folder).second;
-    if (dump) reserve_dump(check, folder);
-
-    Judgement judgement = check.judge();
-    const auto is_idle = [](const PairCheck::SideRuns& runs) { return runs.side->passes() == 0; };
-    if (!judgement.failed() && std::ranges::any_of(check.sides(), is_idle)) {
-      throw Error(Failure::unsupported,
-                  "no kernel was launched: every grid of a side is empty, or no step repeats even once");
-    }
-    const auto compile = [&](const SizedPair& other) { return compile_programs(other); };
-    const std::unique_ptr<PairCheck> failed_trial = run_trials(check, choice, compile, judgement);
-    PairCheck& telling = failed_trial ? *failed_trial : check;
-    telling.find_step_at_fault(judgement);
+    Assessment assessment = assess(assessor_, sized, choice, Depth::full, [&](const PairCheck& check) {
+      if (dump) reserve_dump(check, folder);
+    });
+    Judgement& judgement = assessment.judgement;
     report_.judgement = judgement;
+    report_.results.findings = judgement.findings;
     announce(SizeReport::Stage::judged);
     if (dump) {
-      write_dump(telling, folder);
+      write_dump(assessment.telling(), folder);
       progress_.notice("The arrays and the compiled code are in " + folder.string());
     }
 
-    std::vector<Result>& rows = report_.results.results;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      rows[i].bytes = check.useful_bytes();
-      rows[i].passes = check.sides()[i].side->passes();
+    const PairCheck& check = *assessment.check;
+    std::vector<size_t> real_sides;
+    for (size_t i = 0; i < check.sides().size(); ++i) {
+      const Side& side = *check.sides()[i].side;
+      if (side.is_simulated()) continue;
+      real_sides.push_back(i);
+      row_of(side.api())->bytes = check.useful_bytes();
+      row_of(side.api())->passes = side.passes();
     }
-    if (!judgement.failed() && judgement.verdict() != Verdict::none && request_.time) time(check, timer);
+    const bool passed = !judgement.failed() && judgement.verdict() != Verdict::none;
+    if (passed && request_.time && !real_sides.empty()) time(check, real_sides, timer);
     if (report_.after_timing) judgement.faults = report_.after_timing->faults;
-    for (size_t i = 0; i < rows.size(); ++i) set_status(rows[i], check.sides()[i].side->api(), judgement);
-    if (const auto& apart = check.twin_difference()) {
-      report_.results.twins.push_back({rows[0].subject, "port", apart->identical(), apart->ulps});
+    finish_rows(sized, judgement);
+    if (const auto& apart = check.twin_difference(); apart && report_.results.not_run.empty()) {
+      report_.results.twins.push_back({subject_of(check.sized(), math_), "port", apart->identical(), apart->ulps});
     }
   }
 
-  void time(const PairCheck& check, Timer& timer) {
+  /// A side that only the simulator ran has no row for this device, unless it failed there.
+  void finish_rows(const SizedPair& sized, const Judgement& judgement) {
+    for (const Api api : both_apis) {
+      if (row_of(api) == nullptr && std::ranges::count(judgement.faults, api, &Fault::side) != 0) {
+        report_.results.results.push_back(make_row(sized, api, Status::fail, ""));
+      }
+      if (Result* row = row_of(api)) set_status(*row, api, judgement);
+    }
+  }
+
+  /// `sides` are positions among the check's. They are those of the rows, in order.
+  void time(const PairCheck& check, const std::vector<size_t>& sides, Timer& timer) {
     progress_.status(report_.heading + ": timing");
-    const auto& sides = check.sides();
+    const auto side = [&](size_t i) -> Side& { return *check.sides()[sides[i]].side; };
     std::vector<Result>& rows = report_.results.results;
     std::vector<Timed> plans;
     double seconds = 0;
-    for (const auto& runs : sides) {
-      plans.push_back(runs.side->prepare_timing(timer, runs.changed));
-      seconds += 20 * runs.side->seconds() + 4 * timer.options().max_seconds + 1;
+    for (size_t i = 0; i < sides.size(); ++i) {
+      plans.push_back(side(i).prepare_timing(timer, check.sides()[sides[i]].changed));
+      seconds += 20 * side(i).seconds() + 4 * timer.options().max_seconds + 1;
     }
     if (request_.rehearse) {
-      for (const auto& runs : sides) runs.side->rehearse_timing();
+      for (size_t i = 0; i < sides.size(); ++i) side(i).rehearse_timing();
       return;
     }
     watchdog_.watch("timing an empty kernel and a copy", Watchdog::setup_seconds, [&] {
       for (size_t i = 0; i < sides.size(); ++i) {
-        calibrate(timer, sides[i].side->device(), info_);
-        time_copy(timer, sides[i].side->device(), rows[i]);
+        calibrate(timer, side(i).device(), info_);
+        time_copy(timer, side(i).device(), rows[i]);
       }
     });
     std::vector<Timing> timings;
     watchdog_.watch("timing", seconds, [&] { timings = timer.time(plans); });
 
     Judgement afterwards;
-    for (size_t i = 0; i < sides.size(); ++i) check.judge_after_timing(i, sides[i].side->snapshot(), afterwards);
+    for (size_t i = 0; i < sides.size(); ++i) check.judge_after_timing(sides[i], side(i).snapshot(), afterwards);
     if (afterwards.failed()) {
       report_.after_timing = afterwards;
       return;
     }
     for (size_t i = 0; i < sides.size(); ++i) {
-      Side& side = *sides[i].side;
       rows[i].timing = timings[i];
       if (!request_.breakdown) continue;
-      Breakdown& breakdown = rows[i].breakdown.emplace(side.measure_breakdown(timer));
-      breakdown.startup_us = machine_->startup_us(side.api());
-      breakdown.compile_us += kernels_.compile_us(side.api());
+      Breakdown& breakdown = rows[i].breakdown.emplace(side(i).measure_breakdown(timer));
+      breakdown.startup_us = machine_->startup_us(side(i).api());
+      breakdown.compile_us += kernels_.compile_us(side(i).api());
     }
     if (timings.size() == 2) {
       report_.results.ratios.push_back({rows[0].subject, "port", "vulkan", "cuda", ratio_of(timings[1], timings[0])});
@@ -308,9 +338,10 @@ class PairRunner {
   const OnStage& on_stage_;
   Watchdog watchdog_;
   ArrayFiles files_;
-  RunContext context_;
+  Assessor assessor_;
   KernelCache kernels_{math_, compile::fallback_architecture};
   std::unique_ptr<Machine> machine_;
+  std::optional<Simulation> simulation_;
   MachineInfo info_;
   SizeReport report_;                       ///< Of the sizes in hand.
   std::set<std::filesystem::path> dumped_;  ///< Two sweeps may shrink to the same sizes.

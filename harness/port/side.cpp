@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "harness/base/errors.hpp"
 #include "harness/base/wall_time.hpp"
 #include "harness/compile/loop_probe.hpp"
 #include "harness/machine/machine.hpp"
@@ -53,12 +54,23 @@ std::vector<Operand> Side::operands(const SizedPair& sized, const Program& progr
 
 Side::Side(Api api, Device& device, const SizedPair& sized, const Program& program, const Contents& contents,
            Watchdog& watchdog)
-    : api_(api), sized_(sized), program_(program), contents_(contents), watchdog_(watchdog), workspace_(device) {
+    : api_(api),
+      sized_(sized),
+      program_(program),
+      contents_(contents),
+      watchdog_(watchdog),
+      workspace_(device),
+      simulator_(sim::as_simulator(device)) {
   const auto allocate = [&] {
     workspace_.arrange(operands(sized, program), 0);
     if (!program.uniforms.empty()) device.upload(workspace_.memory().operands.back(), program.uniforms.data());
   };
   watch_setup("allocating its buffers", allocate);
+  for (size_t slot = 0; simulator_ != nullptr && slot < sized.buffer_count(); ++slot) {
+    const BufferSpec& buffer = sized.pair->buffers[slot];
+    simulator_->declare_array(workspace_.memory().operands[slot].slice(0, sized.bytes(slot)), buffer.whole_name(),
+                              buffer.field ? buffer.field->stride : size_of(buffer.type));
+  }
   for (size_t i = 0; i < program.dispatches.size(); ++i) {
     const auto& dispatch = program.dispatches[i];
     if (!dispatch) continue;
@@ -129,13 +141,48 @@ void Side::reset(Poison poison) {
     const auto upload = [&] { workspace_.upload(slot, words); };
     watch_setup("uploading", [&] { times_.upload_us += wall_us(upload) * (contents_[slot] ? 1 : 0); });
   }
+  for (size_t buffer = 0; simulator_ != nullptr && buffer < sized_.buffer_count(); ++buffer) {
+    if (!contents_[buffer]) forget(buffer);
+  }
+}
+
+void Side::for_each_range(size_t slot, const std::function<void(Region)>& visit) const {
+  const BufferSpec& spec = sized_.pair->buffers[slot];
+  const Region whole = workspace_.memory().operands[spec.field ? spec.field->first : slot];
+  if (!spec.field) return visit(whole.slice(0, sized_.bytes(slot)));
+  for_each_struct(spec, element_count(sized_.shapes[slot]) * size_of(spec.type),
+                  [&](uint64_t offset, uint64_t /*in_field*/, uint64_t bytes) { visit(whole.slice(offset, bytes)); });
+}
+
+void Side::forget(size_t slot) {
+  for_each_range(slot, [&](Region range) { simulator_->forget(range); });
+}
+
+void Side::forget_results() {
+  for (size_t buffer = 0; buffer < sized_.buffer_count(); ++buffer) {
+    if (!sized_.pair->buffers[buffer].is_input()) forget(sized_.final_slots[buffer]);
+  }
+}
+
+void Side::check_outputs() {
+  for (size_t buffer = 0; buffer < sized_.buffer_count(); ++buffer) {
+    const auto& rule = sized_.pair->buffers[buffer].check;
+    // What lies beyond a count, or between a struct's fields, may be anything.
+    if (!rule || rule->count) continue;
+    for_each_range(sized_.final_slots[buffer], [&](Region range) { simulator_->check_output(range); });
+  }
 }
 
 void Side::launch(size_t index) {
   const auto& dispatch = program_.dispatches[index];
   if (!dispatch) return;
-  watchdog_.watch(activity("in " + sized_.launches[index].label), 0,
-                  [&] { device().prepare({{{*dispatch}}}, workspace_.memory())->run(); });
+  const auto work = [&] { device().prepare({{{*dispatch}}}, workspace_.memory())->run(); };
+  if (simulator_ == nullptr) return watchdog_.watch(activity("in " + sized_.launches[index].label), 0, work);
+  // The simulator keeps its own deadline, for each workgroup, and is unharmed by what its kernels do.
+  const std::string doing = activity("simulating " + sized_.launches[index].label);
+  watchdog_.rename(doing);
+  const std::optional<Error> error = error_of(work, Failure::device);
+  if (error) throw Error(Failure::device, doing + ": " + error->what());
 }
 
 Snapshot Side::run(Poison poison) {

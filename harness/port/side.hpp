@@ -7,6 +7,7 @@
 #include "harness/port/contents.hpp"
 #include "harness/port/program.hpp"
 #include "harness/results/results.hpp"
+#include "simulator/device.hpp"
 
 namespace twinbench::port {
 
@@ -32,6 +33,7 @@ class Side {
   [[nodiscard]] Api api() const { return api_; }
   [[nodiscard]] Device& device() const { return workspace_.device(); }
   [[nodiscard]] const Program& program() const { return program_; }
+  [[nodiscard]] bool is_simulated() const { return simulator_ != nullptr; }
   /// Of the last run, as a guide to deadlines.
   [[nodiscard]] double seconds() const { return seconds_; }
 
@@ -43,6 +45,11 @@ class Side {
   Snapshot snapshot();
   /// The elements of a slot that hold `poison`.
   [[nodiscard]] std::vector<uint64_t> poisoned(const Snapshot& snapshot, size_t slot, Poison poison) const;
+
+  /// On the simulator: records each uninitialised or undefined value that has reached an output.
+  void check_outputs();
+  /// On the simulator: all that the kernels may write counts as never written.
+  void forget_results();
 
   /// Runs the shaders again with a probe, to find one whose loops the driver ended early.
   std::optional<size_t> first_launch_cut_short();
@@ -67,12 +74,17 @@ class Side {
   /// What a slot's memory starts as, with its guard.
   [[nodiscard]] Array image(size_t slot) const;
 
+  /// Visits the memory of a buffer, or of each struct's share of a field.
+  void for_each_range(size_t slot, const std::function<void(Region)>& visit) const;
+  void forget(size_t slot);
+
   Api api_;
   const SizedPair& sized_;
   const Program& program_;
   const Contents& contents_;
   Watchdog& watchdog_;
   Workspace workspace_;
+  sim::SimulatedDevice* simulator_;  ///< Null on a real device.
   Plan plan_;
   Poison poison_ = Poison::first;
   double seconds_ = 0;

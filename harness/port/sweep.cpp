@@ -19,6 +19,16 @@ void add_roots(const SizedPair& sized, const Expression& expression, std::set<st
   }
 }
 
+std::set<std::string> block_sizes(const SizedPair& sized) {
+  std::set<std::string> roots;
+  for (const StepSpec* step : sized.pair->launching_steps()) {
+    for (const auto& side : step->sides) {
+      for (size_t axis = 0; side && axis < side->block.size(); ++axis) add_roots(sized, side->block[axis], roots);
+    }
+  }
+  return roots;
+}
+
 /// Those below `end`, ascending.
 std::set<uint64_t> edge_sizes(uint64_t end, const std::vector<uint64_t>& blocks) {
   std::vector<uint64_t> edges{2, 4, 32, 64, 1024, 4096, 65536, end};
@@ -115,18 +125,21 @@ Names sweepable_sizes(const SizedPair& sized) {
       add_roots(sized, extent, fixes(buffer.fill) || fixes(buffer.expect) ? fixed : shaping);
     }
   }
-  // A size of the workgroup is the kernel's own affair.
-  for (const StepSpec* step : sized.pair->launching_steps()) {
-    for (const auto& side : step->sides) {
-      for (size_t axis = 0; side && axis < side->block.size(); ++axis) add_roots(sized, side->block[axis], fixed);
-    }
-  }
+  fixed.merge(block_sizes(sized));  // A size of the workgroup is the kernel's own affair.
   Names names = sized.free_sizes;
   std::erase_if(names, [&](const std::string& word) {
     const Number value = sized.sizes.numbers.at(word);
     return !shaping.contains(word) || fixed.contains(word) || !(value >= 1) || value != std::floor(value);
   });
   return names;
+}
+
+std::string why_no_size_varies(const SizedPair& sized) {
+  const std::set<std::string> in_blocks = block_sizes(sized);
+  Names names = sized.free_sizes;
+  std::erase_if(names, [&](const std::string& word) { return !in_blocks.contains(word); });
+  if (names.empty()) return "files or lists fix every shape, or no shape uses a size";
+  return "'block' uses " + listed(names) + ", and a workgroup's size is not varied. Give --size a list of values";
 }
 
 std::vector<uint64_t> block_extents(const SizedPair& sized) {

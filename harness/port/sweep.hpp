@@ -13,6 +13,9 @@ std::set<std::string> roots_of(const SizedPair& sized, const Expression& express
 /// The whole-number sizes that shape a buffer, less those that a file or a list fixes.
 Names sweepable_sizes(const SizedPair& sized);
 
+/// Why there are none.
+std::string why_no_size_varies(const SizedPair& sized);
+
 /// The extents of the pair's workgroups.
 std::vector<uint64_t> block_extents(const SizedPair& sized);
 

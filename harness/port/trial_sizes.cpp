@@ -65,13 +65,16 @@ class SizeChooser {
     }
   }
 
-  [[nodiscard]] std::vector<Numbers> choose() const {
+  [[nodiscard]] std::vector<Numbers> choose(Reach reach) const {
     if (varied_.empty()) return {};
     const std::vector<uint64_t> blocks = block_extents(stated_);
     const uint64_t block = std::max<uint64_t>(blocks.empty() ? 0 : blocks.back(), 8);
     const auto most = uint64_t(std::pow(most_trial_elements, 1.0 / double(varied_.size()))) | 1;
     std::vector<Numbers> choices;
-    for (const uint64_t edge : {uint64_t{3}, std::min(block + 1, most / 2 | 1), std::min(4 * block - 1, most)}) {
+    std::vector edges{uint64_t{3}, std::min(block + 1, most / 2 | 1), std::min(4 * block - 1, most)};
+    if (reach == Reach::moderate) edges.push_back(uint64_t(std::pow(0x1p16, 1.0 / double(varied_.size()))) | 1);
+    if (edges.back() < edges[2]) edges.pop_back();
+    for (const uint64_t edge : edges) {
       Numbers sizes = choice_;
       // Sizes that are stated equal may have to be, so they move together.
       std::map<Number, Names> equal;
@@ -187,8 +190,18 @@ class SizeChooser {
 
 }  // namespace
 
-std::vector<Numbers> awkward_sizes(const SizedPair& stated, const Numbers& choice, ArrayFiles& files) {
-  return SizeChooser(stated, choice, files).choose();
+std::vector<Numbers> awkward_sizes(const SizedPair& stated, const Numbers& choice, ArrayFiles& files, Reach reach) {
+  return SizeChooser(stated, choice, files).choose(reach);
+}
+
+bool pair_can_take(const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    if (error.failure() != Failure::usage && error.failure() != Failure::unsupported) throw;
+    return false;
+  }
 }
 
 }  // namespace twinbench::port

@@ -18,7 +18,7 @@ class Trials {
 
   std::unique_ptr<PairCheck> run(const Numbers& choice) {
     std::vector<Numbers> smaller;
-    if (pair_.other_sizes) smaller = awkward_sizes(stated_.sized(), choice, *stated_.context().files);
+    if (pair_.other_sizes) smaller = awkward_sizes(stated_.sized(), choice, *stated_.context().files, Reach::small);
     Numbers for_data = choice;
     for (const Numbers& sizes : smaller) {
       if (attempt(sizes, Dataset::stated)) for_data = sizes;
@@ -32,7 +32,7 @@ class Trials {
         if (may_hide_an_element() && !(affordable && attempt(choice, kind))) attempt(for_data, kind);
       }
     }
-    if (!failed_ && !passed_.empty()) judgement_.matches.push_back("also tried: " + join(passed_, "; "));
+    if (!failed_ && !passed_.empty()) judgement_.matches.push_back(std::string(also_tried) + join(passed_, "; "));
     return std::move(failed_);
   }
 
@@ -85,7 +85,7 @@ class Trials {
     for (Fault& fault : found.faults) fault.summary = listed(parts) + ": " + fault.summary;
     found.faults.back().details.emplace_back(
         dataset.kind == Dataset::stated
-            ? R"(If the kernels are not meant for such sizes, say which they take, as in assume = ["n % 64 == 0"].)"
+            ? other_sizes_advice
             : R"(If the kernels are not meant for such data, give each fill its range, as in { random = [0.5, 1] }, )"
               R"(or say trials = ["sizes"].)");
     judgement_.faults = std::move(found.faults);

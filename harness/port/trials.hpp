@@ -5,6 +5,9 @@
 
 namespace twinbench::port {
 
+/// How the line that lists the trials starts.
+inline constexpr std::string_view also_tried = "also tried: ";
+
 using CompilePrograms = std::function<Programs(const SizedPair&)>;
 
 /// Adds what the trials show to `judgement`, which is that of `stated`, and returns the first that fails, if any does.

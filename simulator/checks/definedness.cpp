@@ -183,7 +183,6 @@ Shadow loaded_shadow(Subgroup& subgroup, const MemoryAccess& access, uint32_t la
   if (const Origin stored = access.storage->origin(offset); stored.cause != nullptr) return {bits, stored};
   const LaunchState& state = subgroup.group->state;
   const Region& region = *access.region;
-  if (region.space == Space::global && !state.sample.empty()) return {};  // a workgroup that is left out may write it
   const uint64_t frame = region.space == Space::local ? (subgroup.first_thread + lane) * state.frame_bytes : 0;
   const Cause* cause = cause_at(subgroup, access.step, &region, [&] {
     return Cause{.what = region_name(region), .reads_memory = true, .shared = region.space == Space::shared};

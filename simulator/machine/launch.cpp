@@ -22,6 +22,19 @@ size_t most_resident(const LaunchState& state) {
   return std::clamp<uint64_t>((uint64_t{1} << 30) / bytes, 2, 4224);
 }
 
+uint64_t take_turn(Worker& worker) {
+  LaunchState& state = worker.state;
+  constexpr uint64_t last_groups = 2;
+  const uint64_t budget = state.launch.budget.instructions;
+  if (budget != 0 && worker.outcome.instructions > budget && state.next_turn + last_groups < state.turns) {
+    state.first_after_gap = state.next_turn;
+    state.gap = state.turns - last_groups - state.next_turn;
+    state.turns -= state.gap;
+    worker.outcome.partial = true;
+  }
+  return state.next_turn++;
+}
+
 // A workgroup runs to its end, unless it waits or takes long. Only then does another start beside it.
 void run_turns(Worker& worker) {
   LaunchState& state = worker.state;
@@ -31,13 +44,18 @@ void run_turns(Worker& worker) {
   size_t wanted = 1;
   while (!state.abandoned) {
     while (resident.size() < wanted) {
-      const uint64_t turn = state.next_turn++;
+      const uint64_t turn = take_turn(worker);
       if (turn >= state.turns) break;
       if (spare.empty()) spare.push_back(std::make_unique<Workgroup>(worker));
       start_workgroup(*resident.emplace_back(std::move(spare.back())), turn);
       spare.pop_back();
     }
     if (resident.empty()) return;
+    if (const Budget& budget = state.launch.budget;
+        budget.strict && worker.outcome.instructions > 2 * budget.instructions) {
+      worker.outcome.partial = true;
+      return;
+    }
     bool all_wait = true;
     const size_t before = resident.size();
     for (std::unique_ptr<Workgroup>& group : resident) {
@@ -49,6 +67,7 @@ void run_turns(Worker& worker) {
       ++state.groups_done;
     }
     std::erase(resident, nullptr);
+    if (all_wait && worker.outcome.partial) return;  // They may be waiting for workgroups that were left out.
     if (all_wait) {
       wanted = std::min(before + 1 + before / 4, most_resident(state));
     } else {
@@ -111,6 +130,7 @@ uint32_t useful_host_threads(const LaunchState& state) {
   const Launch& launch = state.launch;
   // It is the race check that tells whether workgroups are independent.
   if (!launch.check_races || launch.watch_shared || launch.history != nullptr) return 1;
+  if (launch.budget.instructions != 0) return 1;  // so that the same workgroups run each time
   constexpr uint64_t threads_worth_a_core = 2048;
   const uint32_t cores = launch.host_threads != 0 ? launch.host_threads : std::thread::hardware_concurrency();
   return static_cast<uint32_t>(std::max<uint64_t>(
@@ -139,16 +159,6 @@ Outcome run(const Program& program, const Launch& launch) {
   if (launch.history != nullptr) launch.history->begin_launch();
   Outcome outcome = run_in_any_order(program, launch, prepare_steps(program));
   if (launch.history != nullptr) launch.history->end_launch(outcome.lane_instructions);
-  if (launch.sample_groups == 0 || outcome.groups_run == uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2])
-    return outcome;
-  // The workgroups that were left out may have written whatever was not written.
-  for (const Binding& binding : launch.bindings) {
-    if (binding.memory == nullptr) continue;
-    Storage& storage = binding.memory->storage();
-    for (uint64_t i = binding.offset; i < binding.offset + binding.bytes; ++i) {
-      if (storage.origin(i).cause == nullptr) storage.defined()[i] = 0xff;
-    }
-  }
   return outcome;
 }
 

@@ -12,22 +12,6 @@ constexpr size_t max_findings = 64;
 
 uint64_t round_up(uint64_t bytes, uint64_t unit) { return (bytes + unit - 1) / unit * unit; }
 
-// The first two and the last two, where edges are, and pairs of neighbours that are spread between them. The watched
-// workgroup is always among them.
-std::vector<uint64_t> choose_sample(uint64_t groups, const Launch& launch) {
-  std::set<uint64_t> chosen{0, groups - 1};
-  if (launch.watch_shared && launch.watched_group < groups) chosen.insert(launch.watched_group);
-  for (const uint64_t edge :
-       {uint64_t{1}, groups - 2, uint64_t{launch.grid[0]} - 1, uint64_t{launch.grid[0]}, groups - launch.grid[0]}) {
-    if (edge < groups && chosen.size() < launch.sample_groups) chosen.insert(edge);
-  }
-  for (uint64_t i = 1; chosen.size() < launch.sample_groups; ++i) {
-    const uint64_t group = (i * 0x9e3779b97f4a7c15 >> 11) % (groups - 1);
-    chosen.insert({group, group + 1});
-  }
-  return {chosen.begin(), chosen.end()};
-}
-
 Storage* filled_storage(LaunchState& state, const std::vector<std::byte>& initial, uint64_t bytes) {
   Storage& storage = *state.own_storage.emplace_back(std::make_unique<Storage>(bytes));
   std::fill_n(storage.defined(), bytes, 0xff);
@@ -115,11 +99,8 @@ LaunchState::LaunchState(const Program& launched_program, const Launch& settings
     thread_coordinates.push_back(thread % launch.block[0] | row % launch.block[1] << 10 | row / launch.block[1] << 20);
   }
   turns = static_cast<uint64_t>(product(launch.grid));
-  if (launch.sample_groups != 0 && launch.sample_groups < turns) {
-    sample = choose_sample(turns, launch);
-    turns = sample.size();
-  }
-  refuse_if((turns + 1) * padded_threads > low_bits(32), "2^31 threads in a launch, unless it takes a sample");
+  refuse_if(launch.budget.instructions == 0 && (turns + 1) * padded_threads > low_bits(32),
+            "2^31 threads in a launch, unless it has a budget");
 
   add_region(*this, {.address = parameter_address,
                      .bytes = launch.parameters.size(),

@@ -41,7 +41,7 @@ struct LaunchState {
     return index < regions.size() && regions[index].address != 0 ? &regions[index] : nullptr;
   }
   /// The workgroup that is started in the given turn.
-  [[nodiscard]] uint64_t group_in_turn(uint64_t turn) const { return turn < sample.size() ? sample[turn] : turn; }
+  [[nodiscard]] uint64_t group_in_turn(uint64_t turn) const { return turn + (turn < first_after_gap ? 0 : gap); }
 
   const Program& program;
   const Launch& launch;
@@ -50,7 +50,8 @@ struct LaunchState {
   uint32_t threads;         ///< In a workgroup.
   uint32_t padded_threads;  ///< Rounded up to a power of two, and to a whole subgroup.
   uint64_t turns = 0;       ///< How many workgroups are to run.
-  std::vector<uint64_t> sample;
+  uint64_t gap = 0;         ///< How many the budget has left out.
+  uint64_t first_after_gap = 0;
   std::vector<uint32_t> thread_coordinates;  ///< By thread: x, y and z in 10 bits each.
   std::vector<Region> shared_regions;
   std::vector<Region> other_regions;

@@ -67,7 +67,7 @@ void Memory::copy_from(const Memory& source, uint64_t source_offset, uint64_t of
 void Memory::forget(uint64_t offset, uint64_t bytes) { storage_->forget(offset, bytes); }
 
 std::vector<Finding> Memory::check_output(uint64_t offset, uint64_t bytes, const std::string& name,
-                                          uint32_t element_bytes) const {
+                                          uint32_t element_bytes, uint64_t bytes_before) const {
   std::vector<Finding> findings;
   std::vector<const Cause*> reported;
   const uint8_t* const defined = storage_->defined() + offset;
@@ -77,7 +77,7 @@ std::vector<Finding> Memory::check_output(uint64_t offset, uint64_t bytes, const
     if (origin.cause == nullptr || std::find(reported.begin(), reported.end(), origin.cause) != reported.end())
       continue;
     reported.push_back(origin.cause);
-    const std::string element = name + "[" + std::to_string(i / std::max(element_bytes, 1U)) + "]";
+    const std::string element = name + "[" + std::to_string((bytes_before + i) / std::max(element_bytes, 1U)) + "]";
     add_finding(findings, undefined_value_finding(origin, "the output " + element, {}));
   }
   return findings;

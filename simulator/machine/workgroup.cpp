@@ -83,7 +83,7 @@ void look_at_clock(Workgroup& group) {
       const std::string doing =
           subgroup.idle_turns > 0 ? " was still waiting for another thread at " : " was still running at ";
       worker.end(stalled ? Ending::stalled : Ending::timed_out, step,
-                 "When the time was up, " + thread + doing + line_name(state, step) + ".");
+                 "timed out: " + thread + doing + line_name(state, step) + ". If it is only slow, raise --timeout");
     }
   }
   worker.next_look_at_clock = 0;

@@ -294,18 +294,16 @@ TEST_CASE("port: a shader may use any extension that the device has") {
     CHECK_FALSE(test::vulkan_device().capabilities().nvidia);
     check_says(pair.refused(), {"needs " + extension});
   };
-  const Texts product {
-    R"([buffers]
+  const Texts product{
+      R"toml([buffers]
 a = { type = "f16", shape = [16, 16], fill = { formula = "i % 7" } }
-c = { type = "f32", shape = [16, 16], expect = { formula = "sum(k, 16, a[i0, k] * a[k, i1])"
-  }
-}
+c = { type = "f32", shape = [16, 16], expect = { formula = "sum(k, 16, a[i0, k] * a[k, i1])" } }
 [[steps]]
 glsl = { file = "k.comp" }
 block = [32]
 grid = [1]
-args = ["a", "c"])",
-                      R"(#extension GL_NV_cooperative_matrix : require
+args = ["a", "c"])toml",
+      R"(#extension GL_NV_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
 #extension GL_EXT_shader_explicit_arithmetic_types : require
 layout(local_size_x = 32) in;
@@ -318,15 +316,14 @@ void main() {
   fcoopmatNV<32, gl_ScopeSubgroup, 16, 16> total = fcoopmatNV<32, gl_ScopeSubgroup, 16, 16>(0.0);
   total = coopMatMulAddNV(left, right, total);
   coopMatStoreNV(total, c, 0, 16, false);
-})"
-};
-check_runs_or_is_refused(product, "SPV_NV_cooperative_matrix");
-const Texts vote{
-    "[buffers.y]\ntype = 'u32'\nshape = []\nexpect = 1\n[[steps]]\nglsl = { file = 'k.comp' }\n"
-    "block = [1]\ngrid = [1]\nargs = ['y']",
-    "#extension GL_ARB_shader_group_vote : require\nlayout(binding = 0) buffer Y { uint y; };\n"
-    "void main() { y = uint(anyInvocationARB(gl_LocalInvocationID.x == 0)); }"};
-check_runs_or_is_refused(vote, "SPV_KHR_subgroup_vote");
+})"};
+  check_runs_or_is_refused(product, "SPV_NV_cooperative_matrix");
+  const Texts vote{
+      "[buffers.y]\ntype = 'u32'\nshape = []\nexpect = 1\n[[steps]]\nglsl = { file = 'k.comp' }\n"
+      "block = [1]\ngrid = [1]\nargs = ['y']",
+      "#extension GL_ARB_shader_group_vote : require\nlayout(binding = 0) buffer Y { uint y; };\n"
+      "void main() { y = uint(anyInvocationARB(gl_LocalInvocationID.x == 0)); }"};
+  check_runs_or_is_refused(vote, "SPV_KHR_subgroup_vote");
 }
 
 TEST_CASE("port: SPIR-V whose extensions are newer than the build's tools is still read") {

@@ -109,7 +109,7 @@ TEST_CASE("port: a file takes the reading options of run") {
   pair.change("toml", "{ formula = \"2 * x + y\" }", table + "[2] }");
   Loaded loaded(pair / "saxpy.toml");
   const Contents contents = make_contents(loaded.sized, loaded.files, 1);
-  const Answers answers(loaded.sized, contents, loaded.files, 1);
+  const Answers answers(loaded.sized, contents, loaded.files);
   CHECK(std::ranges::equal(contents[0].value().as<float>(), std::array{1.5F, 2.5F}));
   CHECK(std::ranges::equal(answers.expected(1)->values.as<float>(), std::array{10.0F, 20.0F}));
 

@@ -9,7 +9,7 @@ namespace {
 
 /// y[i] from x[i] and z[i], for i < n.
 Texts elementwise(const std::string& glsl, const std::string& formula, const std::string& rule = "\"exact\"") {
-  return {fmt::format(R"([sizes]
+  return {fmt::format(R"toml([sizes]
 n = 1024
 [buffers]
 x = {{ type = "f32", shape = ["n"], fill = "random" }}
@@ -19,7 +19,7 @@ y = {{ type = "f32", shape = ["n"], expect = {{ formula = "{}" }}, check = {} }}
 glsl = {{ file = "k.comp" }}
 block = [64]
 grid = ["ceil(n / 64)"]
-args = ["x", "z", "y", {{ u32 = "n" }}])",
+args = ["x", "z", "y", {{ u32 = "n" }}])toml",
                       formula, rule),
           R"(layout(local_size_x = 64) in;
 layout(binding = 0) buffer X { float xs[]; };

@@ -185,11 +185,12 @@ TEST_CASE("simulator: results and findings do not depend on the number of host t
 TEST_CASE("simulator: a sample of a huge grid has its first and last workgroups") {
   SmallLaunch launch = counting_launch(1);
   launch.launch.grid[0] = 2'000'000'000;
-  launch.launch.sample_groups = 16;
+  launch.launch.budget = {1000};
   const sim::Outcome outcome = launch.run(
       counting_kernel("if (blockIdx.x == 0) y[t - 1] = 0;\n if (blockIdx.x == gridDim.x - 1) x[t + 1] = 0;"));
   CHECK(kinds_and_lines(outcome) == "bounds 1, bounds 2");
-  CHECK(outcome.groups_run <= 17);
+  CHECK(outcome.partial);
+  CHECK(outcome.instructions < 2000);
 }
 
 TEST_CASE("simulator: counts of sectors, bank passes and divergence") {
