@@ -122,6 +122,7 @@ class Measurement {
       }
     }
     record_plan(one.plan, one.row);
+    fill(workspaces_.on(*one.device));  // None of them has been checked, and the other plans share their memory.
   }
 
   /// Whether the plan is still active.

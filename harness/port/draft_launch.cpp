@@ -100,28 +100,16 @@ class LaunchWriter {
     }
   }
 
-  /// `tightest` is the binding that its surroundings have.
+  /// `tightest` is the binding that its surroundings have. The term must outlive the writer, and every size be made.
   [[nodiscard]] std::string write(const HostTerm& given, int tightest = 0) const {
-    if (++steps_ > 100000) throw Error(Failure::usage, "the host's arithmetic is too long to follow");
-    const HostTerm& term = unwrapped(given);
-    if (term.kind == HostTerm::variable) return names_.contains(term.identity) ? names_.at(term.identity) : "1";
-    if (term.kind == HostTerm::unknown_sizeof) return std::to_string(element_bytes);
-    if (term.kind == HostTerm::extents) return "1";
-    std::string text = term.kind == HostTerm::number ? number_text(term.value) : operation_text(term);
-    if (term.kind == HostTerm::operation) {
-      try {
-        text = number_text(Expression(text, "").evaluate({}));
-      } catch (const Error&) {  // It depends on a size.
-        if (std::string ceiling = as_ceiling(term, text); !ceiling.empty()) return ceiling;
-        return is_identifier(term.word) || binding(term.word) >= tightest ? text : "(" + text + ")";
-      }
-    }
-    return text[0] == '-' && tightest != 0 ? "(" + text + ")" : text;
+    const std::tuple key(&unwrapped(given), tightest, element_bytes);
+    if (!written_.contains(key)) written_[key] = write_anew(unwrapped(given), tightest);
+    return written_.at(key);
   }
 
   [[nodiscard]] Names write_axes(const HostTerm& term) const {
     Names axes;
-    for (const HostTerm& axis : term.kind == HostTerm::extents ? term.operands : std::vector{term})
+    for (const HostTerm& axis : term.kind == HostTerm::extents ? std::span(term.operands) : std::span(&term, 1))
       axes.push_back(write(axis));
     axes.resize(std::clamp<size_t>(axes.size(), 1, 3), "1");
     while (axes.size() > 1 && axes.back() == "1") axes.pop_back();
@@ -157,6 +145,22 @@ class LaunchWriter {
   uint64_t element_bytes = 4;  ///< What sizeof gives for a type that is not known here.
 
  private:
+  [[nodiscard]] std::string write_anew(const HostTerm& term, int tightest) const {
+    if (term.kind == HostTerm::variable) return names_.contains(term.identity) ? names_.at(term.identity) : "1";
+    if (term.kind == HostTerm::unknown_sizeof) return std::to_string(element_bytes);
+    if (term.kind == HostTerm::extents) return "1";
+    std::string text = term.kind == HostTerm::number ? number_text(term.value) : operation_text(term);
+    if (term.kind == HostTerm::operation) {
+      try {
+        text = number_text(Expression(text, "").evaluate({}));
+      } catch (const Error&) {  // It depends on a size.
+        if (std::string ceiling = as_ceiling(term, text); !ceiling.empty()) return ceiling;
+        return is_identifier(term.word) || binding(term.word) >= tightest ? text : "(" + text + ")";
+      }
+    }
+    return text[0] == '-' && tightest != 0 ? "(" + text + ")" : text;
+  }
+
   static std::string number_text(Number value) {
     return value == std::floor(value) && std::abs(value) < 0x1p63L ? std::to_string(int64_t(value))
                                                                    : fmt::format("{}", double(value));
@@ -193,22 +197,25 @@ class LaunchWriter {
     if (term.word == "if" && division->word == "+") division = &unwrapped(term.operands[1]);
     if (division->kind != HostTerm::operation || division->word != "//") return {};
     const HostTerm& divisor = division->operands[1];
-    const std::string less_one = write({HostTerm::operation, 0, "-", {divisor, {HostTerm::number, 1}}}, 5);
+    const bool is_number = write(divisor).find_first_not_of("0123456789") == std::string::npos;
+    const std::string less_one =
+        is_number ? number_text(std::stold(write(divisor)) - 1) : "(" + write(divisor, 4) + " - 1)";
+    const std::string d = write(divisor, 6);
     for (const HostTerm* dividend = &unwrapped(division->operands[0]);; dividend = &unwrapped(dividend->operands[0])) {
+      const std::string n = write(*dividend, 5);
+      const std::string bare = write(*dividend);
       for (const char* form :
            {"({2} + {1} - 1) // {1}", "({2} + {3}) // {1}", "({2} - 1) // {1} + 1",
             "if({0} % {1} != 0, {0} // {1} + 1, {0} // {1})", "if({0} % {1} == 0, {0} // {1}, {0} // {1} + 1)",
             "{0} // {1} + if({0} % {1} == 0, 0, 1)", "{0} // {1} + ({0} % {1} != 0)"}) {
-        const std::string n = write(*dividend, 5);
-        const std::string d = write(divisor, 6);
-        if (text == fmt::format(fmt::runtime(form), n, d, write(*dividend), less_one))
-          return "ceil(" + n + " / " + d + ")";
+        if (text == fmt::format(fmt::runtime(form), n, d, bare, less_one)) return "ceil(" + n + " / " + d + ")";
       }
       if (dividend->kind != HostTerm::operation || (dividend->word != "+" && dividend->word != "-")) return {};
     }
   }
 
-  mutable int steps_ = 0;
+  /// Looking for a ceiling writes each operand several times, at every level.
+  mutable std::map<std::tuple<const HostTerm*, int, uint64_t>, std::string> written_;
   Names taken_;
   std::vector<DraftSize>& sizes_;
   std::map<std::string, std::string> names_;  ///< By identity.

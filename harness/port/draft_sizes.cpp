@@ -37,6 +37,8 @@ class LayoutDrafter {
       argument.host = launch.arguments[i];
       argument.host.null = argument.host.null && shader_ == nullptr;
     }
+    const auto is_given = [](const DraftArgument& argument) { return argument.buffer && !argument.host.null; };
+    if (std::ranges::none_of(arguments_.all, is_given)) throw Error(Failure::usage, "the launch passes no buffer");
     const Dim3 usual = guess_block(launch.block.size());
     for (size_t axis = 0; axis < launch.block.size(); ++axis) {
       const uint32_t extent = has_fixed_block() ? shader_->block.at(axis) : usual.at(axis);

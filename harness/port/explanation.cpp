@@ -104,11 +104,7 @@ class Explainer {
   void add(const sim::Explanation& explanation, std::optional<Api> side, const std::string& circumstance) {
     const auto fault = std::ranges::find(judgement_.faults, side, &Fault::side);
     if (explanation.text.empty() || fault == judgement_.faults.end()) return;
-    std::string text = "why: " + circumstance + explanation.text;
-    if (explanation.cause == sim::Explanation::Cause::fusion && !failed_.sides()[0].side->program().strict_math) {
-      text += " With --math strict, neither side fuses unless it calls fma.";
-    }
-    fault->details.push_back(std::move(text));
+    fault->details.push_back(std::string(explanation_prefix) + circumstance + explanation.text);
   }
 
   const Simulation& simulation_;

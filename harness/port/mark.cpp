@@ -8,7 +8,7 @@
 #include "harness/base/errors.hpp"
 #include "harness/base/parallel.hpp"
 #include "harness/machine/simulator.hpp"
-#include "harness/port/sized_pair.hpp"
+#include "harness/port/explanation.hpp"
 
 namespace twinbench::port {
 namespace {
@@ -28,7 +28,7 @@ std::string cause_of(const Judgement& judgement) {
     return fault.headline() + ": " + judgement.findings[0].message;
   }
   const auto why =
-      std::ranges::find_if(fault.details, [](const std::string& line) { return line.starts_with("why: "); });
+      std::ranges::find_if(fault.details, [](const std::string& line) { return line.starts_with(explanation_prefix); });
   return fault.headline() + (why == fault.details.end() ? "" : "; " + *why);
 }
 

@@ -61,10 +61,29 @@ class Inspector {
     side_.forget_results();
   }
 
+  /// A compiler gives a kernel's file by its full path, and the user knows it by the pair's.
+  [[nodiscard]] std::string as_named(const std::string& file) const {
+    for (const std::string& named : sized_.pair->named_files()) {
+      if (std::error_code absent; std::filesystem::equivalent(named, file, absent)) return named;
+    }
+    return file;
+  }
+
   void keep(const sim::Record& record) {
-    for (const Finding& finding : findings_of(record, side_.api())) finding.add_to(seen_.findings);
+    for (Finding& finding : findings_of(record, side_.api())) {
+      finding.file = as_named(finding.file);
+      finding.add_to(seen_.findings);
+    }
+    // A read that races with the first write of its element is one fault, not two.
+    const auto raced = [all = seen_.findings](const Finding& read) {
+      return read.kind == "uninitialised" && std::ranges::any_of(all, [&](const Finding& race) {
+               return race.kind == "race" && race.file == read.file &&
+                      (race.line == read.line || race.other_line == read.line);
+             });
+    };
+    std::erase_if(seen_.findings, raced);
     for (const sim::Finding& finding : record.findings) {
-      if (finding.is_note) seen_.notes.push_back(finding.where.file + ": " + finding.message);
+      if (finding.is_note) seen_.notes.push_back(as_named(finding.where.file) + ": " + finding.message);
     }
     seen_.printed += record.printed;
   }

@@ -1,6 +1,8 @@
 #include "simulator/checks/wording.hpp"
 
 #include <algorithm>
+
+#include <algorithm>
 #include <charconv>
 
 #include "simulator/machine/arithmetic.hpp"
@@ -30,8 +32,10 @@ std::string line_name(const SourceLine& line) {
 
 std::string line_name(const LaunchState& state, uint32_t step) {
   const SourceLine line = line_of(state, step);
-  if (line.line == 0 || state.program.files.size() < 2) return line_name(line);
-  return line_name(line) + " of " + line.file.substr(line.file.find_last_of('/') + 1);
+  const auto name_of = [](const std::string& path) { return path.substr(path.find_last_of('/') + 1); };
+  const auto is_other = [&](const std::string& path) { return !path.empty() && name_of(path) != name_of(line.file); };
+  if (line.line == 0 || std::ranges::none_of(state.program.files, is_other)) return line_name(line);
+  return line_name(line) + " of " + name_of(line.file);
 }
 
 std::string thread_name(const LaunchState& state, uint64_t turn, uint32_t thread) {

@@ -88,12 +88,11 @@ Explanation describe_variation(const Inquiry& inquiry, const Variation& variatio
       return {Blame::fusion, site.where,
               at + "the product " + step +
                   " is rounded before it is added, so the arithmetic is not fused, while that of " + inquiry.reference +
-                  " is. Write fma() on both sides, or choose with --math whether compilers may fuse."};
+                  " is. Write fma() on both sides, or keep both from fusing with --math strict."};
     case Kind::unfuse:
       return {Blame::fusion, site.where,
               at + step + " is fused, and so rounded once, while " + inquiry.reference +
-                  " rounds the product first. Write fma() on both sides, or choose with --math whether compilers may "
-                  "fuse."};
+                  " rounds the product first. Write fma() on both sides, or keep both from fusing with --math strict."};
     case Kind::written_literal:
       return {Blame::precision, site.where,
               at + "the literal " + step + " has too little precision. The decimal number in full precision" + gives +

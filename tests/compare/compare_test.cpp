@@ -131,6 +131,20 @@ TEST_CASE_FIXTURE(FakeRun, "a wrong result gets no time, and spoils no other row
   CHECK(run_line(rest.substr(0, rest.find('\n')), gpu.backends).code == exit_mismatch);
 }
 
+TEST_CASE_FIXTURE(FakeRun, "a library is measured by its fastest call") {
+  for (const std::string fastest : {"add", "add_pairs"}) {
+    gpu.before_kernel = [&](FakeLaunch& launch) {
+      launch.microseconds = launch.kernel == "vendor/" + fastest ? 50 : 100;
+    };
+    const CompareRequest request{
+        {.algorithms = {&find_algorithm("add")}, .types = {Type::u32}, .sizes = {{1000}}, .tuning_file = "none"}};
+    results = compare_routes(request, {}, gpu.backends).results;
+    CHECK(row("vendor").baseline.starts_with("fake::" + fastest));
+    CHECK(mentions(row("vendor").baseline, "pairs") == (fastest == "add_pairs"));
+    CHECK(row("vendor").timing.value().median_us == doctest::Approx(50));
+  }
+}
+
 TEST_CASE_FIXTURE(FakeRun, "a plan that harms the input that it shares is the only one blamed") {
   gpu.after_kernel = [](FakeLaunch& launch) { launch.buffers[0][5] += launch.kernel == "vendor/add" ? 1 : 0; };
   CompareRequest request{

@@ -1,6 +1,5 @@
 // `twinbench port` as a process: exit codes, result files, and kernels that hang or crash.
 #include <sys/utsname.h>
-#include <sys/wait.h>
 
 #include "harness/files/files.hpp"
 #include "harness/port/port.hpp"
@@ -9,28 +8,6 @@
 
 namespace twinbench::port::fixture {
 namespace {
-
-std::string in_quotes(const std::string& path) { return "'" + path + "'"; }
-
-struct Finished {
-  int code;
-  std::string output;
-};
-
-Finished run_port(const std::string& words, const std::string& environment) {
-  Folder folder;
-  const fs::path program = fs::read_symlink("/proc/self/exe").parent_path() / "twinbench";
-  const std::string line =
-      environment + in_quotes(program.string()) + " port " + words + " >" + in_quotes(folder / "log") + " 2>&1";
-  const int status = std::system(line.c_str());
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_whole_file(folder / "log")};
-}
-
-void check_run(const std::string& words, int code, const Names& parts, const std::string& environment = "") {
-  const Finished finished = run_port(words, environment);
-  CHECK_MESSAGE(finished.code == code, words, "\n", finished.output);
-  check_says(finished.output, parts);
-}
 
 /// The manifest of the system's lavapipe for this processor; empty if there is none.
 std::string lavapipe() {
@@ -47,7 +24,8 @@ doctest::skip unless_lavapipe() noexcept { return doctest::skip(lavapipe().empty
 
 /// For kernels that must never reach a real GPU. The command is shown no other driver, and names its device too.
 void check_on_lavapipe(const std::string& words, int code, const Names& parts) {
-  check_run(words + " --route vulkan --device llvmpipe", code, parts, "VK_DRIVER_FILES=" + in_quotes(lavapipe()) + " ");
+  check_run(words + " --route vulkan --device llvmpipe --no-sanitize", code, parts,
+            "VK_DRIVER_FILES=" + in_quotes(lavapipe()) + " ");
 }
 
 /// The second of two steps does `mischief`, but only when `n` is 2.
@@ -101,7 +79,8 @@ TEST_CASE("port: the command's exit code follows its verdict") {
       in_quotes(folder.write("pair.toml", replaced(read_source(example("saxpy/saxpy.toml")), "expect", "#"))) +
       " --size n=100 --no-time";
   const bool both = test::cuda_device() != nullptr;
-  check_run(pair, both ? 0 : 3, {both ? "verdict: agree" : "verdict: none"});
+  check_run(pair + " --no-sanitize", both ? 0 : 3, {both ? "verdict: agree" : "verdict: none"});
+  check_run(pair, built_with_cuda() ? 0 : 3, {built_with_cuda() ? "verdict: agree" : "verdict: none"});
   check_run("--init " + in_quotes(folder / "saxpy.comp") + " --output " + in_quotes(folder / "pair.toml"), 2,
             {"exists"});
 }
@@ -241,7 +220,7 @@ void main() { for (int i = 0; i < c.length(); ++i) c[i] = a[i] + b[i]; })");
     if (fatal(launch)) throw Error(Failure::device, "the device was lost");
   };
   try {
-    run_pair_here(parse_pair(text, folder / "pair.toml"), {}, gpu.backends, {}, {});
+    run_pair_here(parse_pair(text, folder / "pair.toml"), {.sanitize = false}, gpu.backends, {}, {});
   } catch (const Error& error) {
     CHECK(exit_code(error.failure()) == 4);
     return error.what();

@@ -8,8 +8,6 @@ namespace {
 
 using compile::CudaCompiler, compile::CudaField, compile::CudaKernel, compile::CudaVariable;
 
-doctest::skip unless_cuda_is_built() noexcept { return doctest::skip(!built_with_cuda()); }
-
 CudaKernel kernel_of(const KernelSource& source) { return compile_cuda_kernel(source, Math::standard, "compute_90"); }
 
 /// The exit code and the output of `port --init`, with CUDA_HOME at a folder whose nvcc is `script`.

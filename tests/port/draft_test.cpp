@@ -64,7 +64,7 @@ int main(int argc, char** argv) {
   check_says(drafts.of("turn"), {"block = [8, 8]\n", R"~(grid = ["ceil(cols / 8)", "ceil(rows / 8)"])~", "rows = 250"});
   // The host's 8 GB are halved until they fit.
   check_says(drafts.of("fold<2>"),
-             {"lines = 4096  # guess", "length = 1000\n", R"(n = "lines * length")", R"(shape = ["lines", "length"])",
+             {"lines = 8192  # guess", "length = 1000\n", R"(n = "lines * length")", R"(shape = ["lines", "length"])",
               "block = [128]", "shared = 1024\n", R"({ null = true }, { i64 = "n" }, { f32 = 0.25 })"});
   check_says(drafts.of("fold<1>"), {"block = [32]", "grid = [1]"});
   check_says(drafts.of("whole"), {"grid = [5]"});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <doctest/doctest.h>
+#include <sys/wait.h>
 
 #include "harness/base/whole_file.hpp"
 #include "harness/port/trials.hpp"
@@ -14,6 +15,8 @@ namespace twinbench::port::fixture {
 
 namespace fs = std::filesystem;
 using compile::fallback_architecture, compile::KernelSource, compile::Math, compile::read_source;
+
+inline doctest::skip unless_cuda_is_built() noexcept { return doctest::skip(!built_with_cuda()); }
 
 struct Folder : test::ScratchFolder {
   std::string write(const std::string& file, const std::string& text) {
@@ -151,6 +154,30 @@ struct Texts {
 inline void check_verdict(const Judgement& judgement, Verdict verdict, const Names& parts = {}) {
   CHECK_MESSAGE(judgement.verdict() == verdict, render_judgement(judgement));
   check_says(render_judgement(judgement), parts);
+}
+
+inline std::string in_quotes(const std::string& path) { return "'" + path + "'"; }
+
+struct Finished {
+  int code;
+  std::string output;
+};
+
+/// Runs the `twinbench` command as a process.
+inline Finished run_command(const std::string& words, const std::string& environment = "") {
+  Folder folder;
+  const fs::path program = fs::read_symlink("/proc/self/exe").parent_path() / "twinbench";
+  const std::string line =
+      environment + in_quotes(program.string()) + " " + words + " >" + in_quotes(folder / "log") + " 2>&1";
+  const int status = std::system(line.c_str());
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_whole_file(folder / "log")};
+}
+
+/// Of `twinbench port`.
+inline void check_run(const std::string& words, int code, const Names& parts, const std::string& environment = "") {
+  const Finished finished = run_command("port " + words, environment);
+  CHECK_MESSAGE(finished.code == code, words, "\n", finished.output);
+  check_says(finished.output, parts);
 }
 
 }  // namespace twinbench::port::fixture

@@ -55,8 +55,7 @@ TEST_CASE("port: every f16 survives the host, and a formula's value may overflow
 TEST_CASE("port: a random float never rounds up to the end of its range") {
   Saxpy pair;
   const Loaded loaded(pair.change("toml", "f32", "f16") / "saxpy.toml", {{"n", 50000}});
-  ArrayFiles files;
-  const Array values = make_array({DataSource::random}, 0, loaded.sized, {}, files, 1);
+  const Array values = random_array({}, 0, loaded.sized, 1);
   CHECK(std::ranges::max(values.as<float>()) < 1);
   CHECK(std::ranges::max(values.as<float>()) > 0.999F);
 }
@@ -123,7 +122,8 @@ TEST_CASE("port: each disagreement with a shader is named before anything runs")
   };
   check_says(after("a * x[i]", "b * x[i]"), {"saxpy.comp:13: error", "undeclared"});
   check_says(after("binding = 1", "binding = 3"), {"y takes binding 1", "uses y at binding 3"});
-  check_says(after("float a;", "float a; float b;"), {"args has 2 values", "which has 3"});
+  check_says(Saxpy().change("comp", "float a;", "float a; float b;").change("comp", "a * x", "a * b * x").refused(),
+             {"args has 2 values", "which has 3"});
   check_says(after("uint n;\n  float a;", "float a; uint n;"), {"'a'", "is f32 (4 bytes), but args gives it u32"});
   check_says(after("float a;", "layout(offset = 8) float a;"), {"at offset 8", "at offset 4"});
   check_says(after("256", "64"), {"block is 256x1x1", "is 64x1x1"});
@@ -267,7 +267,7 @@ TEST_CASE("port: a draft fits the kernels that it was made from") {
     INFO(text);
     Loaded loaded(folder.write("pair.toml", text));
     CHECK(loaded.programs(false).sides[1].has_value());
-    if (source[0].starts_with("saxpy")) check_says(text, {R"({ u32 = "n" }, { f32 = 1.0 })", "ceil(n / 256)"});
+    if (source[0].starts_with("saxpy")) check_says(text, {R"({ u32 = "n" }, { f32 = 2.0 })", "ceil(n / 256)"});
     if (source[0].starts_with("blur")) check_says(text, {R"(shape = ["height", "width"])", "binding = 4"});
   }
 }

@@ -1,6 +1,4 @@
 // Whole programs in the styles of public projects go from `port --init` to a verdict, with no edit to their sources.
-#include <sys/wait.h>
-
 #include "harness/base/parallel.hpp"
 #include "tests/port/fixture.hpp"
 
@@ -46,27 +44,22 @@ std::string with_answers(const std::string& draft, const std::map<std::string, N
 std::string port_real_program(const std::string& program, const std::map<std::string, Names>& answers,
                               const std::string& flags) {
   Folder folder;
-  const auto port = [&](const std::string& words) {
-    const fs::path command = fs::read_symlink("/proc/self/exe").parent_path() / "twinbench";
-    const int status =
-        std::system(("'" + command.string() + "' port " + words + " >>'" + folder / "log" + "' 2>&1").c_str());
-    return WIFEXITED(status) && WEXITSTATUS(status) == 0;
-  };
   const std::string kernel = answers.contains("") ? " --kernel " + split(answers.at("")[0], '=')[1] : "";
-  const std::string pair = folder / "pair.toml";
-  if (!port("--init '" + (real_folder + program) + ".cu' --output '" + pair + "'" + kernel)) {
-    return read_whole_file(folder / "log");
-  }
-  const std::string text = with_answers(read_whole_file(pair), answers);
-  const bool passed = port("'" + folder.write("pair.toml", text) + "' --no-time " + flags);
-  return read_whole_file(folder / "log") + (passed ? "(exit code 0)" : text);
+  const std::string pair = in_quotes(folder / "pair.toml");
+  const Finished drafted =
+      run_command("port --init " + in_quotes(real_folder + program + ".cu") + " --output " + pair + kernel);
+  if (drafted.code != 0) return drafted.output;
+  const std::string text = with_answers(read_whole_file(folder / "pair.toml"), answers);
+  folder.write("pair.toml", text);
+  const Finished judged = run_command("port " + pair + " --no-time " + flags);
+  return judged.output + (judged.code == 0 ? "(exit code 0)" : text);
 }
 
-/// With no `programs`, all of them.
-void check_real_programs(const std::string& flags, Names programs = {}) {
+void check_real_programs(const std::string& flags) {
+  Names programs;
   const RealAnswers answers = read_real_answers();
-  for (const bool all = programs.empty(); const auto& file : fs::directory_iterator(real_folder)) {
-    if (all && file.path().extension() == ".cu") programs.push_back(file.path().stem().string());
+  for (const auto& file : fs::directory_iterator(real_folder)) {
+    if (file.path().extension() == ".cu") programs.push_back(file.path().stem().string());
   }
   REQUIRE(answers.size() >= 20);
   Names outputs(programs.size());
@@ -74,12 +67,16 @@ void check_real_programs(const std::string& flags, Names programs = {}) {
                  [&](uint64_t i) { outputs[i] = port_real_program(programs[i], answers.at(programs[i]), flags); });
   for (size_t i = 0; i < programs.size(); ++i) {
     INFO(programs[i]);
-    check_says(outputs[i], {"verdict: correct", "(exit code 0)"});
+    check_says(outputs[i], {"verdict: correct", "the simulator finds no race", "(exit code 0)"});
   }
 }
 
 TEST_CASE("port: each real program is correct on the GPU" * doctest::test_suite("cuda")) {
   check_real_programs("--route cuda");
+}
+
+TEST_CASE("port: each real program is correct on the simulator" * unless_cuda_is_built()) {
+  check_real_programs("--device sim");
 }
 
 }  // namespace

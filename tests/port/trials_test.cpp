@@ -167,7 +167,8 @@ TEST_CASE("port: awkward sizes are tried, but only those that the pair file lays
     Folder folder;
     Loaded loaded(texts.write(folder));
     Names sizes;
-    for (const Numbers& each : awkward_sizes(loaded.sized, {}, loaded.files)) sizes.push_back(spell(each.at("n")));
+    for (const Numbers& each : awkward_sizes(loaded.sized, {}, loaded.files, Reach::small))
+      sizes.push_back(spell(each.at("n")));
     return listed(sizes);
   };
   CHECK(sizes_for(copy) == "3, 65, 255");

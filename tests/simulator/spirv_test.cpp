@@ -149,7 +149,8 @@ TEST_CASE("simulated shaders give a driver's integers") {
                         "uint(g * 100)",
                         "int64_t(double(f) * 1e12) >> 30",
                         "f < g",
-                        "isnan(f) || isinf(g / 0.0)",
+                        "isnan(uintBitsToFloat(a | 0x7f000000u))",
+                        "isinf(uintBitsToFloat(a << 23 | 0x7e000000u))",
                         "any(lessThan(vec2(f, g), vec2(0.5)))",
                         "all(notEqual(uvec2(a, b) & 1, uvec2(0)))",
                         "packUnorm4x8(vec4(0, 1, 0.2, f * 1e4))",
@@ -324,7 +325,8 @@ TEST_CASE("findings in shaders have the variable's name and the user's line") {
     const sim::Record record = record_of(body, declarations);
     REQUIRE_MESSAGE(!record.findings.empty(), body);
     CHECK(record.findings[0].kind == kind);
-    CHECK(record.findings[0].where.line == body_line + 1);
+    CHECK_MESSAGE(std::max(record.findings[0].where.line, record.findings[0].other.line) == body_line + 1,
+                  record.findings[0].message);
     CHECK_MESSAGE(mentions(record.findings[0].message, words), record.findings[0].message);
   };
   using enum sim::FindingKind;
