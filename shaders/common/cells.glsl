@@ -72,8 +72,9 @@ Block block_around(Point point, Grid grid, Metric metric) {
   const bool finite = within(point, point, metric);
   Block block;
   [[unroll]] for (uint axis = 0; axis < 3; ++axis) {
-    precise const T low = max(point[axis] - metric.reach, grid.box.low[axis]);
-    precise const T high = min(point[axis] + metric.reach, grid.box.high[axis]);
+    const T centre = finite ? point[axis] : T(0);  // GLSL does not define the maximum of a NaN.
+    precise const T low = max(centre - metric.reach, grid.box.low[axis]);
+    precise const T high = min(centre + metric.reach, grid.box.high[axis]);
     block.first[axis] = cell_of(low, metric);
     block.extent[axis] = finite ? cell_of(high, metric) - block.first[axis] + 1 : 0;
   }

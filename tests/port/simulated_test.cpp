@@ -70,7 +70,7 @@ void check_finding(const Texts& pair, const std::string& start, const Names& par
 TEST_CASE("port: each kind of finding in a shader, at its line") {
   const Texts right = shader_alone(reversal());
   CHECK(check_simulated(right, 0, {"verdict: correct", "ran only on the simulator"}).findings.empty());
-  check_finding(right.with("barrier();", ""), "race vulkan k.comp:8 6", {"tile[", "barrier()", "verdict: wrong"});
+  check_finding(right.with("barrier();", ""), "race vulkan k.comp:6 8", {"tile[", "barrier()", "verdict: wrong"});
   check_finding(right.with("barrier();", "if (i == 639) return; barrier();"), "barrier vulkan k.comp:7", {"63 of 64"});
   check_finding(right.with("63 - t", "64 - t"), "bounds vulkan k.comp:8", {"tile[64]"});
   check_finding(right.with("y[i] =", "y[i + 1] ="), "bounds vulkan k.comp:8", {"y[640]"});

@@ -86,8 +86,9 @@ __device__ Block block_around(Point<T> point, const Grid<T>& grid, Metric<T> met
   Block block;
 #pragma unroll
   for (uint axis = 0; axis < 3; ++axis) {
-    const T low = max(point[axis] - metric.reach, grid.box.low[axis]);
-    const T high = min(point[axis] + metric.reach, grid.box.high[axis]);
+    const T centre = finite ? point[axis] : T(0);  // GLSL does not define the maximum of a NaN.
+    const T low = max(centre - metric.reach, grid.box.low[axis]);
+    const T high = min(centre + metric.reach, grid.box.high[axis]);
     block.first[axis] = cell_of(low, metric);
     block.extent[axis] = finite ? cell_of(high, metric) - block.first[axis] + 1 : 0;
   }
