@@ -82,7 +82,8 @@ PhysicalDevice::PhysicalDevice(VkPhysicalDevice device) : handle(device) {
                      std::to_string(VK_API_VERSION_PATCH(basic.apiVersion));
   caps.nvidia = basic.vendorID == nvidia_vendor;
   caps.software = basic.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-  caps.few_threads = caps.slow_compiler = caps.limited_loops = caps.drops_stray_accesses = caps.software;
+  caps.few_threads = caps.slow_compiler = caps.limited_loops = caps.software;
+  caps.drops_stray_accesses = true;  // Any driver may, and both lavapipe and NVIDIA's do.
   if (basic.apiVersion < VK_API_VERSION_1_3) {
     unusable = "offers Vulkan " + caps.api_version + ", and 1.3 is needed";
     return;

@@ -1,4 +1,5 @@
-// For a file that nvcc cannot compile whole, because its host code needs a library that is not installed.
+// For a file that nvcc cannot compile whole, because its host code needs a library that is not installed,
+// or was written for another toolkit.
 #pragma once
 
 #include "harness/compile/cuda_outline.hpp"

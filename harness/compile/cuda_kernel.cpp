@@ -128,7 +128,10 @@ struct CudaCompiler::Compiled {
       for (const EntryName& entry : entries) {
         if (without_spaces(entry.*part) == without_spaces(wanted)) found.push_back(&entry);
       }
-      if (!found.empty()) break;
+      if (!found.empty()) return found;
+    }
+    for (const EntryName& entry : entries) {
+      if (entry.stem.ends_with("::" + wanted)) found.push_back(&entry);
     }
     return found;
   }

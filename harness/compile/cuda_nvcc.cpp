@@ -12,7 +12,7 @@ namespace twinbench::compile {
 namespace {
 
 constexpr const char* stand_in_folder = "twinbench_missing";
-/// nvcc names an anonymous namespace after some external definition, and failing one, differently in each run.
+/// nvcc names what is private to a file after an earlier external definition, and failing one, differently in each run.
 constexpr const char* anchor = "__device__ int twinbench_anchor = 1;\n";
 
 std::string without_all(std::string_view text, const std::string& part) {
@@ -188,9 +188,9 @@ class NvccRun {
     const std::string path = copies ? source_.files[0].name : (here_ / job_.settings.file).string();
     const std::string usual =
         "#include <cfloat>\n#include <climits>\n#include <cmath>\n#include <cstdint>\n#define TWINBENCH_HAS_INTEGERS\n";
-    folder_.write("twinbench_main.cu", (as_nvrtc ? usual : "") + macros_ + "#include " +
+    folder_.write("twinbench_main.cu", (as_nvrtc ? usual : std::string()) + anchor + macros_ + "#include " +
                                            (path.find('"') == std::string::npos ? '"' + path + '"' : '<' + path + '>') +
-                                           "\n" + job_.ending + anchor);
+                                           "\n" + job_.ending);
     if (!preprocess(options, false)) {
       write_stand_ins();
       if (!preprocess(options, true)) return false;
@@ -205,11 +205,14 @@ class NvccRun {
       const std::string marker = stand_in_folder + ("/" + header.substr(1, header.size() - 2)) + '"';
       if (text.find(marker) != std::string::npos) module_.missing_headers.push_back(header);
     }
-    folder_.write("whole.cup", module_.missing_headers.empty() ? text : without_host_code(*module_.outline));
-    if (!run({options + Names{"-ptx", "-lineinfo", "whole.cup", "-o", "optimised.ptx"},
-              options + Names{"-ptx", "-G", "whole.cup", "-o", "debug.ptx"}})) {
-      return false;
-    }
+    const auto compile = [&](const std::string& code) {
+      folder_.write("whole.cup", code);
+      return run({options + Names{"-ptx", "-lineinfo", "whole.cup", "-o", "optimised.ptx"},
+                  options + Names{"-ptx", "-G", "whole.cup", "-o", "debug.ptx"}});
+    };
+    // Host code may need a library that is not installed, or calls that this toolkit has dropped.
+    const bool whole = module_.missing_headers.empty() && compile(text);
+    if (!whole && !compile(without_host_code(*module_.outline))) return false;
     module_.ptx = as_user_names_them(folder_.read("optimised.ptx"));
     module_.debug_ptx = as_user_names_them(folder_.read("debug.ptx"));
     return true;

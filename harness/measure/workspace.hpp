@@ -67,7 +67,7 @@ class Workspaces {
 };
 
 /// Prepares a plan of built-in kernels over a workspace's memory, for a run that is checked. If the device drops
-/// accesses outside a binding, as lavapipe does, the storage bindings that end at a guard reach into it, so that they
+/// accesses outside a binding, as Vulkan's do, the storage bindings that end at a guard reach into it, so that they
 /// show.
 std::unique_ptr<Prepared> prepare_exposed(Device& device, Plan plan, const Memory& memory);
 

@@ -20,8 +20,13 @@ double float_operand(const Instruction& instruction, uint64_t bits, Scalar type)
 
 uint64_t float_result(const Instruction& instruction, double value) {
   if (instruction.has(Flag::saturate)) value = value > 0 ? std::min(value, 1.0) : 0.0;
-  const uint64_t bits = encode_float(value, instruction.type, instruction.rounding);
-  return instruction.has(Flag::flush_subnormals) ? flushed(bits, instruction.type) : bits;
+  const Scalar type = instruction.type;
+  const uint64_t bits = encode_float(value, type, instruction.rounding);
+  if (!instruction.has(Flag::flush_subnormals)) return bits;
+  // A GPU rounds to full precision and then flushes, so a result just below the least normal number does not reach it.
+  const uint64_t least_normal = uint64_t{1} << fraction_bits(type);
+  const bool is_tiny = (encode_float(2 * value, type, instruction.rounding) & ~sign_bit(type)) < 2 * least_normal;
+  return is_tiny ? bits & sign_bit(type) : bits;
 }
 
 double whole_number(double x, Rounding rounding) {

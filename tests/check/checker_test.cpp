@@ -234,15 +234,11 @@ TEST_CASE("a plan that strays, leaves a gap or changes its input is caught, with
                                                      std::array{views[0], views[1], plan.scratch(384)});
        },
        "scratch: written to as far as 16 bytes past its end"}};
-  // Only where stray accesses are dropped do bindings reach into the guards. Elsewhere, this would leave the binding's
-  // range.
-  if (test::vulkan_device().capabilities().drops_stray_accesses) {
-    rows.emplace_back(
-        [](PlanBuilder& plan, Views views) {
-          find_algorithm("add").variant("per-element").plan(plan, {Type::f32, {102}}, views);
-        },
-        "sum: written to as far as 8 bytes past its end");
-  }
+  rows.emplace_back(
+      [](PlanBuilder& plan, Views views) {
+        find_algorithm("add").variant("per-element").plan(plan, {Type::f32, {102}}, views);
+      },
+      "sum: written to as far as 8 bytes past its end");
   for (const auto& row : rows) {
     const Variant variant{"stray", "", {Type::f32}, [&](PlanBuilder& plan, const Task& task, Views views) {
                             find_algorithm("add").variant("tuned").plan(plan, task, views);

@@ -139,7 +139,7 @@ TEST_CASE_FIXTURE(test::FakeGpu, "check compares each Vulkan result with its own
   CHECK(std::ranges::all_of(results.twins, &TwinResult::identical));
 }
 
-TEST_CASE("tuning notices a write past a binding, which lavapipe would drop") {
+TEST_CASE("tuning notices a write past a binding, which the driver would drop") {
   const Variant variant{"tuned", "", {Type::u32}, [](PlanBuilder& plan, const Task& task, Views views) {
                           const Task longer{task.type, {task.shape[0] + plan.setting("beyond", 0, {0, 3})}};
                           find_algorithm("add").variant("per-element").plan(plan, longer, views);

@@ -134,6 +134,21 @@ TEST_CASE("port: a file that is written for NVRTC still compiles beside host cod
   check_says(kernel_of({"here", folder.write("k.cu", text), "k<float>"}).ptx, {"2139095039"});
 }
 
+TEST_CASE("port: neither host code for another toolkit nor private names stop a kernel" * unless_cuda_is_built()) {
+  Folder folder;
+  const std::string file = folder.write("k.cu", R"(#include <cstdio>
+namespace ops {
+static __device__ float twice(float x) { return 2 * x; }
+template <float (*f)(float)> static __global__ void apply(float* y) { *y = f(*y); }
+template __global__ void apply<twice>(float*);
+}
+int main() { return cudaNoSuchCall(); }
+)");
+  const CudaKernel kernel = kernel_of({"here", file, "apply"});
+  CHECK(kernel.parameters.at(0).name == "y");
+  check_says(kernel.debug_ptx, {kernel.code->entry});
+}
+
 TEST_CASE("port: a missing header in quotes is an error, unless it is not read" * unless_cuda_is_built()) {
   Folder folder;
   const std::string text = "#ifndef GAIN\n#include \"settings.h\"\n#endif\n__global__ void k(int* y) { *y = 1; }\n";

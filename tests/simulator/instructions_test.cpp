@@ -92,6 +92,8 @@ TEST_CASE("simulator: instructions give the answers that the PTX manual defines"
       {"add.rm.f32 %R, 0f3F800000, 0fBF800000", 0x80000000},
       {"mul.rz.f32 %R, 0f7F7FFFFF, 0f40000000", 0x7f7fffff},
       {"mul.ftz.f32 %R, 0f80400000, 0f40000000", 0x80000000},
+      {"mul.rn.ftz.f32 %R, 0f3F7FFFFF, 0f00800000", 0},
+      {"set.lt.f32.f32 %R, 0fBF800000, 0f00000000", 0x3f800000},
       {"fma.rn.f32 %R, 0f3F800001, 0f3F800001, 0fBF800002", 0x28800000},
       {"min.f32 %R, 0f7FC00000, 0f40400000", 0x40400000},
       {"min.f32 %R, 0f00000000, 0f80000000", 0x80000000},

@@ -65,7 +65,9 @@ constexpr const char* exact_rows[] = {
     "setp.<ne|leu>.f64 %P, %d1, %d2",
     "setp.<lt|neu>.f16 %P, %h1, %h2",
     "setp.lt.<and|or|xor>.s32 %q|%P, %r1, %r2, !%p3",
-    "set.lt.<u32|f32>.f32 %R, %f1, %f2",
+    "set.lt.u32.f32 %R, %f1, %f2",
+    // In this table ptxas 13.0 widens the result of this one as if it were 1, so the row uses it as a float first.
+    "set.lt.f32.f32 %t1, %f1, %f2; add.f32 %R, %t1, 0f3f000000",
     "set.<le|gtu>.<u32|f16x2>.f16x2 %R, %x1, %x2",
     "slct.b32.<s32 %R, %r2, %r3, %r1|f32 %R, %r2, %r3, %f1>",
     "testp.<finite|infinite|number|notanumber|normal|subnormal>.f32 %P, %f1",

@@ -41,7 +41,7 @@ struct Capabilities {
   bool few_threads = false;    ///< Runs only a few threads at once, so narrow workgroups and small grids suit it.
   bool slow_compiler = false;  ///< Takes seconds to compile a long unrolled body.
   bool limited_loops = false;  ///< May end a thread's loops, silently, after 65,535 turns in all.
-  /// Drops a read or write outside a storage binding, which would hide it from the harness's guard regions.
+  /// May drop a read or write outside a storage binding, which would hide it from the harness's guard regions.
   bool drops_stray_accesses = false;
   bool has_f64 = true;
   bool has_timer = true;
