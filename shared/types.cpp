@@ -46,9 +46,14 @@ uint16_t encode_float16(Type type, long double value) {
     const uint32_t quiet_fraction = (std::bit_cast<uint32_t>(float(value)) & 0x7fffff) | 0x400000;
     return uint16_t(sign | infinity | quiet_fraction >> (23 - fraction_bits));
   }
-  const int exponent = value == 0 ? least_exponent : std::max(std::ilogb(value), least_exponent);
+  // A double with an odd last bit, unless it is exact, rounds as the value itself would, and far sooner.
+  const long double size = std::min(std::abs(value), 0x1p200L);
+  auto bits = std::bit_cast<uint64_t>(double(size));
+  if (double(size) != size && bits % 2 == 0) bits = double(size) < size ? bits + 1 : bits - 1;
+  const int exponent = std::max(int(bits >> 52) - 1023, least_exponent);
+  const auto scale = std::bit_cast<double>(uint64_t(1023 + fraction_bits - exponent) << 52);
   // The significand's leading one adds to the exponent's field, and so does a carry from rounding.
-  const auto significand = uint32_t(std::nearbyint(std::ldexp(std::abs(value), fraction_bits - exponent)));
+  const auto significand = uint32_t(std::lrint(std::bit_cast<double>(bits) * scale));
   return uint16_t(sign | std::min((uint32_t(exponent - least_exponent) << fraction_bits) + significand, infinity));
 }
 

@@ -105,7 +105,7 @@ struct Outcome {
   std::string printed;
   bool partial = false;  ///< The budget left workgroups out.
   uint64_t groups_run = 0;
-  uint64_t instructions = 0;  ///< Each run by one subgroup.
+  uint64_t instructions = 0;  ///< Each run by one subgroup. A matrix product counts as many.
   uint64_t lane_instructions = 0;
   std::vector<Count> counts;  ///< By file, line and kind.
 };

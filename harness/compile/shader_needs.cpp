@@ -88,7 +88,8 @@ void scan_instructions(Shader& shader, const Spirv& frozen) {
     if (op == spv::OpArrayLength) shader.asks_length = true;
     if (op == spv::OpSMod || op == spv::OpSRem) shader.hazards.insert(Hazard::signed_modulo);
     if (op == spv::OpFDiv) shader.hazards.insert(Hazard::division);
-    if (op >= spv::OpGroupNonUniformElect && op <= spv::OpGroupNonUniformQuadSwap) {
+    if (op == spv::OpCapability && words[1] >= spv::CapabilityGroupNonUniform &&
+        words[1] <= spv::CapabilityGroupNonUniformQuad) {
       shader.hazards.insert(Hazard::subgroups);
     }
     if (op != spv::OpExtInst) return;

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -192,7 +193,9 @@ void run_worker(const WorkerOptions& options, const std::string& request, const 
 }
 
 void Watchdog::rename(const std::string& activity) {
-  if (activity != activity_) tell_caller({Packet::activity}, activity_ = activity);
+  static std::atomic<const Watchdog*> last_to_tell;
+  if (last_to_tell.exchange(this) != this || activity != activity_)
+    tell_caller({Packet::activity}, activity_ = activity);
 }
 
 void Watchdog::watch(const std::string& activity, double more_seconds, const std::function<void()>& work) {

@@ -46,7 +46,7 @@ class Assessing {
     if (assessor_.simulation != nullptr) inspect();
     judge();
     Judgement& judgement = result_.judgement;
-    if (full_) result_.telling().find_step_at_fault(judgement);
+    if (full_ && result_.check) result_.telling().find_step_at_fault(judgement);
     if (!ladder_) return std::move(result_);
 
     judgement.faults.insert(judgement.faults.begin(), inspected_.faults.begin(), inspected_.faults.end());
@@ -69,8 +69,8 @@ class Assessing {
     auto& shader = programs.sides[size_t(Api::vulkan)];
     if (!shader) return programs;
     const Device* device = assessor_.context.devices[size_t(Api::vulkan)];
-    const uint32_t usual =
-        device != nullptr && shader->missing_lanes.empty() ? device->capabilities().subgroup_width : 32;
+    const bool follows_device = device != nullptr && depends_on_width(sized, *shader) && shader->missing_lanes.empty();
+    const uint32_t usual = follows_device ? device->capabilities().subgroup_width : 32;
     const uint32_t needed = std::clamp(std::max(usual, shader->least_subgroup_width), 4U, 64U);
     set_width(sized, *shader, assessor_.subgroup_width != 0 ? assessor_.subgroup_width : needed);
     return programs;
@@ -89,7 +89,7 @@ class Assessing {
       append(inspected_.faults, side.faults);
       inspected_.notes.insert(side.last.notes.begin(), side.last.notes.end());
       real_.has_findings.at(size_t(api)) = !side.findings.empty();
-      if (side.is_unsafe()) {
+      if (is_unsafe(side.findings)) {
         real_.devices.at(size_t(api)) = nullptr;
         if (has_real_device(api))
           inspected_.notes.insert(
@@ -136,6 +136,8 @@ class Assessing {
   }
 
   void judge() {
+    const bool has_real_sides = std::ranges::count(real_.devices, nullptr) != 2;
+    if (simulated_.empty() && !has_real_sides && total_bytes(sized_) > most_usual_bytes) return;
     if (simulated_.empty()) return keep(check_at(real_, sized_, choice_, true), "");
     const Rung* rung = common_rung();
     const bool is_smaller = rung != nullptr && rung != &ladder_->stated();
@@ -144,7 +146,7 @@ class Assessing {
         inspected_.qualifications.begin(),
         fmt::format("{} ran only on the simulator{}", simulated_.size() == 2 ? "both sides" : title(simulated_[0]),
                     is_smaller ? ", " + circumstance : ""));
-    if (rung != &ladder_->stated() && std::ranges::count(real_.devices, nullptr) != 2) {
+    if (rung != &ladder_->stated() && has_real_sides) {
       keep(check_at(real_, sized_, choice_, true), "");
     }
     const bool is_first = !result_.check;
@@ -175,7 +177,12 @@ class Assessing {
                   "no kernel was launched: every grid of a side is empty, or no step repeats even once");
     }
     const auto compile = [&](const SizedPair& other) { return compile_for(context, other); };
-    made.other_failure = run_trials(*made.check, choice, compile, made.judgement);
+    if (!ladder_) {
+      made.other_failure = run_trials(*made.check, choice, compile, made.judgement);
+    } else if (made.judgement.unjudged.empty()) {  // Otherwise a trial could find only what the ladder has sought.
+      made.other_failure =
+          run_trials(*made.check, choice, compile, made.judgement, std::bind_front(&Ladder::permits, &*ladder_));
+    }
     return made;
   }
 

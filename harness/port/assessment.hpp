@@ -18,7 +18,7 @@ struct Assessor {
 
 struct Assessment {
   Judgement judgement;
-  /// At the stated sizes, if any real device ran. Its sides may include simulated ones.
+  /// At the stated sizes, if any real device ran. Its sides may include simulated ones. It may be null if none ran.
   std::unique_ptr<PairCheck> check;
   std::unique_ptr<PairCheck> other_failure;  ///< A check on other data, or at other sizes, that failed.
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "harness/base/errors.hpp"
+#include "harness/base/lists.hpp"
+#include "harness/base/parallel.hpp"
 #include "harness/port/trial_sizes.hpp"
 
 namespace twinbench::port {
@@ -22,7 +24,7 @@ Fault fault_of(const Finding& finding, Api api, const std::string& circumstance)
   return {api, (circumstance.empty() ? "" : circumstance + ": ") + finding.headline(), {finding.message}};
 }
 
-bool SideInspection::is_unsafe() const {
+bool is_unsafe(const std::vector<Finding>& findings) {
   return std::ranges::any_of(findings,
                              [](const Finding& one) { return one.kind == "bounds" || one.kind == "barrier"; });
 }
@@ -42,6 +44,19 @@ Ladder::Ladder(const Simulation& simulation, const RunContext& context, const Si
   for (const Rung& rung : rungs_) inspect(rung);
 }
 
+bool Ladder::permits(const SizedPair& sized, const Dataset& dataset) const {
+  if (is_among(sized.label(), asserted_against_)) return false;
+  return dataset.kind == Dataset::stated || std::ranges::all_of(both_apis, [&](Api api) {
+           const Rung* rung = of(api).cheap;
+           if (rung == nullptr) return true;
+           const Inspection seen =
+               simulation_.inspect(api, rung->sized, rung->programs.sides.at(size_t(api)).value(),
+                                   make_contents(rung->sized, *context_.files, context_.seed, dataset),
+                                   {usual_budget, true}, *context_.watchdog);
+           return seen.trap.empty() && !is_unsafe(seen.findings);
+         });
+}
+
 sim::Budget Ladder::budget_for(Api api, const Rung& rung) const {
   const SideInspection& side = of(api);
   const bool has_stand_in = side.whole != nullptr && answers_follow_;
@@ -57,28 +72,51 @@ sim::Budget Ladder::budget_for(Api api, const Rung& rung) const {
 }
 
 void Ladder::inspect(const Rung& rung) {
-  std::optional<Contents> contents;
+  std::vector<Api> apis;
   for (const Api api : both_apis) {
     const auto& program = rung.programs.sides.at(size_t(api));
-    const sim::Budget budget = budget_for(api, rung);
-    if (!program || budget.instructions == 0) continue;
-    SideInspection& side = sides_.at(size_t(api));
-    const std::optional<Error> error = error_of([&] {
-      simulation_.require_ability(api, rung.sized, *program);
-      if (!contents) contents = make_contents(rung.sized, *context_.files, context_.seed);
-      keep(api, rung, simulation_.inspect(api, rung.sized, *program, *contents, budget, *context_.watchdog));
+    if (!program || budget_for(api, rung).instructions == 0) continue;
+    if (attempt(api, rung, [&] { simulation_.require_ability(api, rung.sized, *program); })) apis.push_back(api);
+  }
+  Contents contents;
+  if (apis.empty() ||
+      !attempt(apis[0], rung, [&] { contents = make_contents(rung.sized, *context_.files, context_.seed); }))
+    return;
+
+  std::array<Inspection, 2> seen;
+  std::array<std::optional<Error>, 2> errors;
+  parallel_tasks(apis.size(), [&](uint64_t i) {
+    Watchdog own;
+    errors.at(i) = error_of([&] {
+      seen.at(i) = simulation_.inspect(apis[i], rung.sized, rung.programs.sides.at(size_t(apis[i])).value(), contents,
+                                       budget_for(apis[i], rung), own);
     });
-    if (!error) continue;
-    const bool is_stated = &rung == &stated();
-    if (error->failure() == Failure::unsupported) {
-      if (side.largest == nullptr) side.refusal = error->what();
-    } else if (error->failure() == Failure::usage ? is_stated : side.findings.empty()) {
-      throw Error(*error);
-    }
+  });
+  for (size_t i = 0; i < apis.size(); ++i) {
+    attempt(apis[i], rung, [&] {
+      if (const auto& error = errors.at(i)) throw Error(*error);
+      keep(apis[i], rung, std::move(seen.at(i)));
+    });
   }
 }
 
+bool Ladder::attempt(Api api, const Rung& rung, const std::function<void()>& work) {
+  const std::optional<Error> error = error_of(work);
+  if (!error) return true;
+  SideInspection& side = sides_.at(size_t(api));
+  if (error->failure() == Failure::unsupported) {
+    if (side.largest == nullptr) side.refusal = error->what();
+  } else if (error->failure() == Failure::usage ? &rung == &stated() : side.findings.empty()) {
+    throw Error(*error);
+  }
+  return false;
+}
+
 void Ladder::keep(Api api, const Rung& rung, Inspection seen) {
+  if (!seen.trap.empty()) {
+    if (&rung == &stated()) throw Error(Failure::device, seen.trap);
+    return asserted_against_.push_back(rung.sized.label());
+  }
   SideInspection& side = sides_.at(size_t(api));
   side.refusal.clear();
   side.largest = &rung;

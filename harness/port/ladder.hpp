@@ -24,10 +24,10 @@ struct SideInspection {
   std::vector<Finding> findings;
   std::vector<Fault> faults;  ///< One for each finding.
   std::string refusal;        ///< Why the simulator cannot run it, if it cannot.
-
-  /// Whether it could crash or hang a real device.
-  [[nodiscard]] bool is_unsafe() const;
 };
+
+/// Whether a side with these findings could crash or hang a real device.
+bool is_unsafe(const std::vector<Finding>& findings);
 
 class Ladder {
  public:
@@ -46,9 +46,15 @@ class Ladder {
   [[nodiscard]] const SideInspection& of(Api api) const { return sides_.at(size_t(api)); }
   /// Whether the answers of all outputs hold at the smaller sizes too.
   [[nodiscard]] bool answers_follow() const { return answers_follow_; }
+  /// Whether the kernels can safely be tried on these sizes and data. They cannot if an assertion of theirs fails, or
+  /// if data that their author did not choose sends them out of bounds.
+  [[nodiscard]] bool permits(const SizedPair& sized, const Dataset& dataset) const;
 
  private:
   void inspect(const Rung& rung);
+  /// Returns false for an error that only ends this rung: a refusal, a smaller size that the pair cannot take, or a
+  /// hang that an earlier finding may explain.
+  bool attempt(Api api, const Rung& rung, const std::function<void()>& work);
   [[nodiscard]] sim::Budget budget_for(Api api, const Rung& rung) const;
   void keep(Api api, const Rung& rung, Inspection seen);
 
@@ -57,6 +63,7 @@ class Ladder {
   Options options_;
   bool answers_follow_;
   std::list<Rung> rungs_;
+  Names asserted_against_;  ///< The labels of rungs.
   std::array<SideInspection, 2> sides_;
 };
 

@@ -255,6 +255,7 @@ class PairRunner {
     report_.judgement = judgement;
     report_.results.findings = judgement.findings;
     announce(SizeReport::Stage::judged);
+    if (!assessment.check) return finish_rows(sized, judgement);
     if (dump) {
       write_dump(assessment.telling(), folder);
       progress_.notice("The arrays and the compiled code are in " + folder.string());

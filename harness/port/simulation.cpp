@@ -49,7 +49,10 @@ class Inspector {
         after_gaps && std::ranges::count(record.findings, sim::FindingKind::uninitialised, &sim::Finding::kind) != 0;
     if (!met_a_gap) keep(record);
     // A finding that came before a trap or an endless loop is the likely cause of it.
-    if (error && !after_gaps && seen_.findings.empty()) throw Error(*error);
+    if (error && !after_gaps && seen_.findings.empty()) {
+      if (record.ending != sim::Ending::trapped) throw Error(*error);
+      seen_.trap = error->what();
+    }
     if (record.partial || after_gaps) leave_gaps();
     return !error && record.ending == sim::Ending::finished;
   }
@@ -96,6 +99,12 @@ class Inspector {
   Inspection seen_;
 };
 
+void compile_all(Device& simulator, const Program& program) {
+  for (const auto& dispatch : program.dispatches) {
+    if (dispatch) simulator.compile({{{*dispatch}}});
+  }
+}
+
 bool has_open_width(const Launch& launch) {
   const auto& spec = launch.step->sides[size_t(Api::vulkan)];
   return spec && !spec->subgroup_width;
@@ -128,9 +137,7 @@ void Simulation::require_ability(Api api, const SizedPair& sized, const Program&
   // Half, since the two sides share the host's memory.
   require_fit({simulator.free_bytes() / 2, available_host_bytes()}, simulator.capabilities(),
               Side::operands(sized, program), {}, 0);
-  for (const auto& dispatch : program.dispatches) {
-    if (dispatch) simulator.compile({{{*dispatch}}});
-  }
+  compile_all(simulator, program);
 }
 
 Inspection Simulation::inspect(Api api, const SizedPair& sized, const Program& program, const Contents& contents,
@@ -138,6 +145,7 @@ Inspection Simulation::inspect(Api api, const SizedPair& sized, const Program& p
   sim::SimulatedDevice& simulator = device(api);
   const sim::ControlsGuard guard(simulator);
   simulator.controls.optimised = false;
+  simulator.controls.optimised = refusal_of([&] { compile_all(simulator, program); }).has_value();
   simulator.controls.count = true;
   simulator.take_record();
   Side side(api, simulator, sized, program, contents, watchdog);

@@ -24,6 +24,7 @@ struct Inspection {
   uint64_t groups = 0;
   bool whole = true;  ///< False if the budget left workgroups out.
   bool has_atomics = false;
+  std::string trap;  ///< The message, if a failed assertion or a trap ended it, with no finding before that.
 };
 
 class Simulation {
@@ -36,7 +37,7 @@ class Simulation {
 
   /// Throws `unsupported` if the side has code that the simulator lacks, or buffers that it cannot hold.
   void require_ability(Api api, const SizedPair& sized, const Program& program) const;
-  /// Runs the side once, unoptimised.
+  /// Runs the side once: unoptimised, unless the simulator can run only the optimised code.
   Inspection inspect(Api api, const SizedPair& sized, const Program& program, const Contents& contents,
                      sim::Budget budget, Watchdog& watchdog) const;
 
@@ -44,7 +45,7 @@ class Simulation {
   std::array<std::unique_ptr<sim::SimulatedDevice>, 2> devices_;
 };
 
-/// Whether the shader has subgroup operations, in a step whose width the pair leaves open.
+/// Whether the shader uses subgroups, in a step whose width the pair leaves open.
 bool depends_on_width(const SizedPair& sized, const Program& shader);
 /// Gives `width` to each step whose width the pair leaves open.
 void set_width(const SizedPair& sized, Program& shader, uint32_t width);

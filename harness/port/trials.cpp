@@ -13,8 +13,8 @@ constexpr double most_repeated_operations = 0x1p26;
 
 class Trials {
  public:
-  Trials(const PairCheck& stated, const CompilePrograms& compile, Judgement& judgement)
-      : stated_(stated), pair_(*stated.sized().pair), compile_(compile), judgement_(judgement) {}
+  Trials(const PairCheck& stated, const CompilePrograms& compile, Judgement& judgement, const PermitsTrial& permits)
+      : stated_(stated), pair_(*stated.sized().pair), compile_(compile), judgement_(judgement), permits_(permits) {}
 
   std::unique_ptr<PairCheck> run(const Numbers& choice) {
     std::vector<Numbers> smaller;
@@ -54,6 +54,12 @@ class Trials {
     if (failed_ || !has_point || outputs.empty()) return false;
     try {
       const SizedPair sized(pair_, sizes, *stated_.context().files);
+      if (permits_ && !permits_(sized, dataset)) {
+        judgement_.notes.insert("not tried " +
+                                (kind == Dataset::stated ? "at " + sized.label() : "with " + dataset.label()) +
+                                ": a kernel would fail an assertion, or could crash or hang its device");
+        return false;
+      }
       auto trial = std::make_unique<PairCheck>(stated_.context(), sized, compile_(sized), dataset);
       Judgement found = trial->judge_trial(stated_, outputs);
       if (!found.obstacles.empty()) return false;
@@ -96,6 +102,7 @@ class Trials {
   const Pair& pair_;
   const CompilePrograms& compile_;
   Judgement& judgement_;
+  const PermitsTrial& permits_;
   Names passed_;
   std::unique_ptr<PairCheck> failed_;
 };
@@ -103,9 +110,9 @@ class Trials {
 }  // namespace
 
 std::unique_ptr<PairCheck> run_trials(const PairCheck& stated, const Numbers& choice, const CompilePrograms& compile,
-                                      Judgement& judgement) {
+                                      Judgement& judgement, const PermitsTrial& permits) {
   if (judgement.failed() || !stated.doubts().device.empty()) return {};
-  return Trials(stated, compile, judgement).run(choice);
+  return Trials(stated, compile, judgement, permits).run(choice);
 }
 
 }  // namespace twinbench::port

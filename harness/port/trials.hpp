@@ -9,10 +9,11 @@ namespace twinbench::port {
 inline constexpr std::string_view also_tried = "also tried: ";
 
 using CompilePrograms = std::function<Programs(const SizedPair&)>;
+using PermitsTrial = std::function<bool(const SizedPair&, const Dataset&)>;
 
 /// Adds what the trials show to `judgement`, which is that of `stated`, and returns the first that fails, if any does.
 /// `choice` holds the sizes that the user replaced.
 std::unique_ptr<PairCheck> run_trials(const PairCheck& stated, const Numbers& choice, const CompilePrograms& compile,
-                                      Judgement& judgement);
+                                      Judgement& judgement, const PermitsTrial& permits = {});
 
 }  // namespace twinbench::port

@@ -45,6 +45,7 @@ void multiply_matrices(Subgroup& subgroup, uint32_t step) {
   const MatrixValues b = gather_matrix(subgroup, step, product.b, product.b_type);
   const MatrixValues c = gather_matrix(subgroup, step, product.c, product.c_type);
   const uint64_t all = low_bits(bits_of(product.d_type));
+  subgroup.group->worker.outcome.instructions += product.d.size() * product.k / 16;  // as many as take this long
   for (size_t i = 0; i < product.d.size(); ++i) {
     const size_t row = i / product.n;
     const size_t column = i % product.n;

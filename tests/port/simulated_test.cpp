@@ -130,6 +130,12 @@ TEST_CASE("port: a fixed size that is too large is sampled, and the verdict says
   check_simulated(slow.with("y[i] =", "y[i + uint(i == 63999)] ="), 1, {"bounds", "y[64000]"}, "");
 }
 
+TEST_CASE("port: sizes and data that a kernel asserts against are left out" * unless_cuda_is_built()) {
+  const Texts pair = reversal().with("held[t] = x[i];", "held[t] = x[i]; assert(gridDim.x > 1 && x[i] >= 0);");
+  check_simulated(pair, 0, {"not tried at n=64", "not tried with negative values", "verdict: correct"});
+  check_simulated(pair, 4, {"k.cu:6", "assertion"}, "--device sim --size n=64");
+}
+
 TEST_CASE("port: an endless loop ends at the timeout, with its line") {
   const Texts endless = shader_alone(reversal()).with("barrier();", "barrier(); while (i > 100 && tile[t] >= 0) {}");
   check_simulated(endless, 4, {"k.comp:7", "timed out"}, "--device sim --timeout 0.5");
