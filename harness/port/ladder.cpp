@@ -126,6 +126,7 @@ void Ladder::keep(Api api, const Rung& rung, Inspection seen) {
   // Each finding is told of the largest size that shows it.
   std::vector<Finding> findings = seen.findings;
   std::vector<Fault> faults;
+  faults.reserve(findings.size() + side.faults.size());
   for (const Finding& finding : findings) {
     faults.push_back(fault_of(finding, api, &rung == &stated() ? "" : "at " + rung.sized.label()));
   }

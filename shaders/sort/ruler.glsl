@@ -24,7 +24,8 @@ float multiply_then_add(float a, float b, float c) {
 
 // What a key is dealt out by: itself, or else its bucket in the top 16 bits. Adding 2^23 rounds to a whole number.
 T position_of(bool by_value, Ruler ruler, T key) {
-  if (!by_value) return key;
+  // Without the test of the size, NVIDIA's driver keeps the loop over 64-bit keys, and holds them in local memory.
+  if (SIZEOF_T != 4 || !by_value) return key;
   // Differs: as above.
   precise float distance = value_on(ruler, uint(key)) - value_of(ruler.least);
   return T(floatBitsToUint(multiply_then_add(distance, ruler.scale, 8388608.0f)) << 16);

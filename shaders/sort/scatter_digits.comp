@@ -232,9 +232,7 @@ void scatter_carefully(uint tile) {
   }
   clear_counters();
   barrier();
-  [[dont_unroll]] for (uint at = own; at < end; at += SUBGROUP_WIDTH) {
-    add_to_counter(digit_in(staged[at]), 1);
-  }
+  [[dont_unroll]] for (uint at = own; at < end; at += SUBGROUP_WIDTH) { add_to_counter(digit_in(staged[at]), 1); }
   lay_out(false);
   barrier();
   // The copies of the last key that pad the rows come after it, and so take no valid key's destination.

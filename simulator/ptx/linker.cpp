@@ -38,7 +38,7 @@ bool takes_address(const Function& function, std::string_view name) {
 }  // namespace
 
 std::string plain_name(std::string_view symbol) {
-  const std::string mangled(symbol);
+  std::string mangled(symbol);
   if (!symbol.starts_with("_Z") || symbol.size() > 1024) return mangled;
   const std::unique_ptr<char, decltype(&std::free)> demangled(
       abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);

@@ -70,7 +70,7 @@ Value Lowering::read_texture(const Statement& s) {
   if (s.op == spv::OpImageFetch) check_texel(e_, image, position);
   const Scalar type = scalar_type(module_, s.type);
   if (bits_of(type) != 32) not_implemented("textures whose texels are read as 16 or 64 bits");
-  const Value texel{e_.fresh(type), e_.fresh(type), e_.fresh(type), e_.fresh(type)};
+  Value texel{e_.fresh(type), e_.fresh(type), e_.fresh(type), e_.fresh(type)};
   e_.emit({.op = Op::read_texture,
            .type = type,
            .out = {texel[0].operand, texel[1].operand, texel[2].operand, texel[3].operand},

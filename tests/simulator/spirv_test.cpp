@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -300,7 +301,7 @@ TEST_CASE("simulated subgroup operations follow their definitions at every width
 }
 
 TEST_CASE("what GLSL leaves undefined is a finding where it reaches an output, and only there") {
-  for (const auto& [expression, cause] : std::vector<std::pair<std::string, std::string>>{
+  for (const auto& row : std::vector<std::pair<std::string, std::string>>{
            {"int(a) % 5", "% of a negative"},
            {"uint(f)", "negative float to uint"},
            {"int(f * 1e10)", "cannot hold it"},
@@ -310,11 +311,12 @@ TEST_CASE("what GLSL leaves undefined is a finding where it reaches an output, a
            {"sqrt(f) > 1", "sqrt() of a negative"},
            {"clamp(a, t, 9)", "clamp()"},
            {"max(f, uintBitsToFloat(0x7fc00000 | t)) > 0", "max() of a NaN"}}) {
+    const std::string& expression = row.first;
     const sim::Record used = record_of("y[t] = uint(" + expression + ");");
     REQUIRE_MESSAGE(used.findings.size() == 1, expression);
     CHECK(used.findings[0].kind == sim::FindingKind::undefined);
     CHECK(used.findings[0].where == sim::SourceLine{"test.comp", body_line});
-    CHECK_MESSAGE(mentions(used.findings[0].message, cause), used.findings[0].message);
+    CHECK_MESSAGE(mentions(used.findings[0].message, row.second), used.findings[0].message);
     CHECK_MESSAGE(record_of("y[t] = mix(uint(" + expression + "), 0, t < 64);").findings.empty(), expression);
   }
 }

@@ -4,7 +4,7 @@
 // Removes: a load and the boundary tests for every weight. Remains: memory bandwidth; from 9x9 on, arithmetic.
 // Instances: <f32|f64, CONVOLVE_TILE_THREADS, CONVOLVE_ROWS, 3, 3, 1>
 // Instances: <f32|f64, CONVOLVE_TILE_THREADS/2, 2*CONVOLVE_ROWS, 3, 3, 1>
-// Instances: <f32|f64, CONVOLVE_TILE_THREADS, CONVOLVE_ROWS, 5, 5, 1>
+// Instances: <f32|f64, CONVOLVE_TILE_THREADS, CONVOLVE_ROWS|CONVOLVE_ROWS+1, 5, 5, 1>
 // Instances: <f32|f64, CONVOLVE_TILE_THREADS/2, 2*CONVOLVE_ROWS, 5, 5, 1>
 // Instances: <f32|f64, CONVOLVE_TILE_THREADS, CONVOLVE_ROWS, 7, 7, 1>
 // Instances: <f32|f64, CONVOLVE_TILE_THREADS/2, 2*CONVOLVE_ROWS, 7, 7, 1>

@@ -25,7 +25,7 @@ __device__ inline float multiply_then_add(float a, float b, float c) { return __
 // What a key is dealt out by: itself, or else its bucket in the top 16 bits. Adding 2^23 rounds to a whole number.
 template <class T>
 __device__ T position_of(bool by_value, Ruler ruler, T key) {
-  if (!by_value) return key;
+  if (sizeof(T) != 4 || !by_value) return key;
   const float distance = value_on(ruler, uint(key)) - value_of(ruler.least);
   return T(__float_as_uint(multiply_then_add(distance, ruler.scale, 8388608.0f)) << 16);
 }

@@ -66,8 +66,10 @@ void plan_tuned(PlanBuilder& plan, const Task& task, Views views) {
   const std::string prefix = small ? "convolve." : "convolve.wide_";
   const uint32_t threads =
       plan.setting(prefix + "threads", std::min(usual_threads, plan.device().limits.threads), {64, 128, 256, 512});
-  const uint32_t rows =
-      plan.setting(prefix + "rows", ragged ? unrolling(plan, 2 * CONVOLVE_ROWS) : CONVOLVE_ROWS, {2, 3, 4, 8});
+  // Once the last tiles to finish no longer matter, a 5x5 filter gains from a taller tile, which has less halo.
+  const bool tall = p.filter_rows == 5 && small && uint64_t{p.rows} * p.columns >= 1 << 27;
+  const uint32_t rows = plan.setting(
+      prefix + "rows", ragged ? unrolling(plan, 2 * CONVOLVE_ROWS) : CONVOLVE_ROWS + (tall ? 1 : 0), {2, 3, 4, 8});
   const uint32_t height = unrolled ? p.filter_rows : CONVOLVE_MOST_SIDE;
   const uint64_t tile_rows = uint64_t{threads / CONVOLVE_LANES} * rows;
   const uint64_t vectors =
