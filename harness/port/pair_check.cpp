@@ -136,7 +136,12 @@ void PairCheck::run_thrice(SideRuns& runs, Judgement& judgement) {
   Side& side = *runs.side;
   run_first(runs, judgement);
   std::vector<Fault> damaged = damage(runs, runs.first);
-  if (context_.has_findings.at(size_t(side.api()))) {
+  // The simulator has looked for races and for reads of the poison, so there only an unwritten element is in doubt.
+  bool in_doubt = !side.is_simulated();
+  for (size_t buffer = 0; !in_doubt && buffer < contents_.size(); ++buffer) {
+    in_doubt = runs.outputs[buffer] && !side.poisoned(runs.first, sized_.final_slots[buffer], Poison::first).empty();
+  }
+  if (!in_doubt || context_.has_findings.at(size_t(side.api()))) {
     std::ranges::move(damaged, std::back_inserter(judgement.faults));
     return;
   }
