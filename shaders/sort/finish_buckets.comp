@@ -178,10 +178,13 @@ void main() {
   const bool holds_a_window = end - begin >= TILE;
   [[dont_unroll]] while (begin < end) {
     if (holds_a_window) sort_tiles(low_bits);
-    if (p.last == 0 || begin == end) break;
-    const uint stop = holds_a_window ? bucket_end(spare, begin, end, low_bits, BY_VALUE != 0, ruler) : end;
-    sort_stretch(begin, stop, BY_VALUE != 0 ? ~0u : (1u << low_bits) - 1, BY_VALUE != 0);
-    begin = stop;
+    // Not an early `break`: lavapipe would still make the loads that follow it, through a null pointer.
+    if (p.last != 0 && begin != end) {
+      const uint stop = holds_a_window ? bucket_end(spare, begin, end, low_bits, BY_VALUE != 0, ruler) : end;
+      sort_stretch(begin, stop, BY_VALUE != 0 ? ~0u : (1u << low_bits) - 1, BY_VALUE != 0);
+      begin = stop;
+    }
+    if (p.last == 0) break;
   }
   if (p.last == 0 && thread_index() == 0) store_word(bounds, 2 * run, begin);
 }

@@ -201,10 +201,12 @@ struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS> {
 #pragma unroll 1
     while (begin < end) {
       if (holds_a_window) sort_tiles(low_bits);
-      if (p.last == 0 || begin == end) break;
-      const uint stop = holds_a_window ? bucket_end(spare, begin, end, low_bits, BY_VALUE != 0, ruler) : end;
-      sort_stretch(begin, stop, BY_VALUE != 0 ? ~0u : (1u << low_bits) - 1, BY_VALUE != 0);
-      begin = stop;
+      if (p.last != 0 && begin != end) {
+        const uint stop = holds_a_window ? bucket_end(spare, begin, end, low_bits, BY_VALUE != 0, ruler) : end;
+        sort_stretch(begin, stop, BY_VALUE != 0 ? ~0u : (1u << low_bits) - 1, BY_VALUE != 0);
+        begin = stop;
+      }
+      if (p.last == 0) break;
     }
     if (p.last == 0 && threadIdx.x == 0) bounds[2 * run] = begin;
   }

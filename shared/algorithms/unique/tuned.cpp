@@ -62,6 +62,9 @@ void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
     state = plan_radix_passes(plan, {task.type, task.shape}, keys, {}, bitmap_bits, [&](View passes, View totals) {
       if (has_bitmap) plan_lists(plan, task, keys, passes, totals, bitmap);
     });
+  } else {
+    // No kernel uses it, but lavapipe makes a load that all lanes share even in a branch that none takes.
+    state = plan.scratch(uint64_t{STATE_WORDS} * 4);
   }
 
   const Type bits = bits_of(task.type);
