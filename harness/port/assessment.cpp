@@ -7,6 +7,7 @@
 #include "harness/base/lists.hpp"
 #include "harness/port/explanation.hpp"
 #include "harness/port/widths.hpp"
+#include "twinbench/error.hpp"
 
 namespace twinbench::port {
 namespace {

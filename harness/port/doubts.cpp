@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/machine/backends.hpp"
 #include "harness/port/pair_check.hpp"
 
 namespace twinbench::port {

@@ -3,6 +3,7 @@
 
 #include "harness/compile/shader.hpp"
 #include "harness/port/draft_launch.hpp"
+#include "twinbench/capabilities.hpp"
 
 namespace twinbench::port {
 
