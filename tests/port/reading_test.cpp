@@ -267,7 +267,10 @@ TEST_CASE("port: a draft fits the kernels that it was made from") {
     INFO(text);
     Loaded loaded(folder.write("pair.toml", text));
     CHECK(loaded.programs(false).sides[1].has_value());
-    if (source[0].starts_with("saxpy")) check_says(text, {R"({ u32 = "n" }, { f32 = 2.0 })", "ceil(n / 256)"});
+    if (source[0].starts_with("saxpy")) {
+      const std::string factor = built_with_cuda() ? "2.0" : "1.0";  // Only the host code tells it.
+      check_says(text, {R"({ u32 = "n" }, { f32 = )" + factor, "ceil(n / 256)"});
+    }
     if (source[0].starts_with("blur")) check_says(text, {R"(shape = ["height", "width"])", "binding = 4"});
   }
 }
