@@ -161,7 +161,8 @@ class PairRunner {
     if (!pair_.has_side.at(size_t(api))) return fmt::format("the pair has no {} side", title(api));
     if (!is_wanted(api)) return "--route left it out";
     if (api == Api::cuda && !kernels_.cuda_problem().empty()) return "it was not compiled: " + kernels_.cuda_problem();
-    return machine_->absence(api);
+    const std::string absence = machine_->absence(api);
+    return absence + (simulation_ && !absence.empty() ? "; the simulator stands in for it" : "");
   }
 
   [[nodiscard]] std::string heading(const SizedPair& sized) const {
@@ -225,8 +226,8 @@ class PairRunner {
         const SizedPair sized(pair_, with_the_rest(sizes), files_);
         progress_.status(heading(sized));
         const Judgement judgement = assess(assessor_, sized, with_the_rest(sizes), Depth::stated_only).judgement;
-        summary.unjudged = judgement.unjudged;
         failed = judgement.failed();
+        if (!failed) summary.unjudged = judgement.unjudged;
       });
       if (!failed) ++(taken ? summary.passed : summary.refused);
       return failed;
