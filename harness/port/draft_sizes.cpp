@@ -82,10 +82,10 @@ class LayoutDrafter {
     const size_t rank = std::max({size_t(own[2] > 1   ? 3
                                          : own[1] > 1 ? 2
                                                       : 1),
-                                  kernel_ ? kernel_->thread_axes : 1, kernel_ ? kernel_->block_axes : 1,
+                                  kernel_ ? axes_of("threadIdx") : 1, kernel_ ? axes_of("blockIdx") : 1,
                                   has_images() ? size_t{2} : size_t{1}});
     layout_.block_guessed = !has_fixed_block();
-    const Dim3 block = has_fixed_block() ? own : guess_block(kernel_ != nullptr ? kernel_->thread_axes : rank);
+    const Dim3 block = has_fixed_block() ? own : guess_block(kernel_ != nullptr ? axes_of("threadIdx") : rank);
     Names spare;
     for (const DraftArgument& argument : arguments_.all) {
       if (argument.is_size()) spare.push_back(argument.name);
@@ -173,6 +173,18 @@ class LayoutDrafter {
     }
     if (kernel_ != nullptr && rank == 1 && kernel_->most_threads < 256) block[0] = uint32_t(kernel_->most_threads);
     return block;
+  }
+
+  /// Up to the last axis of `threadIdx` or `blockIdx` that the kernel uses. Cooperative groups read all three to rank a
+  /// thread, so with those only the kernel's own words count.
+  [[nodiscard]] size_t axes_of(std::string_view index) const {
+    const auto is_group = [](std::string_view word) { return word == "this_thread_block" || word == "this_grid"; };
+    if (std::ranges::none_of(body_, is_group)) return index == "threadIdx" ? kernel_->thread_axes : kernel_->block_axes;
+    size_t axes = 1;
+    for (size_t at = 0; at + 2 < body_.size(); ++at) {
+      if (body_[at] == index) axes = std::max<size_t>(axes, body_[at + 2] == "z" ? 3 : body_[at + 2] == "y" ? 2 : 1);
+    }
+    return axes;
   }
 
   /// Whether the kernel says something like `row = blockIdx.x;`.

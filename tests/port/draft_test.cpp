@@ -71,6 +71,15 @@ int main(int argc, char** argv) {
   check_says(drafts.of("hidden"), {"block = [256]  # guess", "[buffers.y]"});
 }
 
+TEST_CASE("port: cooperative groups add no axes to a draft" * unless_cuda_is_built()) {
+  Drafts drafts("k.cu", R"(#include <cooperative_groups.h>
+__global__ void rank(int n, int* y) {
+  const int i = blockIdx.x * blockDim.x + cooperative_groups::this_thread_block().thread_rank();
+  if (i < n) y[i] = i;
+})");
+  check_says(drafts.of(), {"block = [256]", R"(shape = ["n"])"});
+}
+
 TEST_CASE("port: without a launch, a draft follows the kernel" * doctest::skip(!built_with_cuda())) {
   Drafts drafts("k.cu", R"(#include <cuda_bf16.h>
 struct Spot { float east, north; };
