@@ -20,9 +20,9 @@ void merge(Judgement& real, Judgement simulated, const std::string& circumstance
   for (const std::string& match : simulated.matches) {
     if (!match.starts_with(also_tried)) real.matches.push_back(circumstance + match);
   }
-  const std::vector<Fault> known = real.faults;
+  const bool shader_has_failed = real.failed();
   for (Fault& fault : simulated.faults) {
-    if (!known.empty() && fault.side != Api::cuda) continue;
+    if (shader_has_failed && fault.side != Api::cuda) continue;
     if (!fault.summary.starts_with("at ") && !fault.summary.starts_with("with ")) fault.summary.insert(0, circumstance);
     real.faults.push_back(std::move(fault));
   }
@@ -63,7 +63,6 @@ class Assessing {
  private:
   [[nodiscard]] bool has_side(Api api) const { return ladder_->stated().programs.sides.at(size_t(api)).has_value(); }
   [[nodiscard]] bool has_real_device(Api api) const { return assessor_.context.devices.at(size_t(api)) != nullptr; }
-  [[nodiscard]] bool is_simulated(Api api) const { return std::ranges::count(simulated_, api) != 0; }
 
   [[nodiscard]] Programs compile_for_simulator(const SizedPair& sized) const {
     Programs programs = assessor_.compile(sized);
@@ -139,7 +138,7 @@ class Assessing {
   void judge() {
     const bool has_real_sides = std::ranges::count(real_.devices, nullptr) != 2;
     if (simulated_.empty() && !has_real_sides && total_bytes(sized_) > most_usual_bytes) return;
-    if (simulated_.empty()) return keep(check_at(real_, sized_, choice_, true), "");
+    if (simulated_.empty()) return keep(check_at(real_, sized_, choice_), "");
     const Rung* rung = common_rung();
     const bool is_smaller = rung != nullptr && rung != &ladder_->stated();
     const std::string circumstance = is_smaller ? "at " + rung->sized.label() : "";
@@ -148,10 +147,9 @@ class Assessing {
         fmt::format("{} ran only on the simulator{}", simulated_.size() == 2 ? "both sides" : title(simulated_[0]),
                     is_smaller ? ", " + circumstance : ""));
     if (rung != &ladder_->stated() && has_real_sides) {
-      keep(check_at(real_, sized_, choice_, true), "");
+      keep(check_at(real_, sized_, choice_), "");
     }
-    const bool is_first = !result_.check;
-    keep(rung != nullptr ? check_at(mixed_context(), rung->sized, rung->choice, is_first) : check_sample(is_first),
+    keep(rung != nullptr ? check_at(mixed_context(), rung->sized, rung->choice) : check_sample(),
          is_smaller ? circumstance + ": " : "");
   }
 
@@ -161,15 +159,14 @@ class Assessing {
                                                                         : assessor_.compile(sized);
   }
 
-  [[nodiscard]] Assessment load(const RunContext& context, const SizedPair& sized, bool is_first) const {
+  [[nodiscard]] Assessment load(const RunContext& context, const SizedPair& sized) const {
     Assessment made{.check = std::make_unique<PairCheck>(context, sized, compile_for(context, sized))};
-    if (is_first && on_loaded_) on_loaded_(*made.check);
+    if (!result_.check && on_loaded_) on_loaded_(*made.check);
     return made;
   }
 
-  [[nodiscard]] Assessment check_at(const RunContext& context, const SizedPair& sized, const Numbers& choice,
-                                    bool is_first) const {
-    Assessment made = load(context, sized, is_first);
+  [[nodiscard]] Assessment check_at(const RunContext& context, const SizedPair& sized, const Numbers& choice) const {
+    Assessment made = load(context, sized);
     made.judgement = made.check->judge();
     if (!full_ || made.judgement.failed() || inspected_.failed()) return made;
     const auto is_idle = [](const PairCheck::SideRuns& runs) { return runs.side->passes() == 0; };
@@ -189,7 +186,7 @@ class Assessing {
 
   /// Judges the elements that a sample of the workgroups writes. That takes a single launch with no atomics: otherwise
   /// those elements may not have their final values.
-  [[nodiscard]] Assessment check_sample(bool is_first) {
+  [[nodiscard]] Assessment check_sample() {
     RunContext context = mixed_context();
     std::list<sim::ControlsGuard> guards;
     for (const Api api : simulated_) {
@@ -205,7 +202,7 @@ class Assessing {
       inspected_.obstacles.push_back(fmt::format(
           "the {} side is too large for the simulator to give its results. Use smaller sizes, or a GPU", title(api)));
     }
-    Assessment made = load(context, sized_, is_first);
+    Assessment made = load(context, sized_);
     made.judgement = made.check->judge_once();
     return made;
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "harness/port/trial_sizes.hpp"
-#include "twinbench/error.hpp"
 
 namespace twinbench::port {
 namespace {
@@ -52,31 +51,33 @@ class Trials {
     for (size_t i = 0; i < pair_.buffers.size(); ++i) has_point = has_point || dataset.changes(pair_, i);
     const std::vector<size_t> outputs = outputs_that_follow(pair_, dataset);
     if (failed_ || !has_point || outputs.empty()) return false;
-    try {
-      const SizedPair sized(pair_, sizes, *stated_.context().files);
-      if (permits_ && !permits_(sized, dataset)) {
-        judgement_.notes.insert("not tried " +
-                                (kind == Dataset::stated ? "at " + sized.label() : "with " + dataset.label()) +
-                                ": a kernel would fail an assertion, or could crash or hang its device");
-        return false;
-      }
-      auto trial = std::make_unique<PairCheck>(stated_.context(), sized, compile_(sized), dataset);
-      Judgement found = trial->judge_trial(stated_, outputs);
-      if (!found.obstacles.empty()) return false;
-      const bool resized = sized.label() != stated_.sized().label();
-      if (found.failed()) {
-        report(found, dataset, resized ? sized.label() : "");
-        failed_ = std::move(trial);
-        return true;
-      }
-      passed_.push_back(kind == Dataset::stated ? sized.label() : dataset.label());
-      if (trial->doubts().untested.empty()) std::erase(judgement_.obstacles, stated_.doubts().untested);
-      if (kind == Dataset::exact && !resized && trial->answers().sums_are_exact()) settle_rounding();
-      return true;
-    } catch (const Error& error) {
-      if (error.failure() != Failure::usage && error.failure() != Failure::unsupported) throw;
+    bool ran = false;
+    pair_can_take([&] { ran = run_one(sizes, dataset, outputs); });
+    return ran;
+  }
+
+  bool run_one(const Numbers& sizes, const Dataset& dataset, const std::vector<size_t>& outputs) {
+    const Dataset::Kind kind = dataset.kind;
+    const SizedPair sized(pair_, sizes, *stated_.context().files);
+    if (permits_ && !permits_(sized, dataset)) {
+      judgement_.notes.insert("not tried " +
+                              (kind == Dataset::stated ? "at " + sized.label() : "with " + dataset.label()) +
+                              ": a kernel would fail an assertion, or could crash or hang its device");
       return false;
     }
+    auto trial = std::make_unique<PairCheck>(stated_.context(), sized, compile_(sized), dataset);
+    Judgement found = trial->judge_trial(stated_, outputs);
+    if (!found.obstacles.empty()) return false;
+    const bool resized = sized.label() != stated_.sized().label();
+    if (found.failed()) {
+      report(found, dataset, resized ? sized.label() : "");
+      failed_ = std::move(trial);
+      return true;
+    }
+    passed_.push_back(kind == Dataset::stated ? sized.label() : dataset.label());
+    if (trial->doubts().untested.empty()) std::erase(judgement_.obstacles, stated_.doubts().untested);
+    if (kind == Dataset::exact && !resized && trial->answers().sums_are_exact()) settle_rounding();
+    return true;
   }
 
   void settle_rounding() {
