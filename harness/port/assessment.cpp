@@ -196,6 +196,10 @@ class Assessing {
         guards.emplace_back(assessor_.simulation->device(api));
         assessor_.simulation->device(api).controls.budget = {usual_budget};
         context.sampled.at(size_t(api)) = true;
+        if (side.whole != nullptr) {  // If no size ran whole, the verdict says so already.
+          inspected_.qualifications.push_back(
+              fmt::format("the {} side's results were judged in a sample of its workgroups", title(api)));
+        }
         continue;
       }
       context.devices.at(size_t(api)) = nullptr;

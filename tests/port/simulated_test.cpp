@@ -130,6 +130,15 @@ TEST_CASE("port: a fixed size that is too large is sampled, and the verdict says
   check_simulated(slow.with("y[i] =", "y[i + uint(i == 63999)] ="), 1, {"bounds", "y[64000]"}, "");
 }
 
+TEST_CASE("port: the verdict names a sample also where smaller sizes ran whole, but have no answer") {
+  const Texts slow = shader_alone(reversal())
+                         .with("sizes.n = 640", "sizes.n = 64000")
+                         .with("{ formula = \"x[xor(i, 63)]\" }", "2")
+                         .with("tile[63 - t]", "2")
+                         .with("barrier();", "for (int k = 0; k < 20000; ++k) barrier();");
+  check_simulated(slow, 0, {"verdict: correct", "results were judged in a sample"});
+}
+
 TEST_CASE("port: sizes and data that a kernel asserts against are left out" * unless_cuda_is_built()) {
   const Texts pair = reversal().with("held[t] = x[i];", "held[t] = x[i]; assert(gridDim.x > 1 && x[i] >= 0);");
   check_simulated(pair, 0, {"not tried at n=64", "not tried with negative values", "verdict: correct"});
