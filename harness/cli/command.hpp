@@ -93,6 +93,7 @@ Command report_command();
 Command diff_command();
 Command run_command();
 Command port_command();
+Command translate_command();
 Command mark_command();
 
 }  // namespace twinbench

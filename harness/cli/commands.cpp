@@ -28,6 +28,7 @@ const std::vector<Command>& commands() {
       compare_command(),
       run_command(),
       port_command(),
+      translate_command(),
       mark_command(),
       show_command(),
       lesson_command(),

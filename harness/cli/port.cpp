@@ -1,5 +1,5 @@
 // `twinbench port`: drafts a pair file, or runs one and saves its results whatever becomes of its kernels.
-#include "harness/port/port.hpp"
+#include "harness/cli/port.hpp"
 
 #include <fmt/core.h>
 
@@ -20,28 +20,15 @@ namespace {
 constexpr std::array draft_flags{"--kernel", "--define", "--include", "--output"};
 
 int draft_pair_file(const Arguments& arguments) {
-  port::DraftRequest request{arguments.positionals, arguments.text("--kernel").value_or("")};
-  std::map<std::string, std::string> defines;
-  for (const auto& [flag, values] : arguments.flags) {
-    if (flag != "--init" && std::ranges::count(draft_flags, flag) == 0)
-      port::refuse(flag, "it does not go with --init");
-    for (const std::string& value : values) {
-      const size_t equals = value.find('=');
-      if (flag == "--include") request.include_folders.push_back(value);
-      if (flag != "--define") continue;
-      const std::string macro = value.substr(0, equals);
-      if (!port::is_identifier(macro.substr(0, macro.ends_with(')') ? macro.find('(') : equals))) {
-        port::refuse(flag, "it takes NAME=TEXT or NAME(PARAMETERS)=TEXT, not '" + value + "'");
-      }
-      defines[macro] = equals == std::string::npos ? "1" : value.substr(equals + 1);
-    }
+  for (const auto& entry : arguments.flags) {
+    if (entry.first != "--init" && std::ranges::count(draft_flags, entry.first) == 0)
+      port::refuse(entry.first, "it does not go with --init");
   }
   const std::string output = arguments.text("--output").value_or("");
   if (std::filesystem::is_regular_file(output)) port::refuse(output, "it exists, and a draft will not replace it");
   if (!output.empty()) require_writable(output);
-  request.defines.assign(defines.begin(), defines.end());
-  request.folder = std::filesystem::path(output).parent_path().string();
-  const std::string text = port::run_draft(request, read_worker(arguments));
+  const std::string text = port::run_draft(read_draft_request(arguments, std::filesystem::path(output).parent_path()),
+                                           read_worker(arguments));
   if (output.empty()) {
     print(text);
   } else {
@@ -107,6 +94,60 @@ int port_exit_code(const port::PairReport& report, bool wants_both_sides) {
   return codes.empty() ? exit_ok : *codes.begin();
 }
 
+int run_port(const Arguments& arguments) {
+  if (arguments.has("--init")) return draft_pair_file(arguments);
+  for (const char* flag : draft_flags) {
+    if (arguments.has(flag)) port::refuse(flag, "it goes only with --init");
+  }
+  const std::string& path = arguments.positionals[0];
+  if (arguments.positionals.size() != 1 || path.ends_with(".cu") || path.ends_with(".comp")) {
+    port::refuse("port", "give one pair file; `twinbench port --init a.cu a.comp` drafts one");
+  }
+  return run_pair_file(arguments, path);
+}
+
+}  // namespace
+
+compile::KernelSource read_kernel_settings(const Arguments& arguments) {
+  compile::KernelSource settings{.kernel = arguments.text("--kernel").value_or("")};
+  for (const auto& [flag, values] : arguments.flags) {
+    for (const std::string& value : values) {
+      const size_t equals = value.find('=');
+      if (flag == "--include") settings.include_folders.emplace_back(value);
+      if (flag != "--define") continue;
+      const std::string macro = value.substr(0, equals);
+      if (!port::is_identifier(macro.substr(0, macro.ends_with(')') ? macro.find('(') : equals))) {
+        port::refuse(flag, "it takes NAME=TEXT or NAME(PARAMETERS)=TEXT, not '" + value + "'");
+      }
+      settings.defines[macro] = equals == std::string::npos ? "1" : value.substr(equals + 1);
+    }
+  }
+  return settings;
+}
+
+port::DraftRequest read_draft_request(const Arguments& arguments, const std::filesystem::path& folder) {
+  const compile::KernelSource settings = read_kernel_settings(arguments);
+  return {arguments.positionals,
+          settings.kernel,
+          {settings.defines.begin(), settings.defines.end()},
+          {settings.include_folders.begin(), settings.include_folders.end()},
+          folder.string()};
+}
+
+Flags pair_flags() {
+  return Flags{
+             {"--size", "NAME=LIST", "Replace a size: n=2^20, n=1000,2000, n=2^10..2^24"},
+             {"--sweep", "", "Try edge sizes up to the stated ones, and shrink a failure"},
+             {"--math", "MODE", "strict, default or fast, for both sides"},
+             {"--dump", "DIR", "Save the arrays as .npy, with the PTX and SPIR-V"},
+             {"--timeout", "SECONDS", "How long one launch, or one workgroup on the simulator, may take (default 10)"},
+             {"--seed", "N", "For random fills (default 1)"},
+             {"--no-sanitize", "", "Leave out the simulator, which finds races and stands in for a missing GPU"},
+             {"--no-time", "", "Stop at the verdict"},
+             {"--breakdown", "", "Add wall times, each pass's time and each kernel's resources"}} +
+         machine_flags() + timing_flags() + output_flags();
+}
+
 int run_pair_file(const Arguments& arguments, const std::string& path) {
   const WorkerOptions worker = read_worker(arguments);
   const port::Pair pair = port::read_pair(path);
@@ -139,44 +180,20 @@ int run_pair_file(const Arguments& arguments, const std::string& path) {
   return port_exit_code(report, request.machine.routes.empty() && pair.has_side[0] && pair.has_side[1]);
 }
 
-int run_port(const Arguments& arguments) {
-  if (arguments.has("--init")) return draft_pair_file(arguments);
-  for (const char* flag : draft_flags) {
-    if (arguments.has(flag)) port::refuse(flag, "it goes only with --init");
-  }
-  const std::string& path = arguments.positionals[0];
-  if (arguments.positionals.size() != 1 || path.ends_with(".cu") || path.ends_with(".comp")) {
-    port::refuse("port", "give one pair file; `twinbench port --init a.cu a.comp` drafts one");
-  }
-  return run_pair_file(arguments, path);
-}
-
-}  // namespace
-
 Command port_command() {
-  return {
-      "port",
-      "Check and time your own CUDA and GLSL kernels",
-      {"twinbench port --init saxpy.cu saxpy.comp --output saxpy.toml", "twinbench port saxpy.toml",
-       "twinbench port saxpy.toml --sweep --dump failure",
-       "twinbench port saxpy.toml --size n=2^10..2^24 --json saxpy.json"},
-      {"FILE...", "A pair file; with --init, a .cu file and a shader", 1, 2},
-      Flags{{"--init", "", "Draft a pair file from the kernels' signatures"},
-            {"--kernel", "NAME", "With --init: the CUDA kernel, if there are several or it is a template"},
-            {"--define", "NAME=TEXT", "With --init: a macro that the sources need"},
-            {"--include", "DIR", "With --init: a folder of headers"},
-            {"--output", "FILE", "With --init: where the draft goes (default: standard output)"},
-            {"--size", "NAME=LIST", "Replace a size: n=2^20, n=1000,2000, n=2^10..2^24"},
-            {"--sweep", "", "Try edge sizes up to the stated ones, and shrink a failure"},
-            {"--math", "MODE", "strict, default or fast, for both sides"},
-            {"--dump", "DIR", "Save the arrays as .npy, with the PTX and SPIR-V"},
-            {"--timeout", "SECONDS", "How long one launch, or one workgroup on the simulator, may take (default 10)"},
-            {"--seed", "N", "For random fills (default 1)"},
-            {"--no-sanitize", "", "Leave out the simulator, which finds races and stands in for a missing GPU"},
-            {"--no-time", "", "Stop at the verdict"},
-            {"--breakdown", "", "Add wall times, each pass's time and each kernel's resources"}} +
-          machine_flags() + timing_flags() + output_flags(),
-      run_port};
+  return {"port",
+          "Check and time your own CUDA and GLSL kernels",
+          {"twinbench port --init saxpy.cu saxpy.comp --output saxpy.toml", "twinbench port saxpy.toml",
+           "twinbench port saxpy.toml --sweep --dump failure",
+           "twinbench port saxpy.toml --size n=2^10..2^24 --json saxpy.json"},
+          {"FILE...", "A pair file; with --init, a .cu file and a shader", 1, 2},
+          Flags{{"--init", "", "Draft a pair file from the kernels' signatures"},
+                {"--kernel", "NAME", "With --init: the CUDA kernel, if there are several or it is a template"},
+                {"--define", "NAME=TEXT", "With --init: a macro that the sources need"},
+                {"--include", "DIR", "With --init: a folder of headers"},
+                {"--output", "FILE", "With --init: where the draft goes (default: standard output)"}} +
+              pair_flags(),
+          run_port};
 }
 
 }  // namespace twinbench

@@ -5,7 +5,7 @@
 #include "harness/base/file_guard.hpp"
 #include "harness/compile/cuda_compilers.hpp"
 #include "harness/compile/cuda_host_code.hpp"
-#include "harness/compile/cuda_toolkit.hpp"
+#include "harness/compile/tool_folder.hpp"
 #include "twinbench/error.hpp"
 
 namespace twinbench::compile {
@@ -61,7 +61,7 @@ bool is_shared_option(const std::string& option) {
 }
 
 /// The GPU's own architecture if nvcc knows it; else the newest before it, as PTX for the driver to finish.
-std::string nvcc_target(const NvccFolder& folder, const std::string& architecture) {
+std::string nvcc_target(const ToolFolder& folder, const std::string& architecture) {
   const auto number = [](const std::string& name) { return std::atoi(name.c_str() + name.find('_') + 1); };
   std::istringstream known(folder.run({{"--list-gpu-arch"}})[0].messages);
   int newest = 0;
@@ -71,7 +71,7 @@ std::string nvcc_target(const NvccFolder& folder, const std::string& architectur
   return newest == number(architecture) || newest == 0 ? architecture : "compute_" + std::to_string(newest);
 }
 
-void require_no_crash(const NvccFolder::Outcome& outcome, const std::string& file) {
+void require_no_crash(const ToolFolder::Outcome& outcome, const std::string& file) {
   if (outcome.crashed) refuse(file, "nvcc crashed while it compiled this file:\n" + outcome.messages);
 }
 
@@ -143,7 +143,7 @@ class NvccRun {
   /// Whether every command succeeded. If not, `messages_` says why.
   bool run(const std::vector<Names>& commands) {
     messages_.clear();
-    for (const NvccFolder::Outcome& outcome : folder_.run(commands)) {
+    for (const ToolFolder::Outcome& outcome : folder_.run(commands)) {
       require_no_crash(outcome, job_.settings.file);
       if (outcome.succeeded || !messages_.empty()) continue;
       if (outcome.messages.find("host compiler") != std::string::npos) {
@@ -220,7 +220,7 @@ class NvccRun {
 
   const CudaSource& source_;
   const CudaJob& job_;
-  NvccFolder folder_;
+  ToolFolder folder_;
   /// The working folder, spelt in a way that can be taken out of nvcc's output again.
   std::filesystem::path here_ = std::filesystem::current_path() / "./././";
   Names options_{"-w", "--expt-relaxed-constexpr", "--extended-lambda"};
@@ -240,10 +240,10 @@ CudaModule compile_by_nvcc(const CudaSource& source, const CudaJob& job) {
   CudaModule module = run.compile();
   module.binary = [ptx = module.ptx, options = run.assembling(), file = job.settings.file](const std::string& entry) {
     if (options.empty()) return ptx + '\0';
-    const NvccFolder folder;
+    const ToolFolder folder;
     folder.write("module.ptx", ptx);
     const bool plain = is_identifier(entry);  // If not, every entry is assembled.
-    const NvccFolder::Outcome outcome = folder.run(
+    const ToolFolder::Outcome outcome = folder.run(
         {options + Names{"-cubin", "module.ptx", "-o", "module.cubin"} + (plain ? Names{"-e", entry} : Names{})})[0];
     require_no_crash(outcome, file);
     if (!outcome.succeeded) throw Error(Failure::usage, file + " does not compile:\n" + outcome.messages);

@@ -54,7 +54,7 @@ std::string CudaSource::load(const std::filesystem::path& path) {
   const auto [known, is_new] = names_.try_emplace(std::filesystem::weakly_canonical(path, ignored),
                                                   "twinbench_file_" + std::to_string(number) + ".h");
   if (!is_new) return known->second;
-  files.push_back({known->second});
+  files.push_back({.name = known->second, .path = path.string()});
   const std::string text = read_source(path.string());
   has_utf16 = has_utf16 || FileContents(path.string()).bytes().find('\0') != std::string::npos;
   const std::string code = bare_code(text);

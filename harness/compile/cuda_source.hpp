@@ -11,6 +11,7 @@ struct CudaSource {
   struct File {
     std::string name;  ///< What `text` of the other files includes it as.
     std::string text;  ///< In UTF-8. Messages about it give its own path and lines.
+    std::string path;
   };
 
   explicit CudaSource(const KernelSource& source);

@@ -5,20 +5,10 @@
 #include <algorithm>
 
 #include "harness/port/draft_buffers.hpp"
+#include "harness/port/toml.hpp"
 
 namespace twinbench::port {
 namespace {
-
-std::string toml_string(const std::string& text) {
-  std::string result = "\"";
-  for (const char c : text) {
-    const bool control = uint8_t(c) < 32 || c == 127;
-    result += control                 ? fmt::format("\\u{:04x}", int(c))
-              : c == '"' || c == '\\' ? std::string{'\\', c}
-                                      : std::string{c};
-  }
-  return result + '"';
-}
 
 /// `paths` are the two files, as TOML strings.
 std::string draft_text(const compile::CudaKernel* kernel, const compile::Shader* shader,

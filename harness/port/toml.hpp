@@ -31,9 +31,20 @@ struct Toml {
   [[nodiscard]] Expression expression() const;
   [[nodiscard]] Names texts() const;
   [[nodiscard]] std::vector<Expression> expressions() const;
+
+  /// From the text of one value.
+  static Toml of(const std::string& text);
+  /// Replaces a table's entry, or adds it at the end.
+  Toml& set(const std::string& name, Toml entry);
 };
 
 /// Throws a usage error that names the line.
 Toml parse_toml(const std::string& text, const std::string& path);
+
+std::string toml_string(const std::string& text);
+/// On one line.
+std::string toml_value(const Toml& node);
+/// A whole pair file.
+std::string toml_text(const Toml& root);
 
 }  // namespace twinbench::port

@@ -1,4 +1,4 @@
-#include "harness/compile/cuda_toolkit.hpp"
+#include "harness/compile/tool_folder.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -14,19 +14,6 @@
 
 namespace twinbench::compile {
 namespace {
-
-std::string find_nvcc() {
-  const auto variable = [](const char* name) { return std::string(std::getenv(name) ? std::getenv(name) : ""); };
-  Names folders;
-  for (const std::string& root : {variable("CUDA_HOME"), variable("CUDA_PATH"), std::string("/usr/local/cuda")}) {
-    if (!root.empty()) folders.push_back(root + "/bin");
-  }
-  for (const std::string& folder : split(variable("PATH"), ':')) folders.push_back(folder);
-  for (const std::string& folder : folders) {
-    if (access((folder + "/nvcc").c_str(), X_OK) == 0) return std::filesystem::absolute(folder + "/nvcc").string();
-  }
-  throw Error(Failure::unavailable, "nvcc was not found: install the CUDA Toolkit, or set CUDA_HOME to where it is");
-}
 
 std::vector<char*> as_c_strings(Names& words) {
   std::vector<char*> pointers;
@@ -74,12 +61,26 @@ int wait_for_program(pid_t id) {
 
 }  // namespace
 
-NvccFolder::NvccFolder() : nvcc_(find_nvcc()) {
+std::string find_toolkit_program(const std::string& name) {
+  const auto variable = [](const char* key) { return std::string(std::getenv(key) ? std::getenv(key) : ""); };
+  Names folders;
+  for (const std::string& root : {variable("CUDA_HOME"), variable("CUDA_PATH"), std::string("/usr/local/cuda")}) {
+    if (!root.empty()) folders.push_back(root + "/bin");
+  }
+  for (const std::string& folder : split(variable("PATH"), ':')) folders.push_back(folder);
+  for (const std::string& folder : folders) {
+    if (access((folder + "/" + name).c_str(), X_OK) == 0)
+      return std::filesystem::absolute(folder + "/" + name).string();
+  }
+  throw Error(Failure::unavailable, name + " was not found: install the CUDA Toolkit, or set CUDA_HOME to where it is");
+}
+
+ToolFolder::ToolFolder(std::string program) : program_(std::move(program)) {
   std::error_code error;
   std::string pattern = (std::filesystem::temp_directory_path(error) / "twinbench-XXXXXX").string();
   std::array<int, 2> ends{};
   if (error || mkdtemp(pattern.data()) == nullptr || pipe2(ends.data(), O_CLOEXEC) != 0) {
-    refuse("TMPDIR", "no folder can be made for nvcc: " + (error ? error.message() : std::strerror(errno)));
+    refuse("TMPDIR", "no folder can be made for " + program_ + ": " + (error ? error.message() : std::strerror(errno)));
   }
   path_ = std::filesystem::absolute(pattern);
   lifeline_ = ends[1];
@@ -88,12 +89,12 @@ NvccFolder::NvccFolder() : nvcc_(find_nvcc()) {
   close(ends[0]);
 }
 
-NvccFolder::~NvccFolder() {
+ToolFolder::~ToolFolder() {
   close(lifeline_);
   wait_for_program(cleaner_);
 }
 
-std::string NvccFolder::write(const std::string& name, std::string_view text) const {
+std::string ToolFolder::write(const std::string& name, std::string_view text) const {
   const std::filesystem::path file = path_ / name;
   std::error_code ignored;
   std::filesystem::create_directories(file.parent_path(), ignored);
@@ -101,16 +102,16 @@ std::string NvccFolder::write(const std::string& name, std::string_view text) co
   return file.string();
 }
 
-std::string NvccFolder::read(const std::string& name) const {
+std::string ToolFolder::read(const std::string& name) const {
   std::ostringstream text;
   text << std::ifstream(path_ / name).rdbuf();
   return text.str();
 }
 
-std::vector<NvccFolder::Outcome> NvccFolder::run(const std::vector<Names>& commands) const {
+std::vector<ToolFolder::Outcome> ToolFolder::run(const std::vector<Names>& commands) const {
   std::vector<pid_t> ids;
   for (Names words : commands) {
-    words.insert(words.begin(), nvcc_);
+    words.insert(words.begin(), program_);
     ids.push_back(start_program(words, path_, "log" + std::to_string(ids.size())));
   }
   std::vector<Outcome> outcomes;

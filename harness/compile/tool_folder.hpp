@@ -1,17 +1,19 @@
-// Running nvcc, as a process of its own, in a folder of its own.
+// Running a tool, such as nvcc, as a process of its own, in a folder of its own.
 #pragma once
 
 #include "harness/compile/source.hpp"
 
 namespace twinbench::compile {
 
-class NvccFolder {
+/// Throws `unavailable` if it is not under CUDA_HOME, CUDA_PATH or /usr/local/cuda, or on the PATH.
+std::string find_toolkit_program(const std::string& name);
+
+class ToolFolder {
  public:
-  /// Throws `unavailable` if there is no nvcc under CUDA_HOME, CUDA_PATH or /usr/local/cuda, or on the PATH.
-  NvccFolder();
-  NvccFolder(NvccFolder&&) = delete;
+  explicit ToolFolder(std::string program = find_toolkit_program("nvcc"));
+  ToolFolder(ToolFolder&&) = delete;
   /// The folder is removed, as it is if this process is killed.
-  ~NvccFolder();
+  ~ToolFolder();
 
   /// Returns the file's path.
   std::string write(const std::string& name, std::string_view text) const;
@@ -23,12 +25,12 @@ class NvccFolder {
     bool crashed = false;
     std::string messages;
   };
-  /// Runs nvcc once for each list of words, all at once, inside the folder. nvcc hands its words to a shell, so they
-  /// must hold none of a user's text.
+  /// Runs the tool once for each list of words, all at once, inside the folder. nvcc hands its words to a shell, so
+  /// they must hold none of a user's text.
   [[nodiscard]] std::vector<Outcome> run(const std::vector<Names>& commands) const;
 
  private:
-  std::string nvcc_;
+  std::string program_;
   std::filesystem::path path_;
   int cleaner_ = -1;  ///< The process that removes the folder once `lifeline_` is closed.
   int lifeline_ = -1;
