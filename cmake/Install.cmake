@@ -37,6 +37,11 @@ if(TARGET twinbench)
           LIBRARY DESTINATION ${bundle_dir} COMPONENT bundled EXCLUDE_FROM_ALL)
 endif()
 
+# It uses the system's Clang, which is too large to bundle.
+if(TARGET twinbench-translate)
+  install(TARGETS twinbench-translate)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ DEB)
   set(CPACK_PACKAGE_FILE_NAME twinbench-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})

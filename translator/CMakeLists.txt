@@ -29,6 +29,8 @@ add_executable(twinbench-translate ${sources} ${embedded})
 twinbench_own_target(twinbench-translate)
 target_include_directories(twinbench-translate SYSTEM PRIVATE ${TWINBENCH_CLANG_INCLUDE_DIR})
 target_compile_definitions(twinbench-translate PRIVATE TWINBENCH_CLANG_RESOURCES="${resources}")
+# Otherwise CMake pads the RUNPATH with empty entries, each of which means the current folder.
+set_target_properties(twinbench-translate PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 # Nearly all of its time is spent inside Clang's library.
 target_compile_options(twinbench-translate PRIVATE -O0)
 target_link_libraries(twinbench-translate PRIVATE ${TWINBENCH_CLANG_LIBRARY} ${TWINBENCH_LLVM_LIBRARY} fmt::fmt

@@ -100,7 +100,6 @@ Translation translate_kernel(const KernelRequest& request) {
     throw Error(Failure::usage, (kernel.empty() ? "" : kernel + " cannot be translated:\n") + join(refusals, "\n"));
   auto translation = reply.get<Translation>();
   if (const auto error = error_of([&] { compile::compile_glsl({translation.shader, "its translation"}); })) {
-    if (getenv("TB_KEEP")) return translation;
     refuse(file, kernel + " cannot be translated, which is the translator's fault: " + error->what());
   }
   return translation;

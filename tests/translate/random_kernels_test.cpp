@@ -59,8 +59,8 @@ __syncthreads();
         "({0} ^ {1} >> 3)",
         "unsigned(int({0}) % (int({1} % 9) * 2 - 21))",
         "unsigned(int({0}) / int({1} % 5 + 2))",
-        "unsigned(int({0}) >> {1} % 33)",
-        "({0} << {1} % 33)",
+        "unsigned(int({0}) >> {1} % 32)",
+        "({0} << {1} % 32)",
         "({0} < {1} ? {1} : 3u)",
         "unsigned(int({0}) < int({1}))",
         "unsigned(short({0}) * (unsigned char)({1}))",
@@ -68,7 +68,7 @@ __syncthreads();
         "unsigned((long long)int({0}) * int({1}) >> 17)",
         "unsigned(__float2int_rz(float(int({0})) * float({1} % 5)))",
         "unsigned(roundf(float({0} % 99) / 2) + fmaxf(__uint_as_float({1} | 0x7fc00000), 2))",
-        "unsigned({0} % 1000 * 0.1 + ({1} & 1))"};
+        "(unsigned({0} % 1000 * 0.1) + {1})"};
     const std::string first = value(depth - 1);
     return fmt::format(fmt::runtime(forms.at(below(forms.size()))), first, value(int(below(unsigned(depth)))));
   }

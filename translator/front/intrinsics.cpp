@@ -127,6 +127,7 @@ Expr Lowering::standard_function(const std::string& word, const Arguments& argum
   if (among({"move", "forward", "as_const", "__builtin_expect", "__builtin_assume_aligned"}) && !arguments.empty()) {
     return expression(arguments[0]);
   }
+  if (among({"nan", "nanf"})) return real(type_of(site), std::nan(""));
   if (among({"addressof", "__addressof"})) return address(expression(arguments[0]));
   if (among({"__builtin_assume", "__builtin_unreachable"})) return nothing();
   if (among({"malloc", "free"})) {

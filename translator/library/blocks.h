@@ -43,7 +43,7 @@ __device__ T scan_block(T value, Combine combine, int count, T& before, T& total
   const int thread = Collective::rank();
   value = own::scan_lanes(value, combine, 32);
   before = own::shuffle_up(value, 1, 32);
-  if (thread % 32 == 31 || thread == count - 1) warp_totals[thread / 32] = value;
+  if (thread % 32 == 31 ? thread < count : thread == count - 1) warp_totals[thread / 32] = value;
   own::glsl::barrier();
   total = warp_totals[0];
 #pragma unroll

@@ -68,6 +68,9 @@ Expr part_of(Expr whole, size_t part) {
 
 Expr unary(const std::string& op, Expr operand) {
   const Type type = operand->type;
+  if (op == "~" && is_literal(operand) && type == uint_type && operand->integer == 0) {
+    return make({.type = type, .integer = UINT32_MAX, .is_hex = true});
+  }
   if (op == "-" && is_literal(operand) && type->is_signed) {
     return is_real(type) ? real(type, -operand->real) : integer(type, int64_t(0 - uint64_t(operand->integer)));
   }
@@ -77,6 +80,7 @@ Expr unary(const std::string& op, Expr operand) {
 Expr binary(const std::string& op, Expr left, Expr right) {
   if ((op == "&&" || op == "||") && is_literal(left)) return (left->integer != 0) == (op == "&&") ? right : left;
   if ((op == "&&" || op == "||") && is_literal(right) && (right->integer != 0) == (op == "&&")) return left;
+  if (op == "&" && is_literal(right) && right->type == uint_type && right->integer == UINT32_MAX) return left;
   const bool apart = op == "-" && is_pointer(right->type);
   const Type type = is_comparison(op) ? bool_type : apart ? int64_type : op == "," ? right->type : left->type;
   return make({Node::binary, type, {std::move(left), std::move(right)}, op});
