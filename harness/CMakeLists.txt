@@ -8,7 +8,7 @@ twinbench_layer(base base)
 twinbench_layer(data results problems files)
 twinbench_layer(machine machine)
 twinbench_layer(steps compile measure)
-twinbench_layer(commands compare check tune run lessons port translate)
+twinbench_layer(commands compare check tune run lessons port translate explain)
 twinbench_layer(report report SEES base results)
 twinbench_layer(cli cli)
 set(twinbench_folders ${twinbench_folders} PARENT_SCOPE)
@@ -23,6 +23,7 @@ endif()
 foreach(folder results measure translate report)
   target_link_libraries(twinbench_harness_${folder} PRIVATE nlohmann_json::nlohmann_json)
 endforeach()
+target_link_libraries(twinbench_harness_measure PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(twinbench_harness_compile PRIVATE twinbench_shader_tools)
 target_link_libraries(twinbench_harness_cli PRIVATE CLI11::CLI11)
 # Whether a pair lies within the radius must round exactly as it does in the kernels.
@@ -50,11 +51,24 @@ add_custom_target(twinbench_build_info BYPRODUCTS ${build_info} VERBATIM
           -P ${CMAKE_CURRENT_SOURCE_DIR}/BuildInfo.cmake)
 target_sources(twinbench_harness_base PRIVATE ${build_info})
 
+# `lesson --saved` shows these.
+set(saved_lessons ${PROJECT_SOURCE_DIR}/results/h100-lessons.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${saved_lessons})
+file(READ ${saved_lessons} saved_lessons)
+file(CONFIGURE OUTPUT saved_lessons.cpp @ONLY CONTENT [[#include "harness/lessons/lesson.hpp"
+std::string_view twinbench::lessons::saved_results() { return R"twinbench(@saved_lessons@)twinbench"; }
+]])
+target_sources(twinbench_harness_lessons PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/saved_lessons.cpp)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/saved_lessons.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            COMPILE_OPTIONS -Wno-overlength-strings)
+
 add_executable(twinbench cli/main.cpp)
 twinbench_own_target(twinbench)
 target_link_libraries(twinbench PRIVATE twinbench_cli_layer)
 
-# Statically, so that the program also runs where stb and libcsv are not installed.
+# Statically, so that the program also runs where stb, libcsv and zstd are not installed.
+find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
+target_link_libraries(twinbench_harness_explain PRIVATE ${ZSTD_LIBRARY})
 find_path(STB_INCLUDE_DIR stb/stb_image.h REQUIRED)
 find_library(STB_LIBRARY NAMES libstb.a stb REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)

@@ -21,6 +21,7 @@ struct Controls {
   bool optimised = false;
   bool check_races = true;
   bool count = false;
+  bool count_work = false;
   Budget budget;
   double group_seconds = 0;
   std::optional<std::chrono::steady_clock::time_point> deadline;

@@ -254,6 +254,7 @@ bool SimulatedDevice::launch(const Dispatch& dispatch, const twinbench::Memory& 
   Launch& settings = bound.launch;
   settings.check_races = controls.check_races;
   settings.count = controls.count;
+  settings.count_work = controls.count_work;
   settings.budget = controls.budget;
   settings.progress = controls.progress;
   settings.watch_shared = controls.watch_shared;

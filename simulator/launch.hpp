@@ -53,6 +53,9 @@ struct SharedSnapshot {
 struct Budget {
   uint64_t instructions = 0;  ///< 0 for no limit.
   bool strict = false;        ///< At twice the limit, workgroups that have started are dropped too.
+  /// Takes workgroups from all over the grid, for a fair sample, unless the kernel has atomics or volatile loads, by
+  /// which one may wait for another.
+  bool spread = false;
 };
 
 struct Launch {
@@ -65,6 +68,7 @@ struct Launch {
 
   bool check_races = true;  ///< The other checks are always on.
   bool count = false;       ///< Fills `Outcome::counts`.
+  bool count_work = false;  ///< With `count`, arithmetic and barriers too.
   Budget budget;
   uint32_t host_threads = 0;  ///< 0 for all cores. Results and findings do not depend on it.
   std::optional<std::chrono::steady_clock::time_point> deadline;
@@ -76,14 +80,30 @@ struct Launch {
   std::function<void(const SharedSnapshot&)> watch_shared;
 };
 
-enum class CountKind : uint8_t { global_load, global_store, shared_load, shared_store, atomic, branch };
+/// Those from `local` on need `Launch::count_work`. A `special` function is a division, a root, a sine or the like.
+enum class CountKind : uint8_t {
+  global_load,
+  global_store,
+  shared_load,
+  shared_store,
+  atomic,
+  branch,
+  local,
+  barrier,
+  float_arithmetic,
+  double_arithmetic,
+  special,
+  integer
+};
+inline constexpr size_t count_kinds = 12;
 
 /// Totals for one source line, over the workgroups that ran.
 struct Count {
   SourceLine where;
   CountKind kind = CountKind::global_load;
   uint64_t requests = 0;  ///< Instructions, each run by one subgroup.
-  /// 32-byte sectors of global memory; passes through the 32 banks of shared memory; branches at which lanes parted.
+  /// 32-byte sectors of global memory; passes through the 32 banks of shared memory; branches at which lanes parted;
+  /// operations on floats, with two for a multiply-add.
   uint64_t transactions = 0;
   uint64_t lanes = 0;  ///< Active lanes, summed over the requests.
 };

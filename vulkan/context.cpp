@@ -6,12 +6,14 @@
 
 namespace twinbench::vulkan {
 
-Context::Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen)
+Context::Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen, bool with_binary_import)
     : instance(std::move(own_instance)), physical(std::move(chosen)) {
   std::vector<const char*> extensions;
   for (const char* extension : interop_extensions) {
     if (physical.has_extension(extension)) extensions.push_back(extension);
   }
+  imports_binaries = with_binary_import && physical.has_extension(VK_NVX_BINARY_IMPORT_EXTENSION_NAME);
+  if (imports_binaries) extensions.push_back(VK_NVX_BINARY_IMPORT_EXTENSION_NAME);
   Features features;
   VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR};

@@ -27,7 +27,7 @@ struct Recorder {
 class Context {
  public:
   /// Enables every core feature and shader extension that the device offers, except robustness, which costs time.
-  Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen);
+  Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen, bool with_binary_import = false);
   /// Wraps a program's device, and leaves it alive.
   Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen, VkDevice adopted, VkQueue adopted_queue);
   Context(Context&&) = delete;
@@ -50,6 +50,7 @@ class Context {
   VkQueue queue = VK_NULL_HANDLE;
   std::vector<Queue> copy_queues;  ///< Up to two, of a family that only copies. Plans never use them.
   bool has_statistics = false;     ///< VK_KHR_pipeline_executable_properties is enabled.
+  bool imports_binaries = false;   ///< So is VK_NVX_binary_import.
 
   /// Making a recorder costs more than a small submission, so a few idle ones are kept. Null if none suits.
   std::unique_ptr<Recorder> take_idle_recorder(uint32_t family) const;

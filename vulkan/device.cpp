@@ -38,8 +38,8 @@ std::unique_ptr<Device> open(const DeviceOptions& options) {
   auto instance = std::make_unique<Instance>(options.on_validation);
   const uint32_t index = choose_device(survey_of(*instance), options);
   PhysicalDevice physical(instance->physical_devices().at(index));
-  return std::make_unique<VulkanDevice>(std::make_unique<Context>(std::move(instance), std::move(physical)),
-                                        options.imposed);
+  return std::make_unique<VulkanDevice>(
+      std::make_unique<Context>(std::move(instance), std::move(physical), options.imports_binaries), options.imposed);
 }
 
 VulkanDevice::VulkanDevice(std::unique_ptr<Context> context, const Limits& imposed)

@@ -37,7 +37,7 @@ void make_layouts(const Context& context, const Signature& signature, Pipeline& 
                                    "vkCreatePipelineLayout");
 }
 
-void make_pipeline(const Context& context, const Dispatch& dispatch, Pipeline& pipeline) {
+void make_pipeline(const Context& context, const Dispatch& dispatch, VkPipelineCache cache, Pipeline& pipeline) {
   const VolkDeviceTable& vk = context.vk;
   const Kernel& kernel = dispatch.kernel;
   const auto spirv = kernel.code ? std::span(kernel.code->binary) : built_in_spirv(kernel.name, kernel.type);
@@ -86,7 +86,7 @@ void make_pipeline(const Context& context, const Dispatch& dispatch, Pipeline& p
                 .pName = kernel.code ? kernel.code->entry.c_str() : "main",
                 .pSpecializationInfo = constants.empty() ? nullptr : &specialisation},
       .layout = pipeline.layout};
-  check(vk.vkCreateComputePipelines(context.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline.handle),
+  check(vk.vkCreateComputePipelines(context.device, cache, 1, &info, nullptr, &pipeline.handle),
         ("vkCreateComputePipelines for " + kernel.label()).c_str());
   pipeline.cleanup.add(
       [&context, handle = pipeline.handle] { context.vk.vkDestroyPipeline(context.device, handle, nullptr); });
@@ -125,6 +125,21 @@ Signature::Signature(const Dispatch& dispatch) {
   push_bytes = uint32_t(round_up(push_bytes, 4));
 }
 
+std::vector<std::byte> pipeline_cache_of(const Context& context, const Dispatch& dispatch) {
+  const VolkDeviceTable& vk = context.vk;
+  Pipeline pipeline;
+  const VkPipelineCacheCreateInfo info{VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
+  VkPipelineCache cache = context.create(pipeline.cleanup, vk.vkCreatePipelineCache, vk.vkDestroyPipelineCache, info,
+                                         "vkCreatePipelineCache");
+  make_layouts(context, Signature(dispatch), pipeline);
+  make_pipeline(context, dispatch, cache, pipeline);
+  size_t bytes = 0;
+  check(vk.vkGetPipelineCacheData(context.device, cache, &bytes, nullptr), "vkGetPipelineCacheData");
+  std::vector<std::byte> data(bytes);
+  check(vk.vkGetPipelineCacheData(context.device, cache, &bytes, data.data()), "vkGetPipelineCacheData");
+  return data;
+}
+
 const Pipeline& Pipelines::get(const Dispatch& dispatch) {
   const Kernel& kernel = dispatch.kernel;
   const Signature signature(dispatch);
@@ -134,7 +149,7 @@ const Pipeline& Pipelines::get(const Dispatch& dispatch) {
     Pipeline pipeline;
     pipeline.resources.kernel = kernel.label();
     make_layouts(context_, signature, pipeline);
-    make_pipeline(context_, dispatch, pipeline);
+    make_pipeline(context_, dispatch, VK_NULL_HANDLE, pipeline);
     if (context_.has_statistics) read_statistics(context_, pipeline);
     return pipeline;
   });

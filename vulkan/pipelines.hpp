@@ -25,6 +25,9 @@ struct Pipeline {
   KernelResources resources;
 };
 
+/// Compiles the pipeline anew, into a cache of its own, and returns that cache's data.
+std::vector<std::byte> pipeline_cache_of(const Context& context, const Dispatch& dispatch);
+
 class Pipelines {
  public:
   explicit Pipelines(const Context& context) : context_(context) {}

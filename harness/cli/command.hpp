@@ -94,6 +94,7 @@ Command diff_command();
 Command run_command();
 Command port_command();
 Command translate_command();
+Command explain_command();
 Command mark_command();
 
 }  // namespace twinbench

@@ -29,6 +29,7 @@ const std::vector<Command>& commands() {
       run_command(),
       port_command(),
       translate_command(),
+      explain_command(),
       mark_command(),
       show_command(),
       lesson_command(),

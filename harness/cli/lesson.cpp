@@ -14,7 +14,7 @@
 namespace twinbench {
 namespace {
 
-constexpr size_t reading_width = 100;
+using lessons::reading_width;
 
 std::string list_of_lessons() {
   Table table({{"lesson"}, {"shows"}});
@@ -44,12 +44,32 @@ void print_sources(const std::vector<const lessons::Lesson*>& chosen) {
   print(join(blocks, "\n"));
 }
 
+void print_lesson(const lessons::LessonResult& findings, const char* separator) {
+  print(separator + lessons::to_text(findings, std::min(terminal_width().value_or(reading_width), reading_width)));
+}
+
+void show_saved(const Arguments& arguments, const std::vector<const lessons::Lesson*>& chosen) {
+  for (const Flag& flag : machine_flags() + Flags{{"--seed"}, {"--small"}, {"--source"}}) {
+    if (arguments.has(flag.name))
+      throw Error(Failure::usage, "--saved runs nothing, so it does not go with " + flag.name);
+  }
+  const ResultFiles files(arguments);
+  const lessons::SavedLessons saved = lessons::parse_lessons(lessons::saved_results(), "the saved lessons").value();
+  std::vector<lessons::LessonResult> shown;
+  for (const lessons::Lesson* lesson : chosen) {
+    const auto found = std::ranges::find(saved.lessons, lesson->name, &lessons::LessonResult::name);
+    if (found == saved.lessons.end()) throw Error(Failure::usage, "there are no saved results for " + lesson->name);
+    print_lesson(*found, shown.empty() ? "" : "\n\n");
+    shown.push_back(*found);
+  }
+  files.write(shown, saved.command, true);
+}
+
 int run_and_print(const Arguments& arguments, const std::vector<const lessons::Lesson*>& chosen) {
   lessons::LessonRequest request{chosen, read_machine(arguments), read_seed(arguments),
                                  arguments.has("--small") ? lessons::Sizes::small : lessons::Sizes::usual};
   request.on_findings = [separator = ""](const lessons::LessonResult& findings) mutable {
-    const size_t width = std::min(terminal_width().value_or(reading_width), reading_width);
-    print(std::exchange(separator, "\n\n") + lessons::to_text(findings, width));
+    print_lesson(findings, std::exchange(separator, "\n\n"));
   };
   const ResultFiles files(arguments);
   const lessons::LessonReport report = lessons::run_lessons(request, terminal_progress(), *arguments.backends);
@@ -66,7 +86,7 @@ int run_and_print(const Arguments& arguments, const std::vector<const lessons::L
 int lesson(const Arguments& arguments) {
   const auto chosen = read_lessons(arguments);
   const bool writes = !arguments.texts({"--json", "--csv", "--html"}).empty();
-  if (chosen.empty() && (writes || arguments.has("--source"))) {
+  if (chosen.empty() && (writes || arguments.has("--source") || arguments.has("--saved"))) {
     throw Error(Failure::usage, "name a lesson, or `all`; `twinbench lesson` lists them");
   }
   if (writes && arguments.has("--source")) {
@@ -74,6 +94,8 @@ int lesson(const Arguments& arguments) {
   }
   if (chosen.empty()) {
     print(list_of_lessons());
+  } else if (arguments.has("--saved")) {
+    show_saved(arguments, chosen);
   } else if (arguments.has("--source")) {
     print_sources(chosen);
   } else {
@@ -88,9 +110,10 @@ Command lesson_command() {
   return {"lesson",
           "List the lessons, or run one: an experiment in both APIs, explained",
           {"twinbench lesson", "twinbench lesson banks", "twinbench lesson banks --source",
-           "twinbench lesson all --html lessons.html"},
+           "twinbench lesson all --saved --html lessons.html"},
           {"NAME...", "The lessons to run, or `all`", 0, Positionals::many},
           Flags{{"--source", "", "Show the lesson's twin kernels side by side, instead of running it"},
+                {"--saved", "", "Show the results from an H100 that come with twinbench, instead of running it"},
                 {"--small", "", "Only check the kernels, at sizes that suit a sanitizer or a debugger"}} +
               machine_flags() +
               Flags{{"--seed", "N", "For the generated data (default 1)"},

@@ -20,7 +20,7 @@ void require_fitting_name(const std::string& flag, const std::string& path) {
       " .tsv .xls .xlsx .ods .doc .docx .odt .rtf .ppt .pptx .tex .xml .yaml .yml .toml .npy .npz .parquet .h5 .pkl"
       " .gz .bz2 .xz .zst .zip .cu .cuh .comp .glsl .spv .ptx ";
   const std::string ending = lower_case(std::filesystem::path(path).extension().string());
-  const std::string own = flag == "--markdown" ? ".md" : "." + flag.substr(2);
+  const std::string own = flag == "--markdown" ? ".md" : flag == "--latex" ? ".tex" : "." + flag.substr(2);
   const std::string_view promised = ending == ".htm" ? ".html" : ending == ".markdown" ? ".md" : ending.c_str();
   if (promised == own || formats.find(" " + ending + " ") == std::string_view::npos) return;
   throw Error(Failure::usage,

@@ -4,14 +4,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
+#include "harness/base/contents.hpp"
+#include "harness/base/lists.hpp"
 #include "harness/base/numbers.hpp"
 #include "harness/base/text.hpp"
 #include "harness/base/whole_file.hpp"
-#include "harness/cli/command.hpp"
+#include "harness/cli/figure_files.hpp"
 #include "harness/cli/outputs.hpp"
 #include "harness/report/changes_text.hpp"
+#include "harness/report/lesson_text.hpp"
+#include "harness/report/markup.hpp"
+#include "harness/report/selection.hpp"
+#include "harness/report/study.hpp"
 #include "harness/report/terminal.hpp"
 
 namespace twinbench {
@@ -19,33 +24,68 @@ namespace {
 
 constexpr double default_threshold_percent = 5;
 
-int write_report(const Arguments& arguments) {
-  for (const char* flag : {"--html", "--markdown", "--svg"}) reserve_document(arguments, flag);
-  std::vector<Results> runs(arguments.positionals.size());
-  std::ranges::transform(arguments.positionals, runs.begin(), read_results);
-
-  const auto headline = arguments.text("--svg");
-  const auto folder = arguments.text("--svg-dir");
-  const std::vector<Picture> pictures = headline || folder ? results_pictures(runs) : std::vector<Picture>{};
-  if ((headline || folder) && pictures.empty())
-    throw Error(Failure::usage, "nothing in these results was timed, so there is no chart");
-  if (folder) {
-    std::error_code error;
-    std::filesystem::create_directories(*folder, error);
-    if (error) throw Error(Failure::usage, fmt::format("cannot make the folder {}: {}", *folder, error.message()));
-    const auto path_of = [&](const Picture& picture) { return *folder + "/" + picture.name + ".svg"; };
-    const bool has_headline =
-        headline && std::filesystem::weakly_canonical(std::filesystem::absolute(*headline)) ==
-                        std::filesystem::weakly_canonical(std::filesystem::absolute(path_of(pictures[0])));
-    const auto others = std::span(pictures).subspan(has_headline ? 1 : 0);
-    for (const Picture& picture : others) reserve_output(path_of(picture));
-    for (const Picture& picture : others) write_whole_file(path_of(picture), picture.svg);
+int report_lessons(const Arguments& arguments, const lessons::SavedLessons& saved) {
+  for (const char* flag : {"--where", "--group-by", "--markdown", "--latex", "--json", "--method"}) {
+    if (arguments.has(flag)) throw Error(Failure::usage, std::string(flag) + " does not go with a file of lessons");
   }
-  if (headline) write_whole_file(*headline, pictures.front().svg);
-  if (const auto path = arguments.text("--html")) write_whole_file(*path, results_page(runs));
-  if (const auto path = arguments.text("--markdown")) write_whole_file(*path, results_markdown(runs));
-  if (arguments.flags.empty()) print(results_markdown(runs));
+  write_figures(arguments, [&](Fit fit) { return lesson_pictures(saved.lessons, fit); });
+  if (const auto path = arguments.text("--html")) write_whole_file(*path, lesson_page(saved.lessons, saved.command));
+  if (const auto path = arguments.text("--csv")) write_whole_file(*path, lesson_csv(saved.lessons));
+  if (!arguments.flags.empty()) return exit_ok;
+  for (const lessons::LessonResult& lesson : saved.lessons)
+    print(lessons::to_text(lesson, lessons::reading_width) + "\n");
   return exit_ok;
+}
+
+std::string methods(const std::vector<Results>& runs, bool as_latex) {
+  std::vector<std::string> paragraphs;
+  for (const Results& run : runs) {
+    const std::string paragraph = report::method_paragraph(run);
+    add_once(paragraphs, as_latex ? report::escape_latex(paragraph) : paragraph);
+  }
+  return join(paragraphs, "\n\n") + "\n";
+}
+
+int report_runs(const Arguments& arguments, const std::vector<Results>& runs) {
+  const std::vector<std::string> group_by = arguments.list("--group-by");
+  const report::Study study(runs, group_by);
+  const auto markdown = [&] {
+    const Table table = study.reading();
+    return group_by.empty() ? results_markdown(runs)
+                            : table.markdown() + "\n" + report::escape_markdown(table.title) + "\n";
+  };
+  write_figures(arguments, [&](Fit fit) { return results_pictures(runs, fit); });
+  if (const auto path = arguments.text("--html")) write_whole_file(*path, results_page(runs));
+  if (const auto path = arguments.text("--markdown")) write_whole_file(*path, markdown());
+  if (const auto path = arguments.text("--csv")) write_whole_file(*path, study.data().csv());
+  if (const auto path = arguments.text("--json")) write_whole_file(*path, study.data().json());
+  if (const auto path = arguments.text("--latex")) write_whole_file(*path, study.reading().latex());
+  if (const auto path = arguments.text("--method"))
+    write_whole_file(*path, methods(runs, lower_case(*path).ends_with(".tex")));
+  const auto only_chooses = [](const auto& flag) { return flag.first == "--where" || flag.first == "--group-by"; };
+  if (std::ranges::all_of(arguments.flags, only_chooses)) print(markdown());
+  return exit_ok;
+}
+
+int write_report(const Arguments& arguments) {
+  for (const char* flag : {"--html", "--markdown", "--svg", "--csv", "--json", "--latex"})
+    reserve_document(arguments, flag);
+  if (const auto path = arguments.text("--method")) reserve_output(*path);
+  std::vector<Results> runs;
+  lessons::SavedLessons saved;
+  for (const std::string& path : arguments.positionals) {
+    const std::string text = read_text_file(path);
+    if (const auto more = lessons::parse_lessons(text, path)) {
+      saved.lessons.insert(saved.lessons.end(), more->lessons.begin(), more->lessons.end());
+      saved.command += (saved.command.empty() ? "" : "\n") + more->command;
+    } else {
+      runs.push_back(parse_results(text, path));
+    }
+  }
+  if (runs.empty()) return report_lessons(arguments, saved);
+  if (runs.size() < arguments.positionals.size())
+    throw Error(Failure::usage, "a report is of lessons or of results, and these files have both");
+  return report_runs(arguments, report::select_rows(std::move(runs), arguments.list("--where")));
 }
 
 double read_threshold(const Arguments& arguments) {
@@ -78,18 +118,25 @@ int diff(const Arguments& arguments) {
 }  // namespace
 
 Command report_command() {
-  return {"report",
-          "One report from one or many result files",
-          {"twinbench report results/h100.json --html report.html",
-           "twinbench report laptop.json server.json --html study.html",
-           "twinbench report scan.json --markdown table.md --svg-dir figures"},
-          {"RESULTS.json...", "Written by --json. With no option, the Markdown goes to standard output", 1,
-           Positionals::many},
-          {{"--html", "FILE", "Write one page with every chart, table and source"},
-           {"--markdown", "FILE", "Write the table of times and ratios"},
-           {"--svg", "FILE", "Write the headline chart, of the first GPU"},
-           {"--svg-dir", "FOLDER", "Write every chart"}},
-          write_report};
+  return {
+      "report",
+      "One report from one or many result files",
+      {"twinbench report results/h100.json --html report.html",
+       "twinbench report laptop.json server.json --html study.html",
+       "twinbench report sweep.json --where 'size>=2^20' --group-by algorithm --latex table.tex",
+       "twinbench report scan.json --figures figures --fit slide --method method.tex"},
+      {"RESULTS.json...", "Written by --json. With no option, the Markdown goes to standard output", 1,
+       Positionals::many},
+      Flags{{"--where", "KEY=VALUES", "Keep only these rows; also KEY!=VALUES, size>=COUNT and size<=COUNT"},
+            {"--group-by", "KEYS", "Make the table one of geometric means, for each GPU and each value of these keys"},
+            {"--html", "FILE", "Write one page with every chart, table and source"},
+            {"--markdown", "FILE", "Write the table of times and ratios"},
+            {"--csv", "FILE", "Write it with the ratios' intervals, for a program"},
+            {"--json", "FILE", "The same, as a list of objects"},
+            {"--latex", "FILE", "Write it with the intervals, for a paper"},
+            {"--method", "FILE", "Write the paragraph of method; as LaTeX if the name ends in .tex"}} +
+          figure_flags(),
+      write_report};
 }
 
 Command diff_command() {

@@ -79,6 +79,7 @@ void update_conditions(Results& results, MachineInfo now) {
   const MachineInfo& earlier = results.machine;
   if (now.copy_gbps == 0 && earlier.copy_gbps != 0) return;  // nothing new has been measured
   if (now.tuning.empty()) now.tuning = earlier.tuning;
+  if (earlier.clocks) now.clocks = earlier.clocks->joined(now.clocks);
   // A resumed file holds the rows of several commands, and it takes them all to reproduce it.
   const bool listed = earlier.command == now.command || earlier.command.ends_with("\n" + now.command);
   now.command = listed ? earlier.command : earlier.command + "\n" + now.command;
@@ -123,6 +124,7 @@ CompareReport compare_routes(const CompareRequest& request, const Progress& prog
       const Results rows = run_case(context, one, report.failures);
       merge(results, rows);
       context.conditions.tuning = context.saved.path_in_use();
+      context.conditions.clocks = context.timer.clocks();
       update_conditions(results, context.conditions);
       ++report.cases_run;
       request.on_case(rows, results);

@@ -15,6 +15,11 @@
 namespace twinbench::compile {
 namespace {
 
+std::string environment_value(const char* key) {
+  const char* value = std::getenv(key);
+  return value != nullptr ? value : "";
+}
+
 std::vector<char*> as_c_strings(Names& words) {
   std::vector<char*> pointers;
   pointers.reserve(words.size() + 1);
@@ -39,8 +44,8 @@ pid_t start_program(Names words, const std::filesystem::path& folder, const std:
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | (input >= 0 ? POSIX_SPAWN_SETPGROUP : 0));
   Names variables{"TMPDIR=.", "LC_ALL=C"};
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const std::string_view text = *variable;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
     if (!text.starts_with("TMPDIR=") && !text.starts_with("LC_ALL=")) variables.emplace_back(text);
   }
   pid_t id = 0;
@@ -61,18 +66,22 @@ int wait_for_program(pid_t id) {
 
 }  // namespace
 
+std::string find_program(const std::string& name, const std::string& remedy, Names folders) {
+  for (const std::string& folder : split(environment_value("PATH"), ':')) folders.push_back(folder);
+  for (const std::string& folder : folders) {
+    const std::filesystem::path path = std::filesystem::path(folder) / name;
+    if (access(path.c_str(), X_OK) == 0) return std::filesystem::absolute(path).string();
+  }
+  throw Error(Failure::unavailable, name + " was not found: " + remedy);
+}
+
 std::string find_toolkit_program(const std::string& name) {
-  const auto variable = [](const char* key) { return std::string(std::getenv(key) ? std::getenv(key) : ""); };
   Names folders;
-  for (const std::string& root : {variable("CUDA_HOME"), variable("CUDA_PATH"), std::string("/usr/local/cuda")}) {
+  for (const std::string& root :
+       {environment_value("CUDA_HOME"), environment_value("CUDA_PATH"), std::string("/usr/local/cuda")}) {
     if (!root.empty()) folders.push_back(root + "/bin");
   }
-  for (const std::string& folder : split(variable("PATH"), ':')) folders.push_back(folder);
-  for (const std::string& folder : folders) {
-    if (access((folder + "/" + name).c_str(), X_OK) == 0)
-      return std::filesystem::absolute(folder + "/" + name).string();
-  }
-  throw Error(Failure::unavailable, name + " was not found: install the CUDA Toolkit, or set CUDA_HOME to where it is");
+  return find_program(name, "install the CUDA Toolkit, or set CUDA_HOME to where it is", folders);
 }
 
 ToolFolder::ToolFolder(std::string program) : program_(std::move(program)) {

@@ -8,6 +8,9 @@ namespace twinbench::compile {
 /// Throws `unavailable` if it is not under CUDA_HOME, CUDA_PATH or /usr/local/cuda, or on the PATH.
 std::string find_toolkit_program(const std::string& name);
 
+/// Throws `unavailable`, with the remedy, unless it is in one of the `folders` or on the PATH.
+std::string find_program(const std::string& name, const std::string& remedy, Names folders = {});
+
 class ToolFolder {
  public:
   explicit ToolFolder(std::string program = find_toolkit_program("nvcc"));

@@ -114,6 +114,7 @@ void explain(Writeup& page) {
 Lesson lesson() {
   return {"atomics",
           "A million plain and atomic increments; float atomics that vary between runs",
+          "Of a million plain increments, how many survive? Is an atomic float sum repeatable?",
           {"lessons/increment", "lessons/float_atomics"},
           on_each_bench<measure>,
           explain};

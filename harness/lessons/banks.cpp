@@ -51,6 +51,7 @@ void explain(Writeup& page) {
 Lesson lesson() {
   return {"banks",
           "Shared-memory strides from 1 to 33, and broadcast",
+          "Which is the worst stride below 32?",
           {"lessons/shared_stride"},
           on_each_bench<measure>,
           explain};

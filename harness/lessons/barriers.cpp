@@ -106,6 +106,7 @@ void explain(Writeup& page) {
 Lesson lesson() {
   return {"barriers",
           "Shift-and-sum with and without its barrier, counting the wrong elements",
+          "Without the barrier, which sums can go wrong when the shift is 1? And when it is 32?",
           {"lessons/shift_sum"},
           on_each_bench<measure>,
           explain};

@@ -105,6 +105,7 @@ void explain(Writeup& page) {
 Lesson lesson() {
   return {"coalescing",
           "Stride and alignment; arrays of structs against structs of arrays",
+          "What does reading every eighth word cost? And starting one word late?",
           {"lessons/strided_read"},
           on_each_bench<measure>,
           explain};

@@ -49,6 +49,7 @@ void explain(Writeup& page) {
 Lesson lesson() {
   return {"divergence",
           "Branching on the thread's parity against the warp's",
+          "Half the threads take each side of a branch. Does it matter which half?",
           {"lessons/branch"},
           on_each_bench<measure>,
           explain};

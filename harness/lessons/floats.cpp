@@ -249,6 +249,7 @@ void explain(Writeup& page) {
 Lesson lesson() {
   return {"floats",
           "The same expression with different answers; fast against precise maths",
+          "What are (2^24 + 1) − 2^24, pow(-2, 2) and -1 % 768, in each language?",
           {"lessons/expressions", "lessons/evaluate"},
           on_each_bench<measure>,
           explain};

@@ -185,6 +185,7 @@ void explain(Writeup& page) {
 Lesson lesson() {
   return {"indexing",
           "Grids, blocks, warps and threads beside GLSL's names; the order in which blocks really ran",
+          "Which warp has the thread at (5, 4) of an 8×8 block? Does block 0 start first?",
           {"lessons/whereami", "lessons/take_ticket"},
           on_each_bench<measure>,
           explain};

@@ -312,6 +312,7 @@ void explain(Writeup& page) {
 Lesson lesson() {
   return {"interop",
           "A particle pipeline with stages in either API: shared memory against copies through the host",
+          "What does it cost to hand an array from one API to the other, with a copy and without?",
           {"lessons/density"},
           measure,
           explain};

@@ -157,6 +157,7 @@ void explain(Writeup& page) {
 Lesson lesson() {
   return {"launch",
           "Host clocks against device timers; streams, graphs and command buffers; start-up and compilation",
+          "What does a host clock around a launch measure? Which API starts 100 kernels faster?",
           {"lessons/branch", "lessons/increment"},
           on_each_bench<measure>,
           explain};

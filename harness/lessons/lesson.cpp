@@ -39,7 +39,7 @@ const std::vector<Lesson>& all_lessons() {
 }
 
 LessonResult Lesson::explain(Sheets sheets) const {
-  Writeup page{{.name = name, .summary = summary, .kernels = kernels}, sheets};
+  Writeup page{{.name = name, .summary = summary, .question = question, .kernels = kernels}, sheets};
   write(page);
   return page;
 }

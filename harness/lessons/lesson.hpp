@@ -13,6 +13,7 @@ namespace twinbench::lessons {
 struct Lesson {
   std::string name;
   std::string summary;               ///< One line.
+  std::string question;              ///< For the class to answer before it runs.
   std::vector<std::string> kernels;  ///< The twins that it runs.
   /// Runs and checks the experiments, and records their figures on the benches' sheets.
   void (*measure)(Lab&) = nullptr;
@@ -26,6 +27,9 @@ struct Lesson {
 const std::vector<Lesson>& all_lessons();
 /// Throws a usage error that lists the lessons.
 const Lesson& find_lesson(std::string_view wanted);
+
+/// The text of results/h100-lessons.json.
+std::string_view saved_results();
 
 /// After a mismatch the findings keep their tables, but conclude nothing from them.
 LessonResult run_lesson(const Lesson& lesson, const Machine& machine, uint64_t seed, Sizes sizes = Sizes::usual);

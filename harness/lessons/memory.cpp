@@ -150,6 +150,7 @@ void explain(Writeup& page) {
 Lesson lesson() {
   return {"memory",
           "Latency and bandwidth of registers, local, shared, constant, texture, L2 and global memory",
+          "How many multiply-adds fit in one read from beyond L2? Is \"local\" memory near?",
           {"lessons/chase", "lessons/ring"},
           on_each_bench<measure>,
           explain};

@@ -153,6 +153,7 @@ void explain(Writeup& page) {
 Lesson lesson() {
   return {"occupancy",
           "Block size, register and shared-memory pressure, and latency hiding",
+          "Can a quarter of the threads reach the whole bandwidth?",
           {"lessons/crowded_read"},
           on_each_bench<measure>,
           explain};

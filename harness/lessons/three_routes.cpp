@@ -122,6 +122,7 @@ void explain(Writeup& page) {
 Lesson lesson() {
   return {"three-routes",
           "One sum as a fragment shader, a compute shader and a CUDA kernel",
+          "If a thread can write only its own pixel, how does the number of passes in a sum grow with the array?",
           {"reduce/sequential"},
           measure,
           explain};

@@ -189,6 +189,7 @@ void explain(Writeup& page) {
 Lesson lesson() {
   return {"transfers",
           "Pageable, pinned, write-combined and zero-copy memory; overlap with streams and queues",
+          "Uploading an array, or summing it: which takes longer, and by how much?",
           {"core/copy", "lessons/branch"},
           on_each_bench<measure>,
           explain};

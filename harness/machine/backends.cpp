@@ -63,6 +63,10 @@ const Variant* route_variant(Route route, std::string_view algorithm, const Back
 
 cuda::NvrtcOutput compile_cuda(const cuda::NvrtcJob& job) { return nvrtc(job); }
 
+KernelCode compile_built_in(const Kernel& kernel, const std::string& architecture) {
+  return nvrtc(built_in_job(kernel, architecture)).code;
+}
+
 KernelCode compile_built_in_ptx(const Kernel& kernel, const std::string& option) {
   cuda::NvrtcJob job = built_in_job(kernel, "compute_90");
   job.options.push_back(option);

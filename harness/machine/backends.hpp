@@ -49,5 +49,7 @@ const Variant* route_variant(Route route, std::string_view algorithm, const Back
 
 /// `cuda::compile_with_nvrtc`; without the CUDA Toolkit it throws `unavailable`.
 cuda::NvrtcOutput compile_cuda(const cuda::NvrtcJob& job);
+/// A built-in kernel's cubin, by NVRTC.
+KernelCode compile_built_in(const Kernel& kernel, const std::string& architecture);
 
 }  // namespace twinbench

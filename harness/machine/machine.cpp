@@ -75,7 +75,7 @@ Machine::Machine(const MachineRequest& request, Backends backends, const Progres
   }
   if (absences.size() >= (named ? 1 : connections_.size())) throw Error(Failure::unavailable, join(absences, "\n"));
 
-  DeviceOptions options{.imposed = request.imposed};
+  DeviceOptions options{.imposed = request.imposed, .imports_binaries = request.imports_binaries};
   if (request.validate) {
     options.on_validation = [this, notice = progress.notice](const std::string& text) {
       ++validation_messages_;

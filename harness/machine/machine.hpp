@@ -13,8 +13,9 @@ struct MachineRequest {
   std::vector<Route> routes;  ///< Asked for by name. If empty, every available one.
   std::string device;         ///< A number from `doctor`, a UUID or its start, or part of a name. If empty, the best.
   Limits imposed = Limits::none();
-  bool validate = false;        ///< Runs Vulkan's validation layer. Its messages are counted.
-  uint32_t subgroup_width = 0;  ///< Of shaders on the simulator, which is the device "sim". 0 for the default.
+  bool validate = false;          ///< Runs Vulkan's validation layer. Its messages are counted.
+  uint32_t subgroup_width = 0;    ///< Of shaders on the simulator, which is the device "sim". 0 for the default.
+  bool imports_binaries = false;  ///< See `DeviceOptions`.
 };
 
 /// A route, with the device that runs it and the variant that it runs.

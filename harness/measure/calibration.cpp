@@ -40,6 +40,7 @@ void describe_timing(const Timer& timer, const std::vector<Device*>& devices, Ma
   machine.hot = timer.options().hot;
   machine.max_seconds = timer.options().max_seconds;
   machine.precision = timer.options().precision;
+  if (timer.clocks()) machine.clocks = timer.clocks()->joined(machine.clocks);
   for (const Device* device : devices) machine.flush_bytes = timer.flush_bytes(*device);
 }
 

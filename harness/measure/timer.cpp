@@ -6,6 +6,7 @@
 
 #include "harness/base/interrupt.hpp"
 #include "harness/base/lists.hpp"
+#include "harness/measure/clocks.hpp"
 #include "params/core.h"
 #include "twinbench/error.hpp"
 #include "twinbench/plan_builder.hpp"
@@ -163,6 +164,7 @@ std::vector<Timing> Timer::sample_until_steady(std::span<const Timed> plans) {
 std::vector<Timing> Timer::time(std::span<const Timed> plans) {
   for (const Timed& plan : plans) floor_us(*plan.device);
   std::vector<Timing> timings = sample_until_steady(plans);
+  if (!plans.empty()) sample_clocks(plans[0].device->capabilities(), clocks_);
   for (size_t i = 0; i < plans.size(); ++i) {
     timings[i] = summarise(std::move(timings[i].samples_us), timings[i].block, floor_us(*plans[i].device));
   }

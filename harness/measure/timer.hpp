@@ -5,7 +5,7 @@
 #include <map>
 
 #include "harness/base/wall_time.hpp"
-#include "harness/results/statistics.hpp"
+#include "harness/results/results.hpp"
 #include "twinbench/device.hpp"
 
 namespace twinbench {
@@ -47,6 +47,8 @@ class Timer {
   double copy_gbps(Device& device);
 
   [[nodiscard]] const TimingOptions& options() const { return options_; }
+  /// As they were at the end of each timing; nothing where they cannot be read.
+  [[nodiscard]] const std::optional<Clocks>& clocks() const { return clocks_; }
   /// What is read before each sample: nothing if `hot`, or on a software device.
   [[nodiscard]] uint64_t flush_bytes(const Device& device) const;
 
@@ -65,6 +67,7 @@ class Timer {
 
   TimingOptions options_;
   uint64_t l2_bytes_;
+  std::optional<Clocks> clocks_;
   std::map<const Device*, Fixtures> fixtures_;
 };
 

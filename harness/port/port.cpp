@@ -29,7 +29,9 @@ class Message {
   }
   void transfer(DraftRequest& r) { (*this)(r.files, r.kernel, r.defines, r.include_folders, r.folder); }
   void transfer(std::pair<std::string, std::string>& define) { (*this)(define.first, define.second); }
-  void transfer(MachineRequest& r) { (*this)(r.routes, r.device, r.imposed, r.validate, r.subgroup_width); }
+  void transfer(MachineRequest& r) {
+    (*this)(r.routes, r.device, r.imposed, r.validate, r.subgroup_width, r.imports_binaries);
+  }
   void transfer(SizeReport& r) {
     (*this)(r.stage, r.heading, r.sweep, r.judgement, r.after_timing, r.refusal, r.validation_messages, r.results);
   }
@@ -106,13 +108,6 @@ void serve_draft(const std::string& message, const OnReply& reply) {
   reply(text);
 }
 
-std::string message_for(const Pair& pair, Request request) {
-  // The pair travels as its text, since its file may have been a pipe.
-  std::string path = pair.path;
-  std::string text = pair.text;
-  return pair_job + Message()(path, text, request).bytes();
-}
-
 /// Timed steps are submitted together, and a fault ends the worker. So another worker repeats them one by one.
 Error with_step_named(const Error& fault, const Pair& pair, Request request, size_t choice,
                       const WorkerOptions& worker) {
@@ -129,6 +124,13 @@ Error with_step_named(const Error& fault, const Pair& pair, Request request, siz
 }
 
 }  // namespace
+
+std::string message_for(const Pair& pair, Request request) {
+  // The pair travels as its text, since its file may have been a pipe.
+  std::string path = pair.path;
+  std::string text = pair.text;
+  return pair_job + Message()(path, text, request).bytes();
+}
 
 std::string run_draft(DraftRequest request, const WorkerOptions& worker) {
   std::string text;
@@ -170,6 +172,11 @@ PairReport run_pair(const Pair& pair, Request request, const WorkerOptions& work
 
 void serve_pair(const std::string& message, const OnReply& reply, const Progress& progress) {
   if (message.starts_with(draft_job)) return serve_draft(message.substr(1), reply);
+  serve_pair_with(message, progress, [&](SizeReport size) { reply(Message()(size).bytes()); }, {});
+}
+
+void serve_pair_with(const std::string& message, const Progress& progress, const OnStage& on_stage,
+                     const OnJudged& on_judged) {
   std::string path;
   std::string text;
   Request request;
@@ -179,7 +186,7 @@ void serve_pair(const std::string& message, const OnReply& reply, const Progress
   for (const std::string& file : request.result_files) note_output(file);
   Pair pair = parse_pair(text, path);
   take_submission(pair, request);
-  run_pair_here(pair, request, built_backends(), progress, [&](SizeReport size) { reply(Message()(size).bytes()); });
+  run_pair_here(pair, request, built_backends(), progress, on_stage, on_judged);
 }
 
 }  // namespace twinbench::port

@@ -31,6 +31,9 @@ struct Request {
 /// Each combination of the values in items such as "n=2^20", "n=2^10..2^20" and "n=100", "200", "m=7".
 std::vector<Numbers> parse_size_choices(const Names& items);
 
+struct JudgedPair;
+/// It takes the place of timing.
+using OnJudged = std::function<void(const JudgedPair&)>;
 using OnStage = std::function<void(const SizeReport&)>;
 
 /// Checks, and then times, the pair at each choice of sizes. The kernels run in a worker process, so that whatever
@@ -53,8 +56,13 @@ std::string run_draft(DraftRequest request, const WorkerOptions& worker);
 /// The worker's part of `run_pair` and `run_draft`, for `serve_if_worker`.
 void serve_pair(const std::string& message, const OnReply& reply, const Progress& progress);
 
+/// For a command with a worker's job of its own: the request for a pair, and the worker's part.
+std::string message_for(const Pair& pair, Request request);
+void serve_pair_with(const std::string& message, const Progress& progress, const OnStage& on_stage,
+                     const OnJudged& on_judged);
+
 /// The work itself, in this process. It throws what stops it, and nothing survives a kernel that hangs or crashes.
 void run_pair_here(const Pair& pair, const Request& request, const Backends& backends, const Progress& progress,
-                   const OnStage& on_stage);
+                   const OnStage& on_stage, const OnJudged& on_judged = {});
 
 }  // namespace twinbench::port

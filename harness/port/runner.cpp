@@ -7,7 +7,7 @@
 #include "harness/measure/calibration.hpp"
 #include "harness/port/assessment.hpp"
 #include "harness/port/dump.hpp"
-#include "harness/port/port.hpp"
+#include "harness/port/judged.hpp"
 #include "harness/port/sweep.hpp"
 #include "harness/port/trial_sizes.hpp"
 #include "twinbench/error.hpp"
@@ -71,13 +71,15 @@ void set_status(Result& row, Api api, const Judgement& judgement) {
 
 class PairRunner {
  public:
-  PairRunner(const Pair& pair, const Request& request, const Progress& progress, const OnStage& on_stage)
+  PairRunner(const Pair& pair, const Request& request, const Progress& progress, const OnStage& on_stage,
+             const OnJudged& on_judged)
       : pair_(pair),
         request_(request),
         math_(request.math.value_or(pair.math)),
         machine_request_(machine_for(pair, request.machine)),
         progress_(progress),
         on_stage_(on_stage),
+        on_judged_(on_judged),
         files_(progress),
         assessor_{.context = {{}, &watchdog_, &files_, request.seed},
                   .compile = [this](const SizedPair& sized) { return compile_programs(sized); },
@@ -256,6 +258,12 @@ class PairRunner {
     report_.judgement = judgement;
     report_.results.findings = judgement.findings;
     announce(SizeReport::Stage::judged);
+    if (on_judged_) {
+      const bool is_stated = assessment.check && assessment.check->sized().shapes == sized.shapes;
+      return on_judged_({report_.heading, sized, compile_programs(sized), judgement,
+                         is_stated ? &*assessment.check : nullptr, assessor_.simulation, assessor_.context, kernels_,
+                         *machine_, timer, request_.time});
+    }
     if (!assessment.check) return finish_rows(sized, judgement);
     if (dump) {
       write_dump(assessment.telling(), folder);
@@ -314,6 +322,8 @@ class PairRunner {
     std::vector<Timing> timings;
     watchdog_.watch("timing", seconds, [&] { timings = timer.time(plans); });
 
+    describe_timing(timer, machine_->devices(), info_);
+
     Judgement afterwards;
     for (size_t i = 0; i < sides.size(); ++i) check.judge_after_timing(sides[i], side(i).snapshot(), afterwards);
     if (afterwards.failed()) {
@@ -338,6 +348,7 @@ class PairRunner {
   MachineRequest machine_request_;
   const Progress& progress_;
   const OnStage& on_stage_;
+  const OnJudged& on_judged_;
   Watchdog watchdog_;
   ArrayFiles files_;
   Assessor assessor_;
@@ -352,8 +363,8 @@ class PairRunner {
 }  // namespace
 
 void run_pair_here(const Pair& pair, const Request& request, const Backends& backends, const Progress& progress,
-                   const OnStage& on_stage) {
-  PairRunner(pair, request, progress, on_stage).run(backends);
+                   const OnStage& on_stage, const OnJudged& on_judged) {
+  PairRunner(pair, request, progress, on_stage, on_judged).run(backends);
 }
 
 }  // namespace twinbench::port

@@ -60,6 +60,9 @@ class Side {
   void rehearse_timing();
   /// Needs `prepare_timing`. It has no start-up time, and its compile time is the driver's alone.
   Breakdown measure_breakdown(Timer& timer);
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  /// Needs `prepare_timing`.
+  [[nodiscard]] const Memory& timing_memory() const { return timing_memory_; }
   [[nodiscard]] size_t passes() const { return plan_.steps.size(); }
 
  private:

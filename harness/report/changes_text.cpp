@@ -64,7 +64,8 @@ std::string render_changes(const Changes& changes, NamedResults before, NamedRes
     lines.push_back("Both files are from one commit, " + after.results.machine.commit +
                     ", and the same build settings.");
   for (const std::string& warning : report::warnings({&before.results, &after.results})) {
-    if (warning != explain(Caveat::cut_short) && warning != explain(Caveat::launch_cost)) lines.push_back(warning);
+    if (warning != caveat_sentence(Caveat::cut_short) && warning != caveat_sentence(Caveat::launch_cost))
+      lines.push_back(warning);
   }
   std::string text = changes_table(changes);
   for (const std::string& line : lines) text += printable(line) + "\n";

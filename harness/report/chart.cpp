@@ -245,8 +245,37 @@ bool RowChart::empty() const {
   return std::ranges::all_of(groups, [](const Group& group) { return group.rows.empty(); });
 }
 
-std::string RowChart::svg(bool wide) const {
-  std::vector<Group> shown = groups;
+std::string RowChart::svg(bool wide) const { return draw(groups, wide).first; }
+
+std::vector<std::string> RowChart::svgs(Fit fit) const {
+  if (fit == Fit::screen) return {svg()};
+  const bool wide = fit == Fit::slide;
+  // A slide is 16 by 9, and a column's chart leaves room on a page for its caption.
+  const double most_height = wide ? wide_width * 9 / 16 : 2.4 * narrow_width;
+  std::vector<std::string> pages;
+  std::vector<Group> page;
+  for (const Group& group : groups) {
+    for (const Row& row : group.rows) {
+      std::vector<Group> longer = page;
+      if (&row == group.rows.data() || longer.empty()) longer.push_back({group.label, group.remark});
+      longer.back().rows.push_back(row);
+      if (!page.empty() && draw(longer, wide).second > most_height) {
+        // A group that has only just begun moves to the next page whole.
+        std::vector<Group> next{longer.back()};
+        const bool moves = longer.size() > 1;
+        longer.pop_back();
+        pages.push_back(draw(moves ? longer : page, wide).first);
+        if (!moves) next[0].rows = {row};
+        longer = next;
+      }
+      page = longer;
+    }
+  }
+  pages.push_back(draw(page, wide).first);
+  return pages;
+}
+
+std::pair<std::string, double> RowChart::draw(std::vector<Group> shown, bool wide) const {
   std::erase_if(shown, [](const Group& group) { return group.rows.empty(); });
   constexpr double row_height = 17;
   const double width = wide ? wide_width : narrow_width;
@@ -254,8 +283,9 @@ std::string RowChart::svg(bool wide) const {
   double labels = 0;
   double names = 0;
   double texts = 0;
-  for (const Group& group : shown) {
-    if (wide) labels = std::max({labels, width_of(group.label, text_size + 1), width_of(group.remark)});
+  for (const Group& group : groups) {
+    if (wide && !group.rows.empty())
+      labels = std::max({labels, width_of(group.label, text_size + 1), width_of(group.remark)});
     for (const Row& row : group.rows) {
       values.insert(values.end(), row.values.begin(), row.values.end());
       names = std::max(names, width_of(row.name));
@@ -300,23 +330,25 @@ std::string RowChart::svg(bool wide) const {
     canvas.y = bottom + (&group == &shown.back() ? 0 : wide ? 12 : group.label.empty() ? 0 : 6);
   }
   draw_x_axis(canvas, scale, axis, (left + right) / 2, width);
-  return canvas.finish(footnotes);
+  std::string text = canvas.finish(footnotes);
+  return {std::move(text), canvas.y + margin};
 }
 
-std::string LineChart::svg() const {
+std::string LineChart::svg(bool wide) const {
+  const double width = wide ? wide_width : narrow_width;
   constexpr double left = 58;
-  constexpr double right = narrow_width - 22;
+  const double right = width - 22;
   constexpr double plot_height = 200;
-  Canvas canvas(narrow_width, title, subtitle);
+  Canvas canvas(width, title, subtitle);
 
   double key = margin;
   // Returns the middle of the sample of the line.
   const auto add_to_key = [&](const std::string& name, Ink colour, double thickness) {
-    if (key > margin && key + 32 + width_of(name) > narrow_width) {
+    if (key > margin && key + 32 + width_of(name) > width) {
       key = margin;
       canvas.y += 17;
     }
-    canvas.text(key + 30, canvas.y + 9, shortened(name, narrow_width - 50), ink);
+    canvas.text(key + 30, canvas.y + 9, shortened(name, width - 50), ink);
     canvas.dashed(horizontal(canvas.y + 5, key, key + 26), colour, thickness);
     return std::exchange(key, key + 42 + width_of(name)) + 13;
   };
@@ -328,9 +360,10 @@ std::string LineChart::svg() const {
     for (const Point& point : line.points) {
       xs.push_back(point.x);
       if (point.y) ys.push_back(*point.y);
+      if (point.interval) ys.insert(ys.end(), {point.interval->first, point.interval->second});
     }
   }
-  if (y.rule) add_to_key(y.rule_label, ink, 1.2);
+  if (y.rule && !y.rule_label.empty()) add_to_key(y.rule_label, ink, 1.2);
 
   const double top = canvas.y + 26;
   const double bottom = top + plot_height;
@@ -347,6 +380,7 @@ std::string LineChart::svg() const {
               fmt::format(" transform=\"translate(15 {}) rotate(-90)\"", (top + bottom) / 2));
   if (y.rule) canvas.dashed(horizontal(up(*y.rule), left, right), ink, 1.2);
 
+  std::vector<std::array<double, 3>> marked;  // Marks that would overprint these are left out.
   for (const Series& line : series) {
     std::string path;
     bool joined = false;
@@ -354,15 +388,25 @@ std::string LineChart::svg() const {
       const bool shown = point.y && across.shows(point.x) && up.shows(*point.y);
       if (shown) {
         path += fmt::format("{}{:.1f} {:.1f}", joined ? 'L' : 'M', across(point.x), up(*point.y));
+        if (point.interval)
+          canvas.stroke(vertical(across(point.x), up(point.interval->first), up(point.interval->second)),
+                        ink_of(line.look), 1.2);
         canvas.marker(across(point.x), up(*point.y), ink_of(line.look));
-        canvas.text(across(point.x), up(*point.y) - 7, point.marks, ink_of(line.look), "middle");
+        const std::array place{across(point.x), up(*point.y) - 7, width_of(point.marks) / 2};
+        const auto collides = [&](const auto& other) {
+          return std::abs(other[0] - place[0]) < other[2] + place[2] && std::abs(other[1] - place[1]) < text_size + 2;
+        };
+        if (!point.marks.empty() && std::ranges::none_of(marked, collides)) {
+          canvas.text(place[0], place[1], point.marks, ink_of(line.look), "middle");
+          marked.push_back(place);
+        }
       }
       joined = shown;
     }
     canvas.dashed(path, ink_of(line.look), 1.8);
   }
   canvas.y = bottom + 2;
-  draw_x_axis(canvas, across, x, (left + right) / 2, narrow_width);
+  draw_x_axis(canvas, across, x, (left + right) / 2, width);
   return canvas.finish(footnotes);
 }
 

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/report/report.hpp"
+
 namespace twinbench::report {
 
 struct Axis {
@@ -42,6 +44,12 @@ struct RowChart {
   [[nodiscard]] bool empty() const;
   /// A group without rows is left out. A narrow chart stays legible on a phone, and in one column of a paper.
   [[nodiscard]] std::string svg(bool wide = false) const;
+  /// One, or as many as it takes to fit. They share their scale.
+  [[nodiscard]] std::vector<std::string> svgs(Fit fit) const;
+
+ private:
+  /// Returns the height too.
+  [[nodiscard]] std::pair<std::string, double> draw(std::vector<Group> shown, bool wide) const;
 };
 
 struct LineChart {
@@ -49,6 +57,7 @@ struct LineChart {
     double x = 0;
     std::optional<double> y;  ///< Absent for a gap.
     std::string marks;        ///< Of footnotes, written above it.
+    std::optional<std::pair<double, double>> interval;
   };
   struct Series {
     std::string name;
@@ -64,7 +73,8 @@ struct LineChart {
   std::vector<std::string> footnotes;
 
   [[nodiscard]] bool empty() const { return series.empty(); }
-  [[nodiscard]] std::string svg() const;
+  [[nodiscard]] std::string svg(bool wide = false) const;
+  [[nodiscard]] std::vector<std::string> svgs(Fit fit) const { return {svg(fit == Fit::slide)}; }
 };
 
 }  // namespace twinbench::report

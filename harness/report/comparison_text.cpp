@@ -102,7 +102,7 @@ std::string render_legend(const Results& results) {
       "Ratios are of times. A difference is clear if its whole 95% interval is over 0.5% from 1; ~ marks the rest.\n"
       "\"of copy\" is the share of the copy bandwidth, and \"× copy\" the time over that of copying as many bytes.\n";
   for (const Caveat caveat : caveats_of(results)) {
-    if (caveat != Caveat::cut_short) text += explain(caveat) + "\n";  // A run may print this before it ends.
+    if (caveat != Caveat::cut_short) text += caveat_sentence(caveat) + "\n";  // A run may print this before it ends.
   }
   return "\n" + styled(text, Style::dim);
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "harness/base/errors.hpp"
 #include "harness/base/text.hpp"
 #include "harness/report/chart.hpp"
 #include "harness/report/lesson_text.hpp"
@@ -27,13 +28,16 @@ std::vector<size_t> looks_of(const lessons::DataTable& table) {
   return looks;
 }
 
-std::string draw(const lessons::DataTable& table, const std::string& provenance) {
+std::vector<std::string> draw(const lessons::LessonResult& lesson, const lessons::DataTable& table, Fit fit) {
+  if (!table.chart) return {};
+  const std::string provenance = (lesson.devices.empty() ? "" : split(lesson.devices[0], ':').back()) +
+                                 (lesson.software ? " (SOFTWARE, not a GPU)" : "");
   const lessons::Chart& plan = *table.chart;
   const std::vector<size_t> looks = looks_of(table);
   const auto measured = [&](size_t column) {
     return std::ranges::any_of(table.rows, [&](const auto& row) { return row.at(column).number.has_value(); });
   };
-  if (std::ranges::none_of(plan.series, measured)) return "";
+  if (std::ranges::none_of(plan.series, measured)) return {};
 
   LineChart lines{table.title, provenance, {table.headings.at(0), plan.log_x}, {plan.y_label, plan.log_y}};
   // A bar's length means nothing on a logarithmic scale, so there a marker stands for it.
@@ -56,25 +60,25 @@ std::string draw(const lessons::DataTable& table, const std::string& provenance)
       if (cell.number) bars.groups[row].rows.push_back({name, looks[i], {*cell.number}, cell.text});
     }
   }
-  return plan.kind == lessons::Chart::Kind::lines ? lines.svg() : bars.svg();
+  return plan.kind == lessons::Chart::Kind::lines ? lines.svgs(fit) : bars.svgs(fit);
 }
 
 void add_lesson(Page& page, const lessons::LessonResult& lesson) {
   page.heading(2, lesson.name);
   page.paragraph(lesson.summary, Style::bold);
+  if (!lesson.question.empty()) page.verdict("Ask first: " + lesson.question, Style::plain);
   for (const std::string& mismatch : lesson.mismatches) page.verdict("Wrong output: " + mismatch, Style::bad);
   if (lesson.mismatches.empty() && lesson.checks != 0) {
     page.verdict(fmt::format("The outputs match the host's answers in {0} of {0} checks.", lesson.checks), Style::good);
   }
-  if (lesson.software) page.verdict(explain(Caveat::software), Style::warning);
-  page.set_table_notes(lesson.software ? std::vector{explain(Caveat::software)} : std::vector<std::string>{});
+  if (lesson.software) page.verdict(caveat_sentence(Caveat::software), Style::warning);
+  page.set_table_notes(lesson.software ? std::vector{caveat_sentence(Caveat::software)} : std::vector<std::string>{});
 
-  const std::string device = lesson.devices.empty() ? "" : split(lesson.devices[0], ':').back();
   for (const lessons::DataTable& table : lesson.tables) {
     page.heading(3, table.title);
-    const std::string svg = table.chart ? draw(table, device + (lesson.software ? " (SOFTWARE, not a GPU)" : "")) : "";
+    const std::vector<std::string> svg = draw(lesson, table, Fit::screen);
     if (!svg.empty()) {
-      page.pictures({{lesson.name + " " + table.title, svg}});
+      page.pictures({{lesson.name + " " + table.title, svg[0]}});
       page.fold("As a table");
     }
     page.table(as_table(table));
@@ -89,10 +93,24 @@ void add_lesson(Page& page, const lessons::LessonResult& lesson) {
     page.paragraph(listing.title);
     page.sources({{listing.path, listing.text}});
   }
-  for (const std::string& kernel : lesson.kernels) page.twins(kernel);
+  for (const std::string& kernel : lesson.kernels) {
+    // A saved lesson may name a kernel that this build no longer has.
+    if (error_of([&] { page.twins(kernel); })) page.paragraph("This build does not have the kernel " + kernel + ".");
+  }
 }
 
 }  // namespace
+
+std::vector<Picture> lesson_pictures(std::span<const lessons::LessonResult> lessons, Fit fit) {
+  std::vector<Picture> pictures;
+  for (const lessons::LessonResult& lesson : lessons) {
+    for (const lessons::DataTable& table : lesson.tables) {
+      for (const std::string& svg : draw(lesson, table, fit))
+        pictures.push_back({slug(fmt::format("{:02} {} {}", pictures.size() + 1, lesson.name, table.title)), svg});
+    }
+  }
+  return pictures;
+}
 
 std::string lesson_page(std::span<const lessons::LessonResult> lessons, const std::string& command_line) {
   Page page(lessons.size() == 1 ? "Lesson: " + lessons[0].name : "Lessons in CUDA and Vulkan",

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "harness/report/markup.hpp"
@@ -14,9 +13,6 @@
 namespace twinbench::lessons {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr int schema = 1;
 constexpr double longest_bar = 24;
 
 std::string wrap(const std::string& paragraph, size_t width) {
@@ -47,16 +43,6 @@ std::string listing_text(const Listing& listing) {
   return text;
 }
 
-Json table_json(const DataTable& table) {
-  Json rows = Json::array();
-  for (const std::vector<DataCell>& row : table.rows) {
-    Json& cells = rows.emplace_back(Json::array());
-    for (const DataCell& cell : row)
-      cells.push_back(cell.number ? Json(*cell.number) : cell.text == "-" ? Json() : Json(cell.text));
-  }
-  return {{"title", table.title}, {"headings", table.headings}, {"rows", rows}};
-}
-
 }  // namespace
 
 Table as_table(const DataTable& table) {
@@ -75,6 +61,7 @@ Table as_table(const DataTable& table) {
 std::string to_text(const LessonResult& findings, size_t width) {
   std::vector<std::string> blocks{wrap(styled(findings.name, Style::bold) + ": " + findings.summary, width) +
                                   join(findings.devices, "\n") + "\n"};
+  if (!findings.question.empty()) blocks.push_back(wrap("Ask first: " + findings.question, width));
   for (const Listing& listing : findings.listings) blocks.push_back(listing_text(listing));
   for (const DataTable& table : findings.tables) blocks.push_back(table_text(table, !findings.software));
   for (const std::string& paragraph : findings.explanation) blocks.push_back(wrap(paragraph, width));
@@ -83,24 +70,6 @@ std::string to_text(const LessonResult& findings, size_t width) {
   blocks.push_back(
       checks + fmt::format("{} of {} checks passed.\n", findings.checks - findings.mismatches.size(), findings.checks));
   return join(blocks, "\n");
-}
-
-std::string to_json(std::span<const LessonResult> lessons, const std::string& command_line) {
-  Json all = Json::array();
-  for (const LessonResult& findings : lessons) {
-    Json tables = Json::array();
-    for (const DataTable& table : findings.tables) tables.push_back(table_json(table));
-    all.push_back({{"name", findings.name},
-                   {"status", findings.mismatches.empty() ? "pass" : "fail"},
-                   {"devices", findings.devices},
-                   {"software_device", findings.software},
-                   {"checks", findings.checks},
-                   {"mismatches", findings.mismatches},
-                   {"tables", tables},
-                   {"explanation", findings.explanation}});
-  }
-  const Json file{{"schema", schema}, {"command", command_line}, {"lessons", all}};
-  return file.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace twinbench::lessons

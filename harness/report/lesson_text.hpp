@@ -1,20 +1,17 @@
-// LessonResult for a terminal, and for a script.
+// LessonResult for a terminal.
 #pragma once
-
-#include <span>
 
 #include "harness/report/table.hpp"
 #include "harness/results/lesson_result.hpp"
 
 namespace twinbench::lessons {
 
+inline constexpr size_t reading_width = 100;
+
 /// In the model that every format prints.
 Table as_table(const DataTable& table);
 
 /// Paragraphs are wrapped at `width`; tables and listings are not.
 std::string to_text(const LessonResult& findings, size_t width);
-
-/// One object, as docs/course.md describes it.
-std::string to_json(std::span<const LessonResult> lessons, const std::string& command_line);
 
 }  // namespace twinbench::lessons

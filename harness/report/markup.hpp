@@ -1,4 +1,4 @@
-// Text in HTML and Markdown. Whatever a user wrote stays text in both.
+// Text in HTML, Markdown and LaTeX. Whatever a user wrote stays text in each.
 #pragma once
 
 #include <functional>
@@ -13,6 +13,8 @@ namespace twinbench::report {
 /// Fit for the text or a quoted attribute of HTML and SVG.
 std::string escape_html(std::string_view text);
 std::string escape_markdown(std::string_view text);
+/// A size such as 2^20 becomes a power.
+std::string escape_latex(std::string_view text);
 /// A bulleted list, after an empty line; or nothing.
 std::string markdown_list(const std::vector<std::string>& items);
 /// The words of `text`, with as many on each line as `fits` allows.

@@ -53,6 +53,12 @@ pre { margin: 0; padding: .4rem .7rem; font: .78rem/1.45 ui-monospace, Menlo, Co
 .phase > div::before { content: attr(data-path); display: none; padding: .2rem .7rem; background: var(--page);
   font-size: .8rem; font-weight: 600; overflow-wrap: anywhere }
 .phase:first-child > div::before { display: block }
+.annotated { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(34rem, 100%), 1fr)); gap: .8rem }
+.annotated > * { min-width: 0 } .annotated p { margin: .3rem .7rem; font-size: .8rem; overflow-wrap: anywhere }
+.line { display: grid; grid-template-columns: 2rem minmax(0, 1fr) minmax(0, 32%); font-size: .72rem }
+.line small { color: var(--faint); text-align: right } .line pre { padding: 0 .5rem }
+.line aside { padding: 0 .4rem; border-left: 1px solid var(--rule); color: var(--warning) }
+.line.marked { background: var(--rule) } .marked aside { color: var(--bad); font-weight: 600 }
 .steps, .cells { display: flex; flex-wrap: wrap; gap: .2rem } .steps > input { position: absolute; opacity: 0 }
 .steps > label, .cells > span { min-width: 2.4rem; padding: .1rem .4rem; border: 1px solid var(--rule);
   border-radius: 4px; background: var(--paper); text-align: center }
@@ -141,6 +147,30 @@ void Page::sources(const SourceSet& set) {
                            highlight(row[side].lines));
     }
     body_ += "</div>\n";
+  }
+  body_ += "</div>\n";
+}
+
+void Page::annotated_sources(const std::vector<std::vector<AnnotatedSource>>& columns) {
+  body_ += "<div class=\"annotated\">";
+  for (const std::vector<AnnotatedSource>& column : columns) {
+    body_ += "<div>";
+    for (const AnnotatedSource& file : column) {
+      body_ += fmt::format("<div class=\"sources\"><p class=\"bold\">{}</p>", escape_html(file.source.path));
+      uint32_t number = 0;
+      for (std::string_view rest = file.source.text; !rest.empty();
+           rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1)) {
+        std::string margin;
+        if (const auto found = file.margins.find(++number); found != file.margins.end()) {
+          for (const std::string& cost : found->second) margin += "<div>" + escape_html(cost) + "</div>";
+        }
+        body_ += fmt::format("<div class=\"line{}\"><small>{}</small><pre>{}</pre><aside>{}</aside></div>\n",
+                             file.marked.contains(number) ? " marked" : "", number,
+                             highlight({rest.substr(0, rest.find('\n'))}), margin);
+      }
+      body_ += "</div>";
+    }
+    body_ += "</div>";
   }
   body_ += "</div>\n";
 }

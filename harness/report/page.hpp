@@ -8,6 +8,12 @@
 
 namespace twinbench::report {
 
+struct AnnotatedSource {
+  SourceText source;
+  std::map<uint32_t, std::vector<std::string>> margins;  ///< By line, from 1.
+  std::set<uint32_t> marked;
+};
+
 class Page {
  public:
   Page(std::string title, const std::string& subtitle);
@@ -26,6 +32,8 @@ class Page {
   /// One command to a line.
   void command(const std::string& lines);
   void sources(const SourceSet& set);
+  /// In columns, each with its files one below the other.
+  void annotated_sources(const std::vector<std::vector<AnnotatedSource>>& columns);
   /// The twins of a built-in kernel, folded away.
   void twins(const std::string& kernel, const std::string& remark = "");
 

@@ -99,7 +99,7 @@ std::vector<std::string> warnings(const std::vector<const Results*>& runs) {
       if (std::ranges::count(sentences, sentence) == 0) sentences.push_back(sentence);
     }
   }
-  for (const Caveat caveat : caveats) sentences.push_back(explain(caveat));
+  for (const Caveat caveat : caveats) sentences.push_back(caveat_sentence(caveat));
   return sentences;
 }
 

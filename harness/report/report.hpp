@@ -18,11 +18,16 @@ using SourceSet = std::vector<SourceText>;
 
 /// Built-in kernels are found by the rows' names; `sources` are a user's own.
 std::string results_page(std::span<const Results> runs, const std::vector<SourceSet>& sources = {});
+/// Under each title, sources side by side.
+std::string sources_page(const std::string& title, const std::vector<std::pair<std::string, SourceSet>>& sections);
 /// For each GPU, a row for each case: the times, and each API's ratio to the vendor's library or else to a copy.
 std::string results_markdown(std::span<const Results> runs);
 
 /// The rows, without samples.
 std::string results_csv(const Results& results);
+
+/// A chart for a column or a slide is split where it would be too tall for one.
+enum class Fit { screen, column, slide };
 
 struct Picture {
   std::string name;
@@ -31,9 +36,10 @@ struct Picture {
 };
 /// Every chart of the page, in its widest form and under a name that is fit for a file and unlike any other's.
 /// The headline comes first; there are none if nothing was timed.
-std::vector<Picture> results_pictures(std::span<const Results> runs);
+std::vector<Picture> results_pictures(std::span<const Results> runs, Fit fit = Fit::screen);
 
 std::string lesson_page(std::span<const lessons::LessonResult> lessons, const std::string& command_line);
+std::vector<Picture> lesson_pictures(std::span<const lessons::LessonResult> lessons, Fit fit);
 /// A line for each cell of each table, since no two tables have the same columns.
 std::string lesson_csv(std::span<const lessons::LessonResult> lessons);
 

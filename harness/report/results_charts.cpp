@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "harness/report/chart.hpp"
 #include "harness/report/views.hpp"
@@ -36,7 +37,7 @@ class Footnotes {
 
   void add_to(std::vector<std::string>& footnotes) const {
     for (const Caveat caveat : used_)
-      footnotes.push_back(mark(caveat) + (mark(caveat).empty() ? "" : " ") + explain(caveat));
+      footnotes.push_back(mark(caveat) + (mark(caveat).empty() ? "" : " ") + caveat_sentence(caveat));
   }
 
  private:
@@ -89,9 +90,39 @@ std::vector<double> deviations(const Timing& timing) {
   return percents;
 }
 
+/// Whether it has enough sizes for a curve.
+bool is_sweep(const Family& family) {
+  std::set<double> counts;
+  for (const CaseRun& one : family.sizes) counts.insert(one.elements());
+  return counts.size() >= 5;
+}
+
+constexpr std::array<std::pair<const char*, const char*>, 3> compared_routes{
+    {{"vulkan", "cuda"}, {"cuda", "vendor"}, {"vulkan", "vendor"}}};
+
+LineChart ratio_curves(const Family& family, Footnotes& footnotes) {
+  LineChart chart{title_of(family), "", {"elements", true}, {"ratio of times, with its 95% interval", true, 1}};
+  if (!is_sweep(family)) return chart;
+  for (const auto& [over, under] : compared_routes) {
+    LineChart::Series series{"", look_of_route(std::string(under) == "cuda" ? "" : over)};
+    for (const CaseRun& one : family.sizes) {
+      const RatioResult* found = one.ratio(one.main_variant(), over, under);
+      const Result* below = one.row(under, one.main_variant());
+      LineChart::Point& point = series.points.emplace_back(LineChart::Point{one.elements()});
+      if (found == nullptr || below == nullptr) continue;
+      series.name = fmt::format("{} / {}", proper_name(over), name_of(*below));
+      point = {point.x, found->ratio.value, footnotes.marks(one.caveats(found))};
+      if (std::isfinite(found->ratio.high)) point.interval = {found->ratio.low, found->ratio.high};
+    }
+    if (!series.name.empty()) chart.series.push_back(std::move(series));
+  }
+  return chart;
+}
+
 RowChart ratio_chart(const Family& family, Footnotes& footnotes) {
   RowChart chart{RowChart::Kind::intervals, title_of(family), "", {"ratio of times, with its 95% interval", true, 1}};
-  for (const auto& [over, under] : {std::pair{"vulkan", "cuda"}, {"cuda", "vendor"}, {"vulkan", "vendor"}}) {
+  if (is_sweep(family)) return chart;
+  for (const auto& [over, under] : compared_routes) {
     RowChart::Group& group = chart.groups.emplace_back();
     for (const CaseRun& one : family.sizes) {
       const RatioResult* found = one.ratio(one.main_variant(), over, under);
@@ -179,7 +210,8 @@ RowChart spread_chart(const Family& family, Footnotes& footnotes) {
 }
 
 /// The charts that `draw` makes of `subjects`, but for those with nothing in them.
-std::vector<Picture> draw_each(const std::string& kind, const Platform& platform, const auto& subjects, auto draw) {
+std::vector<Picture> draw_each(const std::string& kind, const Platform& platform, const auto& subjects, auto draw,
+                               Fit fit) {
   std::vector<Picture> pictures;
   for (const auto& subject : subjects) {
     Footnotes footnotes;
@@ -187,14 +219,51 @@ std::vector<Picture> draw_each(const std::string& kind, const Platform& platform
     if (chart.empty()) continue;
     chart.subtitle = provenance(platform);
     footnotes.add_to(chart.footnotes);
-    pictures.push_back({kind + " " + chart.title, chart.svg()});
+    for (const std::string& svg : chart.svgs(fit)) pictures.push_back({kind + " " + chart.title, svg});
   }
+  return pictures;
+}
+
+/// A curve for each of some sweeps, on one route.
+using Curves = std::vector<std::pair<const Family*, std::string>>;
+
+LineChart headline_curves(const Curves& curves, Footnotes& footnotes) {
+  LineChart chart{"Speed against NVIDIA's library, or else a copy",
+                  "",
+                  {"elements", true},
+                  {"% of the baseline's speed", true, 100}};
+  for (const auto& [family, route] : curves) {
+    LineChart::Series series{title_of(*family) + ", " + proper_name(route), chart.series.size()};
+    for (const CaseRun& one : family->sizes) {
+      const Result* row = one.timed(route, one.main_variant());
+      LineChart::Point& point = series.points.emplace_back(LineChart::Point{one.elements()});
+      if (row != nullptr && one.baseline_us() > 0)
+        point = {point.x, 100 * one.baseline_us() / row->timing->median_us,
+                 footnotes.marks(one.caveats_with_ratios(row))};
+    }
+    if (std::ranges::any_of(series.points, [](const auto& point) { return point.y.has_value(); }))
+      chart.series.push_back(std::move(series));
+  }
+  return chart;
+}
+
+std::vector<Picture> headline_sweeps(const Platform& platform, Fit fit) {
+  constexpr size_t most_curves = 6;
+  std::vector<Curves> sets;
+  for (const Family& family : platform.families) {
+    if (!is_sweep(family) || family.sizes[0].repeat) continue;
+    if (sets.empty() || sets.back().size() == most_curves) sets.emplace_back();
+    for (const std::string& route : twin_routes) sets.back().emplace_back(&family, route);
+  }
+  std::vector<Picture> pictures = draw_each("", platform, sets, headline_curves, fit);
+  for (Picture& picture : pictures) picture.name = "headline";
   return pictures;
 }
 
 }  // namespace
 
-std::vector<Picture> headline_charts(const Platform& platform) {
+std::vector<Picture> headline_charts(const Platform& platform, Fit fit) {
+  std::vector<Picture> pictures = headline_sweeps(platform, fit);
   RowChart chart{RowChart::Kind::bars, "",
                  provenance(platform) + ". Median device times; longer is faster, and bars end at 200%."};
   Footnotes footnotes;
@@ -202,13 +271,13 @@ std::vector<Picture> headline_charts(const Platform& platform) {
   bool has_copy = false;
   for (const Family& family : platform.families) {
     const CaseRun* largest = family.largest_timed();
-    if (largest == nullptr || largest->repeat) continue;
+    if (largest == nullptr || largest->repeat || is_sweep(family)) continue;
     RowChart::Group group = headline_group(*largest, footnotes);
     if (group.rows.empty()) continue;
     (largest->timed("vendor", largest->main_variant()) != nullptr ? has_vendor : has_copy) = true;
     chart.groups.push_back(std::move(group));
   }
-  if (chart.groups.empty()) return {};
+  if (chart.groups.empty()) return pictures;
   for (const CaseRun* one : platform.cases()) {
     if (one->subject.input == "uniform" && chart.footnotes.empty())
       chart.footnotes = {"Data is uniformly random unless it is named."};
@@ -219,15 +288,19 @@ std::vector<Picture> headline_charts(const Platform& platform) {
                             : "% of the library's speed",
                 false, 100};
   footnotes.add_to(chart.footnotes);
-  return {{"headline", chart.svg(), chart.svg(true)}};
+  for (const std::string& svg : chart.svgs(fit))
+    pictures.push_back({"headline", svg, fit == Fit::screen ? chart.svg(true) : ""});
+  return pictures;
 }
 
-std::vector<Picture> charts(ChartKind kind, const Platform& platform) {
-  if (kind == ChartKind::ratios) return draw_each("ratios", platform, platform.families, ratio_chart);
-  if (kind == ChartKind::bandwidth) return draw_each("bandwidth", platform, platform.families, bandwidth_chart);
-  if (kind == ChartKind::ladder) return draw_each("ladder", platform, platform.cases(), ladder_chart);
-  if (kind == ChartKind::breakdown) return draw_each("breakdown", platform, platform.families, breakdown_chart);
-  return draw_each("spread", platform, platform.families, spread_chart);
+std::vector<Picture> charts(ChartKind kind, const Platform& platform, Fit fit) {
+  if (kind == ChartKind::bandwidth) return draw_each("bandwidth", platform, platform.families, bandwidth_chart, fit);
+  if (kind == ChartKind::ladder) return draw_each("ladder", platform, platform.cases(), ladder_chart, fit);
+  if (kind == ChartKind::breakdown) return draw_each("breakdown", platform, platform.families, breakdown_chart, fit);
+  if (kind == ChartKind::spread) return draw_each("spread", platform, platform.families, spread_chart, fit);
+  std::vector<Picture> pictures = draw_each("ratios", platform, platform.families, ratio_curves, fit);
+  std::ranges::move(draw_each("ratios", platform, platform.families, ratio_chart, fit), std::back_inserter(pictures));
+  return pictures;
 }
 
 }  // namespace twinbench::report

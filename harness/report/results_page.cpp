@@ -8,6 +8,7 @@
 #include "harness/base/text.hpp"
 #include "harness/base/twins.hpp"
 #include "harness/report/page.hpp"
+#include "harness/report/study.hpp"
 #include "harness/report/views.hpp"
 
 namespace twinbench {
@@ -233,6 +234,7 @@ std::string results_page(std::span<const Results> runs, const std::vector<Source
     std::vector<const Results*> every_run;
     for (const Results& run : runs) every_run.push_back(&run);
     page.set_table_notes(warnings(every_run));
+    page.table(Study(runs, {"gpu"}).reading());
     page.table(across);
   }
   for (const Platform& platform : platforms) {
@@ -248,7 +250,17 @@ std::string results_page(std::span<const Results> runs, const std::vector<Source
   page.set_table_notes({});
   for (const Results& run : runs) {
     if (!run.machine.command.empty()) page.command(run.machine.command);
+    page.paragraph(method_paragraph(run));
     page.table(machine_table(run.machine));
+  }
+  return page.finish();
+}
+
+std::string sources_page(const std::string& title, const std::vector<std::pair<std::string, SourceSet>>& sections) {
+  Page page(title, "From twinbench " + std::string(build_info.version));
+  for (const auto& [heading, sources] : sections) {
+    page.heading(sources.empty() ? 2 : 3, heading);
+    if (!sources.empty()) page.sources(sources);
   }
   return page.finish();
 }
@@ -271,7 +283,7 @@ std::string results_markdown(std::span<const Results> runs) {
   return text + ratio_key + "\n";
 }
 
-std::vector<Picture> results_pictures(std::span<const Results> runs) {
+std::vector<Picture> results_pictures(std::span<const Results> runs, Fit fit) {
   std::vector<Picture> pictures;
   std::set<std::string> taken;
   const std::vector<Platform> platforms = group_by_platform(runs);
@@ -284,8 +296,8 @@ std::vector<Picture> results_pictures(std::span<const Results> runs) {
         pictures.push_back({name, picture.wide_svg.empty() ? picture.svg : picture.wide_svg});
       }
     };
-    add(headline_charts(platform));
-    for (const Section& section : sections) add(charts(section.charts, platform));
+    add(headline_charts(platform, fit));
+    for (const Section& section : sections) add(charts(section.charts, platform, fit));
   }
   return pictures;
 }

@@ -3,20 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "harness/report/markup.hpp"
 #include "harness/report/terminal.hpp"
 
 namespace twinbench {
 namespace {
-
-std::vector<size_t> filled_columns(const Table& table) {
-  std::vector<size_t> filled;
-  for (size_t i = 0; i < table.columns.size(); ++i) {
-    if (std::ranges::any_of(table.rows, [i](const auto& row) { return !row[i].text.empty(); })) filled.push_back(i);
-  }
-  return filled;
-}
 
 /// The headings, then the rows.
 std::vector<std::vector<Cell>> lines_of(const Table& table) {
@@ -61,8 +54,16 @@ Table& Table::drop(std::string_view heading, std::optional<std::string_view> usu
   return *this;
 }
 
+std::vector<size_t> Table::filled_columns() const {
+  std::vector<size_t> filled;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (std::ranges::any_of(rows, [i](const auto& row) { return !row[i].text.empty(); })) filled.push_back(i);
+  }
+  return filled;
+}
+
 std::string Table::render(std::string_view indent) const {
-  const std::vector<size_t> filled = filled_columns(*this);
+  const std::vector<size_t> filled = filled_columns();
   std::vector<std::vector<Cell>> lines = lines_of(*this);
   if (std::ranges::all_of(filled, [&](size_t i) { return columns[i].heading.empty(); })) lines.erase(lines.begin());
   std::vector<size_t> widths(columns.size());
@@ -86,7 +87,7 @@ std::string Table::render(std::string_view indent) const {
 }
 
 std::string Table::markdown() const {
-  const std::vector<size_t> filled = filled_columns(*this);
+  const std::vector<size_t> filled = filled_columns();
   std::vector<std::vector<Cell>> lines = lines_of(*this);
   std::vector<Cell>& alignments = *lines.emplace(lines.begin() + 1);
   for (const Column& column : columns) alignments.emplace_back(column.numeric ? "--:" : "---");
@@ -100,7 +101,7 @@ std::string Table::markdown() const {
 
 std::string Table::html() const {
   constexpr size_t prose_above = 32;  // Characters; shorter cells never wrap.
-  const std::vector<size_t> filled = filled_columns(*this);
+  const std::vector<size_t> filled = filled_columns();
   std::string text = "<table><thead><tr>";
   for (const size_t i : filled) {
     text += fmt::format("<th{}>{}</th>", columns[i].numeric ? " class=\"figure\"" : "",
@@ -126,6 +127,22 @@ std::string Table::csv() const {
     for (size_t i = 0; i < line.size(); ++i) text += csv_field(line[i]) + (i + 1 < line.size() ? "," : "\n");
   }
   return text;
+}
+
+std::string Table::json() const {
+  using nlohmann::ordered_json;
+  std::vector<std::string> objects;
+  for (const std::vector<Cell>& row : rows) {
+    ordered_json object;
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const Cell& cell = row[i];
+      object[columns[i].heading] = !cell.number        ? ordered_json(cell.text)
+                                   : cell.text.empty() ? ordered_json()
+                                                       : ordered_json::parse(cell.text);
+    }
+    objects.push_back("\n  " + object.dump(-1, ' ', false, ordered_json::error_handler_t::replace));
+  }
+  return "[" + join(objects, ",") + "\n]\n";
 }
 
 Cell status_cell(Status status) {

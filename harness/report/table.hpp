@@ -28,7 +28,7 @@ struct Column {
 /// The columns of "case|>time", in which > marks a numeric one.
 std::vector<Column> columns_of(std::string_view headings);
 
-/// A cell's text stays text in every form. All forms but CSV leave out a column that has nothing in it.
+/// A cell's text stays text in every form. All forms but CSV and JSON leave out a column that has nothing in it.
 struct Table {
   explicit Table(std::vector<Column> headings, std::string name = "")
       : columns(std::move(headings)), title(std::move(name)) {}
@@ -43,6 +43,12 @@ struct Table {
   [[nodiscard]] std::string markdown() const;
   [[nodiscard]] std::string html() const;
   [[nodiscard]] std::string csv() const;
+  /// A list of objects. An empty cell of a numeric column is null.
+  [[nodiscard]] std::string json() const;
+  /// Floats, with the title as their caption.
+  [[nodiscard]] std::string latex() const;
+  /// Those that have something in them.
+  [[nodiscard]] std::vector<size_t> filled_columns() const;
 
   std::vector<Column> columns;
   std::string title;

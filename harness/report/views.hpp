@@ -20,10 +20,11 @@ Cell caveats_cell(const CaseRun& one, const std::string& variant);
 /// Its time over that of copying as many bytes, if both are known.
 std::string over_copy(const Result* row);
 
-/// Each algorithm at its largest size, against the vendor's library or else a copy.
-std::vector<Picture> headline_charts(const Platform& platform);
+/// Each algorithm against the vendor's library or else a copy: over its sizes if they are many, and else at the
+/// largest.
+std::vector<Picture> headline_charts(const Platform& platform, Fit fit = Fit::screen);
 enum class ChartKind { ratios, bandwidth, ladder, breakdown, spread };
-std::vector<Picture> charts(ChartKind kind, const Platform& platform);
+std::vector<Picture> charts(ChartKind kind, const Platform& platform, Fit fit = Fit::screen);
 
 /// What Vulkan's time over CUDA's shows.
 enum class Winner { cuda, vulkan, launch_cost, neither };

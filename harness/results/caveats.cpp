@@ -36,6 +36,6 @@ std::string meaning(Caveat caveat) {
   return std::string(caveat_texts.at(size_t(caveat)).meaning) + (caveat == Caveat::conversions ? fragment_warning : "");
 }
 
-std::string explain(Caveat caveat) { return std::string(name(caveat)) + ": " + meaning(caveat) + "."; }
+std::string caveat_sentence(Caveat caveat) { return std::string(name(caveat)) + ": " + meaning(caveat) + "."; }
 
 }  // namespace twinbench

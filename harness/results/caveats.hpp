@@ -19,6 +19,6 @@ std::string_view name(Caveat caveat);
 std::vector<std::string> names(const Caveats& caveats);
 std::string meaning(Caveat caveat);
 /// "noisy: the median is uncertain by ..."
-std::string explain(Caveat caveat);
+std::string caveat_sentence(Caveat caveat);
 
 }  // namespace twinbench

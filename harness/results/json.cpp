@@ -26,6 +26,13 @@ void fields(auto& io, ApiInfo& api) {
   io.usually("copy_gbps", api.copy_gbps);
 }
 
+void fields(auto& io, Clocks& clocks) {
+  io.always("core_min_mhz", clocks.core_min_mhz);
+  io.always("core_max_mhz", clocks.core_max_mhz);
+  io.always("memory_min_mhz", clocks.memory_min_mhz);
+  io.always("memory_max_mhz", clocks.memory_max_mhz);
+}
+
 void fields(auto& io, MachineInfo& machine) {
   io.always("gpu", machine.gpu);
   io.usually("uuid", machine.uuid);
@@ -47,6 +54,7 @@ void fields(auto& io, MachineInfo& machine) {
   io.if_set("tuning", machine.tuning);
   io.if_set("settings", machine.settings);
   io.if_set("limits", machine.limits);
+  io.if_set("clocks", machine.clocks);
 }
 
 void subject_fields(auto& io, Subject& subject, std::string& variant) {

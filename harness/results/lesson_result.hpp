@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -48,11 +49,22 @@ struct LessonResult {
   // `run_lesson` fills these in.
   std::string name;
   std::string summary;
+  std::string question;
   std::vector<std::string> devices;  ///< "CUDA: NVIDIA H100", one for each API that ran.
   bool software = false;             ///< The times are a CPU's, and say nothing about a GPU.
   std::vector<std::string> kernels;  ///< The twins that it ran, named as in a plan: "lessons/strided_read".
   size_t checks = 0;                 ///< The outputs that were compared with the host's answer.
   std::vector<std::string> mismatches;
 };
+
+/// One object, as docs/course.md describes it.
+std::string to_json(std::span<const LessonResult> lessons, const std::string& command_line);
+
+struct SavedLessons {
+  std::vector<LessonResult> lessons;
+  std::string command;
+};
+/// Nothing unless the text is JSON with a list `lessons`. Throws a usage error that names `source` for a broken one.
+std::optional<SavedLessons> parse_lessons(std::string_view text, const std::string& source);
 
 }  // namespace twinbench::lessons

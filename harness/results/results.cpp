@@ -33,6 +33,12 @@ std::string TwinResult::summary() const {
                                   : fmt::format("within {} ULP", max_ulps);
 }
 
+Clocks Clocks::joined(const std::optional<Clocks>& other) const {
+  const Clocks more = other.value_or(*this);
+  return {std::min(core_min_mhz, more.core_min_mhz), std::max(core_max_mhz, more.core_max_mhz),
+          std::min(memory_min_mhz, more.memory_min_mhz), std::max(memory_max_mhz, more.memory_max_mhz)};
+}
+
 double MachineInfo::floor_us(std::string_view route) const {
   const auto api = std::ranges::find(apis,
                                      route == "vendor"     ? "cuda"

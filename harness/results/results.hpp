@@ -112,6 +112,16 @@ struct ApiInfo {
   double copy_gbps = 0;  ///< The copy ceiling.
 };
 
+/// The lowest and the highest that were seen, of the multiprocessors and of the memory.
+struct Clocks {
+  uint32_t core_min_mhz = 0;
+  uint32_t core_max_mhz = 0;
+  uint32_t memory_min_mhz = 0;
+  uint32_t memory_max_mhz = 0;
+
+  [[nodiscard]] Clocks joined(const std::optional<Clocks>& other) const;
+};
+
 struct MachineInfo {
   std::string gpu;
   std::string uuid;
@@ -129,10 +139,11 @@ struct MachineInfo {
   uint64_t flush_bytes = 0;
   double max_seconds = 0;
   double precision = 0;
-  double copy_gbps = 0;  ///< The best of the APIs' ceilings.
-  std::string tuning;    ///< The tuning file in use, or empty.
-  std::string settings;  ///< What --set gave, or empty.
-  std::string limits;    ///< Imposed limits, as --limit takes them, or empty.
+  double copy_gbps = 0;          ///< The best of the APIs' ceilings.
+  std::string tuning;            ///< The tuning file in use, or empty.
+  std::string settings;          ///< What --set gave, or empty.
+  std::string limits;            ///< Imposed limits, as --limit takes them, or empty.
+  std::optional<Clocks> clocks;  ///< Read at the end of each timing.
 
   /// The time of an empty kernel in the API that `route` runs on; 0 if it was not measured.
   [[nodiscard]] double floor_us(std::string_view route) const;

@@ -1,8 +1,9 @@
-// What `Device` hides on purpose, and the lessons open up: kinds of host memory, and ways to submit work.
+// What `Device` hides on purpose, and the lessons and `explain` open up: host memory, submission and machine code.
 // Only the harness links the two implementations, cuda/lessons and vulkan/lessons.
 #pragma once
 
 #include "twinbench/device.hpp"
+#include "twinbench/error.hpp"
 
 namespace twinbench {
 
@@ -56,6 +57,13 @@ class Probes {
   virtual std::optional<HostMemory> allocate(HostAccess access, uint64_t bytes) = 0;
   /// Null if the device cannot submit that way.
   virtual std::unique_ptr<Batch> batch(const std::vector<Job>& jobs, Submission how) = 0;
+
+  /// Vulkan only: the data of a pipeline cache that holds just this dispatch's pipeline.
+  virtual std::vector<std::byte> pipeline_cache(const Dispatch& /*dispatch*/) { return {}; }
+  /// Vulkan only: a step that runs a CUDA launch, from the kernel's own binary. Throws `unsupported` with the reason.
+  virtual Native import_cuda(const Dispatch& /*dispatch*/, const KernelCode& /*cubin*/) {
+    throw Error(Failure::unsupported, "this API imports no binaries");
+  }
 };
 
 }  // namespace twinbench

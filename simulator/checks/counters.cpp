@@ -70,6 +70,7 @@ void add_request(Worker& worker, uint32_t step, CountKind kind, uint64_t transac
 }  // namespace
 
 void count_access(Worker& worker, const MemoryAccess& access) {
+  if (access.region->space == Space::local) return add_request(worker, access.step, CountKind::local, 0, access.lanes);
   const bool shared = access.region->space == Space::shared;
   const Op op = access.instruction->op;
   const CountKind kind = op == Op::atomic ? CountKind::atomic
@@ -77,6 +78,23 @@ void count_access(Worker& worker, const MemoryAccess& access) {
                                           : (shared ? CountKind::shared_store : CountKind::global_store);
   add_request(worker, access.step, kind,
               shared ? bank_passes(access) : Pieces(access, access.lanes, sector_bytes).count, access.lanes);
+}
+
+void count_work(Worker& worker, uint32_t step, LaneMask lanes) {
+  const Instruction& instruction = *worker.state.steps.list[step].instruction;
+  const Op op = instruction.op;
+  if (op == Op::barrier) return add_request(worker, step, CountKind::barrier, 0, lanes);
+  const bool divides = (op == Op::divide || op == Op::remainder) && !instruction.in[1].is_constant();
+  const bool is_special = divides || (op >= Op::sqrt && op <= Op::atanh);
+  if (op < Op::add || op > Op::scale) return;
+  const bool is_plain = op <= Op::maximum && is_float(instruction.type);
+  const CountKind kind = is_special                        ? CountKind::special
+                         : !is_plain                       ? CountKind::integer
+                         : instruction.type == Scalar::f64 ? CountKind::double_arithmetic
+                                                           : CountKind::float_arithmetic;
+  // A power is a logarithm and an exponential.
+  const uint64_t each = kind == CountKind::integer ? 0 : op == Op::multiply_add || op == Op::pow ? 2 : 1;
+  add_request(worker, step, kind, each * uint64_t(std::popcount(lanes)), lanes);
 }
 
 void count_branch(Worker& worker, uint32_t step, LaneMask lanes, LaneMask taken) {

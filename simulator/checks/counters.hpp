@@ -16,9 +16,11 @@ struct Tally {
 };
 
 /// By `CountKind`, since one instruction may reach both global and shared memory.
-using StepCounts = std::array<Tally, 6>;
+using StepCounts = std::array<Tally, count_kinds>;
 
 void count_access(Worker& worker, const MemoryAccess& access);
+/// Any instruction, but for what the other two count.
+void count_work(Worker& worker, uint32_t step, LaneMask lanes);
 void count_branch(Worker& worker, uint32_t step, LaneMask lanes, LaneMask taken);
 std::vector<Count> counts_by_line(const std::vector<Worker>& workers);
 

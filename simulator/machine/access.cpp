@@ -158,6 +158,7 @@ void perform(Subgroup& subgroup, const MachineStep& step, MemoryAccess& access) 
     default:
       move_elements<uint64_t>(subgroup, step, access);
   }
+  if (space == Space::local && worker.state.launch.count_work) count_access(worker, access);
   if (space != Space::global && space != Space::shared) return;
   if (worker.state.launch.check_races) check_for_races(subgroup, access);
   if (!worker.counts.empty()) count_access(worker, access);

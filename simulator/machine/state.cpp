@@ -1,6 +1,8 @@
 #include "simulator/machine/state.hpp"
 
 #include <algorithm>
+#include <numbers>
+#include <numeric>
 
 #include "simulator/checks/wording.hpp"
 #include "twinbench/error.hpp"
@@ -77,6 +79,13 @@ void refuse_if(bool beyond, const std::string& limit) {
   if (beyond) throw Error(Failure::unsupported, "the simulator allows " + limit);
 }
 
+bool may_wait(const Steps& steps) {
+  return std::ranges::any_of(steps.list, [](const MachineStep& step) {
+    return step.instruction != nullptr &&
+           (step.instruction->op == Op::atomic || step.instruction->has(Flag::is_volatile));
+  });
+}
+
 }  // namespace
 
 LaunchState::LaunchState(const Program& launched_program, const Launch& settings, const Steps& prepared)
@@ -99,6 +108,10 @@ LaunchState::LaunchState(const Program& launched_program, const Launch& settings
     thread_coordinates.push_back(thread % launch.block[0] | row % launch.block[1] << 10 | row / launch.block[1] << 20);
   }
   turns = static_cast<uint64_t>(product(launch.grid));
+  if (launch.budget.spread && !may_wait(steps)) {
+    stride = static_cast<uint64_t>(double(turns) / std::numbers::phi);
+    while (std::gcd(stride, turns) != 1) ++stride;
+  }
   refuse_if(launch.budget.instructions == 0 && (turns + 1) * padded_threads > low_bits(32),
             "2^31 threads in a launch, unless it has a budget");
 

@@ -41,7 +41,10 @@ struct LaunchState {
     return index < regions.size() && regions[index].address != 0 ? &regions[index] : nullptr;
   }
   /// The workgroup that is started in the given turn.
-  [[nodiscard]] uint64_t group_in_turn(uint64_t turn) const { return turn + (turn < first_after_gap ? 0 : gap); }
+  [[nodiscard]] uint64_t group_in_turn(uint64_t turn) const {
+    const uint64_t group = turn + (turn < first_after_gap ? 0 : gap);
+    return stride == 1 ? group : static_cast<uint64_t>(__uint128_t{group} * stride % (turns + gap));
+  }
 
   const Program& program;
   const Launch& launch;
@@ -52,6 +55,7 @@ struct LaunchState {
   uint64_t turns = 0;       ///< How many workgroups are to run.
   uint64_t gap = 0;         ///< How many the budget has left out.
   uint64_t first_after_gap = 0;
+  uint64_t stride = 1;  ///< From one turn's workgroup to the next. It shares no factor with their number.
   std::vector<uint32_t> thread_coordinates;  ///< By thread: x, y and z in 10 bits each.
   std::vector<Region> shared_regions;
   std::vector<Region> other_regions;

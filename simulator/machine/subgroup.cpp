@@ -171,6 +171,7 @@ std::optional<Pause> run_path(Subgroup& subgroup, const Path path, uint32_t limi
   uint64_t* const registers = subgroup.registers.data();
   LaneMask* const tainted = subgroup.tainted.data();
   History* const history = worker.state.launch.history;
+  const bool is_observed = history != nullptr || worker.state.launch.count_work;
   const uint32_t width = subgroup.width;
   const LaneMask lanes = path.lanes;
   const LaneMask loop_lanes = lanes == low_bits(width) ? 0 : lanes;
@@ -182,8 +183,10 @@ std::optional<Pause> run_path(Subgroup& subgroup, const Path path, uint32_t limi
   while (step < limit && goes_on && !pause) {
     const MachineStep& at = steps[step];
     ++executed;
-    if (history != nullptr) [[unlikely]]
-      history->observe(subgroup, step, lanes);
+    if (is_observed) [[unlikely]] {
+      if (history != nullptr) history->observe(subgroup, step, lanes);
+      if (worker.state.launch.count_work) count_work(worker, step, lanes);
+    }
     if (at.compute != nullptr) {
       if (((tainted[at.in[0]] | tainted[at.in[1]] | tainted[at.in[2]] | tainted[at.in[3]]) & lanes) != 0 ||
           (at.divides_integers && has_zero_divisor(subgroup, at, lanes))) [[unlikely]] {

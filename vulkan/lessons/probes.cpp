@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "vulkan/device.hpp"
+#include "vulkan/lessons/cuda_import.hpp"
 #include "vulkan/memory.hpp"
 
 namespace twinbench::vulkan {
@@ -86,6 +87,13 @@ class VulkanProbes final : public Probes {
   std::unique_ptr<Batch> batch(const std::vector<Job>& jobs, Submission how) override {
     if (how == Submission::side_by_side && context_.copy_queues.empty()) return nullptr;
     return std::make_unique<QueueBatch>(context_, jobs, how);
+  }
+
+  std::vector<std::byte> pipeline_cache(const Dispatch& dispatch) override {
+    return pipeline_cache_of(context_, dispatch);
+  }
+  Native import_cuda(const Dispatch& dispatch, const KernelCode& cubin) override {
+    return import_cuda_launch(context_, dispatch, cubin);
   }
 
  private:

@@ -91,6 +91,7 @@ struct DeviceOptions {
   Limits imposed = Limits::none();  ///< Lowers the device's own limits, to reach their code paths at small sizes.
   /// Vulkan only. If set, the validation layer runs, with its synchronisation checks, and every message comes here.
   std::function<void(const std::string&)> on_validation;
+  bool imports_binaries = false;  ///< Vulkan only: enables VK_NVX_binary_import, where there is one.
 };
 
 /// The index that `options` chooses. Throws `unavailable` with the reason.

@@ -1,0 +1,230 @@
+#include "harness/explain/causes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <numeric>
+
+#include "harness/explain/suspects.hpp"
+#include "harness/machine/backends.hpp"
+
+namespace twinbench::explain {
+namespace {
+
+/// A gap must be clear of both to be one.
+constexpr double least_gap_share = 0.02;
+constexpr double least_gap_us = 0.3;
+/// A cause that would take less of the gap, or of a side's time, is not named.
+constexpr double least_cause_share = 0.1;
+/// Only the order of the suspects rests on these, where there is no GPU to measure.
+constexpr Peaks nominal_peaks{3000, 60000, 30000, 4000};
+
+std::string title_of(const std::string& route) { return std::string(title(api_of(parse_route(route)))); }
+
+std::string place_of(const Cause& cause) {
+  return cause.line == 0 ? ""
+                         : fmt::format(" at {}:{}", std::filesystem::path(cause.file).filename().string(), cause.line);
+}
+
+uint32_t instructions_in(const SideProfile& side) {
+  uint32_t count = 0;
+  for (const CompiledKernel& kernel : side.kernels) {
+    for (const auto& entry : kernel.mix) count += entry.second;
+  }
+  return count;
+}
+
+class GapSplitter {
+ public:
+  explicit GapSplitter(Explanation& explanation)
+      : explanation_(explanation),
+        vulkan_is_slower_(explanation.ratio.value > 1),
+        slow_(explanation.sides[vulkan_is_slower_ ? 1 : 0]),
+        fast_(explanation.sides[vulkan_is_slower_ ? 0 : 1]),
+        left_(explanation.gap_us) {}
+
+  void run() {
+    launch();
+    runtime();
+    std::vector<Cause> suspects = suspects_in_source(explanation_, slow_.route, fast_.route, explanation_.peaks);
+    std::erase_if(suspects, [&](const Cause& each) { return each.us < least_cause_share * left_; });
+    const double estimate = std::accumulate(suspects.begin(), suspects.end(), 0.0,
+                                            [](double sum, const Cause& each) { return sum + each.us; });
+    const double scale = std::clamp(left_ / std::max(estimate, 1e-9), 0.0, 1.0);
+    for (Cause& suspect : suspects) {
+      suspect.us *= scale;
+      take(suspect);
+    }
+    compiler(!suspects.empty());
+    explanation_.unaccounted_us = left_;
+    std::ranges::stable_sort(explanation_.causes, std::greater{}, &Cause::us);
+  }
+
+ private:
+  void take(const Cause& cause) {
+    if (std::abs(cause.us) < least_cause_share / 10 * explanation_.gap_us) return;
+    left_ -= cause.us;
+    explanation_.causes.push_back(cause);
+  }
+
+  void launch() {
+    take({"launch", "launch cost", std::min(slow_.launch_us - fast_.launch_us, left_), "measured", slow_.route, "", 0,
+          fmt::format("as many empty launches take {}, against {}", format_time(slow_.launch_us),
+                      format_time(fast_.launch_us)),
+          "Give each launch more work, or fuse the launches. The kernel itself is not at fault."});
+  }
+
+  void runtime() {
+    const SideProfile& cuda = explanation_.sides[0];
+    const SideProfile& vulkan = explanation_.sides[1];
+    const double crowding =
+        explanation_.crowded_us > 0 && vulkan_is_slower_ ? explanation_.crowded_us - cuda.time_us : 0;
+    const double moved = explanation_.imported_us - vulkan.launch_us - (cuda.time_us - cuda.launch_us);
+    const double importing = explanation_.imported_us == 0 ? 0 : vulkan_is_slower_ ? moved : -moved;
+    if (std::max(crowding, importing) < least_cause_share * left_ || left_ <= 0) return;
+    Cause cause{"runtime", "the runtime", std::min(std::max(crowding, importing), left_), "measured", slow_.route};
+    if (crowding < importing / 2) {
+      cause.evidence = fmt::format("CUDA's own binary takes {} under Vulkan, against {} under CUDA",
+                                   format_time(explanation_.imported_us), format_time(cuda.time_us));
+      cause.advice =
+          "The same code runs at another speed in the other API. Try larger workgroups that each do more, with less "
+          "shared memory.";
+      return take(cause);
+    }
+    const auto threads_kept = [](const CompiledKernel& kernel) { return kernel.resident * kernel.threads; };
+    const CompiledKernel& kernel = *std::ranges::min_element(vulkan.kernels, {}, threads_kept);
+    const CompiledKernel& twin =
+        cuda.kernels.at(std::min(size_t(&kernel - vulkan.kernels.data()), cuda.kernels.size() - 1));
+    const bool by_memory = kernel.limited_by == "shared memory";
+    cause.name = "lost occupancy";
+    cause.evidence = fmt::format(
+        "{} keeps about {} threads on a multiprocessor, for its {}, against {}; held to as few, CUDA takes {}",
+        kernel.name, threads_kept(kernel),
+        by_memory ? format_bytes(kernel.shared_bytes) + " of shared memory" : counted(kernel.registers, "register"),
+        threads_kept(twin), format_time(explanation_.crowded_us));
+    cause.advice = by_memory
+                       ? "Declare less shared memory for each thread. Vulkan has about 62 KiB on a multiprocessor, far "
+                         "less than CUDA."
+                       : "Keep fewer values alive at once: unroll less, or work on fewer elements in each thread.";
+    if (by_memory) locate(cause, "shared_store");
+    take(cause);
+  }
+
+  void locate(Cause& cause, std::string_view kind) const {
+    const LineCount* line = busiest_line(explanation_, slow_.route, kind);
+    if (line != nullptr) std::tie(cause.file, cause.line) = std::pair(line->file, line->line);
+  }
+
+  /// It takes what is left, if anything points to it.
+  void compiler(bool has_suspects) {
+    const auto most_local = [](const SideProfile& side) {
+      return std::ranges::max(side.kernels, {}, &CompiledKernel::local_bytes);
+    };
+    const CompiledKernel spiller = most_local(slow_);
+    Cause cause{"compiler", "the compiler's code", left_,
+                explanation_.imported_us > 0 && !has_suspects ? "measured" : "estimated", slow_.route};
+    if (left_ <= 0) return;
+    if (spiller.local_bytes > most_local(fast_).local_bytes) {
+      cause.name = "a spill";
+      cause.evidence = fmt::format("{} keeps {} for each thread in local memory, against {}", spiller.name,
+                                   counted(spiller.local_bytes, "byte"), most_local(fast_).local_bytes);
+      cause.advice =
+          "Index local arrays only by constants, unrolling their loops if need be, and keep fewer values alive at "
+          "once.";
+      locate(cause, "local");
+      return take(cause);
+    }
+    if (has_suspects || explanation_.imported_us == 0) return;
+    cause.evidence = fmt::format("under Vulkan, CUDA's binary takes {} and the shader {}",
+                                 format_time(explanation_.imported_us), format_time(explanation_.sides[1].time_us));
+    if (instructions_in(slow_) != 0 && instructions_in(fast_) != 0) {
+      cause.evidence += fmt::format(". Its machine code has {} instructions, against {}", instructions_in(slow_),
+                                    instructions_in(fast_));
+    }
+    cause.advice =
+        "Compare the two listings, which --html shows. Unrolling, constant sizes, restrict and wider loads often close "
+        "such a gap.";
+    take(cause);
+  }
+
+  Explanation& explanation_;
+  bool vulkan_is_slower_;
+  const SideProfile& slow_;
+  const SideProfile& fast_;
+  double left_;
+};
+
+void summarise_gap(Explanation& explanation) {
+  const SideProfile& cuda = explanation.sides[0];
+  const SideProfile& vulkan = explanation.sides[1];
+  std::vector<std::string>& summary = explanation.summary;
+  const double gap = std::abs(vulkan.time_us - cuda.time_us);
+  const std::string times =
+      fmt::format("CUDA takes {} and Vulkan {}", format_time(cuda.time_us), format_time(vulkan.time_us));
+  if (explanation.ratio.verdict(least_gap_share) == Speed::unclear || gap < least_gap_us) {
+    return summary.push_back(times + ": there is no gap to explain.");
+  }
+  explanation.gap_us = gap;
+  GapSplitter(explanation).run();
+  summary.push_back(fmt::format("{}, so {} is {} slower.", times, vulkan.time_us > cuda.time_us ? "Vulkan" : "CUDA",
+                                format_time(gap)));
+  if (!explanation.causes.empty() && explanation.causes[0].us > 0) {
+    const Cause& first = explanation.causes[0];
+    summary.push_back(fmt::format("The largest cause is {}{}, {} at {}: {}.", first.name, place_of(first), first.basis,
+                                  format_time(first.us), first.evidence));
+    summary.push_back(first.advice);
+  }
+  const double left = explanation.unaccounted_us;
+  const bool has_estimate = std::ranges::count(explanation.causes, "estimated", &Cause::basis) != 0;
+  summary.push_back(
+      left >= least_cause_share / 10 * gap
+          ? fmt::format("{} of the gap, or {:.0f}%, is not accounted for.", format_time(left), 100 * left / gap)
+      : has_estimate ? "The causes are enough to account for the whole gap, though an estimate is no measurement."
+                     : "The measured causes account for the whole gap.");
+}
+
+/// With no gap to split, the suspects of every side are ranked by what they would cost on a typical GPU.
+void summarise_counts(Explanation& explanation) {
+  std::vector<std::string> routes;
+  for (const SideProfile& side : explanation.sides) {
+    if (side.groups_counted != 0) routes.push_back(side.route);
+  }
+  for (size_t i = 0; i < routes.size(); ++i) {
+    const double traffic_us =
+        double(explanation.total(routes[i], "global").transactions) * 32 / (nominal_peaks.copy_gbps * 1e3);
+    for (const Cause& cause :
+         suspects_in_source(explanation, routes[i], routes.size() == 2 ? routes[1 - i] : "", nominal_peaks)) {
+      if (cause.us >= least_cause_share * traffic_us) explanation.causes.push_back(cause);
+    }
+  }
+  std::ranges::stable_sort(explanation.causes, std::greater{}, &Cause::us);
+  for (Cause& cause : explanation.causes) std::tie(cause.us, cause.basis) = std::pair(0.0, "counted");
+  std::vector<std::string>& summary = explanation.summary;
+  summary.push_back(
+      explanation.is_timed()
+          ? fmt::format("{} takes {}, and there is no other side to compare it with.",
+                        title_of(explanation.sides[0].route), format_time(explanation.sides[0].time_us))
+          : "Nothing was timed on an NVIDIA GPU, so these are the simulator's counts, and no gap is measured.");
+  if (routes.empty()) return;
+  if (explanation.causes.empty()) {
+    return summary.push_back(routes.size() == 2
+                                 ? "The two sources do much the same work, and reach memory alike."
+                                 : "The counts show no uncoalesced access and no bank conflict that matters.");
+  }
+  const Cause& first = explanation.causes[0];
+  summary.push_back(fmt::format("The likeliest cost is {}{}, on the {} side: {}.", first.name, place_of(first),
+                                title_of(first.route), first.evidence));
+  summary.push_back(first.advice);
+}
+
+}  // namespace
+
+void find_causes(Explanation& explanation) {
+  if (!explanation.faults.empty())
+    explanation.summary.push_back("The verdict is " + explanation.verdict +
+                                  ", so mend that first: " + explanation.faults[0]);
+  explanation.is_timed() && explanation.sides.size() == 2 ? summarise_gap(explanation) : summarise_counts(explanation);
+}
+
+}  // namespace twinbench::explain
