@@ -106,6 +106,7 @@ struct Count {
   /// operations on floats, with two for a multiply-add.
   uint64_t transactions = 0;
   uint64_t lanes = 0;  ///< Active lanes, summed over the requests.
+  uint64_t bytes = 0;  ///< What those lanes load or store.
 };
 
 enum class Ending : uint8_t {

@@ -26,7 +26,9 @@ void add_numbers(const Expr& value, json& numbers) {
 /// With enough about a variable for a pair file to give it a buffer.
 json describe(const Passed& passed) {
   json result{{"kind", std::array{"value", "binding", "address", "unused"}.at(passed.kind)},
-              {"variable", passed.variable}};
+              {"variable", passed.variable},
+              {"bytes", passed.bytes},
+              {"offset", passed.offset}};
   if (passed.resource == nullptr || passed.variable.empty()) return result;
   const Type scalar = component_of(innermost(passed.input->type));
   const Type held = is_real(scalar) || is_integer(scalar) ? scalar : byte_type;

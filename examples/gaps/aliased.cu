@@ -1,3 +1,7 @@
+#ifndef MENDED
+#define MENDED 0
+#endif
+
 __global__ void aliased(const float* x, float* y) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
 #if MENDED

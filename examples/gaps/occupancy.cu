@@ -1,3 +1,7 @@
+#ifndef MENDED
+#define MENDED 0
+#endif
+
 __global__ void occupancy(const float* x, float* y) {
   constexpr unsigned ROOM = MENDED ? 256 : 6144;
   __shared__ float staged[ROOM];

@@ -5,15 +5,8 @@ layout(binding = 1) writeonly buffer Y { float y[]; };
 
 void main() {
   const uint i = gl_GlobalInvocationID.x;
-  const float v = abs(x[i]) + 1;
+  const float angle = x[i];
   float sum = 0;
-  for (int k = 0; k < 64; ++k) {
-    const float term = v + float(k);
-#if MENDED
-    sum += term * term * term * term * term;
-#else
-    sum += pow(term, 5);
-#endif
-  }
+  for (int k = 0; k < 32; ++k) sum += sin(angle + float(k) / 16);
   y[i] = sum;
 }

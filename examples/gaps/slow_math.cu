@@ -1,10 +1,17 @@
+#ifndef MENDED
+#define MENDED 0
+#endif
+
 __global__ void slow_math(const float* x, float* y) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  const float v = fabsf(x[i]) + 1;
+  const float angle = x[i];
   float sum = 0;
-  for (int k = 0; k < 64; ++k) {
-    const float term = v + float(k);
-    sum += term * term * term * term * term;
+  for (int k = 0; k < 32; ++k) {
+#if MENDED
+    sum += __sinf(angle + float(k) / 16);
+#else
+    sum += sinf(angle + float(k) / 16);
+#endif
   }
   y[i] = sum;
 }

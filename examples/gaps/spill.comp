@@ -5,11 +5,10 @@ layout(binding = 1) writeonly buffer Y { float y[]; };
 
 void main() {
   const uint i = gl_GlobalInvocationID.x;
-  float power = x[i];
-  float chosen = 0;
-  for (uint k = 0; k < 32; ++k) {
-    chosen = k == i / 32 % 32 ? power : chosen;
-    power = power * 0.5 + 1;
-  }
-  y[i] = chosen;
+  float terms[32];
+  terms[0] = x[i];
+  for (int k = 1; k < 32; ++k) terms[k] = terms[k - 1] * 0.5 + 1;
+  float sum = 0;
+  for (int k = 31; k >= 0; --k) sum = sum * 0.5 + terms[k];
+  y[i] = sum;
 }

@@ -1,4 +1,7 @@
 #version 460
+#ifndef MENDED
+#define MENDED 0
+#endif
 layout(local_size_x = 256) in;
 layout(binding = 0) readonly buffer X { float x[]; };
 layout(binding = 1) writeonly buffer Y { float y[]; };

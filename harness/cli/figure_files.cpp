@@ -26,7 +26,7 @@ Fit read_fit(const Arguments& arguments, bool is_for_print) {
 std::string converted(const std::string& svg, const std::string& format, Fit fit) {
   if (format == "svg") return svg;
   const compile::ToolFolder folder(
-      compile::find_program("rsvg-convert", "install librsvg2-bin for PDF and PNG, or write SVG"));
+      compile::find_program("rsvg-convert", "install librsvg2-bin and fonts-liberation for PDF and PNG, or write SVG"));
   folder.write("figure.svg", svg);
   const char* width = format == "pdf" ? (fit == Fit::column ? "3.33in" : "10in") : fit == Fit::column ? "1333" : "1920";
   const auto outcome = folder.run({{"--format", format, "--width", width, "--keep-aspect-ratio", "--background-color",

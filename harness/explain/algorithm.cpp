@@ -95,6 +95,7 @@ class AlgorithmExplainer {
       if (device == nullptr) judge(workspace);
     });
     if (error && error->failure() == Failure::device) throw Error(*error);
+    if (error) side.groups_counted = 0;
     if (error) explanation_.notes.push_back(fmt::format("The {} side was not counted: {}", title(api), error->what()));
   }
 

@@ -47,7 +47,8 @@ class GapSplitter {
   void run() {
     launch();
     runtime();
-    std::vector<Cause> suspects = suspects_in_source(explanation_, slow_.route, fast_.route, explanation_.peaks);
+    std::vector<Cause> suspects;
+    if (are_both_counted()) suspects = suspects_in_source(explanation_, slow_.route, fast_.route, explanation_.peaks);
     std::erase_if(suspects, [&](const Cause& each) { return each.us < least_cause_share * left_; });
     const double estimate = std::accumulate(suspects.begin(), suspects.end(), 0.0,
                                             [](double sum, const Cause& each) { return sum + each.us; });
@@ -62,6 +63,8 @@ class GapSplitter {
   }
 
  private:
+  [[nodiscard]] bool are_both_counted() const { return slow_.groups_counted != 0 && fast_.groups_counted != 0; }
+
   void take(const Cause& cause) {
     if (std::abs(cause.us) < least_cause_share / 10 * explanation_.gap_us) return;
     left_ -= cause.us;
@@ -82,22 +85,25 @@ class GapSplitter {
         explanation_.crowded_us > 0 && vulkan_is_slower_ ? explanation_.crowded_us - cuda.time_us : 0;
     const double moved = explanation_.imported_us - vulkan.launch_us - (cuda.time_us - cuda.launch_us);
     const double importing = explanation_.imported_us == 0 ? 0 : vulkan_is_slower_ ? moved : -moved;
-    if (std::max(crowding, importing) < least_cause_share * left_ || left_ <= 0) return;
-    Cause cause{"runtime", "the runtime", std::min(std::max(crowding, importing), left_), "measured", slow_.route};
-    if (crowding < importing / 2) {
-      cause.evidence = fmt::format("CUDA's own binary takes {} under Vulkan, against {} under CUDA",
-                                   format_time(explanation_.imported_us), format_time(cuda.time_us));
-      cause.advice =
-          "The same code runs at another speed in the other API. Try larger workgroups that each do more, with less "
-          "shared memory.";
-      return take(cause);
-    }
+    if (crowding >= least_cause_share * left_ && left_ > 0) lost_occupancy(std::min(crowding, left_));
+    const double rest = std::min(importing - std::max(crowding, 0.0), left_);
+    if (rest < least_cause_share * explanation_.gap_us) return;
+    take({"runtime", "the runtime", rest, "measured", slow_.route, "", 0,
+          fmt::format("CUDA's own binary takes {} under Vulkan, against {} under CUDA",
+                      format_time(explanation_.imported_us), format_time(cuda.time_us)),
+          "The same code runs at another speed in the other API. Try fewer workgroups that each do more, with less "
+          "shared memory."});
+  }
+
+  void lost_occupancy(double us) {
+    const SideProfile& cuda = explanation_.sides[0];
+    const SideProfile& vulkan = explanation_.sides[1];
+    Cause cause{"runtime", "lost occupancy", us, "measured", slow_.route};
     const auto threads_kept = [](const CompiledKernel& kernel) { return kernel.resident * kernel.threads; };
     const CompiledKernel& kernel = *std::ranges::min_element(vulkan.kernels, {}, threads_kept);
     const CompiledKernel& twin =
         cuda.kernels.at(std::min(size_t(&kernel - vulkan.kernels.data()), cuda.kernels.size() - 1));
     const bool by_memory = kernel.limited_by == "shared memory";
-    cause.name = "lost occupancy";
     cause.evidence = fmt::format(
         "{} keeps about {} threads on a multiprocessor, for its {}, against {}; held to as few, CUDA takes {}",
         kernel.name, threads_kept(kernel),
@@ -122,10 +128,12 @@ class GapSplitter {
       return std::ranges::max(side.kernels, {}, &CompiledKernel::local_bytes);
     };
     const CompiledKernel spiller = most_local(slow_);
-    Cause cause{"compiler", "the compiler's code", left_,
+    Cause cause{"compiler", are_both_counted() ? "the compiler's code" : "the source or the compiler's code", left_,
                 explanation_.imported_us > 0 && !has_suspects ? "measured" : "estimated", slow_.route};
     if (left_ <= 0) return;
-    if (spiller.local_bytes > most_local(fast_).local_bytes) {
+    // A library function may reserve local memory for a path that is never taken.
+    const bool may_be_used = !has_suspects || explanation_.total(slow_.route, "local").requests != 0;
+    if (may_be_used && spiller.local_bytes > most_local(fast_).local_bytes) {
       cause.name = "a spill";
       cause.evidence = fmt::format("{} keeps {} for each thread in local memory, against {}", spiller.name,
                                    counted(spiller.local_bytes, "byte"), most_local(fast_).local_bytes);
@@ -163,7 +171,10 @@ void summarise_gap(Explanation& explanation) {
   const std::string times =
       fmt::format("CUDA takes {} and Vulkan {}", format_time(cuda.time_us), format_time(vulkan.time_us));
   if (explanation.ratio.verdict(least_gap_share) == Speed::unclear || gap < least_gap_us) {
-    return summary.push_back(times + ": there is no gap to explain.");
+    return summary.push_back(
+        times + (gap < least_gap_share * cuda.time_us || gap < least_gap_us
+                     ? ": there is no gap to explain."
+                     : ", but the samples vary too much to call that a gap. A longer --max-time may settle it."));
   }
   explanation.gap_us = gap;
   GapSplitter(explanation).run();

@@ -65,27 +65,22 @@ class Comparison {
   void memory(const std::string& space, double us_each) {
     const bool is_global = space == "global";
     const LineCount mine = own(space);
-    // The least for a lane: 4 bytes of a sector, or one of the 32 banks. Wider lanes need up to four times as much.
-    const double least_each = is_global ? 1.0 / 8 : 1.0 / 32;
-    const LineCount twin =
-        other_.empty()
-            ? LineCount{.requests = mine.requests,
-                        .transactions = std::max(uint64_t(4 * least_each * double(mine.lanes)), mine.requests),
-                        .lanes = mine.lanes}
-            : theirs(space);
+    const double least_each = is_global ? 1.0 / 32 : 1.0 / 128;  // Transactions for a byte.
+    LineCount ideal = mine;
+    ideal.transactions = std::max(uint64_t(least_each * double(mine.bytes)), mine.requests);
+    const LineCount twin = other_.empty() ? ideal : theirs(space);
     if (mine.transactions == 0 || double(mine.transactions) < telling_ratio * double(twin.transactions)) return;
     const double us = double(mine.transactions - twin.transactions) * us_each;
-    const double by_pattern = twin.lanes == 0 ? per(mine.transactions, mine.lanes) / least_each / 2
-                                              : per(mine.transactions, mine.lanes) / per(twin.transactions, twin.lanes);
-    const double by_number = twin.lanes == 0 ? 1 : per(mine.lanes, twin.lanes);
+    const double by_pattern =
+        per(mine.transactions, mine.bytes) / (twin.bytes == 0 ? 2 * least_each : per(twin.transactions, twin.bytes));
+    const double by_number = twin.bytes == 0 ? 1 : per(mine.bytes, twin.bytes);
     const char* unit = is_global ? "sectors" : "passes";
-    const std::string totals =
-        fmt::format("{} {} in all, {} {}", rounded(double(mine.transactions)), unit,
-                    other_.empty() ? "where at most" : "against", rounded(double(twin.transactions))) +
-        (other_.empty() ? " are needed" : "");
+    const std::string totals = fmt::format("{} {} in all, {} {}", rounded(double(mine.transactions)), unit,
+                                           other_.empty() ? "where" : "against", rounded(double(twin.transactions))) +
+                               (other_.empty() ? " are needed" : "");
     if (by_pattern > by_number) {
       const LineCount* line = line_with_most(
-          space, [&](const LineCount& each) { return double(each.transactions) - least_each * double(each.lanes); });
+          space, [&](const LineCount& each) { return double(each.transactions) - least_each * double(each.bytes); });
       return add(is_global ? "uncoalesced access" : "bank conflicts", us, line,
                  fmt::format("a request there takes {:.3g} {}, which makes {}", per(line->transactions, line->requests),
                              unit, totals),
@@ -93,12 +88,12 @@ class Comparison {
                            : "Pad each row of the shared array by one element, or index it so that neighbouring "
                              "threads take neighbouring words.");
     }
-    const bool by_stores = per(own(space + "_store").lanes, theirs(space + "_store").lanes) > std::max(by_number, 2.0);
+    const bool by_stores = per(own(space + "_store").bytes, theirs(space + "_store").bytes) > std::max(by_number, 2.0);
     const LineCount* line = line_with_most(by_stores ? space + "_store" : space + "_load",
                                            [](const LineCount& each) { return double(each.transactions); });
     if (line == nullptr) line = busiest_line(explanation_, route_, space);
     const std::string stores = fmt::format("it stores {:.3g} times as often, which makes ",
-                                           per(own(space + "_store").lanes, theirs(space + "_store").lanes));
+                                           per(own(space + "_store").bytes, theirs(space + "_store").bytes));
     add(by_stores   ? "repeated stores"
         : is_global ? "more loads"
                     : "more use of shared memory",
@@ -126,21 +121,36 @@ class Comparison {
 
   void arithmetic() {
     const size_t before = found_.size();
-    excess("special", &LineCount::lanes, 1 / (peaks_.special_gops * 1e3), "slow math functions",
-           "divisions, roots, exponentials and the like",
-           "Use a cheaper form: a product for a small power, a reciprocal that is worked out once, or the other side's "
-           "function.");
+    if (keeps_special_functions(route_))
+      excess(
+          "special", &LineCount::lanes, 1 / (peaks_.special_gops * 1e3), "slow math functions",
+          "divisions, roots, exponentials and the like",
+          "Use a cheaper form: a product for a small power, a reciprocal that is worked out once, or the other side's "
+          "function.");
     excess("double", &LineCount::lanes, 2 / (peaks_.double_gflops * 1e3), "double precision", "operations on doubles",
            "Keep to floats: write 0.5f in CUDA, and leave out lf and double in GLSL.");
     // CUDA's accurate functions are long runs of plain arithmetic, where GLSL's are one approximate instruction.
-    const bool is_expanded = route_ == "cuda" && before == found_.size() &&
+    const bool is_expanded = route_ == "cuda" && keeps_special_functions(other_) && before == found_.size() &&
                              double(theirs("special").lanes) > telling_ratio * double(own("special").lanes);
+    // A shader is counted before its driver has folded constants, so there only a large excess tells.
+    if (route_ == "vulkan" && own("float").transactions < 2 * theirs("float").transactions) return;
     excess(
         "float", &LineCount::transactions, 1 / (peaks_.gflops * 1e3),
         is_expanded ? "slow math functions" : "more arithmetic", "operations on floats",
         is_expanded
             ? "CUDA's function is accurate, and GLSL's is approximate. Where that is enough, call __sinf or its like."
             : "Move what does not change out of the loop, and work out a repeated term once.");
+    const double integers = double(own("integer").requests) - double(theirs("integer").requests);
+    if (is_expanded && found_.size() > before) found_.back().us += std::max(integers, 0.0) * instruction_us();
+  }
+
+  /// False if the machine code shows that the compiler has replaced them all, as it does a small power by a product.
+  [[nodiscard]] bool keeps_special_functions(const std::string& route) const {
+    const std::vector<CompiledKernel>& kernels =
+        std::ranges::find(explanation_.sides, route, &SideProfile::route)->kernels;
+    return kernels.empty() || std::ranges::any_of(kernels, [](const CompiledKernel& kernel) {
+             return kernel.mix.empty() || kernel.mix.contains("MUFU");
+           });
   }
 
   void excess(const char* kind, uint64_t LineCount::*measure, double us_each, const char* name, const char* what,

@@ -123,6 +123,13 @@ class Canvas {
   std::string body_;
 };
 
+std::string raised(int power) {
+  constexpr std::array digits{"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
+  std::string text;
+  for (const char c : std::to_string(power)) text += c == '-' ? "⁻" : digits.at(size_t(c - '0'));
+  return text;
+}
+
 /// From values to positions, with round ticks.
 class Scale {
  public:
@@ -169,7 +176,7 @@ class Scale {
     for (int power = first; power <= last; ++power) {
       const double value = std::pow(base, power);
       if (power % step == 0)
-        ticks.push_back({value, plain ? fmt::format("{:g}", value) : fmt::format("{}^{}", base, power)});
+        ticks.push_back({value, plain ? fmt::format("{:g}", value) : fmt::format("{}{}", base, raised(power))});
     }
   }
 

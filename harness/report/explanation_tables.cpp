@@ -70,7 +70,7 @@ Table totals_table(const Explanation& explanation) {
                              Line{"divergent branches", "branch", transactions},
                              Line{"operations on floats", "float", transactions},
                              Line{"operations on doubles", "double", transactions},
-                             Line{"special functions", "special", transactions}};
+                             Line{"special functions", "special", &LineCount::lanes}};
   Table table(with_sides("counted", explanation), "Totals");
   for (const Line& line : lines) {
     std::vector<Cell> row{line.name};

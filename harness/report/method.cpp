@@ -9,13 +9,6 @@
 namespace twinbench::report {
 namespace {
 
-std::string in_prose(std::vector<std::string> items) {
-  if (items.size() < 2) return join(items, "");
-  const std::string last = items.back();
-  items.pop_back();
-  return join(items, ", ") + " and " + last;
-}
-
 std::string megahertz(uint32_t least, uint32_t most) {
   return least == most ? fmt::format("{} MHz", most) : fmt::format("{} to {} MHz", least, most);
 }
@@ -23,14 +16,14 @@ std::string megahertz(uint32_t least, uint32_t most) {
 std::string hardware(const MachineInfo& machine) {
   std::vector<std::string> apis;
   for (const ApiInfo& api : machine.apis)
-    apis.push_back(fmt::format("{} {} (driver {})", proper_name(api.api), api.version, api.driver));
+    apis.push_back(fmt::format("{} {} ({})", proper_name(api.api), api.version, api.driver));
   std::string text = fmt::format("The measurements were made with twinbench {}{}{}, on {}{}{}{}.", machine.version,
                                  machine.commit.empty() ? "" : " (commit " + machine.commit + ")",
                                  machine.date.empty() ? "" : " on " + machine.date.substr(0, 10),
                                  machine.gpu.empty() ? "the CPU" : "one " + machine.gpu,
                                  machine.software_device ? ", which is software and no GPU" : "",
-                                 machine.cpu.empty() ? "" : ", hosted by " + machine.cpu,
-                                 apis.empty() ? "" : ", through " + in_prose(apis));
+                                 machine.cpu.empty() ? "" : " with a host of " + machine.cpu,
+                                 apis.empty() ? "" : ", through " + join(apis, " and "));
   if (!machine.clocks) return text + " The clocks were not recorded.";
   const Clocks& clocks = *machine.clocks;
   return text + fmt::format(" Read at the end of each timing, the multiprocessors ran at {} and the memory at {}.",
@@ -52,7 +45,7 @@ std::string software(const Results& run) {
     if (!row.baseline.empty()) calls.insert(row.baseline);
   }
   return (compilers.empty() ? "" : " The compilers were " + join(compilers, "; ") + ".") +
-         (calls.empty() ? "" : " The baselines were " + in_prose({calls.begin(), calls.end()}) + ".");
+         (calls.empty() ? "" : " The baselines were " + join(std::vector(calls.begin(), calls.end()), "; ") + ".");
 }
 
 std::string protocol(const Results& run) {

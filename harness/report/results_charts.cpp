@@ -248,7 +248,7 @@ LineChart headline_curves(const Curves& curves, Footnotes& footnotes) {
 }
 
 std::vector<Picture> headline_sweeps(const Platform& platform, Fit fit) {
-  constexpr size_t most_curves = 6;
+  constexpr size_t most_curves = 4;
   std::vector<Curves> sets;
   for (const Family& family : platform.families) {
     if (!is_sweep(family) || family.sizes[0].repeat) continue;

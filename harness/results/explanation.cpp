@@ -5,7 +5,7 @@
 
 namespace twinbench::explain {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineCount, route, file, line, kind, requests, transactions, lanes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineCount, route, file, line, kind, requests, transactions, lanes, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompiledKernel, name, threads, registers, shared_bytes, local_bytes, resident,
                                    limited_by, mix, listing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SideProfile, route, groups, groups_counted, time_us, launch_us, kernels)
@@ -23,6 +23,7 @@ LineCount Explanation::total(const std::string& route, std::string_view kind) co
     sum.requests += count.requests;
     sum.transactions += count.transactions;
     sum.lanes += count.lanes;
+    sum.bytes += count.bytes;
   }
   return sum;
 }

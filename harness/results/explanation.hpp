@@ -15,6 +15,7 @@ struct LineCount {
   /// Sectors of 32 bytes; passes through the banks; branches at which lanes parted; or operations on floats.
   uint64_t transactions = 0;
   uint64_t lanes = 0;  ///< Active lanes, summed over the requests.
+  uint64_t bytes = 0;  ///< What those lanes load or store.
 
   [[nodiscard]] bool is_memory() const {
     return kind.starts_with("global") || kind.starts_with("shared") || kind == "atomic";

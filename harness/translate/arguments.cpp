@@ -61,6 +61,33 @@ std::optional<Toml> adapted(const Toml& given, std::span<const Passed>& passed) 
   return argument;
 }
 
+/// A draft spells out the padding before a member that is aligned more strictly than its parts, as a float2 is. The
+/// shader has none, so the members are then passed one by one, each at its offset. Returns whether there was any.
+bool add_without_padding(const Toml& given, std::span<const Passed>& passed, std::vector<Toml>& members) {
+  if (has_key(given, "struct")) {
+    bool has_padding = false;
+    for (const Toml& member : given.at("struct").elements())
+      has_padding |= add_without_padding(member, passed, members);
+    return has_padding;
+  }
+  if (passed.empty() || (has_key(given, "u8") && passed[0].bytes > 1)) return true;
+  const Passed& first = passed[0];
+  std::optional<Toml> kept = adapted(given, passed);
+  if (kept && first.kind == "value") kept->set("offset", Toml::of(std::to_string(first.offset)));
+  if (kept) members.push_back(std::move(*kept));
+  return false;
+}
+
+void add_argument(const Toml& given, std::span<const Passed>& passed, Toml& arguments) {
+  std::span<const Passed> rest = passed;
+  if (std::vector<Toml> members; has_key(given, "struct") && add_without_padding(given, rest, members)) {
+    arguments.children.insert(arguments.children.end(), members.begin(), members.end());
+    passed = rest;
+  } else if (auto kept = adapted(given, passed)) {
+    arguments.children.push_back(std::move(*kept));
+  }
+}
+
 void add_numbers(const Toml& argument, Toml& numbers) {
   const Toml inner = without_placement(argument).children.at(0);
   for (const Toml& each : inner.elements())
@@ -98,8 +125,8 @@ Toml shader_arguments(const Toml& arguments, const Translation& translation, Var
   for (const Toml& argument : arguments.elements()) {
     if (has_key(argument, "variable")) {
       variables[argument.at("variable").text()] = argument;
-    } else if (auto kept = adapted(argument, passed)) {
-      result.children.push_back(std::move(*kept));
+    } else {
+      add_argument(argument, passed, result);
     }
   }
   for (auto next = first_variable; next != translation.passed.end();) {
@@ -113,7 +140,7 @@ Toml shader_arguments(const Toml& arguments, const Translation& translation, Var
       variables[next->variable] = Toml{}.set("buffer", Toml::of("'" + name + "'"));
     }
     passed = {next, end};
-    if (auto kept = adapted(variables.at(next->variable), passed)) result.children.push_back(std::move(*kept));
+    add_argument(variables.at(next->variable), passed, result);
     next = end;
   }
   return result;

@@ -22,6 +22,8 @@ struct KernelRequest {
 struct Passed {
   std::string kind;      ///< "value", "binding", "address" or "unused".
   std::string variable;  ///< Empty for a parameter.
+  uint64_t bytes = 0;
+  uint64_t offset = 0;  ///< Among the push constants.
   // Of a variable that is a buffer:
   bool written = false;
   std::string type;

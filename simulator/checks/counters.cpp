@@ -59,12 +59,14 @@ uint32_t bank_passes(const MemoryAccess& access) {
   return passes;
 }
 
-void add_request(Worker& worker, uint32_t step, CountKind kind, uint64_t transactions, LaneMask lanes) {
+void add_request(Worker& worker, uint32_t step, CountKind kind, uint64_t transactions, LaneMask lanes,
+                 uint64_t lane_bytes = 0) {
   if (worker.state.steps.list[step].instruction->has(Flag::synthetic)) return;
   Tally& tally = worker.counts[step][static_cast<size_t>(kind)];
   ++tally.requests;
   tally.transactions += transactions;
   tally.lanes += std::popcount(lanes);
+  tally.bytes += lane_bytes * uint64_t(std::popcount(lanes));
 }
 
 }  // namespace
@@ -77,7 +79,8 @@ void count_access(Worker& worker, const MemoryAccess& access) {
                          : op == Op::load ? (shared ? CountKind::shared_load : CountKind::global_load)
                                           : (shared ? CountKind::shared_store : CountKind::global_store);
   add_request(worker, access.step, kind,
-              shared ? bank_passes(access) : Pieces(access, access.lanes, sector_bytes).count, access.lanes);
+              shared ? bank_passes(access) : Pieces(access, access.lanes, sector_bytes).count, access.lanes,
+              access.bytes);
 }
 
 void count_work(Worker& worker, uint32_t step, LaneMask lanes) {
@@ -93,7 +96,9 @@ void count_work(Worker& worker, uint32_t step, LaneMask lanes) {
                          : instruction.type == Scalar::f64 ? CountKind::double_arithmetic
                                                            : CountKind::float_arithmetic;
   // A power is a logarithm and an exponential.
-  const uint64_t each = kind == CountKind::integer ? 0 : op == Op::multiply_add || op == Op::pow ? 2 : 1;
+  const uint64_t each = kind == CountKind::integer || !is_float(instruction.type) ? 0
+                        : op == Op::multiply_add || op == Op::pow                 ? 2
+                                                                                  : 1;
   add_request(worker, step, kind, each * uint64_t(std::popcount(lanes)), lanes);
 }
 
@@ -114,6 +119,7 @@ std::vector<Count> counts_by_line(const std::vector<Worker>& workers) {
         total.requests += tally.requests;
         total.transactions += tally.transactions;
         total.lanes += tally.lanes;
+        total.bytes += tally.bytes;
       }
     }
   }

@@ -13,6 +13,7 @@ struct Tally {
   uint64_t requests = 0;
   uint64_t transactions = 0;
   uint64_t lanes = 0;
+  uint64_t bytes = 0;
 };
 
 /// By `CountKind`, since one instruction may reach both global and shared memory.

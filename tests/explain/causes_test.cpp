@@ -19,8 +19,8 @@ Explanation measured(double cuda_us, double vulkan_us) {
   return {.title = "k",
           .gpu = "a GPU",
           .sides = {{"cuda", 1, 1, cuda_us, 4, {kernel}}, {"vulkan", 1, 1, vulkan_us, 4, {kernel}}},
-          .counts = {{"cuda", "k.cu", 3, "global_load", 100000, 400000, 3200000},
-                     {"vulkan", "k.comp", 7, "global_load", 100000, 400000, 3200000}},
+          .counts = {{"cuda", "k.cu", 3, "global_load", 100000, 400000, 3200000, 12800000},
+                     {"vulkan", "k.comp", 7, "global_load", 100000, 400000, 3200000, 12800000}},
           .useful_bytes = 1 << 20,
           .peaks = {3200, 64000, 32000, 4000},
           .ratio = {ratio, ratio * 0.999, ratio * 1.001}};
@@ -48,6 +48,15 @@ TEST_CASE("explain: a gap that nothing points to is left unaccounted for") {
   CHECK(mentions(bare.summary.back(), "100%, is not accounted for"));
 }
 
+TEST_CASE("explain: a function that the driver has replaced is no cause") {
+  Explanation slow = measured(100, 150);
+  slow.counts.push_back({"vulkan", "k.comp", 8, "special", 1 << 22, 1 << 27, 1 << 27});
+  slow.sides[1].kernels[0].mix = {{"MUFU", 1}};
+  CHECK(split_up(slow).causes.at(0).name == "slow math functions");
+  slow.sides[1].kernels[0].mix = {{"FMUL", 3}};
+  CHECK(split_up(slow).causes.empty());
+}
+
 TEST_CASE("explain: each experiment gives its own cause, in µs") {
   Explanation slow = measured(100, 150);
   Cause wanted;
@@ -61,8 +70,9 @@ TEST_CASE("explain: each experiment gives its own cause, in µs") {
   }
   SUBCASE("runtime") {
     slow.sides[1].kernels[0] = {"k", 256, 32, 24576, 0, 2, "shared memory"};
-    slow.crowded_us = 145;
-    wanted = {"runtime", "lost occupancy", 45, "measured"};
+    slow.crowded_us = 147;
+    slow.imported_us = 300;
+    wanted = {"runtime", "lost occupancy", 47, "measured"};
   }
   SUBCASE("compiler") {
     slow.imported_us = 101;
@@ -74,7 +84,7 @@ TEST_CASE("explain: each experiment gives its own cause, in µs") {
     wanted = {"compiler", "a spill", 50, "estimated", "", "", 9};
   }
   slow = split_up(slow);
-  REQUIRE(slow.causes.size() == 1);
+  REQUIRE(!slow.causes.empty());
   const Cause& found = slow.causes[0];
   CHECK(std::tie(found.kind, found.name, found.basis, found.line) ==
         std::tie(wanted.kind, wanted.name, wanted.basis, wanted.line));

@@ -50,7 +50,7 @@ TEST_CASE("explain: with no GPU it names a planted cause and its line, and none 
   for (const Planted& planted : std::vector<Planted>{{"strided", "uncoalesced access", "vulkan", "x[at]"},
                                                      {"banks", "bank conflicts", "vulkan", "sum += tile"},
                                                      {"divergence", "divergence", "vulkan", "if (at"},
-                                                     {"slow_math", "slow math functions", "vulkan", "pow("},
+                                                     {"slow_math", "slow math functions", "cuda", "+= sinf("},
                                                      {"aliased", "repeated stores", "cuda", "y[i] +="}}) {
     CAPTURE(planted.pair);
     const Explanation slow = explained(planted.pair + ".toml", "--device sim --size n=2048");
@@ -80,7 +80,7 @@ TEST_CASE("explain: a built-in algorithm, and its page") {
 }
 
 TEST_CASE("explain: on an NVIDIA GPU, it reads both machine codes and runs CUDA's binary under Vulkan" *
-          doctest::skip(!test::flags().require_gpu)) {
+          doctest::test_suite("cuda")) {
   const Explanation banks = explained("banks.toml", "--size n=2^16");
   for (const SideProfile& side : banks.sides) {
     CHECK(side.time_us > 0);

@@ -68,7 +68,7 @@ TEST_CASE("study: the method says what the file records, and no more") {
   run.results[0].baseline = "cub::DeviceScan (CUB 3)";
   const std::string text = report::method_paragraph(parse_results(to_json(run), "run"));
   for (const char* part : {"1755 to 1980 MHz", "memory at 2619 MHz", "nvcc 13 for CUDA kernels, with -O3",
-                           "reading 200 MiB", "cub::DeviceScan (CUB 3)"}) {
+                           "reading 200.0 MiB", "cub::DeviceScan (CUB 3)"}) {
     CHECK_MESSAGE(mentions(text, part), part);
   }
 }

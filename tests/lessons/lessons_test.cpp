@@ -127,7 +127,7 @@ TEST_CASE("lesson prints and writes its findings") {
   const auto ran = run_line("lesson indexing divergence --json " + folder / "a.json" + " --html " + folder / "a.html");
   CHECK(ran.code == exit_ok);
   CHECK(mentions(ran.out, "117, 0, 0"));
-  CHECK(mentions(read_whole_file(folder / "a.json"), R"("status": "pass")"));
+  CHECK(mentions(read_whole_file(folder / "a.json"), R"("status":"pass")"));
   CHECK(mentions(read_whole_file(folder / "a.html"), "<svg"));
   CHECK(mentions(read_whole_file(folder / "a.html"), "BRANCH_LEFT"));
 }

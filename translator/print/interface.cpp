@@ -70,14 +70,19 @@ Interface::Interface(Program& program) : program_(program) {
     input.value->remark = "// GLSL: put together from push constants, which have another layout";
     start.push_back(evaluate(assign(use(input.value), whole)));
   }
+  auto offset = offsets_.begin();
+  for (Passed& each : passed) {
+    if ((each.kind == Passed::value || each.kind == Passed::address) && offset != offsets_.end())
+      each.offset = *offset++;
+  }
   program.kernel->body.insert(program.kernel->body.begin(), start.begin(), start.end());
 }
 
 void Interface::list(const Input& input, Type type, size_t& resources) {
   for (size_t i = 0; i < part_count(type); ++i) list(input, part_type(type, i), resources);
   if (is_aggregate(type)) return;
-  Passed& next =
-      passed.emplace_back(Passed{is_none(type) ? Passed::unused : Passed::value, input.variable, nullptr, &input});
+  Passed& next = passed.emplace_back(
+      Passed{is_none(type) ? Passed::unused : Passed::value, input.variable, nullptr, &input, type->size});
   if (!is_pointer(type)) return;
   Resource* resource = input.resources.at(resources++);
   next.resource = resource;
@@ -100,6 +105,7 @@ Expr Interface::add_member(Variable* whole, Type type, Type stored, const std::s
     scalar_end_ = is_struct(innermost(stored)) ? aligned(end, pushed_alignment(stored, true)) : end;
     if (scalar_end_ == end) {
       end_ = end;
+      offsets_.insert(offsets_.end(), wanted.begin(), wanted.end());
       return use(variable);
     }
     members_.pop_back();

@@ -12,6 +12,8 @@ struct Passed {
   std::string variable;  ///< Empty for a parameter.
   const Resource* resource = nullptr;
   const Input* input = nullptr;
+  uint64_t bytes = 0;
+  uint64_t offset = 0;  ///< Of a value or an address, among the push constants.
 };
 
 class Interface {
@@ -38,8 +40,9 @@ class Interface {
 
   Program& program_;
   std::vector<Member> members_;
-  uint64_t end_ = 0;         ///< Of the members, as a pair file's `args` lays them out.
-  uint64_t scalar_end_ = 0;  ///< The same, as GLSL does.
+  std::vector<uint64_t> offsets_;  ///< Of each number in the members.
+  uint64_t end_ = 0;               ///< Of the members, as a pair file's `args` lays them out.
+  uint64_t scalar_end_ = 0;        ///< The same, as GLSL does.
   std::vector<Resource*> bound_;
   bool needs_scalar_layout_ = false;
 };
