@@ -25,7 +25,7 @@ void add_numbers(const Expr& value, json& numbers) {
 
 /// With enough about a variable for a pair file to give it a buffer.
 json describe(const Passed& passed) {
-  json result{{"kind", std::array{"value", "binding", "address", "unused"}.at(passed.kind)},
+  json result{{"kind", std::array{"value", "binding", "address", "unused"}.at(size_t(passed.kind))},
               {"variable", passed.variable},
               {"bytes", passed.bytes},
               {"offset", passed.offset}};

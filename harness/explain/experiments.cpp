@@ -41,7 +41,11 @@ class Experimenter {
       const auto error =
           error_of([&] { imported = add(setup_.sides[1].timed, imported_plan(), *setup_.sides[1].memory); });
       if (error) note(std::string("CUDA's binary was not run under Vulkan: ") + error->what() + ".");
-      if (const auto plan = crowded_plan()) crowded = add(setup_.sides[0].timed, *plan, *setup_.sides[0].memory);
+      const auto plan = crowded_plan();
+      const auto refusal = error_of([&] {
+        if (plan) crowded = add(setup_.sides[0].timed, *plan, *setup_.sides[0].memory);
+      });
+      if (refusal) note(std::string("CUDA was not held to Vulkan's occupancy: ") + refusal->what() + ".");
     }
     const std::vector<Timing> timings = setup_.timer->time(plans_);
     for (size_t i = 0; i < sides; ++i) {
@@ -126,7 +130,8 @@ class Experimenter {
       const CompiledKernel& own = explanation_.sides[0].kernels[kernel_of_step_[0][i]];
       const CompiledKernel& twin = explanation_.sides[1].kernels[kernel_of_step_[1][i]];
       const uint32_t wanted = twin.resident * twin.threads / own.threads;
-      if (wanted == 0 || wanted >= own.resident) continue;
+      if (wanted == 0 || wanted >= own.resident || shared_bytes_for(wanted, architecture_) <= own.shared_bytes)
+        continue;
       std::get<Dispatch>(plan.steps[i].work).dynamic_shared_bytes +=
           shared_bytes_for(wanted, architecture_) - own.shared_bytes;
       is_changed = true;

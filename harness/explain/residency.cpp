@@ -43,7 +43,7 @@ void set_residency(CompiledKernel& kernel, Api api, const std::string& architect
 
 uint32_t shared_bytes_for(uint32_t resident, const std::string& architecture) {
   const Multiprocessor& whole = multiprocessors.at(architecture);
-  return whole.shared_bytes / resident / 256 * 256 - whole.reserved_bytes;
+  return uint32_t(round_up(whole.shared_bytes / (resident + 1) + 1, 256)) - whole.reserved_bytes;
 }
 
 }  // namespace twinbench::explain

@@ -8,7 +8,7 @@ namespace twinbench::explain {
 /// From its threads, registers and shared memory. It stays 0 for an architecture that is not known.
 void set_residency(CompiledKernel& kernel, Api api, const std::string& architecture);
 
-/// The shared memory with which CUDA keeps just so many workgroups.
+/// The least shared memory with which CUDA keeps just so many workgroups.
 uint32_t shared_bytes_for(uint32_t resident, const std::string& architecture);
 
 }  // namespace twinbench::explain

@@ -160,13 +160,13 @@ void Page::annotated_sources(const std::vector<std::vector<AnnotatedSource>>& co
       uint32_t number = 0;
       for (std::string_view rest = file.source.text; !rest.empty();
            rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1)) {
-        std::string margin;
+        std::string costs;
         if (const auto found = file.margins.find(++number); found != file.margins.end()) {
-          for (const std::string& cost : found->second) margin += "<div>" + escape_html(cost) + "</div>";
+          for (const std::string& cost : found->second) costs += "<div>" + escape_html(cost) + "</div>";
         }
         body_ += fmt::format("<div class=\"line{}\"><small>{}</small><pre>{}</pre><aside>{}</aside></div>\n",
                              file.marked.contains(number) ? " marked" : "", number,
-                             highlight({rest.substr(0, rest.find('\n'))}), margin);
+                             highlight({rest.substr(0, rest.find('\n'))}), costs);
       }
       body_ += "</div>";
     }

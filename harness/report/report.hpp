@@ -19,7 +19,7 @@ using SourceSet = std::vector<SourceText>;
 /// Built-in kernels are found by the rows' names; `sources` are a user's own.
 std::string results_page(std::span<const Results> runs, const std::vector<SourceSet>& sources = {});
 /// Under each title, sources side by side.
-std::string sources_page(const std::string& title, const std::vector<std::pair<std::string, SourceSet>>& sections);
+std::string sources_page(const std::string& title, const std::vector<std::pair<std::string, SourceSet>>& parts);
 /// For each GPU, a row for each case: the times, and each API's ratio to the vendor's library or else to a copy.
 std::string results_markdown(std::span<const Results> runs);
 

@@ -256,9 +256,9 @@ std::string results_page(std::span<const Results> runs, const std::vector<Source
   return page.finish();
 }
 
-std::string sources_page(const std::string& title, const std::vector<std::pair<std::string, SourceSet>>& sections) {
+std::string sources_page(const std::string& title, const std::vector<std::pair<std::string, SourceSet>>& parts) {
   Page page(title, "From twinbench " + std::string(build_info.version));
-  for (const auto& [heading, sources] : sections) {
+  for (const auto& [heading, sources] : parts) {
     page.heading(sources.empty() ? 2 : 3, heading);
     if (!sources.empty()) page.sources(sources);
   }

@@ -180,7 +180,7 @@ class PairTranslator {
     std::string stem = translation.kernel.substr(0, translation.kernel.find('<'));
     stem.erase(0, stem.rfind(':') + 1);
     for (int copy = 1;; ++copy) {
-      const std::string name = stem + (copy == 1 ? "" : "_" + std::to_string(copy)) + ".comp";
+      std::string name = stem + (copy == 1 ? "" : "_" + std::to_string(copy)) + ".comp";
       if (result_.shaders.try_emplace(name, translation).first->second.shader == translation.shader) return name;
     }
   }
@@ -212,8 +212,8 @@ class PairTranslator {
     }
     std::erase_if(cuda.children,
                   [](const Toml& entry) { return entry.key == "block" || entry.key == "grid" || entry.key == "args"; });
-    std::ranges::stable_partition(cuda.children,
-                                  [](const Toml& entry) { return entry.key == "file" || entry.key == "kernel"; });
+    std::stable_partition(cuda.children.begin(), cuda.children.end(),
+                          [](const Toml& entry) { return entry.key == "file" || entry.key == "kernel"; });
 
     Toml glsl = Toml{}.set("file", string_of(add_shader(translation)));
     if (const Toml constants = constants_of(step, translation); !constants.children.empty())

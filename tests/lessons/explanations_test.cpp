@@ -200,7 +200,7 @@ TEST_CASE("a lesson's table has a column for each API that measured, and marks s
   const std::string text = to_text(findings, 8);
   CHECK(mentions(text, "one two\nthree\n"));
   CHECK(mentions(text, "word 7\n2 of 3 checks passed"));
-  CHECK(mentions(to_json({&findings, 1}, ""), "\"status\": \"fail\""));
+  CHECK(mentions(to_json({&findings, 1}, ""), "\"status\":\"fail\""));
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ Expr Lowering::function_call(const clang::CallExpr& source) {
                   "a shader cannot launch another. Have the host launch it, with an indirect dispatch if need be");
   }
   if (callee->isConstexpr() || callee->getBuiltinID() != 0) {
-    if (const Expr value = evaluated(source)) return value;
+    if (Expr value = evaluated(source)) return value;
   }
   Arguments arguments(source.arg_begin(), source.arg_end());
   const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(callee);
@@ -61,7 +61,7 @@ Expr Lowering::function_call(const clang::CallExpr& source) {
     return is_none(value->type) ? value : assignment(self, value, "", self->type);
   }
   const bool foreign = text_.is_foreign(callee->getLocation()) || callee->getBuiltinID() != 0;
-  if (const Expr known = foreign ? intrinsic(*callee, self, arguments, source) : nullptr) return known;
+  if (Expr known = foreign ? intrinsic(*callee, self, arguments, source) : nullptr) return known;
   if (foreign && method == nullptr && callee->getIdentifier() != nullptr &&
       !text_.is_in_library(callee->getLocation())) {
     std::vector<Type> types;

@@ -99,7 +99,7 @@ Expr Lowering::macro_constant(const clang::Expr& source) {
   std::erase_if(macros, [&](const std::string& macro) {
     return open_macros_.contains({&source, macro}) || macro.starts_with("__") || macro == "NULL";
   });
-  const Expr value = macros.empty() ? nullptr : evaluated(source);
+  Expr value = macros.empty() ? nullptr : evaluated(source);
   if (!value) return nullptr;
   const clang::SourceLocation definition = context_.getSourceManager().getSpellingLoc(source.getBeginLoc());
   bool is_new = false;
@@ -107,7 +107,7 @@ Expr Lowering::macro_constant(const clang::Expr& source) {
     is_new = true;
     if (text_.is_foreign(definition) || !is_plain_constant(source)) return value;
     open_macros_.emplace(&source, macros[0]);
-    const Expr initial = expression(&source);
+    Expr initial = expression(&source);
     open_macros_.erase({&source, macros[0]});
     pin(initial);
     return initial;
@@ -119,7 +119,7 @@ Expr Lowering::macro_constant(const clang::Expr& source) {
 }
 
 Expr Lowering::template_constant(const clang::SubstNonTypeTemplateParmExpr& source) {
-  const Expr value = evaluated(source);
+  Expr value = evaluated(source);
   const std::string word = source.getParameter()->getNameAsString();
   if (!value) return expression(source.getReplacement());
   if (text_.is_foreign(source.getNameLoc())) return value;

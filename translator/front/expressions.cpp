@@ -144,13 +144,13 @@ Expr Lowering::name(const clang::DeclRefExpr& source) {
   if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration))
     return global(*variable, source.getLocation());
   if (!llvm::isa<clang::EnumConstantDecl>(declaration)) return nothing();
-  const Expr value = evaluated(source);
+  Expr value = evaluated(source);
   return text_.is_foreign(declaration->getLocation()) ? value
                                                       : use(named_constant(declaration->getNameAsString(), value));
 }
 
 Expr Lowering::cast(const clang::CastExpr& source) {
-  const Expr value = expression(source.getSubExpr());
+  Expr value = expression(source.getSubExpr());
   const auto* implicit = llvm::dyn_cast<clang::ImplicitCastExpr>(&source);
   switch (source.getCastKind()) {
     case clang::CK_LValueToRValue:
@@ -235,7 +235,7 @@ Expr Lowering::binary_operation(const clang::BinaryOperator& source) {
   }
   if (op == "=") return assignment(left, right, "", left->type);
   if (op == "+" && is_pointer(right->type)) std::swap(left, right);
-  if (const Expr compared = on_truths(op, left, right)) return compared;
+  if (Expr compared = on_truths(op, left, right)) return compared;
   return binary(op, left, right);
 }
 

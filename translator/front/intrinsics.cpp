@@ -34,7 +34,7 @@ Expr without_pointer_casts(Expr pointer) {
 
 /// The object of that type at a pointer, which is aligned only as its own type is.
 Expr unaligned(const Expr& pointer, Type type) {
-  const Expr object = deref(convert(pointer, pointer_type(type)));
+  Expr object = deref(convert(pointer, pointer_type(type)));
   if (object->kind != Node::deref || pointer->type->element->alignment >= type->alignment) return object;
   Node node = *object;
   node.integer = int64_t(pointer->type->element->alignment);
@@ -77,8 +77,8 @@ Expr Lowering::intrinsic(const clang::FunctionDecl& callee, const Expr& self, co
       parts.push_back(convert(expression(argument), type_of(site)->element, true));
     return construct(type_of(site), std::move(parts));
   }
-  if (const Expr known = standard_function(word, arguments, site)) return known;
-  if (const Expr known = memory_function(word, arguments)) return known;
+  if (Expr known = standard_function(word, arguments, site)) return known;
+  if (Expr known = memory_function(word, arguments)) return known;
   return image_function(word, arguments, site);
 }
 

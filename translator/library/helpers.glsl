@@ -28,7 +28,9 @@ int64_t to_int64(T x) { return abs(x) < 9223372036854775808.0 ? int64_t(x) : x >
 
 //! to_uint64
 // GLSL: a conversion is undefined out of range. CUDA's saturates, and makes a NaN 2^63.
-uint64_t to_uint64(T x) { return x >= 18446744073709551616.0 ? ~0ul : x > 0.0 ? uint64_t(x) : isnan(x) ? 1ul << 63 : 0ul; }
+uint64_t to_uint64(T x) {
+  return x >= 18446744073709551616.0 ? ~0ul : x > 0.0 ? uint64_t(x) : isnan(x) ? 1ul << 63 : 0ul;
+}
 
 //! to_half
 // GLSL: a conversion to half may round either way. Adding 2^13 times the number rounds it to the nearest, as in CUDA.

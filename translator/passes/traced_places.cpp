@@ -325,7 +325,7 @@ Expr Tracer::load(const Location& location) {
 }
 
 Expr Tracer::load_parts(const Pointer& at, Type type) {
-  if (const Expr direct = resolve(at, type)) return direct;
+  if (Expr direct = resolve(at, type)) return direct;
   if (part_count(type) > most_parts) refuse("this array is too long to be copied as another type. Copy it in a loop");
   if (is_aggregate(type) && part_count(type) <= most_parts) {
     std::vector<Expr> parts;
@@ -359,7 +359,7 @@ Expr Tracer::store(const Location& location, const Expr& value) {
   if (location.at.root == nullptr) return value;
   const bool is_split =
       is_aggregate(location.type) || (location.type->size > 1 && location.at.root->kind != Root::buffer);
-  const Expr kept = is_split || has_effects(value) ? saved(program_, value, "value", *before_) : value;
+  Expr kept = is_split || has_effects(value) ? saved(program_, value, "value", *before_) : value;
   store_parts(
       is_aggregate(location.type) || has_effects(location.at.offset.in_units(1)) ? steadied(location).at : location.at,
       location.type, kept);

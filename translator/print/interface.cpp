@@ -33,7 +33,11 @@ uint64_t pushed_alignment(Type type, bool scalar) {
 /// Appends the offset of each number, and returns the end.
 uint64_t lay_out(Type type, uint64_t offset, bool scalar, std::vector<uint64_t>& offsets) {
   offset = aligned(offset, pushed_alignment(type, scalar));
-  if (!is_array(type) && !is_struct(type)) return offsets.emplace_back(offset) + (type == bool_type ? 4 : type->size);
+  if (!is_array(type) && !is_struct(type)) {
+    offsets.push_back(offset);
+    for (size_t i = 1; i < part_count(type); ++i) offsets.push_back(offset + i * part_type(type, i)->size);
+    return offset + (type == bool_type ? 4 : type->size);
+  }
   for (size_t i = 0; i < part_count(type); ++i) {
     if (is_array(type) || is_kept(type->fields[i]))
       offset = lay_out(is_array(type) ? type->element : type->fields[i].stored, offset, scalar, offsets);
@@ -72,7 +76,7 @@ Interface::Interface(Program& program) : program_(program) {
   }
   auto offset = offsets_.begin();
   for (Passed& each : passed) {
-    if ((each.kind == Passed::value || each.kind == Passed::address) && offset != offsets_.end())
+    if ((each.kind == Passed::Kind::value || each.kind == Passed::Kind::address) && offset != offsets_.end())
       each.offset = *offset++;
   }
   program.kernel->body.insert(program.kernel->body.begin(), start.begin(), start.end());
@@ -82,11 +86,11 @@ void Interface::list(const Input& input, Type type, size_t& resources) {
   for (size_t i = 0; i < part_count(type); ++i) list(input, part_type(type, i), resources);
   if (is_aggregate(type)) return;
   Passed& next = passed.emplace_back(
-      Passed{is_none(type) ? Passed::unused : Passed::value, input.variable, nullptr, &input, type->size});
+      Passed{is_none(type) ? Passed::Kind::unused : Passed::Kind::value, input.variable, nullptr, &input, type->size});
   if (!is_pointer(type)) return;
   Resource* resource = input.resources.at(resources++);
   next.resource = resource;
-  next.kind = resource->by_address ? Passed::address : Passed::binding;
+  next.kind = resource->by_address ? Passed::Kind::address : Passed::Kind::binding;
   if (!resource->by_address) bound_.push_back(resource);
 }
 
@@ -140,8 +144,8 @@ void Interface::declare(Declarations& declarations) {
       declarations.add(resource->views[0]);
     }
     // The view of the declared type has the buffer's own name.
-    std::ranges::stable_partition(resource->views,
-                                  [&](const Variable* view) { return view->type->element == resource->element; });
+    std::stable_partition(resource->views.begin(), resource->views.end(),
+                          [&](const Variable* view) { return view->type->element == resource->element; });
     for (Variable* view : resource->views) {
       if (view != resource->views[0]) view->name = resource->name + "_" + type_word(view->type->element);
     }
@@ -192,7 +196,7 @@ std::string Interface::text(const Speller& speller, ShaderNames& names) {
     result += "// GLSL: 32 bits index all of a binding. Beyond 4 GiB, translate with --addresses.\n";
   for (size_t i = 0; i < bound_.size(); ++i) result += binding(*bound_[i], i, speller, names);
   if (members_.empty()) return result;
-  const bool has_address = std::ranges::count(passed, Passed::address, &Passed::kind) != 0;
+  const bool has_address = std::ranges::count(passed, Passed::Kind::address, &Passed::kind) != 0;
   const bool is_pushed = end_ <= push_constant_bytes || has_address;
   const bool is_scalar = needs_scalar_layout_ || !is_pushed;
   if (is_scalar) extensions.insert("GL_EXT_scalar_block_layout");
@@ -203,7 +207,7 @@ std::string Interface::text(const Speller& speller, ShaderNames& names) {
   for (const Member& member : members_) {
     const Variable& variable = *member.variable;
     const auto is_it = [&](const Passed& each) {
-      return each.kind == Passed::address && each.input->value == &variable && !is_aggregate(variable.type);
+      return each.kind == Passed::Kind::address && each.input->value == &variable && !is_aggregate(variable.type);
     };
     const std::string remark = std::ranges::any_of(passed, is_it)
                                    ? "// GLSL: an address, since a binding cannot do all that this pointer does"

@@ -7,8 +7,8 @@ namespace twinbench::translator {
 
 /// One number, pointer or image of the kernel's parameters and variables.
 struct Passed {
-  enum Kind { value, binding, address, unused };
-  Kind kind = value;
+  enum class Kind { value, binding, address, unused };
+  Kind kind = Kind::value;
   std::string variable;  ///< Empty for a parameter.
   const Resource* resource = nullptr;
   const Input* input = nullptr;

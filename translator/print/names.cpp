@@ -172,7 +172,7 @@ ShaderNames::ShaderNames(const Declarations& declarations, std::set<std::string>
   };
   // What the host sets by name comes first.
   std::vector<Variable*> variables = declarations.variables;
-  std::ranges::stable_partition(variables, [](const Variable* each) {
+  std::stable_partition(variables.begin(), variables.end(), [](const Variable* each) {
     return each->template_position >= 0 || (each->storage != Variable::local && each->storage != Variable::constant);
   });
   for (const Variable* variable : variables) name_once(variable, variable->name, variable->suffix);

@@ -60,8 +60,7 @@ std::string Speller::statement(const Stmt& source) const {
     case Stmt::block:
       return body(source.body, true);
     case Stmt::branch: {
-      const std::string text =
-          "if (" + condition + ")" + body(source.body, !source.other.empty() || condition.size() > 40);
+      std::string text = "if (" + condition + ")" + body(source.body, !source.other.empty() || condition.size() > 40);
       if (source.other.empty()) return text;
       const bool chained =
           source.other.size() == 1 && source.other[0].kind == Stmt::branch && source.other[0].remark.empty();
