@@ -52,7 +52,7 @@ add_custom_target(twinbench_build_info BYPRODUCTS ${build_info} VERBATIM
 target_sources(twinbench_harness_base PRIVATE ${build_info})
 
 # `lesson --saved` shows these.
-set(saved_lessons ${PROJECT_SOURCE_DIR}/results/h100-lessons.json)
+set(saved_lessons ${PROJECT_SOURCE_DIR}/results/lessons-h100.json)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${saved_lessons})
 file(READ ${saved_lessons} saved_lessons)
 file(CONFIGURE OUTPUT saved_lessons.cpp @ONLY CONTENT [[#include "harness/lessons/lesson.hpp"

@@ -28,7 +28,7 @@ const std::vector<Lesson>& all_lessons();
 /// Throws a usage error that lists the lessons.
 const Lesson& find_lesson(std::string_view wanted);
 
-/// The text of results/h100-lessons.json.
+/// The text of results/lessons-h100.json.
 std::string_view saved_results();
 
 /// After a mismatch the findings keep their tables, but conclude nothing from them.

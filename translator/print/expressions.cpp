@@ -232,6 +232,7 @@ Speller::Spelt Speller::spell(const Expr& node) const {
   if (node->text.starts_with("gl_")) return {node->text, postfix_level};
   const bool is_exact = node->callee == nullptr ? !is_atomic(*node) : names_.is_overloaded(node->callee);
   std::vector<std::string> arguments;
+  arguments.reserve(operands.size());
   for (const Expr& each : operands) arguments.push_back(is_exact ? operand(each, assignment_level) : value(each));
   return {
       fmt::format("{}({})", node->callee != nullptr ? names_.of(node->callee) : node->text, fmt::join(arguments, ", ")),
