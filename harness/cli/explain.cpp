@@ -70,7 +70,7 @@ Command explain_command() {
                 {"--seed", "N", "For random data (default 1)"},
                 {"--math", "MODE", "For a pair: strict, default or fast"},
                 {"--timeout", "SECONDS", "For a pair: how long one launch may take (default 10)"}} +
-              algorithm_flags() + machine_flags() + timing_flags(),
+              algorithm_flags() + machine_flags("cuda, vulkan") + timing_flags(),
           run_explain};
 }
 

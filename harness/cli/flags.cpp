@@ -57,8 +57,8 @@ Invocation read_invocation(const Arguments& arguments) {
 
 }  // namespace
 
-Flags machine_flags() {
-  return {{"--route", "LIST", "Of cuda, vulkan, fragment, vendor, cpu (default: every available one)"},
+Flags machine_flags(const std::string& routes) {
+  return {{"--route", "LIST", "Of " + routes + " (default: every available one)"},
           {"--device", "GPU", "A number from `doctor`, a UUID, or part of a name; sim for the simulator"},
           {"--subgroup", "N", "The shaders' subgroup width on the simulator: 4, 8, 16, 32 (the default) or 64"},
           {"--limit", "NAME=N,...",

@@ -10,7 +10,7 @@
 namespace twinbench {
 
 /// --route, --device, --limit, --validate
-Flags machine_flags();
+Flags machine_flags(const std::string& routes = "cuda, vulkan, fragment, vendor, cpu");
 MachineRequest read_machine(const Arguments& arguments);
 
 /// The positionals as algorithms, without repeats; empty if there are none.

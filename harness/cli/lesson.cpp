@@ -115,7 +115,7 @@ Command lesson_command() {
           Flags{{"--source", "", "Show the lesson's twin kernels side by side, instead of running it"},
                 {"--saved", "", "Show the results from an H100 that come with twinbench, instead of running it"},
                 {"--small", "", "Only check the kernels, at sizes that suit a sanitizer or a debugger"}} +
-              machine_flags() +
+              machine_flags("cuda, vulkan, fragment") +
               Flags{{"--seed", "N", "For the generated data (default 1)"},
                     {"--json", "FILE", "Write the tables and the explanation"},
                     {"--csv", "FILE", "Write the tables, a cell to a line"},

@@ -145,7 +145,7 @@ Flags pair_flags() {
              {"--no-sanitize", "", "Leave out the simulator, which finds races and stands in for a missing GPU"},
              {"--no-time", "", "Stop at the verdict"},
              {"--breakdown", "", "Add wall times, each pass's time and each kernel's resources"}} +
-         machine_flags() + timing_flags() + output_flags();
+         machine_flags("cuda, vulkan") + timing_flags() + output_flags();
 }
 
 int run_pair_file(const Arguments& arguments, const std::string& path) {

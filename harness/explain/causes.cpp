@@ -20,6 +20,10 @@ constexpr double least_cause_share = 0.1;
 /// Only the order of the suspects rests on these, where there is no GPU to measure.
 constexpr Peaks nominal_peaks{3000, 60000, 30000, 4000};
 
+double nominal_traffic_us(const Explanation& explanation, const std::string& route) {
+  return double(explanation.total(route, "global").transactions) * 32 / (nominal_peaks.copy_gbps * 1e3);
+}
+
 std::string title_of(const std::string& route) { return std::string(title(api_of(parse_route(route)))); }
 
 std::string place_of(const Cause& cause) {
@@ -202,11 +206,10 @@ void summarise_counts(Explanation& explanation) {
     if (side.groups_counted != 0) routes.push_back(side.route);
   }
   for (size_t i = 0; i < routes.size(); ++i) {
-    const double traffic_us =
-        double(explanation.total(routes[i], "global").transactions) * 32 / (nominal_peaks.copy_gbps * 1e3);
     for (const Cause& cause :
          suspects_in_source(explanation, routes[i], routes.size() == 2 ? routes[1 - i] : "", nominal_peaks)) {
-      if (cause.us >= least_cause_share * traffic_us) explanation.causes.push_back(cause);
+      if (cause.us >= least_cause_share * nominal_traffic_us(explanation, routes[i]))
+        explanation.causes.push_back(cause);
     }
   }
   std::ranges::stable_sort(explanation.causes, std::greater{}, &Cause::us);
@@ -229,13 +232,29 @@ void summarise_counts(Explanation& explanation) {
   summary.push_back(first.advice);
 }
 
+/// It is no cause of a gap, but a reader wants to know.
+void mention_common_waste(Explanation& explanation) {
+  if (explanation.sides.size() != 2 || std::ranges::count(explanation.causes, "source", &Cause::kind) != 0) return;
+  const auto waste_of = [&](const SideProfile& side) {
+    std::vector<Cause> found = suspects_in_source(explanation, side.route, "", nominal_peaks);
+    std::erase_if(found, [&](const Cause& each) { return each.us < nominal_traffic_us(explanation, side.route) / 4; });
+    return found;
+  };
+  const std::vector<Cause> cuda = waste_of(explanation.sides[0]);
+  const std::vector<Cause> vulkan = waste_of(explanation.sides[1]);
+  if (cuda.empty() || vulkan.empty() || cuda[0].name != vulkan[0].name) return;
+  explanation.summary.push_back(fmt::format("Both sides have {}{} and{}: {}. {}", cuda[0].name, place_of(cuda[0]),
+                                            place_of(vulkan[0]), cuda[0].evidence, cuda[0].advice));
+}
+
 }  // namespace
 
 void find_causes(Explanation& explanation) {
   if (!explanation.faults.empty())
     explanation.summary.push_back("The verdict is " + explanation.verdict +
-                                  ", so mend that first: " + explanation.faults[0]);
+                                  ", so mend that first: " + explanation.faults[0] + ".");
   explanation.is_timed() && explanation.sides.size() == 2 ? summarise_gap(explanation) : summarise_counts(explanation);
+  mention_common_waste(explanation);
 }
 
 }  // namespace twinbench::explain

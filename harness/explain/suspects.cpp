@@ -110,7 +110,9 @@ class Comparison {
     };
     const double mine = busy_share(own("float"), own("integer"));
     const double twin = busy_share(theirs("float"), theirs("integer"));
-    if (own("branch").transactions <= theirs("branch").transactions || twin < telling_ratio * mine) return;
+    if (double(own("branch").transactions) <= telling_ratio * double(theirs("branch").transactions) ||
+        twin < telling_ratio * mine)
+      return;
     const uint64_t issued = own("float").requests + own("integer").requests + 8 * own("special").requests;
     const LineCount* line = line_with_most("branch", [](const LineCount& each) { return double(each.transactions); });
     add("divergence", double(issued) * (1 - mine / twin) * instruction_us(), line,

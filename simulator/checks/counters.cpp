@@ -87,7 +87,7 @@ void count_work(Worker& worker, uint32_t step, LaneMask lanes) {
   const Instruction& instruction = *worker.state.steps.list[step].instruction;
   const Op op = instruction.op;
   if (op == Op::barrier) return add_request(worker, step, CountKind::barrier, 0, lanes);
-  const bool divides = (op == Op::divide || op == Op::remainder) && !instruction.in[1].is_constant();
+  const bool divides = op == Op::divide && is_float(instruction.type) && !instruction.in[1].is_constant();
   const bool is_special = divides || (op >= Op::sqrt && op <= Op::atanh);
   if (op < Op::add || op > Op::scale) return;
   const bool is_plain = op <= Op::maximum && is_float(instruction.type);
@@ -96,9 +96,7 @@ void count_work(Worker& worker, uint32_t step, LaneMask lanes) {
                          : instruction.type == Scalar::f64 ? CountKind::double_arithmetic
                                                            : CountKind::float_arithmetic;
   // A power is a logarithm and an exponential.
-  const uint64_t each = kind == CountKind::integer || !is_float(instruction.type) ? 0
-                        : op == Op::multiply_add || op == Op::pow                 ? 2
-                                                                                  : 1;
+  const uint64_t each = kind == CountKind::integer ? 0 : op == Op::multiply_add || op == Op::pow ? 2 : 1;
   add_request(worker, step, kind, each * uint64_t(std::popcount(lanes)), lanes);
 }
 

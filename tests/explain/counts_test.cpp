@@ -64,6 +64,13 @@ TEST_CASE("explain: with no GPU it names a planted cause and its line, and none 
   }
 }
 
+TEST_CASE("explain: twins do the same work, and what both waste is no cause" * unless_cuda_is_built()) {
+  CHECK(explained("reduce", "--variant interleaved --size 2^14 --device sim").causes.empty());
+  const Explanation naive = explained("transpose", "--variant naive --size 64x64 --device sim");
+  CHECK(naive.causes.empty());
+  check_says(naive.summary.back(), {"Both sides have uncoalesced access"});
+}
+
 TEST_CASE("explain: a built-in algorithm, and its page") {
   const Explanation naive = explained("transpose", "--variant naive --size 128x128 --device sim --route vulkan");
   REQUIRE(!naive.causes.empty());
