@@ -8,6 +8,7 @@
 
 #include "harness/base/whole_file.hpp"
 #include "harness/report/markup.hpp"
+#include "harness/report/report.hpp"
 #include "harness/report/selection.hpp"
 #include "tests/files/sample_run.hpp"
 #include "tests/support/command_line.hpp"
