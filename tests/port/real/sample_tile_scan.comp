@@ -50,7 +50,9 @@ int scan_block(int value, int count, inout int before, inout int total) {
   const int thread = int(gl_LocalInvocationIndex);
   value = scan_lanes(value, 32);
   before = shuffle_up(value, 1, 32);
-  if (thread % 32 == 31 || thread == count - 1) warp_totals[thread / 32] = value;
+  if (thread % 32 == 31 ? thread < count : thread == count - 1) {
+    warp_totals[thread / 32] = value;
+  }
   barrier();
   total = warp_totals[0];
   [[unroll]] for (int warp = 1; warp < 4; ++warp) {
