@@ -97,9 +97,6 @@ bool is_sweep(const Family& family) {
   return counts.size() >= 5;
 }
 
-constexpr std::array<std::pair<const char*, const char*>, 3> compared_routes{
-    {{"vulkan", "cuda"}, {"cuda", "vendor"}, {"vulkan", "vendor"}}};
-
 LineChart ratio_curves(const Family& family, Footnotes& footnotes) {
   LineChart chart{title_of(family), "", {"elements", true}, {"ratio of times, with its 95% interval", true, 1}};
   if (!is_sweep(family)) return chart;

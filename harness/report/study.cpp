@@ -13,8 +13,6 @@ namespace twinbench::report {
 namespace {
 
 constexpr std::array study_routes{"cuda", "vulkan", "vendor"};
-constexpr std::array<std::pair<const char*, const char*>, 3> study_ratios{
-    {{"vulkan", "cuda"}, {"cuda", "vendor"}, {"vulkan", "vendor"}}};
 
 Cell number_cell(double value) {
   Cell cell = std::isfinite(value) ? fmt::format("{:.6g}", value) : "";
@@ -84,7 +82,7 @@ void Study::add_case(Row& row, const CaseRun& one, const std::string& variant) {
       row.caveats.insert(measured->route + ":" + std::string(name(measured->status)));
     if (measured != nullptr && measured->timing) row.times_us.at(i).push_back(measured->timing->median_us);
     if (measured != nullptr && !measured->library.empty()) row.library = proper_name(measured->library);
-    const RatioResult* ratio = one.ratio(variant, study_ratios.at(i).first, study_ratios.at(i).second);
+    const RatioResult* ratio = one.ratio(variant, compared_routes.at(i).first, compared_routes.at(i).second);
     if (ratio != nullptr && ratio->ratio.value > 0) row.ratios.at(i).push_back(ratio->ratio);
     caveats.merge(one.caveats(measured));
     caveats.merge(one.caveats(ratio));
@@ -94,7 +92,7 @@ void Study::add_case(Row& row, const CaseRun& one, const std::string& variant) {
 
 Table Study::data() const {
   std::string headings = join(keys_, "|") + (is_grouped_ ? "|>cases" : "|>cuda_us|>vulkan_us|>vendor_us|library");
-  for (const auto& [over, under] : study_ratios) {
+  for (const auto& [over, under] : compared_routes) {
     headings += fmt::format("|>{0}_over_{1}|>{0}_over_{1}_low|>{0}_over_{1}_high", over, under);
     if (is_grouped_) headings += fmt::format("|>{}_over_{}_cases", over, under);
   }

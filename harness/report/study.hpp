@@ -19,7 +19,7 @@ class Study {
   [[nodiscard]] Table reading() const;
 
  private:
-  /// Vulkan over CUDA, CUDA over the library, and Vulkan over the library.
+  /// As in `compared_routes`.
   static constexpr size_t ratio_count = 3;
   struct Row {
     std::vector<std::string> keys;

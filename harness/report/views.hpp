@@ -7,6 +7,10 @@
 
 namespace twinbench::report {
 
+/// The ratios that reports show, each as its numerator and its denominator.
+inline constexpr std::array<std::pair<const char*, const char*>, 3> compared_routes{
+    {{"vulkan", "cuda"}, {"cuda", "vendor"}, {"vulkan", "vendor"}}};
+
 /// "cub" as "CUB", "vulkan" as "Vulkan".
 std::string proper_name(const std::string& name);
 /// The row's variant, its library, or "reference".
