@@ -48,13 +48,8 @@ class Comparison {
   /// Of one instruction of one warp, over the whole GPU.
   [[nodiscard]] double instruction_us() const { return 64 / (peaks_.gflops * 1e3); }
 
-  const LineCount* line_with_most(std::string_view kind, const std::function<double(const LineCount&)>& measure) const {
-    const LineCount* most = nullptr;
-    for (const LineCount& count : explanation_.counts) {
-      if (count.route == route_ && count.kind.starts_with(kind) && (most == nullptr || measure(count) > measure(*most)))
-        most = &count;
-    }
-    return most;
+  const LineCount* line_with_most(std::string_view kind, const Measure& measure) const {
+    return busiest_line(explanation_, route_, kind, measure);
   }
 
   void add(const std::string& name, double us, const LineCount* line, std::string evidence, std::string advice) {
@@ -89,8 +84,7 @@ class Comparison {
                              "threads take neighbouring words.");
     }
     const bool by_stores = per(own(space + "_store").bytes, theirs(space + "_store").bytes) > std::max(by_number, 2.0);
-    const LineCount* line = line_with_most(by_stores ? space + "_store" : space + "_load",
-                                           [](const LineCount& each) { return double(each.transactions); });
+    const LineCount* line = line_with_most(by_stores ? space + "_store" : space + "_load", &LineCount::transactions);
     if (line == nullptr) line = busiest_line(explanation_, route_, space);
     const std::string stores = fmt::format("it stores {:.3g} times as often, which makes ",
                                            per(own(space + "_store").bytes, theirs(space + "_store").bytes));
@@ -114,7 +108,7 @@ class Comparison {
         twin < telling_ratio * mine)
       return;
     const uint64_t issued = own("float").requests + own("integer").requests + 8 * own("special").requests;
-    const LineCount* line = line_with_most("branch", [](const LineCount& each) { return double(each.transactions); });
+    const LineCount* line = line_with_most("branch", &LineCount::transactions);
     add("divergence", double(issued) * (1 - mine / twin) * instruction_us(), line,
         fmt::format("a warp's lanes part there {} times, so that {:.0f}% of them are at work, against {:.0f}%",
                     rounded(double(line->transactions)), 100 * mine, 100 * twin),
@@ -160,8 +154,7 @@ class Comparison {
     const auto mine = double(own(kind).*measure);
     const auto twin = double(theirs(kind).*measure);
     if (mine == 0 || mine < telling_ratio * twin) return;
-    add(name, (mine - twin) * us_each,
-        line_with_most(kind, [&](const LineCount& each) { return double(each.*measure); }),
+    add(name, (mine - twin) * us_each, line_with_most(kind, measure),
         fmt::format("it has {} {}, against {}", rounded(mine), what, rounded(twin)), advice);
   }
 
@@ -179,10 +172,11 @@ std::vector<Cause> suspects_in_source(const Explanation& explanation, const std:
   return Comparison(explanation, route, other, peaks).run();
 }
 
-const LineCount* busiest_line(const Explanation& explanation, const std::string& route, std::string_view kind) {
+const LineCount* busiest_line(const Explanation& explanation, const std::string& route, std::string_view kind,
+                              const Measure& measure) {
   const LineCount* most = nullptr;
   for (const LineCount& count : explanation.counts) {
-    if (count.route == route && count.kind.starts_with(kind) && (most == nullptr || count.requests > most->requests))
+    if (count.route == route && count.kind.starts_with(kind) && (most == nullptr || measure(count) > measure(*most)))
       most = &count;
   }
   return most;

@@ -1,6 +1,8 @@
 // The ways in which one side's source does more work than the other's, as the simulator's counts show them.
 #pragma once
 
+#include <functional>
+
 #include "harness/results/explanation.hpp"
 
 namespace twinbench::explain {
@@ -10,7 +12,10 @@ namespace twinbench::explain {
 std::vector<Cause> suspects_in_source(const Explanation& explanation, const std::string& route,
                                       const std::string& other, const Peaks& peaks);
 
-/// The line that has the most requests of a kind, or null.
-const LineCount* busiest_line(const Explanation& explanation, const std::string& route, std::string_view kind);
+using Measure = std::function<double(const LineCount&)>;
+
+/// The line of a kind that has the most by `measure`, or null.
+const LineCount* busiest_line(const Explanation& explanation, const std::string& route, std::string_view kind,
+                              const Measure& measure = &LineCount::requests);
 
 }  // namespace twinbench::explain
