@@ -19,6 +19,7 @@ Function load(const KernelCode& code) {
 }
 
 Function find(const Kernel& kernel, const std::string& architecture) {
+  if (kernel.code && kernel.code->function != nullptr) return {nullptr, kernel.code->function};
   if (kernel.code) return load(*kernel.code);
   const BuiltKernel* built = find_built_kernel(kernel.name, kernel.type, kernel.constants);
   if (built != nullptr) return {nullptr, built->function, built->uniform_array};

@@ -138,6 +138,9 @@ NvrtcJob built_in_job(const Kernel& kernel, const std::string& architecture) {
   std::string instance = "kernels::" + kernel.label();
   instance.replace(instance.find('/'), 1, "::");
   NvrtcJob job{"#include \"" + kernel.name + ".cuh\"\n", kernel.label(), instance, architecture};
+  const std::string_view text = source != kernel_sources().end() ? source->text : "";
+  job.toolkit_headers = text.find("\n#include <") != std::string::npos;
+  if (text.find("\n// Architecture: " + architecture + "a\n") != std::string::npos) job.architecture += "a";
   for (const SourceFile& file : kernel_sources()) {
     for (const std::string_view root : {"cuda/kernels/", "shared/"}) {
       if (file.path.starts_with(root)) job.headers.push_back({file.path.substr(root.size()), file.text});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cuda/tensor_map.hpp"
 #include "twinbench/plan_builder.hpp"
 
 namespace twinbench::cuda {
@@ -93,6 +94,7 @@ uint64_t PlanResources::handle_for(const BufferArgument& buffer) {
 
 std::vector<std::byte> PlanResources::bytes_of(const Argument& argument) {
   if (const auto* buffer = std::get_if<BufferArgument>(&argument)) {
+    if (buffer->access == Access::boxes) return tensor_map_of(memory_.resolve(buffer->view), buffer->image);
     return std::get<ValueArgument>(value(handle_for(*buffer))).bytes;
   }
   const auto& given = std::get<ValueArgument>(argument);

@@ -65,6 +65,7 @@ Capabilities describe_device(int ordinal) {
   caps.driver = "CUDA driver " + dotted(driver_version());
   caps.api_version = dotted(CUDART_VERSION);
   caps.nvidia = true;
+  caps.no_fragments.clear();
   caps.subgroup_width = uint32_t(device.warpSize);
   caps.multiprocessors = uint32_t(device.multiProcessorCount);
   caps.l2_bytes = uint64_t(device.l2CacheSize);

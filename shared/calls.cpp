@@ -1,7 +1,11 @@
 #include "twinbench/calls.hpp"
 
+#include <algorithm>
+
 namespace twinbench {
 namespace {
+
+constexpr uint64_t vector_bytes = 16;
 
 uint64_t padded_scratch_bytes(const Plan& plan) {
   return plan.scratch_bytes == 0 ? 0 : plan.scratch_bytes + scratch_alignment;
@@ -21,7 +25,13 @@ void require_memory_of(const Device& device, const Region& region, const std::st
 }
 
 Call::Call(std::string_view algorithm, Task task, std::vector<Region> operands)
-    : algorithm_(&find_algorithm(algorithm)), task_(std::move(task)), operands_(std::move(operands)) {
+    : Call({std::shared_ptr<void>(), &find_algorithm(algorithm)}, std::move(task), std::move(operands)) {}
+
+Call::Call(std::shared_ptr<const Algorithm> algorithm, Task task, std::vector<Region> operands)
+    : algorithm_(std::move(algorithm)),
+      variant_(&algorithm_->variants.back()),
+      task_(std::move(task)),
+      operands_(std::move(operands)) {
   const std::vector<Operand> wanted = algorithm_->operands(task_);
   if (wanted.size() != operands_.size()) {
     throw Error(Failure::usage, algorithm_->name + " takes " + std::to_string(wanted.size()) + " operands, not " +
@@ -41,8 +51,41 @@ Call Call::with(Tuning tuning) const {
   return tuned;
 }
 
+Call Call::with_variant(std::string_view name) const {
+  Call other = *this;
+  other.variant_ = &algorithm_->variant(name);
+  return other;
+}
+
+Call Call::counted(Span<const uint32_t> count) const {
+  if (!algorithm_->has(option::count) || task_.given(option::count)) {
+    throw Error(Failure::usage, algorithm_->name + " takes no " + (task_.given(option::count) ? "second " : "") +
+                                    "count on the device");
+  }
+  std::vector<Region> operands = operands_;
+  operands.insert(operands.begin() + std::ranges::count(algorithm_->operands(task_), false, &Operand::output),
+                  count.region());
+  Task task = task_;
+  task.set(option::count, 0);  // only the harness, which makes the data, needs its value
+  return Call(algorithm_, std::move(task), std::move(operands)).with_variant(variant_->name).with(tuning_);
+}
+
+bool Call::is_in_place(const Operand& role, size_t operand) const {
+  if (!role.replaces || !variant_->complete) return false;
+  const Region& input = operands_[*role.replaces];
+  // A span that is only a size has no address, or one within the alignment that it stands for.
+  return input.address >= vector_bytes && input.address == operands_[operand].address &&
+         input.bytes == operands_[operand].bytes;
+}
+
 Plan Call::plan(const Device& device) const {
-  return make_plan(*algorithm_, algorithm_->variant("tuned"), task_, device.capabilities(), tuning_);
+  const std::vector<Operand> roles = algorithm_->operands(task_);
+  std::vector<View> views;
+  for (uint32_t i = 0; i < roles.size(); ++i) {
+    const View own{i, 0, operands_[i].bytes, operands_[i].address % vector_bytes == 0};
+    views.push_back(is_in_place(roles[i], i) ? views[roles[i].replaces.value_or(0)] : own);
+  }
+  return make_plan(*algorithm_, *variant_, task_, device.capabilities(), tuning_, std::move(views));
 }
 
 uint64_t Call::scratch_bytes(const Device& device) const { return padded_scratch_bytes(plan(device)); }
@@ -74,13 +117,13 @@ std::unique_ptr<Prepared> Call::bind(Device& device, const Plan& steps, Region s
   for (size_t i = 0; i < roles.size(); ++i) {
     const std::string what = prefix + "'" + roles[i].name + "'";
     require_memory_of(device, operands_[i], what);
-    if (operands_[i].bytes != 0 && operands_[i].address % operand_alignment != 0) {
-      throw Error(Failure::usage,
-                  what + " must start at a multiple of " + std::to_string(operand_alignment) + " bytes");
+    if (const uint32_t size = size_of(roles[i].type); operands_[i].bytes != 0 && operands_[i].address % size != 0) {
+      throw Error(Failure::usage, what + " must start at a multiple of " + std::to_string(size) + " bytes");
     }
     if (overlap(operands_[i], scratch)) throw Error(Failure::usage, what + " overlaps the scratch");
     for (size_t j = 0; j < i; ++j) {
       if (!roles[i].output || !overlap(operands_[i], operands_[j])) continue;
+      if (roles[i].replaces == j && is_in_place(roles[i], i)) continue;
       throw Error(Failure::usage, what + " is an output, and overlaps '" + roles[j].name + "'");
     }
   }

@@ -1,5 +1,7 @@
 #include "twinbench/plan.hpp"
 
+#include <algorithm>
+
 namespace twinbench {
 
 std::string Kernel::label() const {
@@ -7,6 +9,13 @@ std::string Kernel::label() const {
   std::string text = name + "<" + std::string(twinbench::name(type));
   for (const uint32_t constant : constants) text += ", " + std::to_string(constant);
   return text + ">";
+}
+
+bool Dispatch::is_counted() const {
+  return std::ranges::any_of(arguments, [](const Argument& argument) {
+    const auto* buffer = std::get_if<BufferArgument>(&argument);
+    return buffer != nullptr && buffer->is_counter && buffer->view.bytes != 0;
+  });
 }
 
 std::string Step::label() const {

@@ -76,6 +76,15 @@ void PlanBuilder::launch(Kernel kernel, uint64_t groups, uint32_t threads, std::
   dispatch({std::move(kernel), grid, {threads, 1, 1}, std::move(arguments)});
 }
 
+uint64_t PlanBuilder::groups_for(uint64_t tiles, View count, uint32_t waves) const {
+  if (count.bytes == 0) return tiles;
+  const uint64_t filling = uint64_t{device_.multiprocessors != 0 ? device_.multiprocessors
+                                    : device_.few_threads        ? 2
+                                                                 : 64} *
+                           waves;
+  return std::min(tiles, std::max(filling, device_.limited_loops ? tiles / 16 : 0));
+}
+
 void PlanBuilder::dispatch(Dispatch step) {
   const Limits& limits = device_.limits;
   for (size_t axis = 0; axis < 3; ++axis) {
@@ -111,6 +120,12 @@ void PlanBuilder::copy(View source, View target) {
   if (aligned_words(target) < words) throw Error(Failure::usage, "the target of a copy is smaller than its source");
   launch({"core/copy", Type::u32}, ceil_div(words, CORE_TILE), CORE_THREADS,
          {address(source), address(target), value(CountParams{words})});
+}
+
+void PlanBuilder::move(View source, View target, Type type, View count) {
+  const MoveParams p{source.bytes / size_of(type), size_of(type) / 4};
+  launch({"core/move", Type::u32}, groups_for(ceil_div(source.bytes / 4, CORE_TILE), count, 32), CORE_THREADS,
+         {address(source), address(target), counter(count), value(p)});
 }
 
 void PlanBuilder::exhibit(std::string name, View view, Type type) {

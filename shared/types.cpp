@@ -27,6 +27,7 @@ std::string_view name(Op op) { return std::array{"sum", "min", "max"}.at(size_t(
 std::string_view name(Boundary boundary) { return std::array{"clamp", "zero", "periodic"}.at(size_t(boundary)); }
 
 Type parse_type(std::string_view text) { return find_named(all_types, text, "type", own_name); }
+Type parse_task_type(std::string_view text) { return find_named(task_types, text, "type", own_name); }
 Type parse_storage_type(std::string_view text) { return find_named(storage_types, text, "type", own_name); }
 Op parse_op(std::string_view text) { return find_named(all_ops, text, "operator", own_name); }
 Boundary parse_boundary(std::string_view text) { return find_named(all_boundaries, text, "boundary", own_name); }

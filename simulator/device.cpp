@@ -27,6 +27,7 @@ Capabilities describe_simulator(Api api, uint32_t subgroup_width) {
                     .multiprocessors = 4,
                     .memory_bytes = memory,
                     .limits = {{(1U << 31) - 1, 65535, 65535}, 1024, 48 << 10, ~0U, 64 << 10, 1 << 27, memory, 0}};
+  if (cuda) made.no_fragments.clear();
   if (cuda) return made;
   made.other_subgroup_widths = {4, 8, 16, 32, 64};
   std::erase(made.other_subgroup_widths, subgroup_width);

@@ -25,7 +25,8 @@ std::map<uint32_t, uint32_t> binding_indices(const Dispatch& dispatch) {
   return indices;
 }
 
-LoweredShader lower_shader(const Kernel& kernel, const KernelCode& code, SpirvOptions options) {
+LoweredShader lower_shader(const Dispatch& dispatch, const KernelCode& code, SpirvOptions options) {
+  const Kernel& kernel = dispatch.kernel;
   options.entry = code.entry;
   options.name = kernel.name;
   for (uint32_t i = 0; i < kernel.constants.size(); ++i) {
@@ -34,6 +35,7 @@ LoweredShader lower_shader(const Kernel& kernel, const KernelCode& code, SpirvOp
   if (!kernel.code) {
     options.constants[SUBGROUP_WIDTH_ID] = options.subgroup_width;
     options.constants[LANES_IN_ORDER_ID] = options.subgroup_width == 32 ? 1 : 0;  // so that both ways are run
+    options.constants[COUNTED_ID] = dispatch.is_counted() ? 1 : 0;
   }
   std::vector<uint32_t> words(code.binary.size() / 4);
   std::memcpy(words.data(), code.binary.data(), 4 * words.size());
@@ -223,13 +225,15 @@ const LoweredShader& SimulatedDevice::lowered(const Dispatch& dispatch) {
   const bool optimised = cuda && controls.optimised;
   SpirvOptions options{.subgroup_width = width_for(dispatch)};
   if (!cuda) options.bindings = binding_indices(dispatch);
-  return kernels_.get(
-      {kernel.code, kernel.label(), kernel.constants, options.bindings, options.subgroup_width, optimised}, [&] {
-        const auto code = code_source(kernel, optimised);
-        if (!cuda) return lower_shader(kernel, *code, options);
-        const std::string_view text(reinterpret_cast<const char*>(code->binary.data()), code->binary.size());
-        return LoweredShader{lower_ptx(text.substr(0, text.find('\0')), {code->entry})};
-      });
+  return kernels_.get({kernel.code, kernel.label() + (!cuda && dispatch.is_counted() ? ", counted" : ""),
+                       kernel.constants, options.bindings, options.subgroup_width, optimised},
+                      [&] {
+                        const auto code = code_source(kernel, optimised);
+                        if (!cuda) return lower_shader(dispatch, *code, options);
+                        const std::string_view text(reinterpret_cast<const char*>(code->binary.data()),
+                                                    code->binary.size());
+                        return LoweredShader{lower_ptx(text.substr(0, text.find('\0')), {code->entry})};
+                      });
 }
 
 void SimulatedDevice::compile(const Plan& plan) {

@@ -23,7 +23,7 @@ const Problem& problem_under_test() {
 std::vector<Case> all_cases(const Problem& problem, bool deep) {
   const bool named = !test::flags().types.empty();
   std::vector<Case> cases;
-  for (const Type type : all_types) {
+  for (const Type type : task_types) {
     if (!test::selects(test::flags().types, name(type)) || test::is_left_out(type)) continue;
     Depth depth = usual_depth(problem, type, true, named);
     if (deep) depth = depth == Depth::thorough || type == Type::f64 ? Depth::large : Depth::thorough;

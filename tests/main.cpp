@@ -35,8 +35,8 @@ void read_list(std::string_view argument, std::string_view flag, std::vector<std
 /// A misspelt name would select nothing, and nothing would fail.
 void require_known_names(const twinbench::test::Flags& flags) {
   using namespace twinbench;
-  for (const std::string& type : flags.types) parse_type(type);
-  for (const std::string& type : flags.without) parse_type(type);
+  for (const std::string& type : flags.types) parse_task_type(type);
+  for (const std::string& type : flags.without) parse_task_type(type);
   for (const std::string& route : flags.routes) parse_route(route);
   std::set<std::string> variants{"legacy", "cub", "cublas", "thrust"};
   for (const Algorithm& algorithm : algorithms()) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 
+#include "harness/base/twins.hpp"
 #include "tests/support/twin_diff.hpp"
 #include "twinbench/sources.hpp"
 
@@ -22,6 +23,7 @@ struct TwinTexts {
 std::map<std::string, TwinTexts> twin_texts() {
   std::map<std::string, TwinTexts> twins;
   for (const auto& [path, text] : kernel_sources()) {
+    if (has_no_twin({path, text})) continue;
     const std::string stem(path.substr(0, path.rfind('.')));
     if (path.starts_with("cuda/kernels/")) twins[stem.substr(13)].cuda = text;
     if (path.starts_with("shaders/") && !path.starts_with("shaders/fragment/")) twins[stem.substr(8)].glsl = text;

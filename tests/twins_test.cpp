@@ -19,7 +19,7 @@ using Strings = std::vector<std::string>;
 std::set<std::string> names_of(std::string_view root, std::string_view ending) {
   std::set<std::string> names;
   for (const SourceFile& file : kernel_sources()) {
-    if (!file.path.starts_with(root) || !file.path.ends_with(ending)) continue;
+    if (has_no_twin(file) || !file.path.starts_with(root) || !file.path.ends_with(ending)) continue;
     names.emplace(file.path.substr(root.size(), file.path.size() - root.size() - ending.size()));
   }
   return names;

@@ -6,6 +6,8 @@ if(NOT Vulkan_INCLUDE_DIR OR NOT Vulkan_GLSLC_EXECUTABLE OR NOT VOLK_DIR)
                       "libvulkan-dev, glslc and libvulkan-volk-dev.")
 endif()
 
+set(TWINBENCH_NEWER_GLSLC "" CACHE FILEPATH "A second glslc, for the shaders whose extensions the first does not know")
+
 # volk's globals carry Vulkan's own names. Renaming them lets a program link the loader, or a volk of its own, too.
 file(READ ${VOLK_DIR}/volk.h volk_header)
 string(REGEX MATCHALL " (vk[A-Z][A-Za-z0-9]*;|volk[A-Z][A-Za-z0-9]*\\()" volk_names "${volk_header}")
@@ -28,7 +30,7 @@ foreach(shader IN LISTS shaders)
   set(rows ${generated}/spirv/${shader}.inc)
   add_custom_command(OUTPUT ${rows}
     COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DSHADER=${shader} -DGLSLC=${Vulkan_GLSLC_EXECUTABLE}
-            -DOUTPUT=${rows} -P ${PROJECT_SOURCE_DIR}/cmake/CompileShader.cmake
+            -DNEWER_GLSLC=${TWINBENCH_NEWER_GLSLC} -DOUTPUT=${rows} -P ${PROJECT_SOURCE_DIR}/cmake/CompileShader.cmake
     DEPENDS ${PROJECT_SOURCE_DIR}/shaders/${shader} ${PROJECT_SOURCE_DIR}/cmake/CompileShader.cmake
     DEPFILE ${rows}.d COMMENT "Compiling shaders/${shader}" VERBATIM)
   list(APPEND shader_rows ${rows})

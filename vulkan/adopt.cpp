@@ -15,7 +15,6 @@ std::vector<std::pair<const char*, VkBool32*>> required_features(VkPhysicalDevic
       {"shaderBufferInt64Atomics", &v12.shaderBufferInt64Atomics},
       {"shaderSubgroupExtendedTypes", &v12.shaderSubgroupExtendedTypes},
       {"storageBuffer8BitAccess", &v12.storageBuffer8BitAccess},
-      {"timelineSemaphore", &v12.timelineSemaphore},
       {"subgroupSizeControl", &v13.subgroupSizeControl},
       {"computeFullSubgroups", &v13.computeFullSubgroups},
   };
@@ -27,7 +26,7 @@ std::vector<std::pair<const char*, VkBool32*>> required_features(VkPhysicalDevic
 }
 
 template <class Struct>
-Struct find_in_chain(const void* chain, VkStructureType type) {
+Struct find_in_chain(const void* chain, int type) {
   for (const auto* link = static_cast<const VkBaseInStructure*>(chain); link != nullptr; link = link->pNext) {
     if (link->sType == type) return *reinterpret_cast<const Struct*>(link);
   }
@@ -53,6 +52,20 @@ void narrow_to_enabled(PhysicalDevice& physical, const VkDeviceCreateInfo& info)
   }
   physical.capabilities.has_f64 = physical.capabilities.has_f64 && core.shaderFloat64 != 0;
   physical.extensions = {info.ppEnabledExtensionNames, info.ppEnabledExtensionNames + info.enabledExtensionCount};
+  physical.has_timelines = v12.timelineSemaphore != 0;
+
+  // VkPhysicalDeviceCooperativeMatrixFeaturesKHR, which the headers that this is built with need not know.
+  struct MatrixFeatures {
+    VkBaseInStructure link;
+    VkBool32 cooperative_matrix;
+  };
+  const auto matrices = find_in_chain<MatrixFeatures>(info.pNext, 1000506000);
+  physical.capabilities.features.clear();
+  for (const auto& [feature, enabled] : {std::pair("cooperativeMatrix", matrices.cooperative_matrix),
+                                         {"shaderFloat16", v12.shaderFloat16},
+                                         {"vulkanMemoryModel", v12.vulkanMemoryModel}}) {
+    if (enabled != 0) physical.capabilities.features.emplace_back(feature);
+  }
 }
 
 void use_queue_family(PhysicalDevice& physical, uint32_t family) {
@@ -96,23 +109,24 @@ class ProgramCommands final : public NativeCommands {
 void add_required_features(VkPhysicalDeviceFeatures& core, VkPhysicalDeviceVulkan12Features& v12,
                            VkPhysicalDeviceVulkan13Features& v13) {
   for (const auto& feature : required_features(core, v12, v13)) *feature.second = VK_TRUE;
+  v12.timelineSemaphore = VK_TRUE;  // for `Interop` alone, so `adopt` does without
 }
 
-std::unique_ptr<Device> adopt(const Handles& handles, const VkDeviceCreateInfo& created_with) {
+std::unique_ptr<Device> adopt(const Handles& handles, const VkDeviceCreateInfo& created_with, Hooks hooks) {
   if (handles.instance == VK_NULL_HANDLE || handles.physical_device == VK_NULL_HANDLE ||
       handles.device == VK_NULL_HANDLE || handles.queue == VK_NULL_HANDLE) {
     throw Error(Failure::usage, "adopting a device takes its instance, physical device, device and queue");
   }
-  auto instance = std::make_unique<Instance>(handles.instance);
+  auto instance = std::make_unique<Instance>(handles.instance, hooks.get_instance_proc_addr);
   PhysicalDevice physical(handles.physical_device);
   if (!physical.unusable.empty()) {
     throw Error(Failure::unavailable, physical.capabilities.name + " " + physical.unusable);
   }
   narrow_to_enabled(physical, created_with);
   use_queue_family(physical, handles.queue_family);
-  return std::make_unique<VulkanDevice>(
-      std::make_unique<Context>(std::move(instance), std::move(physical), handles.device, handles.queue),
-      Limits::none());
+  return std::make_unique<VulkanDevice>(std::make_unique<Context>(std::move(instance), std::move(physical),
+                                                                  handles.device, handles.queue, std::move(hooks)),
+                                        Limits::none());
 }
 
 Handles handles(const Device& device) {

@@ -1,7 +1,7 @@
 #include "vulkan/context.hpp"
 
 #include "twinbench/error.hpp"
-#include "twinbench/vulkan_adopt.hpp"
+#include "vulkan/matrices.hpp"
 #include "vulkan/shader_extensions.hpp"
 
 namespace twinbench::vulkan {
@@ -31,6 +31,7 @@ Context::Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen, 
   extensions.insert(extensions.end(), for_shaders.names().begin(), for_shaders.names().end());
   features.v13.pNext = for_shaders.chain(features.v13.pNext);
   for (const std::string& feature : for_shaders.offered()) physical.capabilities.features.push_back(feature);
+  describe_matrices(*instance, physical);
 
   const std::array<float, 2> priorities{1, 1};
   std::vector<VkDeviceQueueCreateInfo> queues{
@@ -57,12 +58,18 @@ Context::Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen, 
   }
 }
 
-Context::Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen, VkDevice adopted, VkQueue adopted_queue)
-    : instance(std::move(own_instance)), physical(std::move(chosen)), device(adopted), queue(adopted_queue) {
+Context::Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen, VkDevice adopted, VkQueue adopted_queue,
+                 Hooks program_hooks)
+    : instance(std::move(own_instance)),
+      physical(std::move(chosen)),
+      hooks(std::move(program_hooks)),
+      device(adopted),
+      queue(adopted_queue) {
   volkLoadDeviceTable(&vk, device);
   if (vk.vkGetBufferDeviceAddress == nullptr) {
     throw Error(Failure::usage, "the instance must be created with an apiVersion of 1.3 or later");
   }
+  describe_matrices(*instance, physical);
 }
 
 std::unique_ptr<Recorder> Context::take_idle_recorder(uint32_t family) const {

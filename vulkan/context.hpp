@@ -4,9 +4,10 @@
 #include <bit>
 #include <memory>
 
-#include "twinbench/device.hpp"
 #include "vulkan/instance.hpp"
 #include "vulkan/physical_device.hpp"
+// After the private copy of volk, which must be the first to include Vulkan's header.
+#include "twinbench/vulkan_adopt.hpp"
 
 namespace twinbench::vulkan {
 
@@ -29,7 +30,8 @@ class Context {
   /// Enables every core feature and shader extension that the device offers, except robustness, which costs time.
   Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen, bool with_binary_import = false);
   /// Wraps a program's device, and leaves it alive.
-  Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen, VkDevice adopted, VkQueue adopted_queue);
+  Context(std::unique_ptr<Instance> own_instance, PhysicalDevice chosen, VkDevice adopted, VkQueue adopted_queue,
+          Hooks program_hooks);
   Context(Context&&) = delete;
 
   /// Calls a vkCreate function, and has `owner` call the matching vkDestroy.
@@ -38,13 +40,15 @@ class Context {
                 void (*destroy)(VkDevice, Handle, const VkAllocationCallbacks*), const Info& info,
                 const char* call) const {
     Handle handle = VK_NULL_HANDLE;
-    check(make(device, &info, nullptr, &handle), call);
-    owner.add([owning = device, destroy, handle] { destroy(owning, handle, nullptr); });
+    check(make(device, &info, hooks.host_allocator, &handle), call);
+    owner.add(
+        [owning = device, destroy, handle, allocator = hooks.host_allocator] { destroy(owning, handle, allocator); });
     return handle;
   }
 
   std::unique_ptr<Instance> instance;
   PhysicalDevice physical;
+  Hooks hooks;
   VkDevice device = VK_NULL_HANDLE;
   VolkDeviceTable vk{};
   VkQueue queue = VK_NULL_HANDLE;
@@ -52,11 +56,23 @@ class Context {
   bool has_statistics = false;     ///< VK_KHR_pipeline_executable_properties is enabled.
   bool imports_binaries = false;   ///< So is VK_NVX_binary_import.
 
+  /// Records what `record` does under a label, if the instance has VK_EXT_debug_utils.
+  template <class Record>
+  void labelled(VkCommandBuffer commands, const std::string& name, const Record& record) const {
+    const VkDebugUtilsLabelEXT label{VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, nullptr, name.c_str()};
+    if (begin_label_ != nullptr) begin_label_(commands, &label);
+    record();
+    if (begin_label_ != nullptr) end_label_(commands);
+  }
+
   /// Making a recorder costs more than a small submission, so a few idle ones are kept. Null if none suits.
   std::unique_ptr<Recorder> take_idle_recorder(uint32_t family) const;
   void keep_idle_recorder(std::unique_ptr<Recorder> recorder) const noexcept;
 
  private:
+  // Kept, since volk has one copy of each for all instances.
+  PFN_vkCmdBeginDebugUtilsLabelEXT begin_label_ = vkCmdBeginDebugUtilsLabelEXT;
+  PFN_vkCmdEndDebugUtilsLabelEXT end_label_ = vkCmdEndDebugUtilsLabelEXT;
   Cleanup cleanup_;
   mutable std::array<std::unique_ptr<Recorder>, 4> idle_recorders_;  ///< Destroyed before the device.
 };

@@ -49,7 +49,8 @@ class BoundDispatch final : public BoundStep {
       vk.vkCmdPushConstants(commands, pipeline_.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, uint32_t(push_.size()),
                             push_.data());
     }
-    vk.vkCmdDispatch(commands, grid_[0], grid_[1], grid_[2]);
+    context_.labelled(commands, pipeline_.resources.kernel,
+                      [&] { vk.vkCmdDispatch(commands, grid_[0], grid_[1], grid_[2]); });
   }
 
  private:
@@ -121,7 +122,7 @@ class BoundDispatch final : public BoundStep {
 
 PreparedPlan::PreparedPlan(const Context& context, Pipelines& pipelines, const Plan& plan, const Memory& memory,
                            Region placeholder)
-    : context_(context), images_(context, memory) {
+    : context_(context), title_("twinbench " + plan.title), images_(context, memory) {
   for (const Step& step : plan.steps) {
     images_.begin_step();
     if (const auto* dispatch = std::get_if<Dispatch>(&step.work)) {
@@ -141,7 +142,7 @@ PreparedPlan::PreparedPlan(const Context& context, Pipelines& pipelines, const P
 
 void PreparedPlan::record(VkCommandBuffer commands) const {
   record_set_up(commands);
-  record_steps(commands);
+  context_.labelled(commands, title_, [&] { record_steps(commands); });
   record_read_back(commands);
 }
 

@@ -46,6 +46,7 @@ class PreparedPlan final : public Prepared {
   };
 
   const Context& context_;
+  std::string title_;
   PlanImages images_;
   CopySchedule copies_;
   std::vector<Entry> steps_;

@@ -20,8 +20,9 @@ VKAPI_ATTR VkBool32 VKAPI_CALL forward_message(VkDebugUtilsMessageSeverityFlagBi
 }  // namespace
 
 void load_loader() {
-  static const VkResult loaded = volkInitialize();
-  if (loaded != VK_SUCCESS) throw Error(Failure::unavailable, "the Vulkan loader (libvulkan.so.1) is not installed");
+  static const PFN_vkGetInstanceProcAddr loaders = volkInitialize() == VK_SUCCESS ? vkGetInstanceProcAddr : nullptr;
+  if (loaders == nullptr) throw Error(Failure::unavailable, "the Vulkan loader (libvulkan.so.1) is not installed");
+  if (vkGetInstanceProcAddr != loaders) volkInitializeCustom(loaders);  // an adopted instance brought its own
 }
 
 std::vector<std::string> installed_layers() {
@@ -33,8 +34,8 @@ std::vector<std::string> installed_layers() {
   return names;
 }
 
-Instance::Instance(VkInstance adopted) : handle_(adopted) {
-  load_loader();
+Instance::Instance(VkInstance adopted, PFN_vkGetInstanceProcAddr find_function) : handle_(adopted) {
+  find_function != nullptr ? volkInitializeCustom(find_function) : load_loader();
   volkLoadInstanceOnly(handle_);
 }
 

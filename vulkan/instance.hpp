@@ -17,8 +17,8 @@ class Instance {
 
   /// Validates if `on_validation` is set. Throws `unavailable` with the reason.
   explicit Instance(Listener on_validation);
-  /// Wraps a program's instance, and leaves it alive.
-  explicit Instance(VkInstance adopted);
+  /// Wraps a program's instance, and leaves it alive. With a null `find_function`, it takes the loader's.
+  Instance(VkInstance adopted, PFN_vkGetInstanceProcAddr find_function);
   Instance(Instance&&) = delete;
 
   [[nodiscard]] VkInstance handle() const { return handle_; }

@@ -20,6 +20,7 @@ struct BoundBuffer {
   Buffer buffer;
   VkDeviceMemory memory = VK_NULL_HANDLE;
   uint64_t memory_bytes = 0;
+  void* mapped = nullptr;  ///< Where the program's allocator has mapped the buffer.
 };
 
 BoundBuffer make_buffer(const Context& context, uint64_t bytes, MemoryKind kind, bool exported) {
@@ -33,7 +34,8 @@ BoundBuffer make_buffer(const Context& context, uint64_t bytes, MemoryKind kind,
                                 .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                                          VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                                          VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
-                                         VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
+                                         VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
+                                         VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
   VkBuffer buffer = context.create(*owner, vk.vkCreateBuffer, vk.vkDestroyBuffer, info, "vkCreateBuffer");
   VkMemoryRequirements needs;
   vk.vkGetBufferMemoryRequirements(context.device, buffer, &needs);
@@ -44,14 +46,21 @@ BoundBuffer make_buffer(const Context& context, uint64_t bytes, MemoryKind kind,
   const VkMemoryAllocateFlagsInfo addressable{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                               .pNext = exported ? static_cast<const void*>(&exporting) : &dedicated,
                                               .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-  VkDeviceMemory memory = allocate_memory(context, *owner, needs, kind, &addressable);
-  check(vk.vkBindBufferMemory(context.device, buffer, memory, 0), "vkBindBufferMemory");
+  VkDeviceMemory memory = VK_NULL_HANDLE;
+  Allocation given;
+  if (context.hooks.allocate && !exported) {
+    given = context.hooks.allocate(buffer, kind.required, kind.preferred);
+    if (given.release) owner->add(given.release);
+  } else {
+    memory = allocate_memory(context, *owner, needs, kind, &addressable);
+    check(vk.vkBindBufferMemory(context.device, buffer, memory, 0), "vkBindBufferMemory");
+  }
 
   const VkBufferDeviceAddressInfo which{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, buffer};
   const uint64_t start = vk.vkGetBufferDeviceAddress(context.device, &which);
   const uint64_t offset = round_up(start, buffer_padding) - start;
   const Region region{std::bit_cast<uint64_t>(buffer), offset, start + offset, bytes};
-  return {{region, [owner]() mutable { owner.reset(); }}, memory, needs.size};
+  return {{region, [owner]() mutable { owner.reset(); }}, memory, needs.size, given.mapped};
 }
 
 }  // namespace
@@ -66,7 +75,10 @@ VkDeviceMemory allocate_memory(const Context& context, Cleanup& owner, const VkM
 
 Buffer allocate_buffer(const Context& context, uint64_t bytes, MemoryKind kind, void** mapped) {
   BoundBuffer bound = make_buffer(context, bytes, kind, false);
-  if (mapped != nullptr) {
+  if (mapped != nullptr && bound.memory == VK_NULL_HANDLE) {
+    if (bound.mapped == nullptr) throw Error(Failure::usage, "the program's allocator did not map host-visible memory");
+    *mapped = static_cast<std::byte*>(bound.mapped) + bound.buffer.region().offset;
+  } else if (mapped != nullptr) {
     check(context.vk.vkMapMemory(context.device, bound.memory, bound.buffer.region().offset, VK_WHOLE_SIZE, 0, mapped),
           "vkMapMemory");
   }

@@ -1,4 +1,4 @@
-// Buffers, each in an allocation of its own.
+// Buffers, each in an allocation of its own, or in one from the program's allocator.
 #pragma once
 
 #include "sharing.hpp"

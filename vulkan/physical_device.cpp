@@ -26,8 +26,8 @@ std::string describe(VkPhysicalDeviceType type) {
 
 std::string missing_requirement(const Features& features, const VkPhysicalDeviceVulkan11Properties& v11,
                                 const VkPhysicalDeviceVulkan12Properties& v12, const VkQueueFamilyProperties& queue) {
-  constexpr VkSubgroupFeatureFlags operations = VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT |
-                                                VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT |
+  constexpr VkSubgroupFeatureFlags operations = VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
+                                                VK_SUBGROUP_FEATURE_SHUFFLE_BIT |
                                                 VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT;
   const std::initializer_list<std::pair<const char*, VkBool32>> requirements{
       {"a compute queue", queue.queueFlags & VK_QUEUE_COMPUTE_BIT},
@@ -36,8 +36,7 @@ std::string missing_requirement(const Features& features, const VkPhysicalDevice
       {"shaderSubgroupExtendedTypes", features.v12.shaderSubgroupExtendedTypes},
       {"storageBuffer8BitAccess", features.v12.storageBuffer8BitAccess},
       {"shaderSignedZeroInfNanPreserveFloat32", v12.shaderSignedZeroInfNanPreserveFloat32},
-      {"subgroup votes, arithmetic, ballots and shuffles",
-       (v11.subgroupSupportedOperations & operations) == operations},
+      {"subgroup votes, ballots and shuffles", (v11.subgroupSupportedOperations & operations) == operations},
   };
   for (const auto& [requirement, met] : requirements) {
     if (met == 0) return std::string("lacks ") + requirement;
@@ -57,6 +56,8 @@ std::vector<std::string> shader_features(const Features& features, VkSubgroupFea
       {"storageBuffer8BitAccess", features.v12.storageBuffer8BitAccess},
       {"uniformAndStorageBuffer8BitAccess", features.v12.uniformAndStorageBuffer8BitAccess},
       {"storagePushConstant8", features.v12.storagePushConstant8},
+      {"vulkanMemoryModel", features.v12.vulkanMemoryModel},
+      {"VK_SUBGROUP_FEATURE_ARITHMETIC_BIT", operations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT},
       {"VK_SUBGROUP_FEATURE_CLUSTERED_BIT", operations & VK_SUBGROUP_FEATURE_CLUSTERED_BIT},
       {"VK_SUBGROUP_FEATURE_QUAD_BIT", operations & VK_SUBGROUP_FEATURE_QUAD_BIT},
   };

@@ -35,6 +35,7 @@ struct PhysicalDevice {
   VkPhysicalDeviceLimits limits{};
   VkPhysicalDeviceMemoryProperties memory{};
   std::set<std::string> extensions;
+  bool has_timelines = true;
   bool width_can_vary = false;  ///< A compute pipeline may, and so must, choose its subgroup width.
   bool lanes_in_order = false;  ///< Each subgroup is known to hold consecutive invocations of a row, in order.
   uint32_t queue_family = 0;    ///< Has compute; if it can, a timer and graphics too.

@@ -68,6 +68,8 @@ void make_pipeline(const Context& context, const Dispatch& dispatch, VkPipelineC
     constants.push_back(width);
     entries.push_back({LANES_IN_ORDER_ID, uint32_t(4 * constants.size()), 4});
     constants.push_back(VkBool32{context.physical.lanes_in_order});
+    entries.push_back({COUNTED_ID, uint32_t(4 * constants.size()), 4});
+    constants.push_back(VkBool32{dispatch.is_counted()});
   }
   const VkSpecializationInfo specialisation{uint32_t(entries.size()), entries.data(), 4 * constants.size(),
                                             constants.data()};
@@ -86,10 +88,11 @@ void make_pipeline(const Context& context, const Dispatch& dispatch, VkPipelineC
                 .pName = kernel.code ? kernel.code->entry.c_str() : "main",
                 .pSpecializationInfo = constants.empty() ? nullptr : &specialisation},
       .layout = pipeline.layout};
-  check(vk.vkCreateComputePipelines(context.device, cache, 1, &info, nullptr, &pipeline.handle),
+  check(vk.vkCreateComputePipelines(context.device, cache, 1, &info, context.hooks.host_allocator, &pipeline.handle),
         ("vkCreateComputePipelines for " + kernel.label()).c_str());
-  pipeline.cleanup.add(
-      [&context, handle = pipeline.handle] { context.vk.vkDestroyPipeline(context.device, handle, nullptr); });
+  pipeline.cleanup.add([&context, handle = pipeline.handle] {
+    context.vk.vkDestroyPipeline(context.device, handle, context.hooks.host_allocator);
+  });
 }
 
 /// Drivers choose the names of their statistics: these are NVIDIA's, and Mesa's for AMD.
@@ -143,13 +146,14 @@ std::vector<std::byte> pipeline_cache_of(const Context& context, const Dispatch&
 const Pipeline& Pipelines::get(const Dispatch& dispatch) {
   const Kernel& kernel = dispatch.kernel;
   const Signature signature(dispatch);
-  const Key key{kernel.label(),     kernel.code,          kernel.constants,
-                signature.bindings, signature.push_bytes, dispatch.subgroup_width};
+  const Key key{kernel.label(),       kernel.code,          kernel.constants,
+                signature.bindings,   signature.push_bytes, dispatch.subgroup_width,
+                dispatch.is_counted()};
   return cache_.get(key, [&] {
     Pipeline pipeline;
     pipeline.resources.kernel = kernel.label();
     make_layouts(context_, signature, pipeline);
-    make_pipeline(context_, dispatch, VK_NULL_HANDLE, pipeline);
+    make_pipeline(context_, dispatch, context_.hooks.pipeline_cache, pipeline);
     if (context_.has_statistics) read_statistics(context_, pipeline);
     return pipeline;
   });

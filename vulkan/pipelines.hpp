@@ -37,7 +37,7 @@ class Pipelines {
 
  private:
   using Key = std::tuple<std::string, std::shared_ptr<const KernelCode>, std::vector<uint32_t>,
-                         decltype(Signature::bindings), uint32_t, uint32_t>;
+                         decltype(Signature::bindings), uint32_t, uint32_t, bool>;
 
   const Context& context_;
   OnceCache<Key, Pipeline> cache_;

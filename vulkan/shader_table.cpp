@@ -1,5 +1,7 @@
 #include "vulkan/shader_table.hpp"
 
+#include <algorithm>
+
 #include "params/common.h"
 #include "twinbench/error.hpp"
 
@@ -27,6 +29,8 @@ std::span<const std::byte> built_in_spirv(std::string_view name, Type type) {
   throw Error(Failure::unsupported,
               "the shader " + std::string(name) + " was not built for " + std::string(twinbench::name(type)));
 }
+
+bool was_built(std::string_view name) { return std::ranges::count(shaders, name, &Shader::name) != 0; }
 
 bool uses_subgroups(std::span<const std::byte> spirv) {
   constexpr size_t header_words = 5;

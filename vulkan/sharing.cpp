@@ -1,6 +1,7 @@
 // Vulkan's side of `Interop`: it exports the memory and the semaphore, and moves the memory's ownership.
 #include <chrono>
 
+#include "twinbench/error.hpp"
 #include "twinbench/plan_builder.hpp"
 #include "twinbench/vulkan_adopt.hpp"
 #include "vulkan/device.hpp"
@@ -143,6 +144,8 @@ ExportedMemory VulkanDevice::export_memory(uint64_t bytes) {
 }
 
 std::unique_ptr<Timeline> VulkanDevice::make_timeline(std::optional<Descriptor>* descriptor) {
+  if (!context_->physical.has_timelines)
+    throw Error(Failure::usage, "Interop needs a device that was created with timelineSemaphore");
   return std::make_unique<Semaphore>(*context_, descriptor);
 }
 

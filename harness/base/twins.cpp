@@ -20,7 +20,7 @@ std::string_view phase_title(std::string_view line) {
 
 /// The helpers that a kernel includes and that have phases of their own: it cannot be followed without them.
 void add_helpers(std::vector<std::string>& names, const std::string& kernel) {
-  const std::string_view text = find_twins(kernel).glsl.text;
+  const std::string_view text = sources_of(kernel).back().text;
   constexpr std::string_view root = "shaders/";
   constexpr std::string_view ending = ".glsl";
   for (const SourceFile& file : kernel_sources()) {
@@ -40,7 +40,8 @@ void add_kernels(std::vector<std::string>& names, const Plan& plan) {
 }
 
 /// Over tasks of every rank and of both extremes, since planners choose kernels by shape.
-std::vector<Plan> sample_plans(const Algorithm& algorithm, const Variant& variant) {
+std::vector<Plan> sample_plans(const Algorithm& algorithm, Variant variant) {
+  variant.obstacle = nullptr;
   const std::vector<Shape> shapes{{1 << 26},    {4096, 4096}, {256, 256, 256}, {1 << 22, 3}, {3, 1 << 22},
                                   {1001, 1001}, {9, 9, 9},    {100, 3},        {100},        {20000}};
   std::vector<Plan> plans;
@@ -62,6 +63,7 @@ std::vector<Plan> sample_plans(const Algorithm& algorithm, const Variant& varian
 
 Capabilities typical_gpu() {
   Capabilities gpu{.nvidia = true, .multiprocessors = 132, .l2_bytes = 50 << 20, .limits = Limits::none()};
+  gpu.no_fragments.clear();
   gpu.limits.threads = 1024;
   gpu.limits.shared_bytes = 48 << 10;
   return gpu;
@@ -79,6 +81,16 @@ Twins find_twins(std::string_view kernel) {
   const SourceFile& cuda = find_source("cuda/kernels/" + name + ".cuh");
   const bool is_helper = cuda.text.find("__global__") == std::string_view::npos;
   return {cuda, find_source("shaders/" + name + (is_helper ? ".glsl" : ".comp"))};
+}
+
+std::vector<SourceFile> sources_of(std::string_view kernel) {
+  const std::string name(kernel);
+  for (const SourceFile& file : kernel_sources()) {
+    const bool named = file.path == "cuda/kernels/" + name + ".cuh" || file.path == "shaders/" + name + ".comp";
+    if (named && has_no_twin(file)) return {file};
+  }
+  const Twins twins = find_twins(kernel);
+  return {twins.cuda, twins.glsl};
 }
 
 std::vector<std::string> kernels_of(const Algorithm& algorithm, const Variant& variant) {

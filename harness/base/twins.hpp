@@ -23,6 +23,10 @@ struct Twins {
 
 /// Of a built-in kernel or helper, such as "scan/blelloch". Throws a usage error if either twin is missing.
 Twins find_twins(std::string_view kernel);
+/// Whether it says, in an "Only:" comment, why the other API cannot have it.
+inline bool has_no_twin(const SourceFile& file) { return file.text.find("\n// Only: ") != std::string_view::npos; }
+/// Both twins, or the one file of a kernel that has none.
+std::vector<SourceFile> sources_of(std::string_view kernel);
 
 /// The built-in kernels that a variant launches over small and large tasks on `typical_gpu`, in the order of first use,
 /// without those in core/. Each is followed by those of its helpers that have phases.

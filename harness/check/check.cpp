@@ -33,7 +33,7 @@ std::vector<Case> from_table(const CheckRequest& request, const Algorithm& algor
 }
 
 std::vector<Case> from_sizes(CheckRequest request, const Algorithm& algorithm) {
-  if (request.types.empty()) request.types.assign(all_types.begin(), all_types.end());
+  if (request.types.empty()) request.types = find_problem(algorithm.name).types;
   std::vector<Case> cases;
   for (const Task& task : request.unsized_tasks(algorithm)) {
     for (const Shape& size : request.sizes) {

@@ -45,7 +45,8 @@ size_t batch_length(const Algorithm& algorithm, std::span<const Case> cases) {
   return std::max<size_t>(count, 1);
 }
 
-bool takes(const Contender& contender, const Case& one) {
+bool takes(const Algorithm& algorithm, const Contender& contender, const Case& one) {
+  if (contender.variant->lacking(one.task, algorithm.options) != nullptr) return false;
   const bool special_floats = is_float(one.task.type) && one.input.distribution == Distribution::special;
   return is_among(one.task.type, contender.variant->types) && !(contender.route == Route::vendor && special_floats);
 }
@@ -83,7 +84,7 @@ class BatchRunner {
     cases_ = map_each(cases, [](const Case& one) { return BatchCase{one}; });
     attempts_.clear();
     for (const size_t c : order_) {
-      for (BatchCase& one : cases_) attempts_.push_back({c, &one, takes(suite_.contenders[c], one)});
+      for (BatchCase& one : cases_) attempts_.push_back({c, &one, takes(algorithm_, suite_.contenders[c], one)});
     }
     const bool huge = host_bytes_of(algorithm_, cases[0]) > batch_bytes;
     if (huge) workspaces_.release();

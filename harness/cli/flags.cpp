@@ -102,7 +102,7 @@ std::vector<const Variant*> read_variants(const Arguments& arguments, const Algo
 }
 
 Flags data_flags() {
-  return {{"--type", "LIST", "Of i32, u32, i64, u64, f32, f64"},
+  return {{"--type", "LIST", "Of i32, u32, i64, u64, f32, f64; for matmul, also f16"},
           {"--size", "LIST", "Such as 1000003, 2^24, 2^31+1, 4096x4096, 2^10..2^28 or 2^10..2^28:4"},
           {"--input", "LIST", "Of uniform (the default), narrow, sorted, reversed, equal, skewed, special"},
           {"--seed", "N", "For the generated data (default 1)"}};
@@ -169,7 +169,7 @@ CaseRequest read_cases(const Arguments& arguments) {
                       .tuning_file = arguments.text("--tuning"),
                       .settings = read_settings(arguments),
                       .invocation = read_invocation(arguments)};
-  for (const std::string& type : arguments.list("--type")) add_once(request.types, parse_type(type));
+  for (const std::string& type : arguments.list("--type")) add_once(request.types, parse_task_type(type));
   for (const std::string& input : arguments.list("--input")) request.distributions.push_back(parse_distribution(input));
   for (const std::string& sizes : arguments.list("--size")) {
     for (const Shape& shape : parse_sizes(sizes)) add_once(request.sizes, shape);

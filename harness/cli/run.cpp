@@ -16,7 +16,7 @@ namespace {
 
 InputRequest read_input_request(const Arguments& arguments) {
   InputRequest request{.words = {arguments.positionals.begin() + 1, arguments.positionals.end()}};
-  if (const auto type = arguments.text("--type")) request.reading.type = parse_type(*type);
+  if (const auto type = arguments.text("--type")) request.reading.type = parse_task_type(*type);
   for (const ReadingOption& option : reading_options()) {
     const std::string flag = "--" + std::string(option.name);
     for (const std::string& value : option.placeholder == "LIST" ? arguments.list(flag) : arguments.texts({flag})) {

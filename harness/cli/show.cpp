@@ -11,10 +11,7 @@ namespace {
 /// A variant's heading has no sources.
 using Sections = std::vector<std::pair<std::string, std::vector<SourceFile>>>;
 
-void add_twins(Sections& sections, const std::string& kernel) {
-  const Twins twins = find_twins(kernel);
-  sections.push_back({kernel, {twins.cuda, twins.glsl}});
-}
+void add_twins(Sections& sections, const std::string& kernel) { sections.emplace_back(kernel, sources_of(kernel)); }
 
 void add_heading(Sections& sections, const Algorithm& algorithm, const Variant& variant) {
   sections.push_back({algorithm.name + " " + variant.name + ": " + variant.idea, {}});

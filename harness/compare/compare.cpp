@@ -27,7 +27,7 @@ std::vector<Shape> default_sizes(const Machine& machine, const Problem& problem)
     const uint64_t largest = std::min(uint64_t{1} << 28, std::bit_floor(memory / 64));
     if (largest > counts.back()) counts.push_back(largest);
   }
-  return map_each(counts, [&](uint64_t count) { return problem.shape_for(count / problem.output_per_input); });
+  return map_each(counts, [&](uint64_t count) { return problem.shape_for(count / problem.size_divisor); });
 }
 
 void add_cases(std::vector<CompareCase>& cases, const CompareRequest& request, const Algorithm& algorithm,

@@ -22,6 +22,7 @@ const char* feature_for(uint32_t capability) {
       {spv::CapabilityStorageBuffer8BitAccess, "storageBuffer8BitAccess"},
       {spv::CapabilityUniformAndStorageBuffer8BitAccess, "uniformAndStorageBuffer8BitAccess"},
       {spv::CapabilityStoragePushConstant8, "storagePushConstant8"},
+      {spv::CapabilityGroupNonUniformArithmetic, "VK_SUBGROUP_FEATURE_ARITHMETIC_BIT"},
       {spv::CapabilityGroupNonUniformClustered, "VK_SUBGROUP_FEATURE_CLUSTERED_BIT"},
       {spv::CapabilityGroupNonUniformQuad, "VK_SUBGROUP_FEATURE_QUAD_BIT"},
       {spv::CapabilityAtomicFloat32AddEXT, "shaderBufferFloat32AtomicAdd"},

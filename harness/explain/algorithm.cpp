@@ -33,7 +33,7 @@ class AlgorithmExplainer {
             with_size(problem_, request.unsized_tasks(algorithm_).at(0),
                       !request.sizes.empty() ? request.sizes[0]
                                              : problem_.shape_for((gpu != nullptr ? default_on_gpu : default_without) /
-                                                                  problem_.output_per_input)),
+                                                                  problem_.size_divisor)),
             {distribution(), request.seed}) {
     explanation_.title = subject_of(algorithm_, trial_.task(), name(distribution())).label() + ", " + variant_.name;
     explanation_.useful_bytes = trial_.useful_bytes();

@@ -15,7 +15,7 @@ bool has_special_floats(const Array& array) {
   const auto special = [](auto x) {
     return std::isnan(x) || std::fpclassify(x) == FP_SUBNORMAL || (x == 0 && std::signbit(x));
   };
-  return is_float(array.type()) &&
+  return is_float(array.type()) && size_of(array.type()) >= 4 &&
          with_float_type(array.type(), [&]<class T>(T) { return std::ranges::any_of(array.as<T>(), special); });
 }
 
@@ -51,11 +51,16 @@ std::string OutputCheck::report(const std::string& command) const {
   return text;
 }
 
-Trial::Trial(const Problem& problem, Instance instance)
-    : problem_(&problem),
-      instance_(std::move(instance)),
-      expected_(problem.reference(instance_)),
-      operands_(find_algorithm(problem.name).operands(instance_.task)) {}
+Trial::Trial(const Problem& problem, Instance instance) : problem_(&problem), instance_(std::move(instance)) {
+  const bool counted = task().given(option::count).has_value();
+  Instance part = counted ? counted_part(problem, instance_) : Instance();
+  Instance& solved = counted ? part : instance_;
+  expected_ = problem.reference(solved);
+  operands_ = find_algorithm(problem.name).operands(task());
+  for (const Array& input : solved.inputs) useful_bytes_ += input.bytes().size();
+  for (const Expected& output : expected_) useful_bytes_ += output.values.bytes().size();
+  if (problem.useful_bytes != nullptr) useful_bytes_ = problem.useful_bytes(solved, expected_);
+}
 
 uint64_t Trial::host_bytes_needed(const std::vector<Operand>& operands) {
   uint64_t inputs = 0;
@@ -65,18 +70,14 @@ uint64_t Trial::host_bytes_needed(const std::vector<Operand>& operands) {
   return inputs + 3 * outputs + std::min(outputs, 2 * inputs);
 }
 
-uint64_t Trial::useful_bytes() const {
-  if (problem_->useful_bytes != nullptr) return problem_->useful_bytes(instance_, expected_);
-  uint64_t total = 0;
-  for (const Array& input : instance_.inputs) total += input.bytes().size();
-  for (const Expected& output : expected_) total += output.values.bytes().size();
-  return total;
-}
-
 OutputCheck Trial::judge(Arrays& outputs, bool may_flush) const {
   if (outputs.size() != expected_.size()) {
     throw Error(Failure::usage, problem_->name + " has " + std::to_string(expected_.size()) + " outputs, not " +
                                     std::to_string(outputs.size()));
+  }
+  for (size_t i = 0; task().given(option::count) && i < outputs.size(); ++i) {
+    if (operands_.at(inputs().size() + i).counted)
+      outputs[i].reshape({std::min(task()[option::count], outputs[i].size())});
   }
   if (problem_->settle != nullptr) problem_->settle(task(), outputs);
   OutputCheck verdict;

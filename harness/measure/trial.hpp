@@ -43,7 +43,7 @@ class Trial {
   [[nodiscard]] const std::vector<Operand>& operands() const { return operands_; }
   [[nodiscard]] const Arrays& inputs() const { return instance_.inputs; }
   [[nodiscard]] const std::vector<Expected>& expected() const { return expected_; }
-  [[nodiscard]] uint64_t useful_bytes() const;
+  [[nodiscard]] uint64_t useful_bytes() const { return useful_bytes_; }
 
   /// Settles `outputs` and compares them with the reference.
   [[nodiscard]] OutputCheck judge(Arrays& outputs, bool may_flush) const;
@@ -63,6 +63,7 @@ class Trial {
   Instance instance_;
   std::vector<Expected> expected_;
   std::vector<Operand> operands_;
+  uint64_t useful_bytes_ = 0;
 };
 
 }  // namespace twinbench

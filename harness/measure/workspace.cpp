@@ -102,7 +102,7 @@ void check_guards(DeviceReader& reader, Region guarded, uint32_t word, uint64_t 
     faults.push_back(
         fmt::format("{}: written to as far as {} bytes before its start", name, guard_bytes - (*range)[0]));
   }
-  const uint64_t end = guard_bytes + bytes;
+  const uint64_t end = guard_bytes + round_up(bytes, 4);
   if (const auto range = overwritten(reader, guarded.slice(end, guarded.bytes - end), word)) {
     faults.push_back(fmt::format("{}: written to as far as {} bytes past its end", name, (*range)[1] + 4));
   }

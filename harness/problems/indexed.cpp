@@ -180,6 +180,7 @@ std::vector<TableCase> indexed_cases(Type type, Depth depth) {
     cases.push_back({{type, {size}, {option::index_type(index_type), option::length(length)}}, distribution});
   };
   for (const uint64_t size : edge_sizes(depth)) cases.push_back({{type, {size}}});
+  add_counted_cases(cases, {type}, depth);
   add(4099, 1031, Type::i64, Distribution::special);
   add(1031, 4099, Type::i32, Distribution::equal);
   if (depth == Depth::brief) return cases;

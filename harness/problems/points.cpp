@@ -152,7 +152,7 @@ Problem bbox_problem() {
 Problem neighbors_problem() {
   return {.default_type = Type::f32,
           .default_shape = points_shape,
-          .output_per_input = 64,
+          .size_divisor = 64,
           .generate = generate_neighbors,
           .reference = neighbors_reference,
           .settle = [](const Task&, Arrays& outputs) { sort_lists(outputs[0], outputs[1]); },

@@ -18,7 +18,7 @@ namespace {
 
 Problem completed(Problem problem, const Algorithm& algorithm) {
   problem.name = algorithm.name;
-  for (const Type type : all_types) {
+  for (const Type type : task_types) {
     const auto takes_it = [&](const Variant& variant) { return is_among(type, variant.types); };
     if (std::ranges::any_of(algorithm.variants, takes_it)) problem.types.push_back(type);
   }
@@ -32,6 +32,11 @@ void require_type(const Problem& problem, Type wanted) {
   if (is_among(wanted, problem.types)) return;
   const auto names = map_each(problem.types, [](Type type) { return std::string(name(type)); });
   throw Error(Failure::unsupported, fmt::format("{} takes {}, not {}", problem.name, join(names, ", "), name(wanted)));
+}
+
+void add_count(Instance& instance) {
+  const std::optional<uint64_t> count = instance.task.given(option::count);
+  if (count) instance.inputs.push_back(Array::of<uint32_t>({uint32_t(*count)}, {}));
 }
 
 }  // namespace
@@ -53,10 +58,11 @@ Instance generate_inputs(const Problem& problem, Task task, Input input) {
   require_type(problem, task.type);
   Instance instance{std::move(task), {}, true};
   if (problem.generate != nullptr) problem.generate(instance, input);
-  for (size_t i = 0; problem.generate == nullptr && !operands.at(i).output; ++i) {
+  for (size_t i = 0; problem.generate == nullptr && i < problem.least_inputs; ++i) {
     const Input own = i == 0 ? input : input.stream(i);
     instance.inputs.push_back(generate_array(operands[i].type, operands[i].shape, own, problem.use));
   }
+  add_count(instance);
   return instance;
 }
 
@@ -83,7 +89,22 @@ Instance adopt_inputs(const Problem& problem, Task options, Arrays inputs) {
                                             problem.name, wanted.name, name(wanted.type), to_string(wanted.shape),
                                             name(given.type()), to_string(given.shape())));
   }
+  add_count(instance);
   return instance;
+}
+
+Instance counted_part(const Problem& problem, const Instance& instance) {
+  const Algorithm& algorithm = find_algorithm(problem.name);
+  Instance part{algorithm.with_count_on_host(instance.task), {}, instance.generated, instance.shuffled};
+  const std::vector<Operand> operands = algorithm.operands(instance.task);
+  for (size_t i = 0; i + 1 < instance.inputs.size(); ++i) {
+    const Array& whole = instance.inputs[i];
+    const Shape shape =
+        operands[i].counted ? Shape{std::min(instance.task[option::count], whole.size())} : whole.shape();
+    part.inputs.push_back(
+        Array::copy_of(whole.type(), shape, whole.bytes().first(element_count(shape) * size_of(whole.type()))));
+  }
+  return part;
 }
 
 Task with_size(const Problem& problem, Task task, const Shape& size) {

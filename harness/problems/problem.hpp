@@ -32,8 +32,8 @@ struct Problem {
   Type default_type = Type::u32;
   /// The shape of the first input for about `count` elements. Null means one dimension.
   Shape (*default_shape)(uint64_t count) = nullptr;
-  /// Roughly, if that is many. Default sizes are smaller by this factor.
-  uint64_t output_per_input = 1;
+  /// Default sizes are smaller by this factor, where each element makes much output or much work.
+  uint64_t size_divisor = 1;
 
   /// What the generated floats are for.
   Use use = Use::keys;
@@ -76,6 +76,9 @@ Instance generate_inputs(const Problem& problem, Task task, Input input);
 /// The instance for a user's arrays. `options` gives what the arrays cannot; its type and shape are ignored.
 /// Throws a usage error that names the array that does not fit. Nothing is converted.
 Instance adopt_inputs(const Problem& problem, Task options, Arrays inputs);
+
+/// For an instance with `option::count`: a copy of the elements that count, as an instance with no such option.
+Instance counted_part(const Problem& problem, const Instance& instance);
 
 /// `task` at a size that `--size` gave. A bare count is one dimension if the algorithm takes that, and else stands for
 /// its default shape.

@@ -1,11 +1,13 @@
-// The problems of gemv and convolve, whose results are sums of products.
+// The problems of gemv, convolve and matmul, whose results are sums of products.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "harness/base/parallel.hpp"
+#include "harness/problems/matrix_product.hpp"
 #include "harness/problems/toolkit.hpp"
 #include "params/gemv.h"
+#include "twinbench/error.hpp"
 
 namespace twinbench {
 namespace {
@@ -198,7 +200,78 @@ std::vector<TableCase> convolve_cases(Type type, Depth depth) {
   return cases;
 }
 
+/// Each half as a float, or each float as the nearest half.
+Array in_other_width(const Array& array) {
+  const bool widens = array.type() == Type::f16;
+  Array other(widens ? Type::f32 : Type::f16, array.shape());
+  parallel_each(array.size(), [&](uint64_t i) {
+    if (widens) other.as<float>()[i] = decode_float16(Type::f16, array.as<uint16_t>()[i]);
+    if (!widens) other.as<uint16_t>()[i] = encode_float16(Type::f16, array.as<float>()[i]);
+  });
+  return other;
+}
+
+/// Tensor cores cut sums short instead of rounding them, and such errors add up where the sums only grow. So halves
+/// get a right matrix of random signs, for which the bound on generated data holds.
+void generate_matmul(Instance& instance, Input input) {
+  const Task task = instance.task;
+  Instance floats{{widened(task.type), {task.shape[0], task.shape[1]}}};
+  generate_weighted(floats, input, {task.shape[1], task.shape.back()});
+  instance.inputs = std::move(floats.inputs);
+  if (task.type != Type::f16) return;
+  for (Array& matrix : instance.inputs) matrix = in_other_width(matrix);
+  const std::span<uint16_t> right = instance.inputs[1].as<uint16_t>();
+  parallel_each(right.size(), [=](uint64_t i) { right[i] ^= uint16_t(random_bits(input.seed + 2, i) & 0x8000); });
+}
+
+void adopt_matmul(Instance& instance) {
+  const Shape& left = instance.inputs[0].shape();
+  const Shape& right = instance.inputs[1].shape();
+  if (left.size() != 2 || right.size() != 2 || left[1] != right[0]) {
+    throw Error(Failure::usage,
+                "matmul takes an MxK and a KxN matrix, not " + to_string(left) + " and " + to_string(right));
+  }
+  instance.task.shape = {left[0], left[1], right[1]};
+}
+
+std::vector<Expected> matmul_reference(Instance& instance) {
+  const bool halves = instance.task.type == Type::f16;
+  Instance widened_halves{{Type::f32}, {}, instance.generated};
+  for (size_t i = 0; halves && i < 2; ++i) widened_halves.inputs.push_back(in_other_width(instance.inputs[i]));
+  const Instance& floats = halves ? widened_halves : instance;
+  const uint64_t depth = instance.task.shape[1];
+  // An addition that is cut short errs by as much as two that are rounded.
+  const uint64_t chain = halves && !instance.generated ? 2 * depth : depth;
+  return with_float_type(floats.task.type, [&]<class T>(T) {
+    return products_reference<T>(floats, depth, chain, [&](auto term, double factor) {
+      return matrix_product(floats.inputs[0], floats.inputs[1], term(-1.0) > 0, factor);
+    });
+  });
+}
+
+std::vector<TableCase> matmul_cases(Type type, Depth depth) {
+  std::vector<Shape> shapes{{0, 5, 3}, {5, 0, 3}, {1, 1, 1}, {64, 40, 136}, {131, 19, 3}, {2, 1031, 5}};
+  if (depth >= Depth::thorough)
+    shapes.insert(shapes.end(), {{3, 5, 0}, {128, 64, 256}, {129, 7, 257}, {1031, 4, 12}, {5, 8, 1028}, {1, 20011, 1}});
+  if (depth >= Depth::large) {
+    shapes.insert(shapes.end(),
+                  {{1000, 1000, 1000}, {1001, 515, 1003}, {2304, 256, 4096}, {4099, 70, 2050}, {3, 300007, 2}});
+  }
+  return cases_of_shapes(type, {37, 29, 43}, shapes);
+}
+
 }  // namespace
+
+Problem matmul_problem() {
+  const auto cube = [](uint64_t count) { return Shape(3, uint64_t(std::sqrt(double(count)))); };
+  return {.default_type = Type::f32,
+          .default_shape = cube,
+          .size_divisor = 4,
+          .generate = generate_matmul,
+          .adopt = adopt_matmul,
+          .reference = matmul_reference,
+          .cases = matmul_cases};
+}
 
 Problem gemv_problem() {
   const auto generate = [](Instance& instance, Input input) {

@@ -83,13 +83,11 @@ std::vector<Expected> sum_reference(const Instance& instance, Partials wanted) {
 
 template <class T>
 std::vector<Expected> extreme_reference(const Instance& instance, Partials wanted) {
-  using Is = std::numeric_limits<T>;
-  const bool lowest = instance.task[option::op] == Op::min;
-  T identity = lowest ? Is::max() : Is::lowest();
-  if constexpr (Is::has_infinity) identity = lowest ? Is::infinity() : -Is::infinity();
-  const auto better = [=](T best, T x) { return (lowest ? x < best : x > best) || std::isnan(x) ? x : best; };
+  const Op op = instance.task[option::op];
+  const auto better = [=](T best, T x) { return more_extreme(op, best, x); };
   const Array& input = instance.inputs[0];
-  return only_output(fold<T>(input, wanted, identity, std::identity(), better), same_value_or_flushed(input.type()));
+  return only_output(fold<T>(input, wanted, extreme_identity<T>(op), std::identity(), better),
+                     same_value_or_flushed(input.type()));
 }
 
 std::vector<Expected> fold_reference(const Instance& instance, Partials wanted) {
@@ -114,6 +112,8 @@ std::vector<TableCase> reduce_cases(Type type, Depth depth) {
     cases.push_back({{type, {size}, {option::op(op)}}, distribution});
   };
   for (const uint64_t size : edge_sizes(depth)) add(size, Op::sum, Distribution::uniform);
+  add_counted_cases(cases, {type}, depth);
+  cases.push_back({{type, {4099}, {option::op(Op::max), option::count(1031)}}, Distribution::sorted});
   add(4099, Op::min, Distribution::reversed);
   add(4099, Op::max, Distribution::sorted);
   for (const Op op : all_ops) {
@@ -141,6 +141,9 @@ std::vector<TableCase> scan_cases(Type type, Depth depth) {
   add_exclusive(4099, Op::sum, Distribution::uniform);
   add_exclusive(1031, Op::sum, Distribution::special);
   add_exclusive(4099, Op::max, Distribution::sorted);
+  const uint64_t many_tiles = depth == Depth::large ? 40000003 : 40009;
+  cases.push_back({{type, {many_tiles}, {option::in_place(true)}}});
+  cases.push_back({{type, {40009}, {option::in_place(true), option::exclusive(true), option::count(20011)}}});
   if (depth == Depth::brief) return cases;
   for (const uint64_t size : {0, 1, 257, 1024, 40009}) {
     add_exclusive(size, Op::sum, Distribution::uniform);

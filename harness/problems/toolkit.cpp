@@ -52,6 +52,10 @@ std::vector<Expected> only_output(Array values, Tolerance tolerance) {
   return outputs;
 }
 
+void cut_to_count(const Task& /*task*/, Arrays& outputs) {
+  outputs[0].reshape({std::min<uint64_t>(outputs[1].as<uint32_t>()[0], outputs[0].size())});
+}
+
 Shape square_shape(uint64_t count) {
   if (count == 0) return {0, 0};
   const uint64_t rows =
@@ -63,6 +67,25 @@ std::vector<TableCase> cases_of_shapes(Type type, const Shape& special, const st
   std::vector<TableCase> cases{{{type, special}, Distribution::special}};
   for (const Shape& shape : shapes) cases.push_back({{type, shape}});
   return cases;
+}
+
+void add_counted_cases(std::vector<TableCase>& cases, Task task, Depth depth) {
+  const auto add = [&](uint64_t capacity, uint64_t count, Distribution distribution) {
+    task.shape = {capacity};
+    task.set(option::count, count);
+    cases.push_back({task, distribution});
+  };
+  add(40009, 9001, Distribution::special);
+  add(257, 1000, Distribution::narrow);
+  if (depth == Depth::brief) return;
+  for (const uint64_t capacity : {257, 4099, 120011}) {
+    for (const uint64_t count : {0, 1, 255}) add(capacity, count, Distribution::uniform);
+  }
+  add(120011, 65536, Distribution::narrow);
+  add(120011, UINT32_MAX, Distribution::uniform);
+  if (depth == Depth::thorough) return;
+  for (const uint64_t count : {0, 4099, 1000003, (1 << 24) + 1}) add((1 << 24) + 43, count, Distribution::uniform);
+  add((1 << 24) + 43, (1 << 23) + 5, Distribution::narrow);
 }
 
 std::vector<uint64_t> edge_sizes(Depth depth) {

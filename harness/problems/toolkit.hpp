@@ -1,6 +1,7 @@
 // What the problems share: precision, error bounds, shapes and test sizes.
 #pragma once
 
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -18,6 +19,19 @@ template <class F>
 decltype(auto) with_float_type(Type type, F&& f) {
   if (type == Type::f32) return f(float{});
   return f(double{});
+}
+
+/// Of a minimum or a maximum.
+template <class T>
+T extreme_identity(Op op) {
+  using Is = std::numeric_limits<T>;
+  if constexpr (Is::has_infinity) return op == Op::min ? Is::infinity() : -Is::infinity();
+  return op == Op::min ? Is::max() : Is::lowest();
+}
+
+template <class T>
+T more_extreme(Op op, T best, T x) {
+  return (op == Op::min ? x < best : x > best) || std::isnan(x) ? x : best;
 }
 
 /// The largest relative error of one rounding: 2^-24 or 2^-53.
@@ -46,11 +60,16 @@ bool any_negative(const Array& floats);
 /// The right answer of an algorithm with one output.
 std::vector<Expected> only_output(Array values, Tolerance tolerance = {});
 
+/// Settles the outputs of an algorithm whose second one says how much of the first is the answer.
+void cut_to_count(const Task& task, Arrays& outputs);
+
 /// Rows and columns, as nearly square as may be, with at least `count` elements.
 Shape square_shape(uint64_t count);
 
 /// A case with special values at one shape, then one with uniform values at each of `shapes`.
 std::vector<TableCase> cases_of_shapes(Type type, const Shape& special, const std::vector<Shape>& shapes);
+/// Adds cases of `task` with a count on the device: none, some, all, and more than there is room for.
+void add_counted_cases(std::vector<TableCase>& cases, Task task, Depth depth);
 /// 0, 1, either side of subgroup and tile edges, primes, and sizes that take several levels of tiles.
 std::vector<uint64_t> edge_sizes(Depth depth);
 

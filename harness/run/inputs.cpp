@@ -146,13 +146,15 @@ Inputs read_inputs(const Algorithm& algorithm, const Task& task, const InputRequ
       mark = operand.type;
       options.matrix = operand.shape.size() == 2;
       // A matrix beside a matrix is a filter, which has no channels to choose from.
-      if (options.matrix && !takes_a_list(algorithm)) options.columns.clear();
+      if (options.matrix && algorithm.has(option::filter)) options.columns.clear();
       // Only an algorithm that takes any shape has inputs that must be alike.
-      if (request.shapes.size() == 1 && request.shapes[0].size() > 1 && takes_a_list(algorithm))
+      if (request.shapes.size() == 1 && request.shapes[0].size() > 1 && operand.shape == task_shape &&
+          takes_a_list(algorithm))
         options.shape = operand.shape;
     }
-    if (mark != task_mark)
-      options.type = mark == value_mark ? task.given(option::value_type) : task.given(option::index_type);
+    if (mark != task_mark) options.type.reset();  // Flags keep the file's type.
+    if (mark == value_mark) options.type = task.given(option::value_type);
+    if (mark == index_mark) options.type = task.given(option::index_type);
     options.indices = mark == index_mark;
     options.room = available_host_bytes();
     options.paired = given.size() > 1;

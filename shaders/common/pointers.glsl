@@ -32,6 +32,24 @@ void store(Pointer pointer, uint index, T x) { Elements(advance(pointer, index))
 void store_vector(Pointer pointer, uint index, Vector x) { Vectors(advance(pointer, index)).at[0] = x; }
 void store_word(Pointer pointer, uint index, uint x) { Words(advance_words(pointer, index)).at[0] = x; }
 
+// A count may be in device memory, and is then clamped to the capacity that the host planned for.
+// Differs: lavapipe would load from a null address even in a branch that no lane takes, so the executor says which.
+layout(constant_id = COUNTED_ID) const bool COUNTED = false;
+bool is_counted(Pointer counter) { return COUNTED; }
+
+uint64_t live_count(Pointer counter, uint64_t capacity) {
+  if (!COUNTED) return capacity;
+  return min(uint64_t(load_word(counter, 0)), capacity);
+}
+uint live_count(Pointer counter, uint capacity) { return uint(live_count(counter, uint64_t(capacity))); }
+
+// Defines `with_live_count` for a struct of parameters.
+#define HAS_LIVE_COUNT(Params)                        \
+  Params with_live_count(Pointer counter, Params p) { \
+    p.count = live_count(counter, p.count);           \
+    return p;                                         \
+  }
+
 // How many of `count` elements lie in the tile that starts at `first`.
 uint valid_in_tile(uint64_t count, uint64_t first, uint tile) {
   return first < count ? uint(min(count - first, uint64_t(tile))) : 0;

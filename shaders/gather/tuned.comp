@@ -7,7 +7,12 @@
 layout(constant_id = 1) const uint THREADS = 256;
 layout(constant_id = 2) const uint VECTORS = 1;
 layout(local_size_x_id = 1) in;
-layout(push_constant) uniform Arguments { Pointer values, indices, result, refused; IndexedParams p; };
+layout(push_constant) uniform Arguments {
+  Pointer values, indices, result, refused, counter;
+  IndexedParams planned;
+};
+HAS_LIVE_COUNT(IndexedParams)
+IndexedParams p = with_live_count(counter, planned);
 
 T fetch(uint64_t index, inout bool stray) {
   stray = stray || index >= p.limit;
@@ -17,28 +22,29 @@ T fetch(uint64_t index, inout bool stray) {
 void main() {
   const uint ROW = THREADS * 4;
   const uint TILE = ROW * VECTORS;
-  const uint64_t first = uint64_t(group_index()) * TILE;
-  const uint valid = valid_in_tile(p.count, first, TILE);
   bool stray = false;
 
-  if (valid < TILE) {
-    // 1. The last tile may be ragged, and goes an element at a time.
-    for (uint i = gl_LocalInvocationID.x; i < valid; i += THREADS) {
-      store(advance(result, first), i, fetch(load_index(indices, first + i), stray));
-    }
-  } else {
-    // 2. Load every index, then every value, before using any.
-    const uint64_t mine = first + gl_LocalInvocationID.x * 4;
-    u64vec4 picks[VECTORS];
-    T x[VECTORS * 4];
-    [[unroll]] for (uint v = 0; v < VECTORS; ++v) picks[v] = load_indices(indices, mine + v * ROW);
-    [[unroll]] for (uint i = 0; i < VECTORS * 4; ++i) x[i] = fetch(picks[i / 4][i % 4], stray);
+  for (uint64_t first = uint64_t(group_index()) * TILE; first < p.count; first += uint64_t(group_count()) * TILE) {
+    const uint valid = valid_in_tile(p.count, first, TILE);
+    if (valid < TILE) {
+      // 1. The last tile may be ragged, and goes an element at a time.
+      for (uint i = gl_LocalInvocationID.x; i < valid; i += THREADS) {
+        store(advance(result, first), i, fetch(load_index(indices, first + i), stray));
+      }
+    } else {
+      // 2. Load every index, then every value, before using any.
+      const uint64_t mine = first + gl_LocalInvocationID.x * 4;
+      u64vec4 picks[VECTORS];
+      T x[VECTORS * 4];
+      [[unroll]] for (uint v = 0; v < VECTORS; ++v) picks[v] = load_indices(indices, mine + v * ROW);
+      [[unroll]] for (uint i = 0; i < VECTORS * 4; ++i) x[i] = fetch(picks[i / 4][i % 4], stray);
 
-    // 3. Store whole vectors.
-    [[unroll]] for (uint i = 0; i < VECTORS * 4; i += VECTOR_SIZE) {
-      Vector packed;
-      [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) packed[e] = x[i + e];
-      store_vector(advance(result, mine), i / 4 * ROW + i % 4, packed);
+      // 3. Store whole vectors.
+      [[unroll]] for (uint i = 0; i < VECTORS * 4; i += VECTOR_SIZE) {
+        Vector packed;
+        [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) packed[e] = x[i + e];
+        store_vector(advance(result, mine), i / 4 * ROW + i % 4, packed);
+      }
     }
   }
 

@@ -12,7 +12,10 @@ layout(constant_id = 1) const uint THREADS = 256;
 layout(constant_id = 2) const uint VECTORS = 4;
 layout(constant_id = 3) const uint GATHERS = 0;
 layout(local_size_x_id = 1) in;
-layout(push_constant) uniform Arguments { Pointer source, totals, slots; ReduceParams p; };
+layout(push_constant) uniform Arguments {
+  Pointer source, totals, slots, counter;
+  ReduceParams p;
+};
 
 #include "common/collectives.glsl"
 
@@ -26,7 +29,9 @@ T total_of(T numbers[WIDTH]) { return numbers[0]; }
 
 shared uint missing;
 
-T share_of(uint group) { return workgroup_reduce(OP, fold_share(source, p.count, group, p.groups)); }
+T share_of(uint group) {
+  return workgroup_reduce(OP, fold_share(source, live_count(counter, p.count), group, p.groups));
+}
 
 void main() {
   const uint thread = thread_index();

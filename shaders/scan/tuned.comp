@@ -14,7 +14,10 @@ layout(constant_id = 0) const uint OP = OP_SUM;
 layout(constant_id = 1) const uint THREADS = 256;
 layout(constant_id = 2) const uint VECTORS = 8;
 layout(local_size_x_id = 1) in;
-layout(push_constant) uniform Arguments { Pointer source, target, slots, tickets; ScanParams p; };
+layout(push_constant) uniform Arguments {
+  Pointer source, target, slots, tickets, counter;
+  ScanParams p;
+};
 
 #include "common/collectives.glsl"
 
@@ -22,6 +25,9 @@ const uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE;
 const uint TILE = THREADS * VECTORS * VECTOR_SIZE;
 const uint ROW = THREADS - 1;
 const uint GAPS = 2048;  // more than a row has slots
+
+uint64_t count = live_count(counter, p.count);
+uint tiles = uint((count + TILE - 1) / TILE);
 
 shared uint ticket;
 shared uint missing;
@@ -31,14 +37,16 @@ uint inbox;  // the first of the slots that this workgroup reads
 // A subgroup owns one stretch of the tile, and its lanes take turns at 16 bytes.
 uint own_start() { return subgroup_index() * STRIDE * VECTORS + lane_index() * VECTOR_SIZE; }
 
+uint slot_of(uint tile) { return tile / ROW * THREADS + 1 + tile % ROW; }
+
 void publish_total(uint tile, T total) {
-  if (thread_index() == 0) publish(slots, tile / ROW * THREADS + 1 + tile % ROW, total);
+  if (thread_index() == 0) publish(slots, slot_of(tile), total);
 }
 
 // To the inbox of every later tile.
 void post_total(uint tile, T total) {
   const uint reader = thread_index();
-  if (reader > tile && reader < p.tiles) publish(slots, reader * THREADS + 1 + tile, total);
+  if (reader > tile && reader < tiles) publish(slots, reader * THREADS + 1 + tile, total);
 }
 
 void publish_row(uint last_tile, T total) {
@@ -48,12 +56,17 @@ void publish_row(uint last_tile, T total) {
 // A tile's owner and a workgroup that recounts it both take in its vectors with this, and so get the same bits.
 T accumulate(T total, Vector x) { return combine(OP, total, vector_reduce(OP, x)); }
 
-// Another tile's total.
+// Another tile's total. In place, the owner may be overwriting the tile, but only once it has published the total.
 T recount(uint tile) {
   const Pointer from = advance(source, uint64_t(tile) * TILE + own_start());
   T total = identity(OP);
   [[dont_unroll]] for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, load_vector(from, v * STRIDE));
-  return workgroup_reduce(OP, total);
+  total = workgroup_reduce(OP, total);
+  if (p.in_place != 0 && thread_index() == 0) {
+    memoryBarrierBuffer();
+    try_read(slots, slot_of(tile), total);
+  }
+  return total;
 }
 
 // The total of the slots before a tile's own. If any stay empty, `missing` names the last of them. With inboxes it
@@ -98,24 +111,14 @@ T look_back(uint tile) {
   return prefix;
 }
 
-void main() {
-  // 1. Find the tile. Where workgroups start in no useful order, tickets put them in one. A tile empties its own inbox,
-  // which loses whatever came earlier, so with inboxes the last tile starts first.
-  uint tile = p.inboxes != 0 ? p.tiles - 1 - group_index() : group_index();
-  if (thread_index() == 0) missing = 0;
-  if (p.use_tickets != 0) {
-    if (thread_index() == 0) ticket = atomicAdd(Words(tickets).at[0], 1u);
-    barrier();
-    tile = ticket;
-  }
-  if (tile >= p.tiles) return;
+void scan_tile(uint tile) {
   inbox = p.inboxes * tile * THREADS;
   if (p.inboxes != 0) empty_slot(slots, inbox + thread_index());
   const uint64_t first = uint64_t(tile) * TILE;
-  const uint valid = valid_in_tile(p.count, first, TILE);
-  const bool speaks = tile + 1 < p.tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
+  const uint valid = valid_in_tile(count, first, TILE);
+  const bool speaks = tile + 1 < tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
 
-  // 2. Load it.
+  // 1. Load it.
   Vector x[VECTORS];
   const Pointer from = advance(source, first + own_start());
   if (valid == TILE) {
@@ -128,15 +131,16 @@ void main() {
     }
   }
 
-  // 3. Publish its total as early as possible.
+  // 2. Publish its total as early as possible.
   T total = identity(OP);
   [[unroll]] for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, x[v]);
   T carry;
   total = workgroup_reduce(OP, total, carry);
   if (speaks && p.inboxes == 0) publish_total(tile, total);
   if (speaks && p.inboxes != 0) post_total(tile, total);
+  if (p.in_place != 0 && thread_index() == 0) memoryBarrierBuffer();
 
-  // 4. Scan it in place while the other totals arrive.
+  // 3. Scan it in place while the other totals arrive.
   [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
     const T inclusive = subgroup_inclusive_scan(OP, vector_reduce(OP, x[v]));
     const T lower = subgroupShuffleUp(inclusive, 1);
@@ -149,11 +153,12 @@ void main() {
     carry = combine(OP, carry, subgroupShuffle(inclusive, SUBGROUP_WIDTH - 1));
   }
 
-  // 5. Gather the earlier totals. The last tile of a row passes them on to the next row.
+  // 4. Gather the earlier totals. The last tile of a row passes them on to the next row.
   const T prefix = tile == 0 ? identity(OP) : look_back(tile);
   if (speaks && tile % ROW == ROW - 1) publish_row(tile, combine(OP, prefix, total));
 
-  // 6. Add them in, and store.
+  // 5. Add them in, and store.
+  if (p.in_place != 0) barrier();
   const Pointer to = advance(target, first + own_start());
   [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
     [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) x[v][e] = combine(OP, prefix, x[v][e]);
@@ -166,5 +171,23 @@ void main() {
         if (own_start() + v * STRIDE + e < valid) store(to, v * STRIDE + e, x[v][e]);
       }
     }
+  }
+}
+
+void main() {
+  // With a count on the device there are few workgroups, which take tile after tile.
+  for (uint turn = group_index(); turn < tiles; turn += group_count()) {
+    // Where workgroups start in no useful order, tickets put them in one. A tile empties its own inbox, which loses
+    // whatever came earlier, so with inboxes the last tile starts first.
+    uint tile = p.inboxes != 0 ? tiles - 1 - turn : turn;
+    if (thread_index() == 0) missing = 0;
+    if (p.use_tickets != 0) {
+      if (thread_index() == 0) ticket = atomicAdd(Words(tickets).at[0], 1u);
+      barrier();
+      tile = ticket;
+    }
+    scan_tile(tile);
+    if (!is_counted(counter)) return;
+    barrier();
   }
 }

@@ -12,10 +12,12 @@ layout(constant_id = 1) const uint COUNTING = 0;
 layout(constant_id = 2) const uint MAY_GROUP = 0;
 layout(local_size_x = SCATTER_THREADS) in;
 layout(push_constant) uniform Arguments {
-  Pointer given_values, given_indices, grouped_values, grouped_indices, state, result, refused;
+  Pointer given_values, given_indices, grouped_values, grouped_indices, state, result, refused, counter;
   uint striders;
-  IndexedParams p;
+  IndexedParams planned;
 };
+HAS_LIVE_COUNT(IndexedParams)
+IndexedParams p = with_live_count(counter, planned);
 
 const uint FREE = ~0u;
 shared uint owners[SCATTER_SLOTS];
@@ -46,9 +48,9 @@ void main() {
   // Grouped indices must be taken in order, or L2 would not hold the part of the result that is in use. So a workgroup
   // then takes a few tiles in a row. Otherwise fewer workgroups stride over them all, and keep their caches for longer.
   const uint64_t begin = uint64_t(group_index()) * (grouped ? SCATTER_RUN * TILE : TILE);
-  const uint64_t end = grouped ? min(begin + SCATTER_RUN * TILE, p.count) : p.count;
   const uint64_t stride = uint64_t(grouped ? 1 : striders) * TILE;
-  if (!grouped && group_index() >= striders) return;
+  const uint64_t leap = grouped ? uint64_t(group_count() - 1) * SCATTER_RUN * TILE : 0;  // to its next run
+  if (begin >= p.count || (!grouped && group_index() >= striders)) return;
 
   // 1. Empty the cache.
   for (uint slot = thread; slot < SCATTER_SLOTS; slot += SCATTER_THREADS) {
@@ -60,7 +62,8 @@ void main() {
 
   // 2. Deposit tile after tile, starting every load before using any.
   bool stray = false;
-  for (uint64_t first = begin; first < end; first += stride) {
+  for (uint64_t first = begin; first < p.count;
+       first += stride + ((first + TILE) % (SCATTER_RUN * TILE) == 0 ? leap : 0)) {
     uint64_t picks[SCATTER_ITEMS];
     T x[SCATTER_ITEMS];
     [[unroll]] for (uint item = 0; item < SCATTER_ITEMS; ++item) {

@@ -4,14 +4,19 @@
 #include "common/indices.glsl"
 
 layout(local_size_x = INDEXED_THREADS) in;
-layout(push_constant) uniform Arguments { Pointer indices, keys, refused; IndexedParams p; };
+layout(push_constant) uniform Arguments {
+  Pointer indices, keys, refused, counter;
+  IndexedParams planned;
+};
+HAS_LIVE_COUNT(IndexedParams)
+IndexedParams p = with_live_count(counter, planned);
 
 void main() {
-  const uint i = group_index() * INDEXED_THREADS + gl_LocalInvocationID.x;
-  if (i >= p.count) return;
-
-  // 1. Narrow the index, and report one that is out of range.
-  const uint64_t index = load_index(indices, i);
-  if (index >= p.limit) atomicOr(Words(refused).at[0], 1);
-  store(keys, i, T(min(index, p.limit)));
+  // 1. Narrow each index, and report one that is out of range.
+  for (uint i = group_index() * INDEXED_THREADS + gl_LocalInvocationID.x; i < p.count;
+       i += group_count() * INDEXED_THREADS) {
+    const uint64_t index = load_index(indices, i);
+    if (index >= p.limit) atomicOr(Words(refused).at[0], 1);
+    store(keys, i, T(min(index, p.limit)));
+  }
 }

@@ -10,9 +10,11 @@
 layout(constant_id = 0) const uint THREADS = 128;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
-  Pointer indices, state;
-  GroupingParams p;
+  Pointer indices, state, counter;
+  GroupingParams planned;
 };
+HAS_LIVE_COUNT(GroupingParams)
+GroupingParams p = with_live_count(counter, planned);
 
 const uint REGIONS = 4096;  // that can be told apart
 
@@ -27,7 +29,7 @@ void main() {
 
   // 1. Count the regions.
   [[unroll]] for (uint i = 0; i < SCATTER_WINDOW / THREADS; ++i) {
-    const uint index = load(indices, min(p.count / 2 + i * THREADS + thread, p.count - 1));
+    const uint index = load(indices, min(p.count / 2 + i * THREADS + thread, max(p.count, 1u) - 1));
     const uint region = (index >> p.region_bits) % REGIONS;
     if ((atomicOr(touched[region / 32], 1u << region % 32) >> region % 32) % 2 == 0) atomicAdd(regions, 1u);
   }
@@ -35,7 +37,7 @@ void main() {
 
   // 2. Leave the state that the sort's own survey would.
   if (thread != 0) return;
-  store_word(state, STATE_PASSES, regions >= p.least_regions ? 1u << p.shift / 8 : 0);
+  store_word(state, STATE_PASSES, p.count >= p.least_count && regions >= p.least_regions ? 1u << p.shift / 8 : 0);
   store_word(state, STATE_OFFSET, p.shift % 8);
   store_word(state, STATE_CUT, MOST_PASSES);
 }

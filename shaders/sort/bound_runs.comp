@@ -8,9 +8,11 @@
 layout(constant_id = 0) const uint THREADS = 128;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
-  Pointer spare, state, bounds;
-  BucketParams p;
+  Pointer spare, state, bounds, counter;
+  BucketParams planned;
 };
+HAS_LIVE_COUNT(BucketParams)
+BucketParams p = with_live_count(counter, planned);
 
 void main() {
   const uint run = group_index() * (THREADS / SUBGROUP_WIDTH) + subgroup_index();

@@ -12,9 +12,11 @@ layout(constant_id = 0) const uint THREADS = 256;
 layout(constant_id = 1) const uint VALUE_WORDS = 0;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
-  Pointer given, sorted, spare, given_values, sorted_values, spare_values, state;
-  TieParams p;
+  Pointer given, sorted, spare, given_values, sorted_values, spare_values, state, counter;
+  TieParams planned;
 };
+HAS_LIVE_COUNT(TieParams)
+TieParams p = with_live_count(counter, planned);
 
 const uint RANKERS = THREADS - 2 * TIE_HALO;  // the other threads only stage the halo
 const uint TILE = RANKERS * VECTOR_SIZE;

@@ -7,9 +7,14 @@
 
 layout(constant_id = 0) const uint FLOATS = 0;
 layout(constant_id = 1) const uint THREADS = 256;
-layout(constant_id = 2) const uint BY_VALUE = 0;
+layout(constant_id = 2) const uint DIGIT = BY_BYTE;
 layout(local_size_x_id = 1) in;
-layout(push_constant) uniform Arguments { Pointer given, sorted, spare, state, counts, surveys; SortParams p; };
+layout(push_constant) uniform Arguments {
+  Pointer given, sorted, spare, state, counts, surveys, counter;
+  SortParams planned;
+};
+HAS_LIVE_COUNT(SortParams)
+SortParams p = with_live_count(counter, planned);
 
 const uint VECTORS = FLOATS != 0 ? 8 : 4;
 
@@ -28,8 +33,9 @@ uint plain_zeros = 0;
 // FLOATS is for the first pass, which sees them as they were given.
 void tally(T given_key) {
   const T key = sort_order(FLOATS != 0, given_key);
-  atomicAdd(counters[uint(position_of(BY_VALUE != 0, ruler, key) >> digit_shift) % RADIX], 1u);
-  if (BY_VALUE == 0) differences |= key ^ model;
+  const uint digit = uint(position_of(DIGIT == BY_RULER, ruler, key) >> digit_shift) % RADIX;
+  atomicAdd(counters[DIGIT == BY_FIELD ? field_digit(p, key) : digit], 1u);
+  if (DIGIT != BY_RULER) differences |= key ^ model;
   if (FLOATS == 0) return;
   negatives += uint(key < SIGN_BIT);
   zeros += uint(key == SIGN_BIT);
@@ -47,7 +53,7 @@ void count_keys(Pointer source, uint first, uint end) {
       const uint index = at + v * THREADS * VECTOR_SIZE;
       const uint from = index + VECTOR_SIZE <= end ? index : 0;
       // Differs: the ruler's registers would make the compiler start each load only when it has used the last.
-      keys[v] = BY_VALUE != 0 ? load_vector_early(source, from) : load_vector(source, from);
+      keys[v] = DIGIT == BY_RULER ? load_vector_early(source, from) : load_vector(source, from);
     }
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
       if (at + (v * THREADS + 1) * VECTOR_SIZE <= end) {
@@ -55,7 +61,7 @@ void count_keys(Pointer source, uint first, uint end) {
       }
     }
   }
-  if (gl_LocalInvocationID.x < end % VECTOR_SIZE) tally(load(source, end - 1 - gl_LocalInvocationID.x));
+  if (gl_LocalInvocationID.x < (end - first) % VECTOR_SIZE) tally(load(source, end - 1 - gl_LocalInvocationID.x));
 }
 
 void count_notes(Pointer notes, uint first, uint end) {
@@ -76,10 +82,10 @@ void main() {
   const uint thread = gl_LocalInvocationID.x;
   const uint run = group_index();
   const uint pass = p.survey != 0 ? lowest_digit(p, state) : p.pass;
-  const uint passes = p.survey != 0 ? 1u << pass : load_word(state, STATE_PASSES);
-  const bool counted = p.survey == 0 && pass == load_word(state, STATE_CUT);
-  if (run >= p.runs || (passes >> pass) % 2 == 0 || counted || is_by_value(p, state) != (BY_VALUE != 0)) return;
-  if (BY_VALUE != 0) ruler = load_ruler(state);
+  const uint passes = p.survey != 0 || DIGIT == BY_FIELD ? 1u << pass : load_word(state, STATE_PASSES);
+  const bool counted = p.survey == 0 && DIGIT != BY_FIELD && pass == load_word(state, STATE_CUT);
+  if (run >= p.runs || (passes >> pass) % 2 == 0 || counted || is_by_value(p, state) != (DIGIT == BY_RULER)) return;
+  if (DIGIT == BY_RULER) ruler = load_ruler(state);
   const Pointer source = pass_source(passes, pass, given, sorted, spare);
   digit_shift = 8 * pass + (SIZEOF_T == 4 ? digit_offset(p, state) : 0);
   model = sort_order(FLOATS != 0, load(source, 0));
@@ -88,7 +94,7 @@ void main() {
   barrier();
 
   // 1. Count the run's keys, or the notes of them that the last scatter left.
-  const uint first = first_tile(p, run) * p.tile;
+  const uint first = min(first_tile(p, run) * p.tile, p.count);
   const uint end = min(first_tile(p, run + 1) * p.tile, p.count);
   if (SIZEOF_T == 8 && p.survey == 0 && load_word(state, STATE_NOTED) != 0) {
     count_notes(notes_after(p, counts), first, end);

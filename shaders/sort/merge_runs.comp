@@ -9,9 +9,11 @@ layout(constant_id = 0) const uint THREADS = 256;
 layout(constant_id = 1) const uint BATCH = 8;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
-  Pointer source, target, values_from, values_to;
-  MergeParams p;
+  Pointer source, target, values_from, values_to, counter;
+  MergeParams planned;
 };
+HAS_LIVE_COUNT(MergeParams)
+MergeParams p = with_live_count(counter, planned);
 
 void main() {
   const uint at = group_index() * THREADS + gl_LocalInvocationID.x;
@@ -46,7 +48,7 @@ void main() {
   }
 
   // 3. Move the key and its value. The last merge turns the code back into a key.
-  store(target, place, p.run * p.ways < p.count ? code : decode(p, code));
+  store(target, place, p.run * p.ways < planned.count ? code : decode(p, code));
   for (uint word = 0; word < p.value_words; ++word) {
     store_word(values_to, place * p.value_words + word, load_word(values_from, at * p.value_words + word));
   }

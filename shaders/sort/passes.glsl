@@ -11,7 +11,10 @@ uint shift_of(Stream stream) { return stream.x; }
 // Differs: as above.
 uint end_of(Stream stream) { return stream.y; }
 
-uint first_tile(SortParams p, uint run) { return run * p.tiles_per_run + min(run, p.longer_runs); }
+uint first_tile(SortParams p, uint run) {
+  const uint tiles = (p.count + p.tile - 1) / p.tile;
+  return run * (tiles / p.runs) + min(run, tiles % p.runs);
+}
 
 // The counts have a row for each run, and then for each pass a row for each band of runs, with their totals.
 uint first_band_row(SortParams p, uint pass) { return p.runs + pass * p.bands; }
@@ -24,6 +27,17 @@ Pointer notes_after(SortParams p, Pointer counts) {
 uint digit_of(Bits key, uint pass) { return uint(key >> (8 * pass)) % RADIX; }
 
 Bits sort_order(bool is_float, Bits key) { return is_float ? ordered_float(key) : key; }
+
+uint field_digit(SortParams p, Bits key) {
+  const Bits order = sort_order(digit_of(p.field, FIELD_FLOATS) != 0, key);
+  return (uint(order >> digit_of(p.field, FIELD_SHIFT)) ^ digit_of(p.field, FIELD_INVERTED)) &
+         digit_of(p.field, FIELD_MASK);
+}
+
+// The widest span for which `count` keys have a bitmap: one with no more words than that. 0 if they have none.
+uint bitmap_span(BitmapParams bitmap, uint count) {
+  return count < bitmap.least_count ? 0 : min(bitmap.most_bits, uint(findMSB(count) + 5));
+}
 
 // Every zero comes back as +0, and every NaN as the same one.
 Bits from_sort_order(Bits key) { return key >= SIGN_BIT ? key - SIGN_BIT : Bits(0) - key; }

@@ -7,13 +7,18 @@
 
 layout(constant_id = 0) const uint THREADS = 256;
 layout(local_size_x_id = 0) in;
-layout(push_constant) uniform Arguments { Pointer given, sorted, given_values, sorted_values; RankParams p; };
+layout(push_constant) uniform Arguments {
+  Pointer given, sorted, given_values, sorted_values, counter;
+  RankParams planned;
+};
+HAS_LIVE_COUNT(RankParams)
+RankParams p = with_live_count(counter, planned);
 
 const uint BATCH = 4;
 
 shared uint ranks[RANK_KEYS];
 
-T order_of(T key) { return sort_order(p.floats != 0, key) ^ T(p.flip); }
+T order_of(T key) { return (sort_order(p.floats != 0, key) ^ T(p.flip)) & T(p.kept); }
 
 void main() {
   const uint thread = thread_index();

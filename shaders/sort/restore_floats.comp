@@ -7,7 +7,12 @@
 
 layout(constant_id = 0) const uint THREADS = 256;
 layout(local_size_x_id = 0) in;
-layout(push_constant) uniform Arguments { Pointer given, sorted, surveys; SortParams p; };
+layout(push_constant) uniform Arguments {
+  Pointer given, sorted, surveys, counter;
+  SortParams planned;
+};
+HAS_LIVE_COUNT(SortParams)
+SortParams p = with_live_count(counter, planned);
 
 #include "common/collectives.glsl"
 

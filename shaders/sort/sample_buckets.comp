@@ -12,9 +12,12 @@ layout(constant_id = 0) const uint THREADS = 1024;
 layout(constant_id = 1) const uint BY_VALUE = 0;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
-  Pointer given, state;
-  SpreadParams p;
+  Pointer given, state, counter;
+  BitmapParams bitmap;
+  SpreadParams planned;
 };
+HAS_LIVE_COUNT(SpreadParams)
+SpreadParams p = with_live_count(counter, planned);
 
 const uint ITEMS = SPREAD_DRAWS / THREADS;
 const uint PART_BITS = 4;
@@ -90,10 +93,16 @@ void main() {
   if (lane_index() == 0) atomicAdd(detail_ties, own_detail_ties);
   barrier();
 
-  // 3. Decide.
-  const bool even = crowded == 0 && cell_ties <= p.most_cell_ties && detail_ties <= p.most_detail_ties;
+  // 3. Decide. Keys that fit unique's bitmap are left to it. If all keys do, the first count is of the digit that it
+  // needs.
+  const uint widest = bitmap_span(bitmap, p.count);
+  const bool even =
+      p.count >= p.least_count && crowded == 0 && cell_ties <= p.most_cell_ties && detail_ties <= p.most_detail_ties;
   if (thread != 0) return;
-  store_word(state, STATE_LOW_BITS, even && span >= p.least_span ? span - 16 : 0);
+  store_word(state, STATE_LOW_BITS,
+             widest == 32                                    ? BUCKET_BITS
+             : even && span >= max(p.least_span, widest + 1) ? span - 16
+                                                             : 0);
   store_word(state, STATE_LEAST, ruler.least);
   store_word(state, STATE_GREATEST, ruler.greatest);
   store_word(state, STATE_SCALE, floatBitsToUint(ruler.scale));

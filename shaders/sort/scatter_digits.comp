@@ -13,12 +13,14 @@ layout(constant_id = 1) const uint ITEMS = 16;
 layout(constant_id = 2) const uint VALUE_WORDS = 0;
 layout(constant_id = 3) const uint GRAIN = 8;
 layout(constant_id = 4) const uint TO_FLOATS = 0;
-layout(constant_id = 5) const uint BY_VALUE = 0;
+layout(constant_id = 5) const uint DIGIT = BY_BYTE;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
-  Pointer given, sorted, spare, given_values, sorted_values, spare_values, state, counts;
-  SortParams p;
+  Pointer given, sorted, spare, given_values, sorted_values, spare_values, state, counts, counter;
+  SortParams planned;
 };
+HAS_LIVE_COUNT(SortParams)
+SortParams p = with_live_count(counter, planned);
 
 #include "sort/streams.glsl"
 
@@ -36,7 +38,10 @@ T held_keys[OWN_DIGITS * GRAIN];
 uint held_words[(VALUE_WORDS + 1) * OWN_DIGITS * GRAIN];
 uint destinations[ROWS];  // of the staged items that this thread writes; ~0 for none
 
-uint digit_in(T key) { return uint(position_of(BY_VALUE != 0, ruler, key) >> digit_shift) % RADIX; }
+uint digit_in(T key) {
+  if (DIGIT == BY_FIELD) return field_digit(p, key);
+  return uint(position_of(DIGIT == BY_RULER, ruler, key) >> digit_shift) % RADIX;
+}
 
 // Each subgroup takes one stretch of a tile, a row at a time, and later reads back one stretch of the places.
 uint first_item(uint scramble) { return subgroup_index() * SUBGROUP_WIDTH * ITEMS + (lane_index() ^ scramble); }
@@ -59,7 +64,7 @@ void check_order(T bits) {
   const uint first = min(thread_index() * STRETCH, ROWS * THREADS - 1 - STRETCH);
   T numbers[STRETCH + 1];
   [[unroll]] for (uint i = 0; i <= STRETCH; ++i) {
-    numbers[i] = position_of(BY_VALUE != 0, ruler, staged[first + i]) & bits;
+    numbers[i] = position_of(DIGIT == BY_RULER, ruler, staged[first + i]) & bits;
   }
   uint first_fall = ROWS * THREADS;
   [[unroll]] for (uint i = STRETCH; i != 0; --i) first_fall = numbers[i] < numbers[i - 1] ? i : first_fall;
@@ -94,7 +99,7 @@ void find_places(bool may_hold) {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = own_half(places[i] + counters[counter_word(digits[i])]);
 }
 
-// With values, equal keys can be told apart. So this stages tags of digit and origin, which must come out ascending.
+// Values, or bits outside a field, tell equal keys apart. So this stages tags of digit and origin, which must ascend.
 void check_origins(uint tile, uint own) {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
     staged[places[i]] = T((digits[i] + tile) * TILE + own + i * SUBGROUP_WIDTH);
@@ -186,12 +191,12 @@ bool scatter_quickly(uint first, uint end) {
     const Pointer upcoming = advance(source, min(tile + 1, end - 1) * TILE);
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) ahead[i] = load_early(upcoming, i * SUBGROUP_WIDTH);
     find_places(tile + 1 < end);
-    if (VALUE_WORDS != 0) check_origins(tile, own);
+    if (VALUE_WORDS != 0 || DIGIT == BY_FIELD) check_origins(tile, own);
     stage_keys();
 
     // 3. Write the keys, and then their values. Without values, check that the digits sorted so far ascend.
     write_keys();
-    if (VALUE_WORDS == 0 && (BY_VALUE == 0 || conversions == 0)) check_order(sorted_bits);
+    if (VALUE_WORDS == 0 && (DIGIT == BY_BYTE || (DIGIT == BY_RULER && conversions == 0))) check_order(sorted_bits);
     hold_keys();
     [[unroll]] for (uint word = 0; word != VALUE_WORDS; ++word) move_value_word(word, values, values_to);
   }
@@ -247,10 +252,10 @@ void scatter_carefully(uint tile) {
 }
 
 void main() {
-  passes = load_word(state, STATE_PASSES);
+  passes = DIGIT == BY_FIELD ? 1u << p.pass : load_word(state, STATE_PASSES);
   if (group_index() >= p.runs || (passes >> p.pass) % 2 == 0) return;
-  if (is_by_value(p, state) != (BY_VALUE != 0)) return;
-  if (BY_VALUE != 0) ruler = load_ruler(state);
+  if (is_by_value(p, state) != (DIGIT == BY_RULER)) return;
+  if (DIGIT == BY_RULER) ruler = load_ruler(state);
   digit_shift = 8 * p.pass + (SIZEOF_T == 4 ? load_word(state, STATE_OFFSET) : 0);
   // The last run ends in the ragged tile and takes longest, so it goes first.
   const uint run = p.runs - 1 - group_index();
@@ -259,7 +264,7 @@ void main() {
   const uint whole_end = min(end, p.count / TILE);
   if (thread_index() == 0) disordered = 0;
   open_streams(run, passes);
-  uint tile = whole_end;
+  uint tile = max(first, whole_end);
   if (first < whole_end && !scatter_quickly(first, whole_end)) {
     memoryBarrierBuffer();  // other threads are about to write the same destinations again
     open_streams(run, passes);

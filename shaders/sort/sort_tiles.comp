@@ -8,9 +8,11 @@
 layout(constant_id = 0) const uint THREADS = 256;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
-  Pointer source, target, values_from, values_to;
-  MergeParams p;
+  Pointer source, target, values_from, values_to, counter;
+  MergeParams planned;
 };
+HAS_LIVE_COUNT(MergeParams)
+MergeParams p = with_live_count(counter, planned);
 
 shared T codes[THREADS];
 shared uint origins[THREADS];

@@ -7,7 +7,13 @@
 
 layout(constant_id = 0) const uint THREADS = 256;
 layout(local_size_x_id = 0) in;
-layout(push_constant) uniform Arguments { Pointer state, counts, surveys; SortParams p; };
+layout(push_constant) uniform Arguments {
+  Pointer state, counts, surveys, counter;
+  BitmapParams bitmap;
+  SortParams planned;
+};
+HAS_LIVE_COUNT(SortParams)
+SortParams p = with_live_count(counter, planned);
 
 const uint BATCH = SUBGROUP_WIDTH / 2;
 
@@ -29,7 +35,8 @@ void decide_passes(uint lowest) {
     passes |= uint((differences[pass / 4] >> (pass % 4 * 8 + offset)) % RADIX != 0) << pass;
   }
   const uint span = differences[1] != 0 ? 33 + findMSB(differences[1]) : 1 + findMSB(differences[0]);
-  const bool dense = p.bitmap_bits != 0 && span <= p.bitmap_bits && lowest <= BUCKET_BITS / 8;
+  const uint widest = bitmap_span(bitmap, p.count);
+  const bool dense = widest != 0 && span <= widest && lowest <= BUCKET_BITS / 8;
   if (dense) {
     passes &= ~0u << (BUCKET_BITS / 8);
     if (differences[0] >> (BUCKET_BITS + 8) < WINDOW_BUCKETS) passes &= 1u << (BUCKET_BITS / 8);

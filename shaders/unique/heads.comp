@@ -9,17 +9,21 @@
 layout(constant_id = 0) const uint THREADS = 256;
 layout(constant_id = 1) const uint WRITE = 0;
 layout(local_size_x_id = 0) in;
-layout(push_constant) uniform Arguments { Pointer sorted, state, counts, values, total; UniqueParams p; };
+layout(push_constant) uniform Arguments {
+  Pointer sorted, state, counts, values, total, counter;
+  UniqueParams planned;
+};
+HAS_LIVE_COUNT(UniqueParams)
+UniqueParams p = with_live_count(counter, planned);
+// Of the keys, or of the bitmap if only that has any. It has no more words than there are keys.
+uint chunks = min(p.most_chunks, (p.count + CHUNK_ROWS * SUBGROUP_WIDTH - 1) / (CHUNK_ROWS * SUBGROUP_WIDTH));
 
 #include "common/collectives.glsl"
 
 const uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
 
-void main() {
-  // The second launch goes backwards, and so starts with the keys that are still in L2.
-  const uint first_chunk = (WRITE != 0 ? group_count() - 1 - group_index() : group_index()) * SUBGROUPS;
+void sweep(uint first_chunk) {
   const uint chunk = first_chunk + subgroup_index();
-  if (first_chunk >= p.chunks || (p.has_bitmap != 0 && load_word(state, STATE_SPAN) != 0)) return;
   const uint first = chunk * CHUNK_ROWS * SUBGROUP_WIDTH;
 
   // 1. Load the chunk and the key before it. Past the end, the last key repeats, and so is no head.
@@ -30,7 +34,7 @@ void main() {
   T previous_row = sort_order(p.floats != 0, load(sorted, min(max(first, 1u), p.count) - 1));
 
   // 2. Find the chunk's place: look it up, or sum the counts before it, the earlier workgroups' all together.
-  uint place = WRITE != 0 && p.scanned != 0 && chunk != 0 ? load_word(counts, min(chunk, p.chunks) - 1) : 0;
+  uint place = WRITE != 0 && p.scanned != 0 && chunk != 0 ? load_word(counts, min(chunk, chunks) - 1) : 0;
   if (WRITE != 0 && p.scanned == 0) {
     uint part = 0;
     for (uint batch = 0; batch < first_chunk; batch += CHUNK_ROWS * THREADS) {
@@ -42,7 +46,7 @@ void main() {
     }
     place = workgroup_sum(part);
     [[unroll]] for (uint s = 0; s < SUBGROUPS; ++s) {
-      const uint count = load_word(counts, min(first_chunk + s, p.chunks - 1));
+      const uint count = load_word(counts, min(first_chunk + s, chunks - 1));
       place += s < subgroup_index() ? count : 0;
     }
   }
@@ -61,6 +65,18 @@ void main() {
   }
 
   // 4. Report the count.
-  if (WRITE == 0 && lane_index() == 0 && chunk < p.chunks) store_word(counts, chunk, place);
-  if (WRITE != 0 && lane_index() == 0 && chunk == p.chunks - 1) store_word(total, 0, place);
+  if (WRITE == 0 && lane_index() == 0 && chunk < chunks) store_word(counts, chunk, place);
+  if (WRITE != 0 && lane_index() == 0 && chunk == chunks - 1) store_word(total, 0, place);
+}
+
+void main() {
+  if (WRITE != 0 && p.count == 0 && group_index() == 0 && thread_index() == 0) store_word(total, 0, 0);
+  if (p.has_bitmap != 0 && load_word(state, STATE_SPAN) != 0) return;
+  // The second launch goes backwards, and so starts with the keys that are still in L2.
+  const uint tiles = (chunks + SUBGROUPS - 1) / SUBGROUPS;
+  for (uint tile = group_index(); tile < tiles; tile += group_count()) {
+    sweep((WRITE != 0 ? tiles - 1 - tile : tile) * SUBGROUPS);
+    if (!is_counted(counter)) return;
+    if (WRITE != 0 && p.scanned == 0) barrier();
+  }
 }

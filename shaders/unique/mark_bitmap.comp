@@ -9,7 +9,12 @@
 layout(constant_id = 0) const uint THREADS = 256;
 layout(constant_id = 1) const uint ITEMS = 16;
 layout(local_size_x_id = 0) in;
-layout(push_constant) uniform Arguments { Pointer given, sorted, state, bitmap; UniqueParams p; };
+layout(push_constant) uniform Arguments {
+  Pointer given, sorted, state, bitmap, counter;
+  UniqueParams planned;
+};
+HAS_LIVE_COUNT(UniqueParams)
+UniqueParams p = with_live_count(counter, planned);
 
 const uint TILE = THREADS * ITEMS;
 const uint BUCKET_WORDS = (1u << BUCKET_BITS) / 32;
@@ -35,13 +40,14 @@ void flush() {
 
 void main() {
   const uint thread = gl_LocalInvocationID.x;
-  const uint first = group_index() * p.run;
+  const uint run = ((p.count + TILE - 1) / TILE + group_count() - 1) / group_count() * TILE;
+  const uint first = group_index() * run;
   const uint span = load_word(state, STATE_SPAN);
   const uint passes = load_word(state, STATE_PASSES);
   if (first >= p.count || span == 0 || passes == ALREADY_MARKED) return;
   const Pointer source = passes != 0 ? sorted : given;
   const uint mask = ~0u >> (32 - span);
-  const uint last = min(first + p.run, p.count) - 1;
+  const uint last = min(first + run, p.count) - 1;
   // Keys that were sorted by the lower digit of their bucket alone come mixed from buckets that lie far apart.
   log_stride = passes == 1u << (BUCKET_BITS / 8) ? 8 : 0;
   const uint base_mask = passes == 0 ? 0 : log_stride != 0 ? RADIX - 1 : ~0u;

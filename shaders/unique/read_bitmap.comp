@@ -10,7 +10,14 @@
 layout(constant_id = 0) const uint THREADS = 256;
 layout(constant_id = 1) const uint WRITE = 0;
 layout(local_size_x_id = 0) in;
-layout(push_constant) uniform Arguments { Pointer given, state, bitmap, counts, values, total; UniqueParams p; };
+layout(push_constant) uniform Arguments {
+  Pointer given, state, bitmap, counts, values, total, counter;
+  UniqueParams planned;
+};
+HAS_LIVE_COUNT(UniqueParams)
+UniqueParams p = with_live_count(counter, planned);
+// Of the keys, or of the bitmap if only that has any. It has no more words than there are keys.
+uint chunks = min(p.most_chunks, (p.count + CHUNK_ROWS * SUBGROUP_WIDTH - 1) / (CHUNK_ROWS * SUBGROUP_WIDTH));
 
 // Room for the keys of a row of words that is at most a quarter full.
 const uint ROOM = SUBGROUP_WIDTH * 8;
@@ -50,12 +57,9 @@ uint write_row(uint word, uint base, uint place, T common_bits) {
   return count;
 }
 
-void main() {
-  const uint chunk = group_index() * (THREADS / SUBGROUP_WIDTH) + subgroup_index();
-  const uint span = load_word(state, STATE_SPAN);
-  if (chunk >= p.chunks || span == 0) return;
+void read_chunk(uint chunk, uint span) {
   const uint first = chunk * CHUNK_ROWS * SUBGROUP_WIDTH + lane_index();
-  if (WRITE != 0 && first == 0) store_word(total, 0, load_word(counts, p.chunks - 1));
+  if (WRITE != 0 && first == 0) store_word(total, 0, load_word(counts, chunks - 1));
   if (first >= 1u << (span - 5)) {
     if (WRITE == 0 && lane_index() == 0) store_word(counts, chunk, 0);
     return;
@@ -84,5 +88,15 @@ void main() {
     next_odd = load_word_early(bitmap, first + min(r + 2, CHUNK_ROWS - 2) * SUBGROUP_WIDTH + SUBGROUP_WIDTH);
     place += write_row(even, (((first + r * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask, place, common_bits);
     place += write_row(odd, (((first + (r + 1) * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask, place, common_bits);
+  }
+}
+
+void main() {
+  const uint span = load_word(state, STATE_SPAN);
+  if (span == 0) return;
+  const uint own = group_index() * (THREADS / SUBGROUP_WIDTH) + subgroup_index();
+  for (uint chunk = own; chunk < chunks; chunk += group_count() * (THREADS / SUBGROUP_WIDTH)) {
+    read_chunk(chunk, span);
+    if (!is_counted(counter)) return;
   }
 }

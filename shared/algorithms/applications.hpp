@@ -13,6 +13,9 @@ uint64_t point_count(const Task& task, std::string_view algorithm);
 /// integers.
 uint64_t indexed_length(const Task& task, std::string_view algorithm);
 
+/// The rows of a segmented task: the option `rows`, or else as many as give lengths of 1 to 10^6.
+uint64_t row_count(const Task& task);
+
 /// The least index that is out of range for `length` elements, when indices of `type` are read as unsigned.
 uint64_t index_limit(Type type, uint64_t length);
 /// The workgroups for a kernel that strides over `tiles`: `per_multiprocessor` to each, and no loop too long.
@@ -24,8 +27,8 @@ inline uint32_t unrolling(const PlanBuilder& plan, uint32_t usual) {
 
 /// Adds integers to a result that is already cleared. `views` are scatter's operands; with `counting`, every value is
 /// 1, and neither the values nor `refused` is used.
-void plan_cached_scatter(PlanBuilder& plan, Type type, Type index_type, const std::array<View, 4>& views,
-                         bool counting);
+void plan_cached_scatter(PlanBuilder& plan, Type type, Type index_type, const std::array<View, 4>& views, bool counting,
+                         View count = {});
 void plan_tuned_bbox(PlanBuilder& plan, const Task& task, Views views);
 
 }  // namespace twinbench

@@ -24,6 +24,8 @@ const uint BOUNDARY_PERIODIC = 2;
 // The specialisation constants through which the Vulkan executor describes the subgroups to built-in shaders.
 #define SUBGROUP_WIDTH_ID 100
 #define LANES_IN_ORDER_ID 101
+// And this one says whether the dispatch has a count in device memory.
+#define COUNTED_ID 102
 
 struct CountParams {
   uint64_t count;

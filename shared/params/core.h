@@ -1,4 +1,4 @@
-// The kernels that belong to no algorithm: fill, copy, read and nothing.
+// The kernels that belong to no algorithm: fill, copy, move, read and nothing.
 #ifndef TWINBENCH_PARAMS_CORE_H
 #define TWINBENCH_PARAMS_CORE_H
 
@@ -10,6 +10,11 @@ const uint CORE_TILE = CORE_THREADS * 4;  // words: one 16-byte vector a thread
 struct FillParams {
   uint64_t count;
   uint word;
+};
+
+struct MoveParams {
+  uint64_t count;
+  uint words;  // in an element
 };
 
 #endif

@@ -26,6 +26,7 @@ struct GroupingParams {
   uint shift;          // of the indices' top digit
   uint region_bits;    // of an index within its region
   uint least_regions;  // from which the pass runs
+  uint least_count;
 };
 
 #endif

@@ -15,12 +15,12 @@ const uint SCAN_RESIDENT_VECTORS = 12;
 
 struct ScanParams {
   uint64_t count;
-  uint tiles;
   uint exclusive;
   uint use_tickets;
   uint inboxes;     // 1 if each tile has slots of its own
   uint patience;    // reads of an empty slot before a workgroup stops waiting for it
   uint mute_every;  // for tests: every so many tiles publish nothing, as if they were never scheduled
+  uint in_place;
 };
 
 #endif

@@ -75,18 +75,36 @@ const uint STATE_WORDS = 19;
 const uint BUCKET_BITS = 16;
 const uint WINDOW_BUCKETS = 4;
 
+// What a pass takes for a key's digit: a byte of its bits, a byte of its bucket on a ruler, or any field of its order.
+const uint BY_BYTE = 0;
+const uint BY_RULER = 1;
+const uint BY_FIELD = 2;
+
+// The bytes of `SortParams::field`. The digit is the key in sort order, shifted, then inverted in some bits, and
+// masked.
+const uint FIELD_SHIFT = 0;
+const uint FIELD_INVERTED = 1;
+const uint FIELD_MASK = 2;
+const uint FIELD_FLOATS = 3;
+
+// When unique has a bitmap.
+struct BitmapParams {
+  uint most_bits;    // the widest span that it has room for, or 0
+  uint least_count;  // of keys
+};
+
+// With eight addresses and a count's, this fills the 128 bytes of push constants that every device has.
 struct SortParams {
   uint count;
   uint tile;  // keys in a tile
   uint runs;
-  uint tiles_per_run;  // and one more in each of the first `longer_runs`
-  uint longer_runs;
   uint band;   // runs in a band
   uint bands;  // no more than that
   uint pass;
-  uint survey;       // nonzero in the first pass
-  uint bitmap_bits;  // the widest span that unique has a bitmap for, or 0
-  uint tie_limit;    // a cut needs fewer ties than this in the sample; 0 if there is none
+  uint survey;  // nonzero in the first pass
+  uint field;   // BY_FIELD: what the digit is, as the bytes that FIELD_SHIFT and the like name
+
+  uint tie_limit;  // a cut needs fewer ties than this in the sample; 0 if there is none
   uint floats;
   uint flip;      // nonzero in the top digit of a signed integer
   uint crowd;     // lanes that share a digit with their neighbour, from which on one should go for the others
@@ -109,11 +127,13 @@ struct TieParams {
   uint floats;
 };
 
-// Keys are even enough if they vary in at least `least_span` bits, and their draws pass none of the other limits.
+// Keys are even enough if they number `least_count`, vary in at least `least_span` bits, and their draws pass none of
+// the other limits.
 struct SpreadParams {
   uint64_t seed;
   uint count;
   uint draws;
+  uint least_count;
   uint least_span;
   uint most_in_part;
   uint most_in_cell;
@@ -129,7 +149,10 @@ struct BucketParams {
 };
 
 struct MergeParams {
-  uint64_t flip;  // the sign bit of a signed integer
+  uint64_t flip;      // the sign bit of a signed integer
+  uint64_t inverted;  // all ones for a descending sort
+  uint64_t ignored;   // the low bits of a code that the order does not depend on
+  uint turn;          // the bits of a key above those that it does depend on
   uint count;
   uint floats;
   uint value_words;
@@ -138,7 +161,8 @@ struct MergeParams {
 };
 
 struct RankParams {
-  uint64_t flip;  // the sign bit of a signed integer
+  uint64_t flip;  // the sign bit of a signed integer; inverted for a descending sort
+  uint64_t kept;  // the bits that the order depends on
   uint count;
   uint floats;
   uint value_words;

@@ -26,12 +26,11 @@ struct ListParams {
 
 struct UniqueParams {
   uint count;
-  uint chunks;
+  uint most_chunks;
   uint floats;
   uint flip;  // the sign bit of a 32-bit signed integer
   uint has_bitmap;
   uint scanned;  // whether the counts of the chunks were scanned
-  uint run;      // keys for each workgroup that marks
 };
 
 #endif

@@ -19,6 +19,11 @@ std::vector<Contender> contenders(const Algorithm& algorithm, const std::vector<
         std::fprintf(stderr, "left out: %s texture-cache, since this device has no textures\n", algorithm.name.c_str());
         return;
       }
+      if (const auto why = variant->obstacle != nullptr ? variant->obstacle((*device)->capabilities()) : "";
+          !why.empty()) {
+        std::fprintf(stderr, "left out: %s %s, which %s\n", algorithm.name.c_str(), variant->name.c_str(), why.c_str());
+        return;
+      }
       all.push_back({route, *device, variant});
     };
     if (std::ranges::count(own_routes, route) != 0) {

@@ -44,6 +44,7 @@ const std::map<std::string, std::string> synonyms{
     {"atomicExch", "atomicExchange"},
     {"atomicCAS", "atomicCompSwap"},
     {"__threadfence_block", "memoryBarrierBuffer"},
+    {"__threadfence", "memoryBarrierBuffer"},
     {"__uint_as_float", "uintBitsToFloat"},
     {"__float_as_uint", "floatBitsToUint"},
     {"fabs", "abs"},

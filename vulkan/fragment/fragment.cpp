@@ -1,9 +1,12 @@
 // The planners of the fragment route.
 #include "vulkan/fragment/fragment.hpp"
 
+#include <algorithm>
+
 #include "algorithms/catalogue.hpp"
 #include "algorithms/extents.hpp"
 #include "algorithms/ladders.hpp"
+#include "algorithms/matmul/factors.hpp"
 #include "vulkan/fragment/passes.hpp"
 
 namespace twinbench::vulkan {
@@ -95,6 +98,19 @@ void unique(Passes& passes, PingPong& keys, const Task& task, Views views, uint3
   passes.unpack(flags.latest(), views[2], count - 1);
 }
 
+void plan_matmul(PlanBuilder& plan, const Task& task, Views views) {
+  if (plan_empty_product(plan, task, views)) return;
+  const MatmulParams p = given_factors(task, views).p;
+  require_short_loop(plan.device(), p.depth, 1);
+  const uint64_t largest = std::max({views[0].bytes, views[1].bytes, views[2].bytes}) / size_of(task.type);
+  Passes passes(plan, index32(largest));
+  const Texture left = passes.pack(views[0], task.type);
+  const Texture right = passes.pack(views[1], task.type);
+  const Texture product = passes.texture(task.type, p.rows * p.columns);
+  passes.draw({{"fragment/matmul", task.type}, {left, right}, product, product.count, {value(p)}});
+  passes.unpack(product, views[2]);
+}
+
 Variant legacy(std::string idea, std::vector<Type> types, Drawing drawing) {
   return {"legacy", std::move(idea), std::move(types), [drawing](PlanBuilder& plan, const Task& task, Views views) {
             const uint32_t count = index32(element_count(task.shape));
@@ -116,6 +132,7 @@ const Variant* fragment_variant(std::string_view algorithm) {
       {"transpose", legacy("Each pixel gathers its element", every_type(), transpose)},
       {"stencil", legacy("A pixel a cell, a pass a step", float_types(), stencil)},
       {"unique", legacy("Bitonic sort, scan, gather by binary search", every_type(), unique)},
+      {"matmul", {"legacy", "Each pixel walks a row and a column", float_types(), plan_matmul}},
   };
   const auto found = variants.find(algorithm);
   return found != variants.end() ? &found->second : nullptr;

@@ -21,6 +21,20 @@ __device__ void store_vector(T* pointer, uint index, Vector<T> x) {
                : "memory");
 }
 
+// A count may be in device memory, and is then clamped to the capacity that the host planned for.
+__device__ inline bool is_counted(const uint* counter) { return counter != nullptr; }
+
+template <class Count>
+__device__ Count live_count(const uint* counter, Count capacity) {
+  return is_counted(counter) ? min(Count(*counter), capacity) : capacity;
+}
+
+template <class Params>
+__device__ Params with_live_count(const uint* counter, Params p) {
+  p.count = live_count(counter, p.count);
+  return p;
+}
+
 // How many of `count` elements lie in the tile that starts at `first`.
 __device__ inline uint valid_in_tile(uint64_t count, uint64_t first, uint tile) {
   return first < count ? uint(min(count - first, uint64_t(tile))) : 0;

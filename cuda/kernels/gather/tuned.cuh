@@ -12,36 +12,39 @@ __device__ T fetch(uint64_t index, bool& stray, const T* values, const IndexedPa
 }
 
 template <class T, uint INDEX_WORDS, uint THREADS, uint VECTORS>
-__global__ void __launch_bounds__(THREADS) tuned(const T* __restrict__ values, const uint* __restrict__ indices,
-                                                 T* __restrict__ result, uint* __restrict__ refused, IndexedParams p) {
+__global__ void __launch_bounds__(THREADS)
+    tuned(const T* __restrict__ values, const uint* __restrict__ indices, T* __restrict__ result,
+          uint* __restrict__ refused, const uint* counter, IndexedParams planned) {
+  const IndexedParams p = with_live_count(counter, planned);
   constexpr uint ROW = THREADS * 4;
   constexpr uint TILE = ROW * VECTORS;
-  const uint64_t first = uint64_t(group_index()) * TILE;
-  const uint valid = valid_in_tile(p.count, first, TILE);
   bool stray = false;
 
-  if (valid < TILE) {
-    // 1. The last tile may be ragged, and goes an element at a time.
-    for (uint i = threadIdx.x; i < valid; i += THREADS) {
-      result[first + i] = fetch(load_index<INDEX_WORDS>(indices, first + i), stray, values, p);
-    }
-  } else {
-    // 2. Load every index, then every value, before using any.
-    const uint64_t mine = first + threadIdx.x * 4;
-    FourIndices picks[VECTORS];
-    T x[VECTORS * 4];
+  for (uint64_t first = uint64_t(group_index()) * TILE; first < p.count; first += uint64_t(group_count()) * TILE) {
+    const uint valid = valid_in_tile(p.count, first, TILE);
+    if (valid < TILE) {
+      // 1. The last tile may be ragged, and goes an element at a time.
+      for (uint i = threadIdx.x; i < valid; i += THREADS) {
+        result[first + i] = fetch(load_index<INDEX_WORDS>(indices, first + i), stray, values, p);
+      }
+    } else {
+      // 2. Load every index, then every value, before using any.
+      const uint64_t mine = first + threadIdx.x * 4;
+      FourIndices picks[VECTORS];
+      T x[VECTORS * 4];
 #pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) picks[v] = load_indices<INDEX_WORDS>(indices, mine + v * ROW);
+      for (uint v = 0; v < VECTORS; ++v) picks[v] = load_indices<INDEX_WORDS>(indices, mine + v * ROW);
 #pragma unroll
-    for (uint i = 0; i < VECTORS * 4; ++i) x[i] = fetch(picks[i / 4][i % 4], stray, values, p);
+      for (uint i = 0; i < VECTORS * 4; ++i) x[i] = fetch(picks[i / 4][i % 4], stray, values, p);
 
-      // 3. Store whole vectors.
+        // 3. Store whole vectors.
 #pragma unroll
-    for (uint i = 0; i < VECTORS * 4; i += VECTOR_SIZE<T>) {
-      Vector<T> packed;
+      for (uint i = 0; i < VECTORS * 4; i += VECTOR_SIZE<T>) {
+        Vector<T> packed;
 #pragma unroll
-      for (uint e = 0; e < VECTOR_SIZE<T>; ++e) packed[e] = x[i + e];
-      store_vector(result + mine, i / 4 * ROW + i % 4, packed);
+        for (uint e = 0; e < VECTOR_SIZE<T>; ++e) packed[e] = x[i + e];
+        store_vector(result + mine, i / 4 * ROW + i % 4, packed);
+      }
     }
   }
 

@@ -22,12 +22,12 @@ struct Numbers {
 
 template <class T, uint OP, uint THREADS, uint VECTORS, uint GATHERS>
 __global__ void __launch_bounds__(THREADS)
-    tuned(const T* __restrict__ source, T* __restrict__ totals, uint64_t* slots, ReduceParams p) {
+    tuned(const T* __restrict__ source, T* __restrict__ totals, uint64_t* slots, const uint* counter, ReduceParams p) {
   __shared__ uint missing;
 
   const auto share_of = [&](uint group) -> T {
     return workgroup_reduce<OP, THREADS>(
-        fold_share<Numbers<T, OP>, THREADS, VECTORS>(source, p.count, group, p.groups));
+        fold_share<Numbers<T, OP>, THREADS, VECTORS>(source, live_count(counter, p.count), group, p.groups));
   };
 
   const uint thread = threadIdx.x;

@@ -19,11 +19,14 @@ namespace kernels::scan {
 
 template <class T, uint OP, uint THREADS, uint VECTORS>
 __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN_RESIDENT_THREADS - 1) / THREADS + 1)
-    tuned(const T* __restrict__ source, T* __restrict__ target, uint64_t* slots, uint* tickets, ScanParams p) {
+    tuned(const T* source, T* target, uint64_t* slots, uint* tickets, const uint* counter, ScanParams p) {
   constexpr uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE<T>;
   constexpr uint TILE = THREADS * VECTORS * VECTOR_SIZE<T>;
   constexpr uint ROW = THREADS - 1;
   constexpr uint GAPS = 2048;  // more than a row has slots
+
+  const uint64_t count = live_count(counter, p.count);
+  const uint tiles = uint((count + TILE - 1) / TILE);
 
   __shared__ uint ticket;
   __shared__ uint missing;
@@ -33,14 +36,16 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
   // A subgroup owns one stretch of the tile, and its lanes take turns at 16 bytes.
   const auto own_start = [&]() -> uint { return subgroup_index() * STRIDE * VECTORS + lane_index() * VECTOR_SIZE<T>; };
 
+  const auto slot_of = [](uint tile) -> uint { return tile / ROW * THREADS + 1 + tile % ROW; };
+
   const auto publish_total = [&](uint tile, T total) {
-    if (threadIdx.x == 0) publish(slots, tile / ROW * THREADS + 1 + tile % ROW, total);
+    if (threadIdx.x == 0) publish(slots, slot_of(tile), total);
   };
 
   // To the inbox of every later tile.
   const auto post_total = [&](uint tile, T total) {
     const uint reader = threadIdx.x;
-    if (reader > tile && reader < p.tiles) publish(slots, reader * THREADS + 1 + tile, total);
+    if (reader > tile && reader < tiles) publish(slots, reader * THREADS + 1 + tile, total);
   };
 
   const auto publish_row = [&](uint last_tile, T total) {
@@ -50,13 +55,18 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
   // A tile's owner and a workgroup that recounts it both take in its vectors with this, and so get the same bits.
   const auto accumulate = [](T total, Vector<T> x) -> T { return combine<OP>(total, vector_reduce<OP>(x)); };
 
-  // Another tile's total.
+  // Another tile's total. In place, the owner may be overwriting the tile, but only once it has published the total.
   const auto recount = [&](uint tile) -> T {
     const T* from = source + (uint64_t(tile) * TILE + own_start());
     T total = identity<T, OP>();
 #pragma unroll 1
     for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, load_vector(from, v * STRIDE));
-    return workgroup_reduce<OP, THREADS>(total);
+    total = workgroup_reduce<OP, THREADS>(total);
+    if (p.in_place != 0 && threadIdx.x == 0) {
+      __threadfence();
+      try_read(slots, slot_of(tile), total);
+    }
+    return total;
   };
 
   // The total of the slots before a tile's own. If any stay empty, `missing` names the last of them. With inboxes it
@@ -101,84 +111,94 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
     return prefix;
   };
 
-  // 1. Find the tile. Where workgroups start in no useful order, tickets put them in one. A tile empties its own inbox,
-  // which loses whatever came earlier, so with inboxes the last tile starts first.
-  uint tile = p.inboxes != 0 ? p.tiles - 1 - group_index() : group_index();
-  if (threadIdx.x == 0) missing = 0;
-  if (p.use_tickets != 0) {
-    if (threadIdx.x == 0) ticket = atomicAdd(&tickets[0], 1u);
+  const auto scan_tile = [&](uint tile) {
+    inbox = p.inboxes * tile * THREADS;
+    if (p.inboxes != 0) empty_slot<T>(slots, inbox + threadIdx.x);
+    const uint64_t first = uint64_t(tile) * TILE;
+    const uint valid = valid_in_tile(count, first, TILE);
+    const bool speaks = tile + 1 < tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
+
+    // 1. Load it.
+    Vector<T> x[VECTORS];
+    const T* from = source + (first + own_start());
+    if (valid == TILE) {
+#pragma unroll
+      for (uint v = 0; v < VECTORS; ++v) x[v] = load_vector(from, v * STRIDE);
+    } else {
+#pragma unroll
+      for (uint v = 0; v < VECTORS; ++v) {
+#pragma unroll
+        for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
+          x[v][e] = own_start() + v * STRIDE + e < valid ? from[v * STRIDE + e] : identity<T, OP>();
+        }
+      }
+    }
+
+    // 2. Publish its total as early as possible.
+    T total = identity<T, OP>();
+#pragma unroll
+    for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, x[v]);
+    T carry;
+    total = workgroup_reduce<OP, THREADS>(total, carry);
+    if (speaks && p.inboxes == 0) publish_total(tile, total);
+    if (speaks && p.inboxes != 0) post_total(tile, total);
+    if (p.in_place != 0 && threadIdx.x == 0) __threadfence();
+
+      // 3. Scan it in place while the other totals arrive.
+#pragma unroll
+    for (uint v = 0; v < VECTORS; ++v) {
+      const T inclusive = subgroup_inclusive_scan<OP>(vector_reduce<OP>(x[v]));
+      const T lower = __shfl_up_sync(ALL_LANES, inclusive, 1);
+      T running = lane_index() == 0 ? carry : combine<OP>(carry, lower);
+#pragma unroll
+      for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
+        const T next = combine<OP>(running, x[v][e]);
+        x[v][e] = p.exclusive != 0 ? running : next;
+        running = next;
+      }
+      carry = combine<OP>(carry, __shfl_sync(ALL_LANES, inclusive, SUBGROUP_WIDTH - 1));
+    }
+
+    // 4. Gather the earlier totals. The last tile of a row passes them on to the next row.
+    const T prefix = tile == 0 ? identity<T, OP>() : look_back(tile);
+    if (speaks && tile % ROW == ROW - 1) publish_row(tile, combine<OP>(prefix, total));
+
+    // 5. Add them in, and store.
+    if (p.in_place != 0) __syncthreads();
+    T* to = target + (first + own_start());
+#pragma unroll
+    for (uint v = 0; v < VECTORS; ++v) {
+#pragma unroll
+      for (uint e = 0; e < VECTOR_SIZE<T>; ++e) x[v][e] = combine<OP>(prefix, x[v][e]);
+    }
+    if (valid == TILE) {
+#pragma unroll
+      for (uint v = 0; v < VECTORS; ++v) store_vector(to, v * STRIDE, x[v]);
+    } else {
+#pragma unroll
+      for (uint v = 0; v < VECTORS; ++v) {
+#pragma unroll
+        for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
+          if (own_start() + v * STRIDE + e < valid) to[v * STRIDE + e] = x[v][e];
+        }
+      }
+    }
+  };
+
+  // With a count on the device there are few workgroups, which take tile after tile.
+  for (uint turn = group_index(); turn < tiles; turn += group_count()) {
+    // Where workgroups start in no useful order, tickets put them in one. A tile empties its own inbox, which loses
+    // whatever came earlier, so with inboxes the last tile starts first.
+    uint tile = p.inboxes != 0 ? tiles - 1 - turn : turn;
+    if (threadIdx.x == 0) missing = 0;
+    if (p.use_tickets != 0) {
+      if (threadIdx.x == 0) ticket = atomicAdd(&tickets[0], 1u);
+      __syncthreads();
+      tile = ticket;
+    }
+    scan_tile(tile);
+    if (!is_counted(counter)) return;
     __syncthreads();
-    tile = ticket;
-  }
-  if (tile >= p.tiles) return;
-  inbox = p.inboxes * tile * THREADS;
-  if (p.inboxes != 0) empty_slot<T>(slots, inbox + threadIdx.x);
-  const uint64_t first = uint64_t(tile) * TILE;
-  const uint valid = valid_in_tile(p.count, first, TILE);
-  const bool speaks = tile + 1 < p.tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
-
-  // 2. Load it.
-  Vector<T> x[VECTORS];
-  const T* from = source + (first + own_start());
-  if (valid == TILE) {
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) x[v] = load_vector(from, v * STRIDE);
-  } else {
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) {
-#pragma unroll
-      for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
-        x[v][e] = own_start() + v * STRIDE + e < valid ? from[v * STRIDE + e] : identity<T, OP>();
-      }
-    }
-  }
-
-  // 3. Publish its total as early as possible.
-  T total = identity<T, OP>();
-#pragma unroll
-  for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, x[v]);
-  T carry;
-  total = workgroup_reduce<OP, THREADS>(total, carry);
-  if (speaks && p.inboxes == 0) publish_total(tile, total);
-  if (speaks && p.inboxes != 0) post_total(tile, total);
-
-    // 4. Scan it in place while the other totals arrive.
-#pragma unroll
-  for (uint v = 0; v < VECTORS; ++v) {
-    const T inclusive = subgroup_inclusive_scan<OP>(vector_reduce<OP>(x[v]));
-    const T lower = __shfl_up_sync(ALL_LANES, inclusive, 1);
-    T running = lane_index() == 0 ? carry : combine<OP>(carry, lower);
-#pragma unroll
-    for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
-      const T next = combine<OP>(running, x[v][e]);
-      x[v][e] = p.exclusive != 0 ? running : next;
-      running = next;
-    }
-    carry = combine<OP>(carry, __shfl_sync(ALL_LANES, inclusive, SUBGROUP_WIDTH - 1));
-  }
-
-  // 5. Gather the earlier totals. The last tile of a row passes them on to the next row.
-  const T prefix = tile == 0 ? identity<T, OP>() : look_back(tile);
-  if (speaks && tile % ROW == ROW - 1) publish_row(tile, combine<OP>(prefix, total));
-
-  // 6. Add them in, and store.
-  T* to = target + (first + own_start());
-#pragma unroll
-  for (uint v = 0; v < VECTORS; ++v) {
-#pragma unroll
-    for (uint e = 0; e < VECTOR_SIZE<T>; ++e) x[v][e] = combine<OP>(prefix, x[v][e]);
-  }
-  if (valid == TILE) {
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) store_vector(to, v * STRIDE, x[v]);
-  } else {
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) {
-#pragma unroll
-      for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
-        if (own_start() + v * STRIDE + e < valid) to[v * STRIDE + e] = x[v][e];
-      }
-    }
   }
 }
 

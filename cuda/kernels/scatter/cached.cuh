@@ -31,7 +31,8 @@ __global__ void __launch_bounds__(SCATTER_THREADS)
     cached(const T* __restrict__ given_values, const uint* __restrict__ given_indices,
            const T* __restrict__ grouped_values, const uint* __restrict__ grouped_indices,
            const uint* __restrict__ state, T* __restrict__ result, uint* __restrict__ refused, uint striders,
-           IndexedParams p) {
+           const uint* counter, IndexedParams planned) {
+  const IndexedParams p = with_live_count(counter, planned);
   __shared__ uint owners[SCATTER_SLOTS];
   __shared__ uint lows[SCATTER_SLOTS];  // 64-bit atomics in shared memory are optional, so a sum is two words
   __shared__ uint highs[SCATTER_SLOTS];
@@ -45,9 +46,9 @@ __global__ void __launch_bounds__(SCATTER_THREADS)
   // Grouped indices must be taken in order, or L2 would not hold the part of the result that is in use. So a workgroup
   // then takes a few tiles in a row. Otherwise fewer workgroups stride over them all, and keep their caches for longer.
   const uint64_t begin = uint64_t(group_index()) * (grouped ? SCATTER_RUN * TILE : TILE);
-  const uint64_t end = grouped ? min(begin + SCATTER_RUN * TILE, p.count) : p.count;
   const uint64_t stride = uint64_t(grouped ? 1 : striders) * TILE;
-  if (!grouped && group_index() >= striders) return;
+  const uint64_t leap = grouped ? uint64_t(group_count() - 1) * SCATTER_RUN * TILE : 0;  // to its next run
+  if (begin >= p.count || (!grouped && group_index() >= striders)) return;
 
   // 1. Empty the cache.
   for (uint slot = thread; slot < SCATTER_SLOTS; slot += SCATTER_THREADS) {
@@ -59,7 +60,8 @@ __global__ void __launch_bounds__(SCATTER_THREADS)
 
   // 2. Deposit tile after tile, starting every load before using any.
   bool stray = false;
-  for (uint64_t first = begin; first < end; first += stride) {
+  for (uint64_t first = begin; first < p.count;
+       first += stride + ((first + TILE) % (SCATTER_RUN * TILE) == 0 ? leap : 0)) {
     uint64_t picks[SCATTER_ITEMS];
     T x[SCATTER_ITEMS];
 #pragma unroll

@@ -5,14 +5,15 @@
 namespace kernels::scatter {
 
 template <class T, uint INDEX_WORDS>
-__global__ void keys(const uint* __restrict__ indices, T* __restrict__ keys, uint* refused, IndexedParams p) {
-  const uint i = group_index() * INDEXED_THREADS + threadIdx.x;
-  if (i >= p.count) return;
-
-  // 1. Narrow the index, and report one that is out of range.
-  const uint64_t index = load_index<INDEX_WORDS>(indices, i);
-  if (index >= p.limit) atomicOr(refused, 1);
-  keys[i] = T(min(index, p.limit));
+__global__ void keys(const uint* __restrict__ indices, T* __restrict__ keys, uint* refused, const uint* counter,
+                     IndexedParams planned) {
+  const IndexedParams p = with_live_count(counter, planned);
+  // 1. Narrow each index, and report one that is out of range.
+  for (uint i = group_index() * INDEXED_THREADS + threadIdx.x; i < p.count; i += group_count() * INDEXED_THREADS) {
+    const uint64_t index = load_index<INDEX_WORDS>(indices, i);
+    if (index >= p.limit) atomicOr(refused, 1);
+    keys[i] = T(min(index, p.limit));
+  }
 }
 
 }  // namespace kernels::scatter

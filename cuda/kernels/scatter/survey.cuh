@@ -10,7 +10,8 @@ namespace kernels::scatter {
 
 template <class T, uint THREADS>
 __global__ void __launch_bounds__(THREADS)
-    survey(const T* __restrict__ indices, uint* __restrict__ state, GroupingParams p) {
+    survey(const T* __restrict__ indices, uint* __restrict__ state, const uint* counter, GroupingParams planned) {
+  const GroupingParams p = with_live_count(counter, planned);
   constexpr uint REGIONS = 4096;  // that can be told apart
 
   __shared__ uint touched[REGIONS / 32];
@@ -24,7 +25,7 @@ __global__ void __launch_bounds__(THREADS)
   // 1. Count the regions.
 #pragma unroll
   for (uint i = 0; i < SCATTER_WINDOW / THREADS; ++i) {
-    const uint index = indices[min(p.count / 2 + i * THREADS + thread, p.count - 1)];
+    const uint index = indices[min(p.count / 2 + i * THREADS + thread, max(p.count, 1u) - 1)];
     const uint region = (index >> p.region_bits) % REGIONS;
     if ((atomicOr(&touched[region / 32], 1u << region % 32) >> region % 32) % 2 == 0) atomicAdd(&regions, 1u);
   }
@@ -32,7 +33,7 @@ __global__ void __launch_bounds__(THREADS)
 
   // 2. Leave the state that the sort's own survey would.
   if (thread != 0) return;
-  state[STATE_PASSES] = regions >= p.least_regions ? 1u << p.shift / 8 : 0;
+  state[STATE_PASSES] = p.count >= p.least_count && regions >= p.least_regions ? 1u << p.shift / 8 : 0;
   state[STATE_OFFSET] = p.shift % 8;
   state[STATE_CUT] = MOST_PASSES;
 }

@@ -8,7 +8,9 @@ namespace kernels::sort {
 
 template <class T, uint THREADS>
 __global__ void __launch_bounds__(THREADS)
-    bound_runs(const T* __restrict__ spare, const uint* __restrict__ state, uint* __restrict__ bounds, BucketParams p) {
+    bound_runs(const T* __restrict__ spare, const uint* __restrict__ state, uint* __restrict__ bounds,
+               const uint* counter, BucketParams planned) {
+  const BucketParams p = with_live_count(counter, planned);
   const uint run = group_index() * (THREADS / SUBGROUP_WIDTH) + subgroup_index();
   if (run > p.runs || !has_ties_left<T>(state[STATE_PASSES])) return;
 

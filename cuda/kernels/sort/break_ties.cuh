@@ -12,7 +12,8 @@ namespace kernels::sort {
 template <class T, uint THREADS, uint VALUE_WORDS>
 __global__ void __launch_bounds__(THREADS)
     break_ties(const T* given, T* sorted, T* spare, const uint* given_values, uint* sorted_values, uint* spare_values,
-               const uint* __restrict__ state, TieParams p) {
+               const uint* __restrict__ state, const uint* counter, TieParams planned) {
+  const TieParams p = with_live_count(counter, planned);
   constexpr uint RANKERS = THREADS - 2 * TIE_HALO;  // the other threads only stage the halo
   constexpr uint TILE = RANKERS * VECTOR_SIZE<T>;
   constexpr uint NONE = ~0u;

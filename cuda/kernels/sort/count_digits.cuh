@@ -1,18 +1,20 @@
 // The start of a radix pass: each workgroup counts the digits of a run of tiles, with shared atomics.
 // The first launch also surveys the keys, so that passes over digits that never vary can be left out.
 // Removes: all waiting between workgroups in the scatter. Remains: one more read of the keys, at full bandwidth.
-// Instances: <u32|u64, 0, COUNT_THREADS|COUNT_THREADS/2, 0>
-// Instances: <u32|u64, 1, COUNT_THREADS/2|COUNT_THREADS/4, 0>
-// Instances: <u32, 0, COUNT_THREADS, 1>
-// Instances: <u32, 1, COUNT_THREADS/2, 1>
+// Instances: <u32|u64, 0, COUNT_THREADS|COUNT_THREADS/2, BY_BYTE>
+// Instances: <u32|u64, 1, COUNT_THREADS/2|COUNT_THREADS/4, BY_BYTE>
+// Instances: <u32, 0, COUNT_THREADS, BY_RULER>
+// Instances: <u32, 1, COUNT_THREADS/2, BY_RULER>
+// Instances: <u32|u64, 0, COUNT_THREADS|COUNT_THREADS/2, BY_FIELD>
 #include "sort/ruler.cuh"
 
 namespace kernels::sort {
 
-template <class T, uint FLOATS, uint THREADS, uint BY_VALUE>
+template <class T, uint FLOATS, uint THREADS, uint DIGIT>
 __global__ void __launch_bounds__(THREADS)
     count_digits(const T* given, T* sorted, T* spare, const uint* __restrict__ state, uint* __restrict__ counts,
-                 uint* __restrict__ surveys, SortParams p) {
+                 uint* __restrict__ surveys, const uint* counter, SortParams planned) {
+  const SortParams p = with_live_count(counter, planned);
   constexpr uint VECTORS = FLOATS != 0 ? 8 : 4;
 
   __shared__ uint counters[RADIX];
@@ -30,8 +32,9 @@ __global__ void __launch_bounds__(THREADS)
   // FLOATS is for the first pass, which sees them as they were given.
   const auto tally = [&](T given_key) {
     const T key = sort_order(FLOATS != 0, given_key);
-    atomicAdd(&counters[uint(position_of(BY_VALUE != 0, ruler, key) >> digit_shift) % RADIX], 1u);
-    if (BY_VALUE == 0) differences |= key ^ model;
+    const uint digit = uint(position_of(DIGIT == BY_RULER, ruler, key) >> digit_shift) % RADIX;
+    atomicAdd(&counters[DIGIT == BY_FIELD ? field_digit(p, key) : digit], 1u);
+    if (DIGIT != BY_RULER) differences |= key ^ model;
     if (FLOATS == 0) return;
     negatives += uint(key < SIGN_BIT<T>);
     zeros += uint(key == SIGN_BIT<T>);
@@ -59,7 +62,7 @@ __global__ void __launch_bounds__(THREADS)
         }
       }
     }
-    if (threadIdx.x < end % VECTOR_SIZE<T>) tally(source[end - 1 - threadIdx.x]);
+    if (threadIdx.x < (end - first) % VECTOR_SIZE<T>) tally(source[end - 1 - threadIdx.x]);
   };
 
   const auto count_notes = [&](const unsigned char* notes, uint first, uint end) {
@@ -83,10 +86,10 @@ __global__ void __launch_bounds__(THREADS)
   const uint thread = threadIdx.x;
   const uint run = group_index();
   const uint pass = p.survey != 0 ? lowest_digit<T>(p, state) : p.pass;
-  const uint passes = p.survey != 0 ? 1u << pass : state[STATE_PASSES];
-  const bool counted = p.survey == 0 && pass == state[STATE_CUT];
-  if (run >= p.runs || (passes >> pass) % 2 == 0 || counted || is_by_value<T>(p, state) != (BY_VALUE != 0)) return;
-  if (BY_VALUE != 0) ruler = load_ruler(state);
+  const uint passes = p.survey != 0 || DIGIT == BY_FIELD ? 1u << pass : state[STATE_PASSES];
+  const bool counted = p.survey == 0 && DIGIT != BY_FIELD && pass == state[STATE_CUT];
+  if (run >= p.runs || (passes >> pass) % 2 == 0 || counted || is_by_value<T>(p, state) != (DIGIT == BY_RULER)) return;
+  if (DIGIT == BY_RULER) ruler = load_ruler(state);
   const T* source = pass_source(passes, pass, given, sorted, spare);
   digit_shift = 8 * pass + (sizeof(T) == 4 ? digit_offset(p, state) : 0);
   model = sort_order(FLOATS != 0, source[0]);
@@ -95,7 +98,7 @@ __global__ void __launch_bounds__(THREADS)
   __syncthreads();
 
   // 1. Count the run's keys, or the notes of them that the last scatter left.
-  const uint first = first_tile(p, run) * p.tile;
+  const uint first = min(first_tile(p, run) * p.tile, p.count);
   const uint end = min(first_tile(p, run + 1) * p.tile, p.count);
   if (sizeof(T) == 8 && p.survey == 0 && state[STATE_NOTED] != 0) {
     count_notes(notes_after(p, counts), first, end);

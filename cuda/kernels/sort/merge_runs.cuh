@@ -9,7 +9,8 @@ namespace kernels::sort {
 template <class T, uint THREADS, uint BATCH>
 __global__ void __launch_bounds__(THREADS, 4)
     merge_runs(const T* __restrict__ source, T* __restrict__ target, const uint* __restrict__ values_from,
-               uint* __restrict__ values_to, MergeParams p) {
+               uint* __restrict__ values_to, const uint* counter, MergeParams planned) {
+  const MergeParams p = with_live_count(counter, planned);
   const uint at = group_index() * THREADS + threadIdx.x;
   if (at >= p.count) return;
   const T code = source[at];
@@ -48,7 +49,7 @@ __global__ void __launch_bounds__(THREADS, 4)
   }
 
   // 3. Move the key and its value. The last merge turns the code back into a key.
-  target[place] = p.run * p.ways < p.count ? code : decode(p, code);
+  target[place] = p.run * p.ways < planned.count ? code : decode(p, code);
   for (uint word = 0; word < p.value_words; ++word) {
     values_to[place * p.value_words + word] = values_from[at * p.value_words + word];
   }

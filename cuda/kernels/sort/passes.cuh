@@ -17,7 +17,10 @@ struct alignas(8) Stream {
 __device__ inline uint shift_of(Stream stream) { return stream.shift; }
 __device__ inline uint end_of(Stream stream) { return stream.end; }
 
-__device__ inline uint first_tile(SortParams p, uint run) { return run * p.tiles_per_run + min(run, p.longer_runs); }
+__device__ inline uint first_tile(SortParams p, uint run) {
+  const uint tiles = (p.count + p.tile - 1) / p.tile;
+  return run * (tiles / p.runs) + min(run, tiles % p.runs);
+}
 
 // The counts have a row for each run, and then for each pass a row for each band of runs, with their totals.
 __device__ inline uint first_band_row(SortParams p, uint pass) { return p.runs + pass * p.bands; }
@@ -35,6 +38,18 @@ __device__ uint digit_of(B key, uint pass) {
 template <class B>
 __device__ B sort_order(bool is_float, B key) {
   return is_float ? ordered_float(key) : key;
+}
+
+template <class B>
+__device__ uint field_digit(SortParams p, B key) {
+  const B order = sort_order(digit_of(p.field, FIELD_FLOATS) != 0, key);
+  return (uint(order >> digit_of(p.field, FIELD_SHIFT)) ^ digit_of(p.field, FIELD_INVERTED)) &
+         digit_of(p.field, FIELD_MASK);
+}
+
+// The widest span for which `count` keys have a bitmap: one with no more words than that. 0 if they have none.
+__device__ inline uint bitmap_span(BitmapParams bitmap, uint count) {
+  return count < bitmap.least_count ? 0 : min(bitmap.most_bits, uint(31 - __clz(count) + 5));
 }
 
 // Every zero comes back as +0, and every NaN as the same one.

@@ -9,12 +9,13 @@ namespace kernels::sort {
 template <class T, uint THREADS>
 __global__ void __launch_bounds__(THREADS)
     rank_all(const T* __restrict__ given, T* __restrict__ sorted, const uint* __restrict__ given_values,
-             uint* __restrict__ sorted_values, RankParams p) {
+             uint* __restrict__ sorted_values, const uint* counter, RankParams planned) {
+  const RankParams p = with_live_count(counter, planned);
   constexpr uint BATCH = 4;
 
   __shared__ uint ranks[RANK_KEYS];
 
-  const auto order_of = [&](T key) -> T { return sort_order(p.floats != 0, key) ^ T(p.flip); };
+  const auto order_of = [&](T key) -> T { return (sort_order(p.floats != 0, key) ^ T(p.flip)) & T(p.kept); };
 
   const uint thread = threadIdx.x;
   const uint first = group_index() * RANK_KEYS;

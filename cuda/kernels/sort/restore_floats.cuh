@@ -8,8 +8,10 @@
 namespace kernels::sort {
 
 template <class T, uint THREADS>
-__global__ void __launch_bounds__(THREADS) restore_floats(const T* __restrict__ given, T* __restrict__ sorted,
-                                                          const uint* __restrict__ surveys, SortParams p) {
+__global__ void __launch_bounds__(THREADS)
+    restore_floats(const T* __restrict__ given, T* __restrict__ sorted, const uint* __restrict__ surveys,
+                   const uint* counter, SortParams planned) {
+  const SortParams p = with_live_count(counter, planned);
   constexpr uint ITEMS = 8;
 
   __shared__ uint next_zero;

@@ -11,7 +11,9 @@ namespace kernels::sort {
 
 template <class T, uint THREADS, uint BY_VALUE>
 __global__ void __launch_bounds__(THREADS)
-    sample_buckets(const T* __restrict__ given, uint* __restrict__ state, SpreadParams p) {
+    sample_buckets(const T* __restrict__ given, uint* __restrict__ state, const uint* counter, BitmapParams bitmap,
+                   SpreadParams planned) {
+  const SpreadParams p = with_live_count(counter, planned);
   constexpr uint ITEMS = SPREAD_DRAWS / THREADS;
   constexpr uint PART_BITS = 4;
   constexpr uint DETAIL_BITS = 10;
@@ -88,10 +90,13 @@ __global__ void __launch_bounds__(THREADS)
   if (lane_index() == 0) atomicAdd(&detail_ties, own_detail_ties);
   __syncthreads();
 
-  // 3. Decide.
-  const bool even = crowded == 0 && cell_ties <= p.most_cell_ties && detail_ties <= p.most_detail_ties;
+  // 3. Decide. Keys that fit unique's bitmap are left to it. If all keys do, the first count is of the digit that it
+  // needs.
+  const uint widest = bitmap_span(bitmap, p.count);
+  const bool even =
+      p.count >= p.least_count && crowded == 0 && cell_ties <= p.most_cell_ties && detail_ties <= p.most_detail_ties;
   if (thread != 0) return;
-  state[STATE_LOW_BITS] = even && span >= p.least_span ? span - 16 : 0;
+  state[STATE_LOW_BITS] = widest == 32 ? BUCKET_BITS : even && span >= max(p.least_span, widest + 1) ? span - 16 : 0;
   state[STATE_LEAST] = ruler.least;
   state[STATE_GREATEST] = ruler.greatest;
   state[STATE_SCALE] = __float_as_uint(ruler.scale);

@@ -9,19 +9,23 @@
 namespace kernels::sort {
 
 template <class T, uint THREADS>
-__global__ void __launch_bounds__(THREADS) sample_ties(const T* __restrict__ given, uint* state, SampleParams p) {
+__global__ void __launch_bounds__(THREADS)
+    sample_ties(const T* __restrict__ given, uint* state, const uint* counter, SampleParams planned) {
+  const SampleParams p = with_live_count(counter, planned);
   constexpr uint ITEMS = MOST_DRAWS / THREADS;
 
   __shared__ uint table[SAMPLE_SLOTS];
 
   const uint thread = threadIdx.x;
   if (group_index() >= p.groups) return;
+  // The pairs of draws go as the number of keys.
+  const uint draws = is_counted(counter) ? uint(float(p.draws) * sqrt(float(p.count) / float(planned.count))) : p.draws;
 
   // 1. Draw keys. A key that is drawn twice ties with itself, as it does in `break_ties`.
   T keys[ITEMS];
 #pragma unroll
   for (uint i = 0; i < ITEMS; ++i) {
-    const uint draw = group_index() * MOST_DRAWS + min(i * THREADS + thread, p.draws);
+    const uint draw = group_index() * MOST_DRAWS + min(i * THREADS + thread, draws);
     keys[i] = given[random_index(p.seed + draw, p.count)];
   }
   for (uint slot = thread; slot < SAMPLE_SLOTS; slot += THREADS) table[slot] = 0;
@@ -37,7 +41,7 @@ __global__ void __launch_bounds__(THREADS) sample_ties(const T* __restrict__ giv
     for (uint i = 0; i < ITEMS; ++i) {
       const uint64_t hash = stir(uint64_t(keys[i] >> (8 * cut)) + p.seed * cut);
       const uint tag = uint(hash >> 32);
-      if (i * THREADS + thread < p.draws) ties += uint(atomicExch(&table[uint(hash) % SAMPLE_SLOTS], tag) == tag);
+      if (i * THREADS + thread < draws) ties += uint(atomicExch(&table[uint(hash) % SAMPLE_SLOTS], tag) == tag);
     }
     ties = subgroup_sum(ties);
     if (lane_index() == 0 && ties != 0) atomicAdd(&state[STATE_TIES + cut], ties);

@@ -3,13 +3,17 @@
 // A key's rank comes from one shared atomic. That is stable only if the hardware serves the lanes of a subgroup in
 // order, which no API promises, so the order is checked, and a run that fails is done again with ballots.
 // Removes: eight ballots a key, and half-written sectors. Remains: bank conflicts between random digits.
-// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0|1, 0>
-// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0, 1>
-// Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 1|2, 8, 0|1, 0>
-// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0|1, 0>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_SMALL_WORDS|SORT_WORDS, 0, 1, 0|1, 0>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_SMALL_WORDS|SORT_PAIR_WORDS, 1|2, 1, 0|1, 0>
-// Instances: <u64, SORT_SMALL_THREADS, SORT_SMALL_WORDS/4|SORT_SMALL_WORDS/2|SORT_WORDS/2, 0|1|2, 1, 0|1, 0>
+// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0|1, BY_BYTE>
+// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0, BY_RULER>
+// Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 1|2, 8, 0|1, BY_BYTE>
+// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0|1, BY_BYTE>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_SMALL_WORDS|SORT_WORDS, 0, 1, 0|1, BY_BYTE>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_SMALL_WORDS|SORT_PAIR_WORDS, 1|2, 1, 0|1, BY_BYTE>
+// Instances: <u64, SORT_SMALL_THREADS, SORT_SMALL_WORDS/4|SORT_SMALL_WORDS/2|SORT_WORDS/2, 0|1|2, 1, 0|1, BY_BYTE>
+// Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 0|1|2, 8, 0, BY_FIELD>
+// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0, BY_FIELD>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_PAIR_WORDS, 0|1|2, 1, 0, BY_FIELD>
+// Instances: <u64, SORT_SMALL_THREADS, SORT_WORDS/2, 0|1|2, 1, 0, BY_FIELD>
 #include "sort/ruler.cuh"
 #include "sort/streams.cuh"
 
@@ -18,7 +22,7 @@ namespace kernels::sort {
 __shared__ uint disordered;
 
 // One thread's state, which GLSL keeps in globals.
-template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint TO_FLOATS, uint BY_VALUE>
+template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint TO_FLOATS, uint DIGIT>
 struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
   using Base = Streams<T, THREADS, ITEMS, GRAIN>;
   using Base::is_held, Base::was_held, Base::held_place_of, Base::new_place_of, Base::open_streams, Base::lay_out;
@@ -42,7 +46,10 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
   uint held_words[(VALUE_WORDS + 1) * OWN_DIGITS * GRAIN];
   uint destinations[ROWS];  // of the staged items that this thread writes; ~0 for none
 
-  __device__ uint digit_in(T key) { return uint(position_of(BY_VALUE != 0, ruler, key) >> digit_shift) % RADIX; }
+  __device__ uint digit_in(T key) {
+    if (DIGIT == BY_FIELD) return field_digit(p, key);
+    return uint(position_of(DIGIT == BY_RULER, ruler, key) >> digit_shift) % RADIX;
+  }
 
   // Each subgroup takes one stretch of a tile, a row at a time, and later reads back one stretch of the places.
   __device__ uint first_item(uint scramble) {
@@ -60,7 +67,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     const uint first = min(threadIdx.x * STRETCH, ROWS * THREADS - 1 - STRETCH);
     T numbers[STRETCH + 1];
 #pragma unroll
-    for (uint i = 0; i <= STRETCH; ++i) numbers[i] = position_of(BY_VALUE != 0, ruler, staged[first + i]) & bits;
+    for (uint i = 0; i <= STRETCH; ++i) numbers[i] = position_of(DIGIT == BY_RULER, ruler, staged[first + i]) & bits;
     uint first_fall = ROWS * THREADS;
 #pragma unroll
     for (uint i = STRETCH; i != 0; --i) first_fall = numbers[i] < numbers[i - 1] ? i : first_fall;
@@ -102,7 +109,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     for (uint i = 0; i < ITEMS; ++i) places[i] = own_half(places[i] + counters<THREADS>[counter_word(digits[i])]);
   }
 
-  // With values, equal keys can be told apart. So this stages tags of digit and origin, which must come out ascending.
+  // Values, or bits outside a field, tell equal keys apart. So this stages tags of digit and origin, which must ascend.
   __device__ void check_origins(uint tile, uint own) {
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
@@ -211,12 +218,12 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
 #pragma unroll
       for (uint i = 0; i < ITEMS; ++i) ahead[i] = upcoming[i * SUBGROUP_WIDTH];
       find_places(tile + 1 < end);
-      if (VALUE_WORDS != 0) check_origins(tile, own);
+      if (VALUE_WORDS != 0 || DIGIT == BY_FIELD) check_origins(tile, own);
       stage_keys();
 
       // 3. Write the keys, and then their values. Without values, check that the digits sorted so far ascend.
       write_keys();
-      if (VALUE_WORDS == 0 && (BY_VALUE == 0 || conversions == 0)) check_order(sorted_bits);
+      if (VALUE_WORDS == 0 && (DIGIT == BY_BYTE || (DIGIT == BY_RULER && conversions == 0))) check_order(sorted_bits);
       hold_keys();
 #pragma unroll
       for (uint word = 0; word != VALUE_WORDS; ++word) move_value_word(word, values, values_to);
@@ -283,10 +290,10 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
   }
 
   __device__ void scatter_run() {
-    passes = state[STATE_PASSES];
+    passes = DIGIT == BY_FIELD ? 1u << p.pass : state[STATE_PASSES];
     if (group_index() >= p.runs || (passes >> p.pass) % 2 == 0) return;
-    if (is_by_value<T>(p, state) != (BY_VALUE != 0)) return;
-    if (BY_VALUE != 0) ruler = load_ruler(state);
+    if (is_by_value<T>(p, state) != (DIGIT == BY_RULER)) return;
+    if (DIGIT == BY_RULER) ruler = load_ruler(state);
     digit_shift = 8 * p.pass + (sizeof(T) == 4 ? state[STATE_OFFSET] : 0);
     // The last run ends in the ragged tile and takes longest, so it goes first.
     const uint run = p.runs - 1 - group_index();
@@ -295,7 +302,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     const uint whole_end = min(end, p.count / TILE);
     if (threadIdx.x == 0) disordered = 0;
     open_streams(run, passes);
-    uint tile = whole_end;
+    uint tile = max(first, whole_end);
     if (first < whole_end && !scatter_quickly(first, whole_end)) {
       __threadfence_block();  // other threads are about to write the same destinations again
       open_streams(run, passes);
@@ -307,11 +314,13 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
 };
 
 // Differs: the arguments and the shared memory reach the phases through a struct.
-template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint TO_FLOATS, uint BY_VALUE>
+template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint TO_FLOATS, uint DIGIT>
 __global__ void __launch_bounds__(THREADS)
     scatter_digits(const T* given, T* sorted, T* spare, const uint* given_values, uint* sorted_values,
-                   uint* spare_values, uint* __restrict__ state, uint* counts, SortParams p) {
-  using Thread = Scatter<T, THREADS, ITEMS, VALUE_WORDS, GRAIN, TO_FLOATS, BY_VALUE>;
+                   uint* spare_values, uint* __restrict__ state, uint* counts, const uint* counter,
+                   SortParams planned) {
+  const SortParams p = with_live_count(counter, planned);
+  using Thread = Scatter<T, THREADS, ITEMS, VALUE_WORDS, GRAIN, TO_FLOATS, DIGIT>;
   __shared__ T staged[Thread::ROWS * THREADS];
   Thread{{state, counts, p}, given, sorted, spare, given_values, sorted_values, spare_values, staged}.scatter_run();
 }

@@ -9,7 +9,8 @@ namespace kernels::sort {
 template <class T, uint THREADS>
 __global__ void __launch_bounds__(THREADS)
     sort_tiles(const T* __restrict__ source, T* __restrict__ target, const uint* __restrict__ values_from,
-               uint* __restrict__ values_to, MergeParams p) {
+               uint* __restrict__ values_to, const uint* counter, MergeParams planned) {
+  const MergeParams p = with_live_count(counter, planned);
   __shared__ T codes[THREADS];
   __shared__ uint origins[THREADS];
 

@@ -7,8 +7,9 @@
 namespace kernels::sort {
 
 template <class T, uint THREADS>
-__global__ void __launch_bounds__(THREADS)
-    survey(uint* state, uint* counts, const uint* __restrict__ surveys, SortParams p) {
+__global__ void __launch_bounds__(THREADS) survey(uint* state, uint* counts, const uint* __restrict__ surveys,
+                                                  const uint* counter, BitmapParams bitmap, SortParams planned) {
+  const SortParams p = with_live_count(counter, planned);
   constexpr uint BATCH = SUBGROUP_WIDTH / 2;
 
   __shared__ uint differences[2];  // the bits that vary
@@ -30,7 +31,8 @@ __global__ void __launch_bounds__(THREADS)
       passes |= uint((differences[pass / 4] >> (pass % 4 * 8 + offset)) % RADIX != 0) << pass;
     }
     const uint span = differences[1] != 0 ? 33 + 31 - __clz(differences[1]) : 1 + 31 - __clz(differences[0]);
-    const bool dense = p.bitmap_bits != 0 && span <= p.bitmap_bits && lowest <= BUCKET_BITS / 8;
+    const uint widest = bitmap_span(bitmap, p.count);
+    const bool dense = widest != 0 && span <= widest && lowest <= BUCKET_BITS / 8;
     if (dense) {
       passes &= ~0u << (BUCKET_BITS / 8);
       if (differences[0] >> (BUCKET_BITS + 8) < WINDOW_BUCKETS) passes &= 1u << (BUCKET_BITS / 8);

@@ -10,7 +10,8 @@ namespace kernels::unique {
 template <class T, uint THREADS, uint ITEMS>
 __global__ void __launch_bounds__(THREADS)
     mark_bitmap(const T* __restrict__ given, const T* __restrict__ sorted, const uint* __restrict__ state,
-                uint* __restrict__ bitmap, UniqueParams p) {
+                uint* __restrict__ bitmap, const uint* counter, UniqueParams planned) {
+  const UniqueParams p = with_live_count(counter, planned);
   constexpr uint TILE = THREADS * ITEMS;
   constexpr uint BUCKET_WORDS = (1u << BUCKET_BITS) / 32;
 
@@ -35,13 +36,14 @@ __global__ void __launch_bounds__(THREADS)
   };
 
   const uint thread = threadIdx.x;
-  const uint first = group_index() * p.run;
+  const uint run = ((p.count + TILE - 1) / TILE + group_count() - 1) / group_count() * TILE;
+  const uint first = group_index() * run;
   const uint span = state[STATE_SPAN];
   const uint passes = state[STATE_PASSES];
   if (first >= p.count || span == 0 || passes == ALREADY_MARKED) return;
   const T* source = passes != 0 ? sorted : given;
   const uint mask = ~0u >> (32 - span);
-  const uint last = min(first + p.run, p.count) - 1;
+  const uint last = min(first + run, p.count) - 1;
   // Keys that were sorted by the lower digit of their bucket alone come mixed from buckets that lie far apart.
   log_stride = passes == 1u << (BUCKET_BITS / 8) ? 8 : 0;
   const uint base_mask = passes == 0 ? 0 : log_stride != 0 ? RADIX - 1 : ~0u;

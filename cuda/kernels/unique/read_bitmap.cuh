@@ -11,7 +11,11 @@ namespace kernels::unique {
 template <class T, uint THREADS, uint WRITE>
 __global__ void __launch_bounds__(THREADS)
     read_bitmap(const T* __restrict__ given, const uint* __restrict__ state, const uint* __restrict__ bitmap,
-                uint* __restrict__ counts, T* __restrict__ values, uint* __restrict__ total, UniqueParams p) {
+                uint* __restrict__ counts, T* __restrict__ values, uint* __restrict__ total, const uint* counter,
+                UniqueParams planned) {
+  const UniqueParams p = with_live_count(counter, planned);
+  // Of the keys, or of the bitmap if only that has any. It has no more words than there are keys.
+  const uint chunks = min(p.most_chunks, (p.count + CHUNK_ROWS * SUBGROUP_WIDTH - 1) / (CHUNK_ROWS * SUBGROUP_WIDTH));
   // Room for the keys of a row of words that is at most a quarter full.
   constexpr uint ROOM = SUBGROUP_WIDTH * 8;
 
@@ -53,39 +57,46 @@ __global__ void __launch_bounds__(THREADS)
     return count;
   };
 
-  const uint chunk = group_index() * (THREADS / SUBGROUP_WIDTH) + subgroup_index();
-  const uint span = state[STATE_SPAN];
-  if (chunk >= p.chunks || span == 0) return;
-  const uint first = chunk * CHUNK_ROWS * SUBGROUP_WIDTH + lane_index();
-  if (WRITE != 0 && first == 0) total[0] = counts[p.chunks - 1];
-  if (first >= 1u << (span - 5)) {
-    if (WRITE == 0 && lane_index() == 0) counts[chunk] = 0;
-    return;
-  }
+  const auto read_chunk = [&](uint chunk, uint span) {
+    const uint first = chunk * CHUNK_ROWS * SUBGROUP_WIDTH + lane_index();
+    if (WRITE != 0 && first == 0) total[0] = counts[chunks - 1];
+    if (first >= 1u << (span - 5)) {
+      if (WRITE == 0 && lane_index() == 0) counts[chunk] = 0;
+      return;
+    }
 
-  // 1. The first launch only counts.
-  if (WRITE == 0) {
-    uint count = 0;
+    // 1. The first launch only counts.
+    if (WRITE == 0) {
+      uint count = 0;
 #pragma unroll
-    for (uint r = 0; r < CHUNK_ROWS; ++r) count += __popc(bitmap[first + r * SUBGROUP_WIDTH]);
-    count = subgroup_sum(count);
-    if (lane_index() == 0) counts[chunk] = count;
-    return;
-  }
+      for (uint r = 0; r < CHUNK_ROWS; ++r) count += __popc(bitmap[first + r * SUBGROUP_WIDTH]);
+      count = subgroup_sum(count);
+      if (lane_index() == 0) counts[chunk] = count;
+      return;
+    }
 
-  // 2. The second writes two rows while it loads the next two. Unrolling further is slower in Vulkan.
-  const uint mask = ~0u >> (32 - span);
-  const T common_bits = given[0] & ~T(mask);  // above the span, every key has the same bits
-  uint place = chunk != 0 ? counts[chunk - 1] : 0;
-  uint next_even = bitmap[first];
-  uint next_odd = bitmap[first + SUBGROUP_WIDTH];
+    // 2. The second writes two rows while it loads the next two. Unrolling further is slower in Vulkan.
+    const uint mask = ~0u >> (32 - span);
+    const T common_bits = given[0] & ~T(mask);  // above the span, every key has the same bits
+    uint place = chunk != 0 ? counts[chunk - 1] : 0;
+    uint next_even = bitmap[first];
+    uint next_odd = bitmap[first + SUBGROUP_WIDTH];
 #pragma unroll 1
-  for (uint r = 0; r < CHUNK_ROWS; r += 2) {
-    const uint even = next_even, odd = next_odd;
-    next_even = bitmap[first + min(r + 2, CHUNK_ROWS - 2) * SUBGROUP_WIDTH];
-    next_odd = bitmap[first + min(r + 2, CHUNK_ROWS - 2) * SUBGROUP_WIDTH + SUBGROUP_WIDTH];
-    place += write_row(even, (((first + r * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask, place, common_bits);
-    place += write_row(odd, (((first + (r + 1) * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask, place, common_bits);
+    for (uint r = 0; r < CHUNK_ROWS; r += 2) {
+      const uint even = next_even, odd = next_odd;
+      next_even = bitmap[first + min(r + 2, CHUNK_ROWS - 2) * SUBGROUP_WIDTH];
+      next_odd = bitmap[first + min(r + 2, CHUNK_ROWS - 2) * SUBGROUP_WIDTH + SUBGROUP_WIDTH];
+      place += write_row(even, (((first + r * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask, place, common_bits);
+      place += write_row(odd, (((first + (r + 1) * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask, place, common_bits);
+    }
+  };
+
+  const uint span = state[STATE_SPAN];
+  if (span == 0) return;
+  const uint own = group_index() * (THREADS / SUBGROUP_WIDTH) + subgroup_index();
+  for (uint chunk = own; chunk < chunks; chunk += group_count() * (THREADS / SUBGROUP_WIDTH)) {
+    read_chunk(chunk, span);
+    if (!is_counted(counter)) return;
   }
 }
 

@@ -10,10 +10,10 @@ namespace {
 std::vector<Operand> gather_operands(const Task& task) {
   const Shape picked{indexed_length(task, "gather")};
   // `refused` is 1 if any index is out of range, and else 0. Such an index reads nothing and gives zero.
-  return {{"values", false, task.type, task.shape},
-          {"indices", false, task[option::index_type], picked},
-          {"result", true, task.type, picked},
-          {"refused", true, Type::u32, {}}};
+  return with_count(task, {{.name = "values", .type = task.type, .shape = task.shape, .any_alignment = true},
+                           {"indices", false, task[option::index_type], picked, true},
+                           {"result", true, task.type, picked, true},
+                           {"refused", true, Type::u32, {}}});
 }
 
 IndexedParams gather_params(const Task& task) {
@@ -33,10 +33,11 @@ void plan_tuned(PlanBuilder& plan, const Task& task, Views views) {
   const IndexedParams p = gather_params(task);
   const uint32_t threads = plan.setting("gather.threads", GATHER_THREADS, {64, 128, 256, 512, 1024});
   const uint32_t vectors = plan.setting("gather.vectors", GATHER_VECTORS, {1, 2, 4});
+  const View live = count_in(task, views);
   plan.fill(views[3], 0);
   plan.launch({"gather/tuned", bits_of(task.type), {size_of(task[option::index_type]) / 4, threads, vectors}},
-              ceil_div(p.count, uint64_t{threads} * vectors * 4), threads,
-              {address(views[0]), address(views[1]), address(views[2]), address(views[3]), value(p)});
+              plan.groups_for(ceil_div(p.count, uint64_t{threads} * vectors * 4), live, 16), threads,
+              {address(views[0]), address(views[1]), address(views[2]), address(views[3]), counter(live), value(p)});
 }
 
 }  // namespace
@@ -49,7 +50,7 @@ Algorithm gather_algorithm() {
               {"direct", "A thread an index", every_type(), plan_direct},
               {"tuned", "Four indices in flight, with 16-byte loads and stores", every_type(), plan_tuned},
           },
-          {&option::index_type, &option::length}};
+          {&option::index_type, &option::length, &option::count}};
 }
 
 }  // namespace twinbench

@@ -24,7 +24,7 @@ std::vector<Operand> neighbors_operands(const Task& task) {
   // by default none), no index is written: run once to count, and again with room.
   return {{"points", false, task.type, task.shape},
           {"offsets", true, Type::u64, {count + 1}},
-          {"indices", true, Type::u32, {task[option::capacity]}}};
+          {.name = "indices", .output = true, .shape = {task[option::capacity]}, .partly_written = true}};
 }
 
 /// The points, sorted into a table of cells.

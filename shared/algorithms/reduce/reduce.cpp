@@ -11,7 +11,7 @@ std::vector<Operand> reduce_operands(const Task& task) {
   if (task[option::op] != Op::sum && element_count(task.shape) == 0) {
     throw Error(Failure::usage, "an empty array has no " + std::string(name(task[option::op])));
   }
-  return {{"input", false, task.type, task.shape}, {"result", true, task.type, {}}};
+  return with_count(task, {{"input", false, task.type, task.shape, true}, {"result", true, task.type, {}}});
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ Algorithm reduce_algorithm() {
           {"shuffle", "Subgroup shuffles in place of barriers", every_type(), reduce_by_tiles("reduce/shuffle")},
           {"tuned", "16-byte loads, a fixed share of tiles a workgroup, and shuffles", every_type(), plan_tuned_reduce},
       },
-      {&option::op}};
+      {&option::op, &option::count}};
 }
 
 }  // namespace twinbench

@@ -14,7 +14,9 @@ void plan_tuned_reduce(PlanBuilder& plan, const Task& task, Views views) {
     plan.launch({"reduce/tuned",
                  task[option::op] == Op::sum ? sum_type(task.type) : task.type,
                  {uint32_t(task[option::op]), threads, vectors, gathers}},
-                p.groups, threads, {address(source), address(totals), address(slots), value(p)});
+                p.groups, threads,
+                {address(source), address(totals), address(slots),
+                 counter(source == views[0] ? count_in(task, views) : View{}), value(p)});
   };
 
   const uint64_t count = element_count(task.shape);

@@ -7,7 +7,13 @@ namespace twinbench {
 namespace {
 
 std::vector<Operand> scan_operands(const Task& task) {
-  return {{"input", false, task.type, task.shape}, {"prefix", true, task.type, {element_count(task.shape)}}};
+  return with_count(task, {{.name = "input", .type = task.type, .shape = task.shape, .counted = true},
+                           {.name = "prefix",
+                            .output = true,
+                            .type = task.type,
+                            .shape = {element_count(task.shape)},
+                            .counted = true,
+                            .replaces = 0}});
 }
 
 }  // namespace
@@ -25,7 +31,7 @@ Algorithm scan_algorithm() {
               {"reduce-then-scan", "Total the tiles first; write only once", every_type(), plan_reduce_then_scan},
               {"tuned", "A single pass, with one round trip for all earlier tiles", every_type(), plan_tuned_scan},
           },
-          {&option::op, &option::exclusive}};
+          {&option::op, &option::exclusive, &option::count, &option::in_place}};
 }
 
 }  // namespace twinbench

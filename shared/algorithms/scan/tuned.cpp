@@ -54,11 +54,16 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
   const auto [threads, vectors] = tile;
   const uint32_t tiles = index32(ceil_div(count, uint64_t{threads} * vectors * 16 / size));
 
-  const bool inboxes = tiles > 1 && tiles < threads && run_at_once(device, tiles, tile) &&
+  const View live = count_in(task, views);
+  // A total that an inbox loses is worked out again from the input, which in place may be gone.
+  const bool in_place = views[0] == views[1];
+  const bool inboxes = tiles > 1 && !in_place && tiles < threads && run_at_once(device, tiles, tile) &&
                        plan.setting("scan.inboxes", device.nvidia ? 1 : 0, {0, 1}) != 0;
   const bool shares_slots = tiles > 1 && !inboxes;
   // NVIDIA's GPUs start workgroups in order. Elsewhere, tickets keep a workgroup from recounting tiles not yet begun.
-  const bool use_tickets = shares_slots && plan.setting("scan.tickets", device.nvidia ? 0 : 1, {0, 1}) != 0;
+  const uint64_t groups = inboxes ? tiles : plan.groups_for(tiles, live, vectors > 8 ? 1 : 1024 / threads);
+  const bool use_tickets =
+      shares_slots && plan.setting("scan.tickets", device.nvidia && groups == tiles ? 0 : 1, {0, 1}) != 0;
   const uint64_t slot_bytes = (inboxes ? tiles : ceil_div(tiles, threads - 1)) * threads * 2 * size;
   const View state = plan.scratch(slot_bytes + 4);
   if (shares_slots) plan.fill(state, 0);
@@ -69,9 +74,9 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
       {"scan/tuned",
        task[option::op] == Op::sum ? sum_type(task.type) : task.type,
        {uint32_t(task[option::op]), threads, vectors}},
-      tiles, threads,
+      groups, threads,
       {address(views[0]), address(views[1]), address(state.slice(0, slot_bytes)), address(state.slice(slot_bytes, 4)),
-       value(ScanParams{count, tiles, task[option::exclusive], use_tickets, inboxes, patience, 0})});
+       counter(live), value(ScanParams{count, task[option::exclusive], use_tickets, inboxes, patience, 0, in_place})});
 }
 
 }  // namespace twinbench

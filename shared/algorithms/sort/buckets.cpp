@@ -30,7 +30,7 @@ std::vector<uint32_t> finish_threads(PlanBuilder& plan, uint32_t count) {
 
 /// The limits on a sample. The times when they are passed are those of four passes, and the times when crowded keys
 /// slip through are worse, so each lies a few standard deviations above what even keys show.
-SpreadParams spread_limits(uint32_t count, double room, uint32_t bitmap_bits) {
+SpreadParams spread_limits(uint32_t count, double room) {
   // How many times denser than even keys these may be. Any range of integers fills over half of its buckets.
   const double density = room * bucket_count / count;
   // The closer buckets are to overflowing, the more precise the sample must be.
@@ -40,7 +40,7 @@ SpreadParams spread_limits(uint32_t count, double room, uint32_t bitmap_bits) {
   return {.seed = sample_seed(),
           .count = count,
           .draws = draws,
-          .least_span = std::max(25U, bitmap_bits + 1),
+          .least_span = 25,
           .most_in_part = uint32_t(in_part + 3 * std::sqrt(in_part)),
           .most_in_cell = 4 + draws / 2048,
           .most_cell_ties = uint32_t(pairs / (1 << CELL_BITS) * std::min(2.5, 0.98 * density)),
@@ -49,7 +49,7 @@ SpreadParams spread_limits(uint32_t count, double room, uint32_t bitmap_bits) {
 
 }  // namespace
 
-bool plan_bucket_sample(PlanBuilder& plan, const Task& task, View keys, View state, uint32_t bitmap_bits) {
+bool plan_bucket_sample(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state, BitmapParams bitmap) {
   // A value's index shares a word with its key's low bits. A float needs the whole word.
   if (size_of(task.type) != 4 || value_words(task) > (is_float(task.type) ? 0 : 1)) return false;
   const Capabilities& device = plan.device();
@@ -58,16 +58,18 @@ bool plan_bucket_sample(PlanBuilder& plan, const Task& task, View keys, View sta
   // The power of two from which keys are sampled. Crowded keys lose three launches, and floats nine, which is too much
   // of a small sort.
   const uint32_t usual = !fits || device.few_threads ? 32 : is_float(task.type) ? 25 : 24;
-  if (uint64_t{count} >> plan.setting("sort.buckets_from", usual, {0, 22, 23, 24, 25, 26, 32}) == 0) return false;
+  const uint32_t from = plan.setting("sort.buckets_from", usual, {0, 22, 23, 24, 25, 26, 32});
+  if (uint64_t{count} >> from == 0) return false;
 
   const double room = tile_keys(finish_threads(plan, count).back()) - SECTOR_KEYS;
   if (count > 0.93 * room * bucket_count) return false;
   plan.require_shared(32768);
   const uint32_t threads = device.few_threads ? 256 : SPREAD_THREADS;
-  SpreadParams p = spread_limits(count, room, bitmap_bits);
+  SpreadParams p = spread_limits(count, room);
+  p.least_count = 1U << from;
   if (is_float(task.type)) p.most_detail_ties = ~0U;  // a ruler sees nothing finer than a bucket
   plan.launch({"sort/sample_buckets", Type::u32, {threads, is_float(task.type)}}, 1, threads,
-              {address(keys), address(state), value(p)});
+              {address(keys.given), address(state), counter(keys.count), value(bitmap), value(p)});
   return true;
 }
 
@@ -83,7 +85,7 @@ void plan_bucket_finish(PlanBuilder& plan, const Task& task, const SortBuffers& 
   BucketParams p{count, runs, is_float(task.type), 0};
   plan.launch({"sort/bound_runs", Type::u32, {BOUND_THREADS}},
               ceil_div(runs + 1, BOUND_THREADS / plan.device().subgroup_width), BOUND_THREADS,
-              {address(keys.spare), address(state), address(bounds), value(p)});
+              {address(keys.spare), address(state), address(bounds), counter(keys.count), value(p)});
   for (const uint32_t threads : launches) {
     p.last = threads == launches.back() ? 1 : 0;
     plan.launch({"sort/finish_buckets", Type::u32, {threads, FINISH_ITEMS, value_words(task), p.floats}}, runs, threads,

@@ -1,6 +1,7 @@
 // What the planners of sort and unique share.
 #pragma once
 
+#include "params/sort.h"
 #include "twinbench/algorithm.hpp"
 
 namespace twinbench {
@@ -10,7 +11,21 @@ struct SortBuffers {
   View given;
   View sorted;
   View spare;
+  View count;  ///< Of the keys, if that is on the device.
 };
+
+/// The bits of a key that its place depends on, from `begin` up to but not including `end`.
+struct KeyBits {
+  uint32_t begin = 0;
+  uint32_t end = 0;
+
+  [[nodiscard]] uint64_t mask() const { return ~uint64_t{0} >> (64 - (end - begin)) << begin; }
+};
+
+/// Throws a usage error for a range that is empty, too wide, or of floats.
+KeyBits key_bits(const Task& task);
+/// Whether the order is ascending, and of whole keys.
+bool has_usual_order(const Task& task);
 
 /// Whether `task` is so small that its sort takes one launch, and no spare buffers.
 bool sorts_in_one_launch(PlanBuilder& plan, const Task& task);
@@ -22,9 +37,9 @@ bool plan_small_sort(PlanBuilder& plan, const Task& task, const SortBuffers& key
 using BetweenPasses = std::function<void(View state, View totals)>;
 
 /// Plans the radix passes, and returns the state that they leave on the device (params/sort.h).
-/// Keys that vary only in their low `bitmap_bits` bits are sorted just as far as unique's bitmap needs.
+/// Keys that vary only in the low bits that unique has a `bitmap` for are sorted just as far as that needs.
 View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
-                       uint32_t bitmap_bits, const BetweenPasses& between = {});
+                       BitmapParams bitmap, const BetweenPasses& between = {});
 
 /// Plans a single pass from `given` to `sorted`. It runs as the state says, which an earlier launch must write.
 void plan_one_pass(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values, View state,
@@ -34,8 +49,8 @@ void plan_one_pass(PlanBuilder& plan, const Task& task, const SortBuffers& keys,
 uint64_t sample_seed();
 
 /// Plans the sample from which the passes learn whether to sort by bucket only, if the task is one for which that can
-/// pay. Returns whether it did. Keys that vary only in their low `bitmap_bits` bits are left to unique's bitmap.
-bool plan_bucket_sample(PlanBuilder& plan, const Task& task, View keys, View state, uint32_t bitmap_bits);
+/// pay. Returns whether it did. Keys that fit unique's `bitmap` are left to it.
+bool plan_bucket_sample(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state, BitmapParams bitmap);
 
 /// Plans the launches that order each bucket, if the passes sorted by bucket only.
 void plan_bucket_finish(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
@@ -43,7 +58,7 @@ void plan_bucket_finish(PlanBuilder& plan, const Task& task, const SortBuffers& 
 
 /// Plans the sample from which the passes learn whether to leave low digits out, if the task is large enough for that
 /// to pay. Returns `SortParams::tie_limit`.
-uint32_t plan_tie_sample(PlanBuilder& plan, const Task& task, View keys, View state);
+uint32_t plan_tie_sample(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state);
 
 /// Plans the launch that orders the keys by the digits left out, if any were.
 void plan_tie_break(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,

@@ -27,7 +27,12 @@ void plan_merge_sort(PlanBuilder& plan, const Task& task, const SortBuffers& key
   const uint32_t threads = device.few_threads ? 128 : std::min(MERGE_TILE, std::bit_floor(device.limits.threads));
   plan.require_shared(uint64_t{threads} * (size_of(task.type) + 4));
 
+  const KeyBits used = key_bits(task);
+  const uint32_t width = 8 * size_of(task.type);
   MergeParams p{.flip = sign_flip(task.type),
+                .inverted = task[option::descending] ? ~uint64_t{0} : 0,
+                .ignored = (uint64_t{1} << (width - (used.end - used.begin))) - 1,
+                .turn = width - used.end,
                 .count = index32(element_count(task.shape)),
                 .floats = is_float(task.type),
                 .value_words = value_words(task),
@@ -44,12 +49,13 @@ void plan_merge_sort(PlanBuilder& plan, const Task& task, const SortBuffers& key
   const Type bits = bits_of(task.type);
   plan.launch({"sort/sort_tiles", bits, {threads}}, ceil_div(p.count, p.run), threads,
               {address(keys.given), address(after(keys, merges_left)), address(values.given),
-               address(after(values, merges_left)), value(p)});
+               address(after(values, merges_left)), counter(keys.count), value(p)});
   const uint32_t batch = plan.setting("sort.merge_batch", MERGE_BATCH, {2, 4, 8, 16});
   for (; merges_left != 0; --merges_left, p.run *= p.ways) {
-    plan.launch({"sort/merge_runs", bits, {MERGE_THREADS, batch}}, ceil_div(p.count, MERGE_THREADS), MERGE_THREADS,
-                {address(after(keys, merges_left)), address(after(keys, merges_left - 1)),
-                 address(after(values, merges_left)), address(after(values, merges_left - 1)), value(p)});
+    plan.launch(
+        {"sort/merge_runs", bits, {MERGE_THREADS, batch}}, ceil_div(p.count, MERGE_THREADS), MERGE_THREADS,
+        {address(after(keys, merges_left)), address(after(keys, merges_left - 1)), address(after(values, merges_left)),
+         address(after(values, merges_left - 1)), counter(keys.count), value(p)});
   }
 }
 
@@ -66,9 +72,11 @@ bool sorts_in_one_launch(PlanBuilder& plan, const Task& task) {
 bool plan_small_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values) {
   const uint32_t count = index32(element_count(task.shape));
   if (sorts_in_one_launch(plan, task)) {
-    plan.launch({"sort/rank_all", bits_of(task.type), {RANK_THREADS}}, ceil_div(count, RANK_KEYS), RANK_THREADS,
-                {address(keys.given), address(keys.sorted), address(values.given), address(values.sorted),
-                 value(RankParams{sign_flip(task.type), count, is_float(task.type), value_words(task)})});
+    plan.launch(
+        {"sort/rank_all", bits_of(task.type), {RANK_THREADS}}, ceil_div(count, RANK_KEYS), RANK_THREADS,
+        {address(keys.given), address(keys.sorted), address(values.given), address(values.sorted), counter(keys.count),
+         value(RankParams{sign_flip(task.type) ^ (task[option::descending] ? ~uint64_t{0} : 0), key_bits(task).mask(),
+                          count, is_float(task.type), value_words(task)})});
     return true;
   }
   if (!merges(plan, task)) return false;

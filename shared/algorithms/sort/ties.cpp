@@ -17,7 +17,7 @@ uint64_t sample_seed() {
   return seed;
 }
 
-uint32_t plan_tie_sample(PlanBuilder& plan, const Task& task, View keys, View state) {
+uint32_t plan_tie_sample(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state) {
   const Capabilities& device = plan.device();
   const uint32_t count = index32(element_count(task.shape));
   const bool fits = device.limits.threads >= std::max(SAMPLE_THREADS, TIE_THREADS) &&
@@ -36,9 +36,9 @@ uint32_t plan_tie_sample(PlanBuilder& plan, const Task& task, View keys, View st
   const auto draws = uint32_t(std::ceil(std::sqrt(2 * pairs / groups)));
   plan.require_shared(uint64_t{SAMPLE_SLOTS} * 4);
   plan.fill(state, 0);
-  plan.launch(
-      {"sort/sample_ties", bits_of(task.type), {SAMPLE_THREADS}}, groups, SAMPLE_THREADS,
-      {address(keys), address(state), value(SampleParams{sample_seed(), count, groups, draws, is_float(task.type)})});
+  plan.launch({"sort/sample_ties", bits_of(task.type), {SAMPLE_THREADS}}, groups, SAMPLE_THREADS,
+              {address(keys.given), address(state), counter(keys.count),
+               value(SampleParams{sample_seed(), count, groups, draws, is_float(task.type)})});
   return mean_tie * pairs_per_key;
 }
 
@@ -49,7 +49,7 @@ void plan_tie_break(PlanBuilder& plan, const Task& task, const SortBuffers& keys
   plan.launch(
       {"sort/break_ties", bits_of(task.type), {TIE_THREADS, value_words(task)}}, groups, TIE_THREADS,
       {address(keys.given), address(keys.sorted), address(keys.spare), address(values.given), address(values.sorted),
-       address(values.spare), address(state),
+       address(values.spare), address(state), counter(keys.count),
        value(TieParams{sign_flip(task.type), index32(element_count(task.shape)), groups, is_float(task.type)})});
 }
 

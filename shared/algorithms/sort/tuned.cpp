@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "algorithms/sort/radix.hpp"
 #include "algorithms/tuned.hpp"
@@ -28,16 +29,15 @@ TileShape choose_tile(PlanBuilder& plan, const Task& task) {
                  device.slow_compiler ? 4 : SORT_SMALL_WORDS / key_words, 1};
   const uint64_t bytes = element_count(task.shape) * size_of(task.type);
   if (!device.slow_compiler && bytes <= 512 << 10) tile.items /= 2;
-  if (is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
-    TileShape best{SORT_THREADS,
-                   (task.given(option::value_type) && key_words == 1 ? SORT_PAIR_WORDS : SORT_WORDS) / key_words,
-                   8 / key_words};
+  // A pass by field checks its order as a pass with values does, and is built for few tiles.
+  const bool tagged = task.given(option::value_type) || !has_usual_order(task);
+  if (!has_usual_order(task) || is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
+    TileShape best{SORT_THREADS, (tagged && key_words == 1 ? SORT_PAIR_WORDS : SORT_WORDS) / key_words, 8 / key_words};
     // While the arrays stay in L2, half-written sectors cost nothing, and narrower tiles share the work out better.
     if (bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20)
       best = {SORT_SMALL_THREADS, best.items, 1};
     if (!device.slow_compiler && shared_bytes(device, best, task.type) <= device.limits.shared_bytes) tile = best;
-    const std::string prefix =
-        std::string(task.given(option::value_type) ? "sort.pair_" : "sort.") + (key_words == 2 ? "wide_" : "");
+    const std::string prefix = std::string(tagged ? "sort.pair_" : "sort.") + (key_words == 2 ? "wide_" : "");
     tile = {plan.setting(prefix + "threads", tile.threads, {256, 384, 512}),
             plan.setting(prefix + "items", tile.items, {4, 6, 8, 10, 12, 14, 16, 18, 20, 24, 32}),
             plan.setting(prefix + "grain", tile.grain, {1, 4, 8, 16})};
@@ -58,8 +58,6 @@ SortParams share_out(PlanBuilder& plan, const Task& task, const TileShape& tile)
   const uint32_t wanted = processors * plan.setting("sort.runs_per_processor", tile.grain == 1 ? 2 : 1, {1, 2, 3, 4});
   const uint32_t short_runs = plan.device().limited_loops ? tiles / 16 : std::min(tiles / 16, 1024U);
   p.runs = std::min(tiles, plan.device().multiprocessors != 0 ? wanted : std::max(wanted, short_runs));
-  p.tiles_per_run = tiles / p.runs;
-  p.longer_runs = tiles % p.runs;
   // Each run reads the totals of all bands and the counts of its own band, which are fewest if they are equally many.
   while (p.band * p.band < p.runs) ++p.band;
   p.bands = uint32_t(ceil_div(p.runs, p.band));
@@ -75,7 +73,8 @@ class Passes {
     params.crowd = plan.setting("sort.crowd", 6, {0, 4, 6, 10, 16, 256});
     params.floats = is_float(task.type) ? 1 : 0;
     // Notes save reads from DRAM, so they are for the arrays that L2 cannot hold.
-    if (size_of(task.type) == 8) params.may_note = plan.setting("sort.wide_notes", tile_.grain != 1 ? 1 : 0, {0, 1});
+    if (size_of(task.type) == 8 && has_usual_order(task))
+      params.may_note = plan.setting("sort.wide_notes", tile_.grain != 1 ? 1 : 0, {0, 1});
     const uint64_t rows = params.runs + MOST_PASSES * params.bands;
     counts_ = plan.scratch(rows * row_bytes + round_up(params.count, 16) * params.may_note);
     surveys_ = plan.scratch(uint64_t{params.runs} * SURVEY_WORDS * 4);
@@ -86,38 +85,49 @@ class Passes {
     return counts_.slice((params.runs + params.pass * params.bands) * row_bytes, params.bands * row_bytes);
   }
 
-  void count(uint32_t by_value = 0) const {
+  /// Zeroes the state and the totals of all passes, which lie together.
+  void clear() const { plan_.fill(state_.slice(0, counts_.offset + counts_.bytes - state_.offset), 0); }
+
+  /// For passes by field, which are told where to read and write.
+  void move_between(const SortBuffers& keys, const SortBuffers& values) {
+    keys_ = keys;
+    values_ = values;
+  }
+
+  void count(uint32_t digit = BY_BYTE) const {
     const Capabilities& device = plan_.device();
     // Where two runs share a multiprocessor, each gets half of the threads.
     const uint32_t usual = std::min(tile_.grain == 1 ? COUNT_THREADS / 2 : COUNT_THREADS, device.limits.threads);
     const uint32_t converts = params.survey != 0 ? params.floats : 0;
     const uint32_t threads =
         plan_.setting("sort.count_threads", device.few_threads ? 64 : usual, {256, 512, 1024}) >> converts;
-    plan_.launch({"sort/count_digits", bits(), {converts, threads, by_value}}, params.runs, threads,
+    plan_.launch({"sort/count_digits", bits(), {converts, threads, digit}}, params.runs, threads,
                  {address(keys_.given), address(keys_.sorted), address(keys_.spare), address(state_), address(counts_),
-                  address(surveys_), value(params)});
+                  address(surveys_), counter(keys_.count), value(params)});
   }
 
-  void survey() const {
+  void survey(BitmapParams bitmap) const {
     const uint32_t threads = plan_.device().few_threads ? plan_.device().subgroup_width : SURVEY_THREADS;
-    plan_.launch({"sort/survey", bits(), {threads}}, params.bands + 1, threads,
-                 {address(state_), address(counts_), address(surveys_), value(params)});
+    plan_.launch(
+        {"sort/survey", bits(), {threads}}, params.bands + 1, threads,
+        {address(state_), address(counts_), address(surveys_), counter(keys_.count), value(bitmap), value(params)});
   }
 
-  void scatter(uint32_t by_value = 0) const {
-    const uint32_t to_floats = params.pass + 1 == size_of(task_.type) && by_value == 0 ? params.floats : 0;
+  void scatter(uint32_t digit = BY_BYTE) const {
+    const uint32_t to_floats = params.pass + 1 == size_of(task_.type) && digit == BY_BYTE ? params.floats : 0;
     plan_.launch({"sort/scatter_digits",
                   bits(),
-                  {tile_.threads, tile_.items, value_words(task_), tile_.grain, to_floats, by_value}},
+                  {tile_.threads, tile_.items, value_words(task_), tile_.grain, to_floats, digit}},
                  params.runs, tile_.threads,
                  {address(keys_.given), address(keys_.sorted), address(keys_.spare), address(values_.given),
-                  address(values_.sorted), address(values_.spare), address(state_), address(counts_), value(params)});
+                  address(values_.sorted), address(values_.spare), address(state_), address(counts_),
+                  counter(keys_.count), value(params)});
   }
 
   void restore_floats() const {
     const uint32_t threads = plan_.device().few_threads ? 64 : RESTORE_THREADS;
     plan_.launch({"sort/restore_floats", bits(), {threads}}, params.runs, threads,
-                 {address(keys_.given), address(keys_.sorted), address(surveys_), value(params)});
+                 {address(keys_.given), address(keys_.sorted), address(surveys_), counter(keys_.count), value(params)});
   }
 
   SortParams params{};
@@ -136,30 +146,53 @@ class Passes {
   View surveys_;
 };
 
+/// One pass for each eight bits that the order depends on. No pass is left out, and the keys move as they were given.
+void plan_field_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values) {
+  Passes passes(plan, task, keys, values, plan.scratch(uint64_t{STATE_WORDS} * 4));
+  passes.clear();
+  SortParams& p = passes.params;
+  const uint32_t floats = std::exchange(p.floats, 0);
+  const auto [begin, end] = key_bits(task);
+  const uint64_t inverted = sign_flip(task.type) ^ (task[option::descending] ? ~uint64_t{0} : 0);
+  const auto last = uint32_t(ceil_div(end - begin, 8)) - 1;
+  const auto in_this_pass = [&](const SortBuffers& array) -> SortBuffers {
+    const auto [target, other] =
+        (last - p.pass) % 2 == 0 ? std::pair(array.sorted, array.spare) : std::pair(array.spare, array.sorted);
+    return {p.pass == 0 ? array.given : other, target, target, array.count};
+  };
+  for (p.pass = 0; p.pass <= last; ++p.pass) {
+    const uint32_t shift = begin + 8 * p.pass;
+    const uint32_t mask = (1U << std::min(8U, end - shift)) - 1;
+    p.field = shift << 8 * FIELD_SHIFT | uint32_t(inverted >> shift) % RADIX << 8 * FIELD_INVERTED |
+              mask << 8 * FIELD_MASK | floats << 8 * FIELD_FLOATS;
+    passes.move_between(in_this_pass(keys), in_this_pass(values));
+    passes.count(BY_FIELD);
+    passes.scatter(BY_FIELD);
+  }
+}
+
 }  // namespace
 
 View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
-                       uint32_t bitmap_bits, const BetweenPasses& between) {
+                       BitmapParams bitmap, const BetweenPasses& between) {
   const View state = plan.scratch(uint64_t{STATE_WORDS} * 4);
   Passes passes(plan, task, keys, values, state);
   SortParams& p = passes.params;
-  p.bitmap_bits = bitmap_bits;
   // A bitmap that has room for every key leaves no case in which the low digits need sorting.
   constexpr uint32_t bucket_pass = BUCKET_BITS / 8;
-  const uint32_t first_pass = bitmap_bits == 8 * size_of(task.type) ? bucket_pass : 0;
-  if (first_pass == 0) p.tie_limit = plan_tie_sample(plan, task, keys.given, state);
-  const bool by_bucket =
-      first_pass == 0 && p.tie_limit == 0 && plan_bucket_sample(plan, task, keys.given, state, bitmap_bits);
+  const uint32_t first_pass = bitmap.most_bits == 8 * size_of(task.type) && keys.count.bytes == 0 ? bucket_pass : 0;
+  if (first_pass == 0) p.tie_limit = plan_tie_sample(plan, task, keys, state);
+  const bool by_bucket = first_pass == 0 && p.tie_limit == 0 && plan_bucket_sample(plan, task, keys, state, bitmap);
   // Floats go to their buckets through launches of their own. Those of the way not taken leave at once.
   const bool by_value = by_bucket && p.floats != 0;
   for (p.pass = first_pass; p.pass < size_of(task.type); ++p.pass) {
     p.survey = p.pass != first_pass ? 0 : by_bucket ? FIRST_PASS_AFTER_SAMPLE : FIRST_PASS;
     p.flip = uint32_t(sign_flip(task.type) >> (8 * p.pass)) % RADIX;
     passes.count();
-    if (by_value && (p.survey != 0 || p.pass > bucket_pass)) passes.count(1);
-    if (p.survey != 0) passes.survey();
+    if (by_value && (p.survey != 0 || p.pass > bucket_pass)) passes.count(BY_RULER);
+    if (p.survey != 0) passes.survey(bitmap);
     passes.scatter();
-    if (by_value && p.pass >= bucket_pass) passes.scatter(1);
+    if (by_value && p.pass >= bucket_pass) passes.scatter(BY_RULER);
     if (p.pass == bucket_pass && between) between(state, passes.totals());
   }
   if (p.tie_limit != 0) plan_tie_break(plan, task, keys, values, state);
@@ -178,13 +211,19 @@ void plan_one_pass(PlanBuilder& plan, const Task& task, const SortBuffers& keys,
 }
 
 void plan_tuned_sort(PlanBuilder& plan, const Task& task, Views views) {
-  SortBuffers keys{views[0], views[views.size() / 2]};
+  SortBuffers keys{views[0], views[views.size() / 2], {}, count_in(task, views)};
   SortBuffers values = task.given(option::value_type) ? SortBuffers{views[1], views[3]} : SortBuffers{};
-  if (!sorts_in_one_launch(plan, task)) {
-    keys.spare = plan.scratch(keys.sorted.bytes);
-    values.spare = plan.scratch(values.sorted.bytes);
+  const bool alternates = !sorts_in_one_launch(plan, task);
+  for (const auto& [array, type] : {std::pair(&keys, task.type), std::pair(&values, task[option::value_type])}) {
+    if (alternates) array->spare = plan.scratch(array->sorted.bytes);
+    if (array->given != array->sorted) continue;
+    // Only the device learns which buffer the first pass writes, and floats are read again after the last.
+    array->given = plan.scratch(array->sorted.bytes);
+    plan.move(array->sorted, array->given, type, keys.count);
   }
-  if (!plan_small_sort(plan, task, keys, values)) plan_radix_passes(plan, task, keys, values, 0);
+  if (plan_small_sort(plan, task, keys, values)) return;
+  if (!has_usual_order(task)) return plan_field_passes(plan, task, keys, values);
+  plan_radix_passes(plan, task, keys, values, {});
 }
 
 }  // namespace twinbench

@@ -10,15 +10,15 @@
 namespace twinbench {
 namespace {
 
-/// The widest span of key bits whose bitmap has no more words than there are keys; 0 for no bitmap.
-uint32_t bitmap_bits_for(PlanBuilder& plan, const Task& task) {
+/// Room for the widest span of key bits whose bitmap has no more words than there are keys.
+BitmapParams bitmap_for(PlanBuilder& plan, const Task& task) {
   const uint64_t count = element_count(task.shape);
   constexpr uint32_t least = uint32_t{1} << 15;
-  if (is_float(task.type) || count < least) return 0;  // a bitmap would forget which zero or NaN it had seen
-  if (plan.device().limits.shared_bytes < (WINDOW_BUCKETS << BUCKET_BITS) / 8) return 0;
+  if (is_float(task.type) || count < least) return {};  // a bitmap would forget which zero or NaN it had seen
+  if (plan.device().limits.shared_bytes < (WINDOW_BUCKETS << BUCKET_BITS) / 8) return {};
   // Below this, the bitmap's extra launches cost more than it can save.
-  if (count < plan.setting("unique.bitmap_from", 1U << 23, {least, 1U << 21, 1U << 23, 1U << 25})) return 0;
-  return std::min(32U, uint32_t(std::bit_width(count)) + 4);
+  const uint32_t from = plan.setting("unique.bitmap_from", 1U << 23, {least, 1U << 21, 1U << 23, 1U << 25});
+  return {count < from ? 0 : std::min(32U, uint32_t(std::bit_width(count)) + 4), from};
 }
 
 /// The short cut from the first pass to the bitmap. The lists fill the sorted buffer, and so are half full on average.
@@ -51,15 +51,17 @@ void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
   const View total = views[2];
   if (count == 0) return plan.fill(total, 0);
 
-  const uint32_t bitmap_bits = bitmap_bits_for(plan, task);
+  const View live = count_in(task, views);
+  const BitmapParams room = bitmap_for(plan, task);
+  const uint32_t bitmap_bits = room.most_bits;
   const View sorted = plan.scratch(given.bytes);
   const bool has_bitmap = bitmap_bits != 0;
   const uint64_t words = has_bitmap ? uint64_t{1} << (bitmap_bits - 5) : 0;
   const View bitmap = plan.scratch(words * 4);
-  const SortBuffers keys{given, sorted, values};
+  const SortBuffers keys{given, sorted, values, live};
   View state;
   if (has_bitmap || !plan_small_sort(plan, {task.type, task.shape}, keys, {})) {
-    state = plan_radix_passes(plan, {task.type, task.shape}, keys, {}, bitmap_bits, [&](View passes, View totals) {
+    state = plan_radix_passes(plan, {task.type, task.shape}, keys, {}, room, [&](View passes, View totals) {
       if (has_bitmap) plan_lists(plan, task, keys, passes, totals, bitmap);
     });
   } else {
@@ -69,11 +71,11 @@ void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
 
   const Type bits = bits_of(task.type);
   const uint32_t lanes = plan.device().subgroup_width;
-  const bool has_heads = bitmap_bits != 8 * size_of(task.type);
+  const bool has_heads = bitmap_bits != 8 * size_of(task.type) || live.bytes != 0;
   const uint64_t chunk = uint64_t{CHUNK_ROWS} * lanes;
   UniqueParams p{count, uint32_t(ceil_div(has_heads ? count : words, chunk)), is_float(task.type),
                  uint32_t(sign_flip(task.type)), has_bitmap};
-  p.scanned = has_bitmap || p.chunks > plan.setting("unique.sum_up_to", 4096, {0, 2048, 4096, 8192}) ? 1 : 0;
+  p.scanned = has_bitmap || p.most_chunks > plan.setting("unique.sum_up_to", 4096, {0, 2048, 4096, 8192}) ? 1 : 0;
   if (has_bitmap) {
     const uint32_t threads =
         plan.setting("unique.mark_threads", std::min(MARK_THREADS, plan.device().limits.threads), {256, 512, 1024});
@@ -82,29 +84,32 @@ void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
     // Longer runs flush their window less often, but there must be enough of them to fill the GPU.
     const uint32_t runs =
         plan.setting("unique.mark_runs", plan.device().few_threads ? 32 : 1056, {132, 264, 528, 1056, 2112, 4224});
-    p.run = threads * items * uint32_t(std::min<uint64_t>(ceil_div(count, uint64_t{threads} * items * runs), 256));
-    plan.launch({"unique/clear_bitmap", Type::u32, {UNIQUE_THREADS}}, ceil_div(words, uint64_t{UNIQUE_THREADS} * 64),
-                UNIQUE_THREADS, {address(state), address(bitmap)});
-    plan.launch({"unique/mark_bitmap", bits, {threads, items}}, ceil_div(count, p.run), threads,
-                {address(given), address(sorted), address(state), address(bitmap), value(p)});
+    const uint32_t run =
+        threads * items * uint32_t(std::min<uint64_t>(ceil_div(count, uint64_t{threads} * items * runs), 256));
+    plan.launch({"unique/clear_bitmap", Type::u32, {UNIQUE_THREADS}},
+                plan.groups_for(ceil_div(words, uint64_t{UNIQUE_THREADS} * 64), live, 16), UNIQUE_THREADS,
+                {address(state), address(bitmap)});
+    plan.launch({"unique/mark_bitmap", bits, {threads, items}}, ceil_div(count, run), threads,
+                {address(given), address(sorted), address(state), address(bitmap), counter(live), value(p)});
   }
 
   const auto sweep = [&](uint32_t write, View counts) {
-    const uint64_t groups = ceil_div(p.chunks, UNIQUE_THREADS / lanes);
+    const uint64_t groups = plan.groups_for(ceil_div(p.most_chunks, UNIQUE_THREADS / lanes), live, 16);
     if (has_heads) {
-      plan.launch({"unique/heads", bits, {UNIQUE_THREADS, write}}, groups, UNIQUE_THREADS,
-                  {address(sorted), address(state), address(counts), address(values), address(total), value(p)});
+      plan.launch(
+          {"unique/heads", bits, {UNIQUE_THREADS, write}}, groups, UNIQUE_THREADS,
+          {address(sorted), address(state), address(counts), address(values), address(total), counter(live), value(p)});
     }
     if (has_bitmap) {
       plan.launch({"unique/read_bitmap", bits, {UNIQUE_THREADS, write}}, groups, UNIQUE_THREADS,
                   {address(given), address(state), address(bitmap), address(counts), address(values), address(total),
-                   value(p)});
+                   counter(live), value(p)});
     }
   };
-  const View counts = plan.scratch(uint64_t{p.chunks} * 4);
+  const View counts = plan.scratch(uint64_t{p.most_chunks} * 4);
   const View ends = p.scanned != 0 ? plan.scratch(counts.bytes) : counts;
   sweep(0, counts);
-  if (p.scanned != 0) plan_tuned_scan(plan, {Type::u32, {p.chunks}}, std::array{counts, ends});
+  if (p.scanned != 0) plan_tuned_scan(plan, {Type::u32, {p.most_chunks}}, std::array{counts, ends});
   sweep(1, ends);
 }
 

@@ -51,6 +51,11 @@ struct Capabilities {
   uint64_t l2_bytes = 0;                        ///< 0 where the API does not say.
   uint64_t memory_bytes = 0;
   Limits limits;
+  /// Why kernels cannot multiply fragments of halves on tensor cores, or empty. If they can, the fragments' side.
+  std::string no_fragments = "needs tensor cores, through CUDA or VK_KHR_cooperative_matrix";
+  uint32_t fragment_side = 16;
+  /// The same for matrices that a whole workgroup holds.
+  std::string no_workgroup_matrices = "needs Vulkan with VK_NV_cooperative_matrix2";
   /// Vulkan only: the optional shader features that it offers, as the specification spells them.
   std::vector<std::string> features;
 };

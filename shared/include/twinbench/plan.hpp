@@ -19,8 +19,9 @@ struct View {
   uint32_t slot = scratch;  ///< The operand's position, or `scratch`.
   uint64_t offset = 0;
   uint64_t bytes = 0;
+  bool aligned = true;  ///< Its slot starts at a multiple of 16 bytes.
 
-  [[nodiscard]] View slice(uint64_t from, uint64_t length) const { return {slot, offset + from, length}; }
+  [[nodiscard]] View slice(uint64_t from, uint64_t length) const { return {slot, offset + from, length, aligned}; }
   bool operator==(const View&) const = default;
 };
 
@@ -33,6 +34,7 @@ enum class Access {
   address,        ///< A 64-bit device address in the push constants: no limit on the range.
   sampled_image,  ///< A `sampler2D` at a binding, or either half of one; in CUDA, a 2D texture.
   storage_image,  ///< An `image2D` at a binding; in CUDA, a 2D surface.
+  boxes,          ///< CUDA only: a tensor map, through which the copy engine takes swizzled boxes of 64 by 64 halves.
 };
 
 struct TexelFormat {
@@ -68,7 +70,8 @@ struct BufferArgument {
   View view;
   Access access = Access::storage;
   std::optional<uint32_t> binding;  ///< By default, one more than the binding before it, starting at 0.
-  ImageUse image;                   ///< For the three kinds of `access` that have texels.
+  ImageUse image;                   ///< For the kinds of `access` that have texels, or boxes.
+  bool is_counter = false;          ///< It is the address of the count that `live_count` reads (common/counter).
 
   [[nodiscard]] bool is_image() const { return access == Access::sampled_image || access == Access::storage_image; }
 };
@@ -96,6 +99,7 @@ struct KernelCode {
   std::vector<std::byte> binary;       ///< SPIR-V; or a cubin, or PTX that ends in a zero byte.
   std::string entry = "main";          ///< For CUDA, the mangled name.
   std::vector<uint32_t> constant_ids;  ///< The `constant_id` of each of the kernel's constants, if not 0, 1, ...
+  const void* function = nullptr;      ///< CUDA only, in place of a binary: a kernel that is linked into the program.
 };
 
 struct Kernel {
@@ -120,6 +124,9 @@ struct Dispatch {
   uint32_t dynamic_shared_bytes = 0;      ///< CUDA only.
   std::vector<ModuleVariable> variables;  ///< CUDA only.
   uint32_t subgroup_width = 0;            ///< Vulkan only: the width that a user's shader needs, or 0 for any.
+
+  /// Whether it is given a count in device memory.
+  [[nodiscard]] bool is_counted() const;
 };
 
 /// Work that only one API can do. Each back end derives the kind that it runs.
@@ -165,6 +172,7 @@ struct Plan {
   std::vector<Setting> settings;
   uint64_t native_bytes = 0;  ///< Device memory that the native steps allocate for themselves, such as textures.
   std::string baseline;       ///< For a vendor's plan: the call that it makes, and its library's version.
+  std::string title;          ///< For debuggers and profilers.
 
   /// The steps of one stage. Prepared over the same memory, the three stages run in turn do what the whole plan does,
   /// and each may be repeated once the one before it has run.

@@ -23,6 +23,8 @@ inline Argument storage(View view) { return BufferArgument{view, Access::storage
 inline Argument uniform(View view) { return BufferArgument{view, Access::uniform, {}}; }
 inline Argument texture(View view) { return BufferArgument{view, Access::texture, {}}; }
 inline Argument address(View view) { return BufferArgument{view, Access::address, {}}; }
+/// A count in device memory, or an empty view if the count is the host's.
+inline Argument counter(View view) { return BufferArgument{view, Access::address, {}, {}, true}; }
 
 template <class T>
 Argument value(const T& object) {
@@ -55,6 +57,9 @@ class PlanBuilder {
   /// Launches at least `groups` one-dimensional workgroups, folded over as many axes as the device needs.
   /// The kernel numbers them with `group_index()`, and must leave the surplus idle. No groups, no step.
   void launch(Kernel kernel, uint64_t groups, uint32_t threads, std::vector<Argument> arguments);
+  /// The workgroups for a kernel that strides over `tiles`. With a `count` on the device most tiles may be empty, so
+  /// there are just `waves` for each multiprocessor; otherwise there is one for each tile.
+  [[nodiscard]] uint64_t groups_for(uint64_t tiles, View count, uint32_t waves) const;
   void dispatch(Dispatch step);
   void native(Native step, Stage stage = Stage::work);
   /// Records a call of a vendor's library that the plan makes. `library` has its version: "CCCL 3.0.1".
@@ -62,6 +67,8 @@ class PlanBuilder {
   /// Fill and copy are twin kernels like any other, so they cost the same in both APIs. Both work on whole words.
   void fill(View target, uint32_t word);
   void copy(View source, View target);
+  /// A copy between views that need only start at a word. With a `count`, it moves so many elements of `type`.
+  void move(View source, View target, Type type, View count = {});
   /// Names an array that the latest step has just made.
   void exhibit(std::string name, View view, Type type);
 

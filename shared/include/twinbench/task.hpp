@@ -28,6 +28,7 @@ struct OptionInfo {
   OptionValue fallback;     ///< Its value when none is given, which also fixes its kind.
   bool has_default = true;  ///< If not, giving no value means something of its own, and `fallback` is only the kind.
   WithOwnData with_own_data = WithOwnData::unchanged;
+  bool taught = true;  ///< If not, only the variants that are `complete` take it.
 };
 
 /// An option whose values have the type `T`.

@@ -18,6 +18,8 @@ enum class Boundary { clamp, zero, periodic };
 
 /// The types that the algorithms compute in.
 inline constexpr std::array all_types{Type::i32, Type::u32, Type::i64, Type::u64, Type::f32, Type::f64};
+/// Those, and the one that matmul alone also takes.
+inline constexpr std::array task_types{Type::i32, Type::u32, Type::i64, Type::u64, Type::f32, Type::f64, Type::f16};
 /// Every type, from the narrowest.
 inline constexpr std::array storage_types{Type::boolean, Type::i8,   Type::u8,  Type::i16, Type::u16,
                                           Type::f16,     Type::bf16, Type::i32, Type::u32, Type::f32,
@@ -30,6 +32,7 @@ std::string_view name(Op op);
 std::string_view name(Boundary boundary);
 
 /// Each throws a usage error that lists the valid names.
+Type parse_task_type(std::string_view text);     ///< One of `task_types`.
 Type parse_type(std::string_view text);          ///< One of `all_types`.
 Type parse_storage_type(std::string_view text);  ///< One of `storage_types`.
 Op parse_op(std::string_view text);

@@ -1,0 +1,57 @@
+// Each thread keeps a block of sums in registers, so a column and a row of numbers serve a whole block of products.
+// Removes: most loads from shared memory. Remains: all threads wait for each tile's loads, which are small.
+// Types: f32 f64
+#version 460
+#include "matmul/tiles.glsl"
+
+layout(local_size_x = MATMUL_THREADS) in;
+layout(binding = 0) readonly buffer Left { T left[]; };
+layout(binding = 1) readonly buffer Right { T right[]; };
+layout(binding = 2) writeonly buffer Product { T product[]; };
+layout(push_constant) uniform Arguments { MatmulParams p; };
+const uint BLOCK = 32 / SIZEOF_T;  // sums along each side of a thread's block
+const uint SIDE = MATMUL_SIDE * BLOCK;
+const uint DEPTH = 8;
+
+shared T left_tile[SIDE][DEPTH];
+shared T right_tile[DEPTH][SIDE];
+
+void main() {
+  // 1. Find this thread's block. Its rows and its columns lie MATMUL_SIDE apart, which keeps the banks apart.
+  const Tile tile = find_tile(p, group_index(), SIDE, SIDE);
+  if (tile.slice != 0) return;
+  const uint y = gl_LocalInvocationID.x / MATMUL_SIDE, x = gl_LocalInvocationID.x % MATMUL_SIDE;
+  T sums[BLOCK * BLOCK];
+  [[unroll]] for (uint s = 0; s < BLOCK * BLOCK; ++s) sums[s] = 0;
+
+  for (uint first = 0; first < p.depth; first += DEPTH) {
+    // 2. Load a strip of each matrix. Outside the matrices they are zero.
+    [[unroll]] for (uint n = 0; n < SIDE * DEPTH / MATMUL_THREADS; ++n) {
+      const uint i = n * MATMUL_THREADS + gl_LocalInvocationID.x;
+      const uint row = tile.top + i / DEPTH, left_k = first + i % DEPTH;
+      const uint column = tile.left + i % SIDE, right_k = first + i / SIDE;
+      left_tile[i / DEPTH][i % DEPTH] = row < p.rows && left_k < p.depth ? left[row * p.left_pitch + left_k] : T(0);
+      right_tile[i / SIDE][i % SIDE] =
+          column < p.columns && right_k < p.depth ? right[right_k * p.right_pitch + column] : T(0);
+    }
+    barrier();
+
+    // 3. Add the outer product of a column of one strip and a row of the other.
+    for (uint k = 0; k < DEPTH; ++k) {
+      T down[BLOCK];
+      T across[BLOCK];
+      [[unroll]] for (uint b = 0; b < BLOCK; ++b) {
+        down[b] = left_tile[b * MATMUL_SIDE + y][k];
+        across[b] = right_tile[k][b * MATMUL_SIDE + x];
+      }
+      [[unroll]] for (uint s = 0; s < BLOCK * BLOCK; ++s) sums[s] = fma(down[s / BLOCK], across[s % BLOCK], sums[s]);
+    }
+    barrier();
+  }
+
+  // 4. Store the block.
+  [[unroll]] for (uint s = 0; s < BLOCK * BLOCK; ++s) {
+    const uint row = tile.top + s / BLOCK * MATMUL_SIDE + y, column = tile.left + s % BLOCK * MATMUL_SIDE + x;
+    if (row < p.rows && column < p.columns) product[row * p.columns + column] = sums[s];
+  }
+}
