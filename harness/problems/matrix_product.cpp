@@ -1,5 +1,7 @@
 #include "harness/problems/matrix_product.hpp"
 
+#include <cstring>
+
 #include "harness/base/parallel.hpp"
 #include "harness/problems/toolkit.hpp"
 
@@ -24,14 +26,18 @@ void add_patch(const long double* left, const long double* right, uint64_t depth
 
 [[gnu::always_inline]] inline void add_patch_in_vectors(const double* left, const double* right, uint64_t depth,
                                                         double* sums) {
-  using Four [[gnu::vector_size(32), gnu::aligned(8), gnu::may_alias]] = double;
-  Four parts[2 * patch_rows] = {};  // NOLINT(*-c-arrays): a template argument would lose the attributes
+  using Four [[gnu::vector_size(32)]] = double;
+  Four parts[2 * patch_rows] = {};  // NOLINT(*-c-arrays): a template argument would lose the attribute
   for (uint64_t k = 0; k < depth; ++k) {
-    const auto* across = reinterpret_cast<const Four*>(right + k * patch_columns);
 #pragma GCC unroll 8
-    for (uint64_t s = 0; s < 2 * patch_rows; ++s) parts[s] += left[k * patch_rows + s / 2] * across[s % 2];
+    for (uint64_t s = 0; s < 2 * patch_rows; ++s) {
+      Four across;
+      std::memcpy(&across, right + k * patch_columns + s % 2 * 4, sizeof across);
+      parts[s] += left[k * patch_rows + s / 2] * across;
+    }
   }
-  for (uint64_t s = 0; s < 2 * patch_rows; ++s) reinterpret_cast<Four*>(sums)[s] += parts[s];
+#pragma GCC unroll 32
+  for (uint64_t s = 0; s < patch_rows * patch_columns; ++s) sums[s] += parts[s / 4][s % 4];
 }
 
 #ifdef __x86_64__

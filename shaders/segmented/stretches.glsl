@@ -48,7 +48,7 @@ uint origin_of(Pointer offsets, SegmentedParams p, uint row) { return (offset_of
 // The total of `size` elements, for every lane. Loads start at whole rows of lanes, and BATCH are in flight at once.
 T fold_span(Pointer source, uint begin, uint size) {
   T total = identity(OP);
-  [[dont_unroll]] for (uint first = begin - begin % SUBGROUP_WIDTH; first < begin + size;
+  [[dont_unroll]] for (uint first = size != 0 ? begin - begin % SUBGROUP_WIDTH : begin; first < begin + size;
                        first += BATCH * SUBGROUP_WIDTH) {
     T x[BATCH];
     if (first >= begin && first + BATCH * SUBGROUP_WIDTH <= begin + size) {

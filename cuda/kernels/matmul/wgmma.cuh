@@ -36,7 +36,7 @@ struct Gate {
                    : "=r"(done)
                    : "r"(address), "r"(phase)
                    : "memory");
-      if (tries == 1 << 24) __trap();  // a fault is better than a GPU that hangs
+      if (tries == 1 << 20) __trap();  // a fault is better than a GPU that hangs
     }
   }
 };

@@ -54,7 +54,8 @@ template <uint OP, uint BATCH, class T>
 __device__ T fold_span(const T* source, uint begin, uint size) {
   T total = identity<T, OP>();
 #pragma unroll 1
-  for (uint first = begin - begin % SUBGROUP_WIDTH; first < begin + size; first += BATCH * SUBGROUP_WIDTH) {
+  for (uint first = size != 0 ? begin - begin % SUBGROUP_WIDTH : begin; first < begin + size;
+       first += BATCH * SUBGROUP_WIDTH) {
     T x[BATCH];
     if (first >= begin && first + BATCH * SUBGROUP_WIDTH <= begin + size) {
 #pragma unroll
