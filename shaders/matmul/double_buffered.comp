@@ -1,5 +1,5 @@
-// Register tiles, with the next strips on their way from global memory while these are multiplied, and the next
-// numbers on their way from shared memory. The threads form DOWN rows of ACROSS, and each has a block of sums that is
+// Register tiles, with the next strips on their way from global memory while these are multiplied.
+// The threads form DOWN rows of ACROSS, and each has a block of sums that is
 // ROW_VECTORS by COLUMN_VECTORS 16-byte vectors. The rows of both matrices are whole vectors.
 // Removes: waiting for loads, small loads, and one of two barriers. Remains: the rate of fused multiply-adds.
 // Types: f32 f64
@@ -33,8 +33,6 @@ Pointer left_at[LEFT_LOADS];
 Pointer right_at[RIGHT_LOADS];
 Vector left_ahead[LEFT_LOADS];
 Vector right_ahead[RIGHT_LOADS];
-Vector down[2][ROW_VECTORS];
-Vector across[2][COLUMN_VECTORS];
 Vector sums[ROW_VECTORS * VECTOR_SIZE][COLUMN_VECTORS];
 uint x;
 uint y;
@@ -57,24 +55,21 @@ void stage(uint start) {
   }
   [[unroll]] for (uint n = 0; n < RIGHT_LOADS; ++n)
       strips[start + gl_LocalInvocationID.x + (HEIGHT * DEPTH + n * THREADS)] = right_ahead[n];
-  barrier();
-}
-
-void read_numbers(uint start, uint k) {
-  [[unroll]] for (uint v = 0; v < ROW_VECTORS; ++v) down[k % 2][v] =
-      strips[start + swizzled(y, k) + (k * HEIGHT + v * DOWN)];
-  [[unroll]] for (uint v = 0; v < COLUMN_VECTORS; ++v) across[k % 2][v] =
-      strips[start + x + (HEIGHT * DEPTH + k * WIDTH + v * ACROSS)];
 }
 
 // Every other row goes backwards, so that each multiply-add can reuse an operand of the one before.
-void multiply(uint k) {
+void multiply(uint start, uint k) {
+  Vector down[ROW_VECTORS];
+  Vector across[COLUMN_VECTORS];
+  [[unroll]] for (uint v = 0; v < ROW_VECTORS; ++v) down[v] = strips[start + swizzled(y, k) + (k * HEIGHT + v * DOWN)];
+  [[unroll]] for (uint v = 0; v < COLUMN_VECTORS; ++v) across[v] =
+      strips[start + x + (HEIGHT * DEPTH + k * WIDTH + v * ACROSS)];
   [[unroll]] for (uint s = 0; s < ROW_VECTORS * VECTOR_SIZE * COLUMN_VECTORS * VECTOR_SIZE; ++s) {
     const uint R = ROW_VECTORS * VECTOR_SIZE, C = COLUMN_VECTORS * VECTOR_SIZE;
     const uint r = ORDER < 2 ? s / C : ORDER == 3 && s / R % 2 != 0 ? R - 1 - s % R : s % R;
     const uint c = ORDER >= 2 ? s / R : ORDER == 1 && r % 2 != 0 ? C - 1 - s % C : s % C;
     sums[r][c / VECTOR_SIZE][c % VECTOR_SIZE] =
-        fma(down[k % 2][r / VECTOR_SIZE][r % VECTOR_SIZE], across[k % 2][c / VECTOR_SIZE][c % VECTOR_SIZE],
+        fma(down[r / VECTOR_SIZE][r % VECTOR_SIZE], across[c / VECTOR_SIZE][c % VECTOR_SIZE],
             sums[r][c / VECTOR_SIZE][c % VECTOR_SIZE]);
   }
 }
@@ -108,41 +103,28 @@ void main() {
                          ? load_vector(advance(right_at[n], uint64_t(last) * p.right_pitch), 0)
                          : zeros;
   }
-  stage(0);
-  read_numbers(0, 0);
+  uint start = 0;
+  stage(start);
 
-  // With both buffers in one turn, every address in shared memory is a register and a constant.
-  uint flipped = 0;
-  [[dont_unroll]] for (uint turn = 0; turn <= last; turn += TRY * DEPTH) {
-    [[unroll]] for (uint side = 0; side < TRY; ++side) {
-      const uint first = turn + side * DEPTH;
-      if (first > last) break;
-      uint start = TRY == 2 ? side * STRIP : flipped;
+  // No load is on its way from one turn to the next, since NVIDIA's Vulkan driver would wait for it, to copy it.
+  [[dont_unroll]] for (uint first = 0; first < last; first += DEPTH) {
+    // 3. Start loading the next strips.
+    [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n) left_ahead[n] =
+        load_vector_early(left_at[n], TRY == 1 ? first : 0);
+    [[unroll]] for (uint n = 0; n < RIGHT_LOADS; ++n) right_ahead[n] =
+        load_vector_early(advance(right_at[n], TRY == 1 ? uint64_t(first) * p.right_pitch : 0), 0);
+    [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n) left_at[n] = advance(left_at[n], TRY == 1 ? 0 : DEPTH);
+    [[unroll]] for (uint n = 0; n < RIGHT_LOADS; ++n) right_at[n] =
+        advance(right_at[n], TRY == 1 ? 0 : uint64_t(DEPTH) * p.right_pitch);
+    barrier();
 
-      // 3. Start loading the next strips.
-      if (first < last) {
-        [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n) {
-          left_ahead[n] = load_vector_early(left_at[n], 0);
-          left_at[n] = advance(left_at[n], DEPTH);
-        }
-        [[unroll]] for (uint n = 0; n < RIGHT_LOADS; ++n) {
-          right_ahead[n] = load_vector_early(right_at[n], 0);
-          right_at[n] = advance(right_at[n], uint64_t(DEPTH) * p.right_pitch);
-        }
-      }
-
-      // 4. Multiply these. Before the last numbers, fill the other buffer, and read on from there.
-      [[unroll]] for (uint k = 0; k < DEPTH; ++k) {
-        if (k == DEPTH - 1) {
-          start = STRIP - start;
-          stage(start);
-        }
-        read_numbers(start, (k + 1) % DEPTH);
-        multiply(k);
-      }
-      flipped = start;
-    }
+    // 4. Multiply these, and fill the other buffer.
+    [[unroll]] for (uint k = 0; k < DEPTH; ++k) multiply(start, k);
+    start = STRIP - start;
+    stage(start);
   }
+  barrier();
+  [[dont_unroll]] for (uint k = 0; k < DEPTH; ++k) multiply(start, k);
 
   // 5. Store the block, in vectors if the product's rows are whole ones.
   [[unroll]] for (uint s = 0; s < ROW_VECTORS * VECTOR_SIZE * COLUMN_VECTORS; ++s) {

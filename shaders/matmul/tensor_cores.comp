@@ -17,6 +17,7 @@ layout(constant_id = 3) const uint COLUMN_FRAGMENTS = 4;
 layout(constant_id = 4) const uint DEPTH = 32;
 layout(constant_id = 5) const uint BUFFERS = 1;
 layout(constant_id = 6) const uint SIDE = 16;
+layout(constant_id = 7) const uint AHEAD = 2;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
   Pointer left, right, product;
@@ -41,10 +42,17 @@ const uint RIGHT_START = TILE_ROWS * LEFT_PITCH;
 shared uvec4 staged[RIGHT_START + BUFFERS * DEPTH * RIGHT_PITCH];
 layout(buffer_reference, std430, buffer_reference_align = 16) buffer Halves { uvec4 at[]; };
 
-Pointer left_at[LEFT_LOADS];
-Pointer right_at[RIGHT_LOADS];
-uvec4 left_ahead[LEFT_LOADS];
-uvec4 right_ahead[RIGHT_LOADS];
+Pointer left_corner;
+Pointer right_corner;
+uint left_from[LEFT_LOADS];  // words from the corner
+uint right_from[RIGHT_LOADS];
+uvec4 left_ahead[AHEAD][LEFT_LOADS];
+uvec4 right_ahead[AHEAD][RIGHT_LOADS];
+uint left_to;
+uint right_to;
+uint depth;
+uint top;  // of the subgroup's part of the tile
+uint side;
 LeftFragment down[ROW_FRAGMENTS];
 RightFragment across;
 SumFragment sums[ROW_FRAGMENTS * COLUMN_FRAGMENTS];
@@ -57,65 +65,88 @@ void read_right(uint at) { coopMatLoad(across, staged, at, RIGHT_PITCH, gl_Coope
 void multiply(uint r, uint s) { sums[s] = coopMatMulAdd(down[r], across, sums[s]); }
 void write_sum(uint s, uint at) { coopMatStore(sums[s], staged, at, SIDE / 4, gl_CooperativeMatrixLayoutRowMajor); }
 
-// Starts loading the next strips, of which `depth` is left. Beyond that they are zero.
-void fetch_strips(uint depth) {
+// Where load `i` of a workgroup lies in the right strip. Eight threads share a line of 128 bytes.
+uint right_k(uint i) { return i / 8 % DEPTH; }
+uint right_vector(uint i) { return i / (8 * DEPTH) * 8 + i % 8; }
+
+// Starts loading the strips from `first` on into one set of registers. Unless they are `whole`, they end at `depth`.
+void fetch_strips(uint set, uint first, bool whole) {
+  const Pointer lefts = advance(left_corner, first / 2);
+  const Pointer rights = advance(right_corner, uint64_t(first / 2) * p.right_pitch);
   [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n) {
-    left_ahead[n] = halves_at(left_at[n], (n * THREADS + thread_index()) % (DEPTH / 8) * 8 < depth);
-    left_at[n] = advance(left_at[n], DEPTH / 2);
+    left_ahead[set][n] =
+        halves_at(advance(lefts, left_from[n]), whole || first + thread_index() % (DEPTH / 8) * 8 < depth);
   }
   [[unroll]] for (uint n = 0; n < RIGHT_LOADS; ++n) {
-    right_ahead[n] = halves_at(right_at[n], (n * THREADS + thread_index()) / WIDTH < depth);
-    right_at[n] = advance(right_at[n], uint64_t(DEPTH / 2) * p.right_pitch);
+    right_ahead[set][n] = halves_at(advance(rights, right_from[n]),
+                                    whole || first + right_k(n * THREADS) + right_k(thread_index()) < depth);
   }
+}
+
+void stage(uint set) {
+  const uint start = set % BUFFERS * DEPTH;
+  [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n)
+      staged[left_to + (n * THREADS / (DEPTH / 8) * LEFT_PITCH + start / 8)] = left_ahead[set][n];
+  [[unroll]] for (uint n = 0; n < RIGHT_LOADS; ++n) {
+    staged[right_to + ((start + right_k(n * THREADS)) * RIGHT_PITCH + right_vector(n * THREADS))] = right_ahead[set][n];
+  }
+  barrier();
+}
+
+// Multiplies each fragment of a column by each of a row. With two buffers, the next strips need not wait for that.
+void multiply_strips(uint set) {
+  const uint start = set % BUFFERS * DEPTH;
+  [[unroll]] for (uint k = 0; k < DEPTH; k += SIDE) {
+    [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r)
+        read_left(r, top * LEFT_PITCH + start / 8 + (r * SIDE * LEFT_PITCH + k / 8));
+    [[unroll]] for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
+      read_right(side / 8 + start * RIGHT_PITCH + (RIGHT_START + k * RIGHT_PITCH + c * SIDE / 8));
+      [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r) multiply(r, r * COLUMN_FRAGMENTS + c);
+    }
+  }
+  if (BUFFERS == 1) barrier();
 }
 
 void main() {
   // 1. Find the tile, and this thread's loads. Past an edge, the edge repeats.
   const Tile tile = find_tile(p, group_index(), TILE_ROWS, 8 * WIDTH);
   if (tile.slice >= p.slices) return;
-  const uint top = subgroup_index() / ACROSS * ROW_FRAGMENTS * SIDE;
-  const uint side = subgroup_index() % ACROSS * COLUMN_FRAGMENTS * SIDE;
+  top = subgroup_index() / ACROSS * ROW_FRAGMENTS * SIDE;
+  side = subgroup_index() % ACROSS * COLUMN_FRAGMENTS * SIDE;
   const uint begin = tile.slice * p.slice_depth;
-  const uint depth = min(p.depth - begin, p.slice_depth);
+  depth = min(p.depth - begin, p.slice_depth);
+  const uint thread = thread_index();
+  left_corner = advance(left, (uint64_t(tile.top) * p.left_pitch + begin) / 2);
+  right_corner = advance(right, (uint64_t(begin) * p.right_pitch + tile.left) / 2);
   [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n) {
-    const uint i = n * THREADS + thread_index();
-    left_at[n] = advance(
-        left, (uint64_t(min(tile.top + i / (DEPTH / 8), p.rows - 1)) * p.left_pitch + begin + i % (DEPTH / 8) * 8) / 2);
+    left_from[n] = min((n * THREADS + thread) / (DEPTH / 8), p.rows - 1 - tile.top) * (p.left_pitch / 2) +
+                   thread % (DEPTH / 8) * 4;
   }
   [[unroll]] for (uint n = 0; n < RIGHT_LOADS; ++n) {
-    const uint i = n * THREADS + thread_index();
-    right_at[n] = advance(
-        right, (uint64_t(begin + i / WIDTH) * p.right_pitch + min(tile.left + i % WIDTH * 8, p.right_pitch - 8)) / 2);
+    const uint i = n * THREADS + thread;
+    right_from[n] = right_k(i) * (p.right_pitch / 2) + min(right_vector(i) * 8, p.right_pitch - 8 - tile.left) / 2;
   }
+  left_to = thread / (DEPTH / 8) * LEFT_PITCH + thread % (DEPTH / 8);
+  right_to = RIGHT_START + right_k(thread) * RIGHT_PITCH + right_vector(thread);
   [[unroll]] for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) clear_sum(s);
-  fetch_strips(depth);
 
-  [[dont_unroll]] for (uint first = 0; first < depth; first += DEPTH) {
-    // 2. Stage these strips, and start loading the next. With two buffers, no subgroup still reads this one.
-    const uint start = first % (BUFFERS * DEPTH);
-    if (BUFFERS == 1) barrier();
-    [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n) {
-      const uint i = n * THREADS + thread_index();
-      staged[i / (DEPTH / 8) * LEFT_PITCH + start / 8 + i % (DEPTH / 8)] = left_ahead[n];
-    }
-    [[unroll]] for (uint n = 0; n < RIGHT_LOADS; ++n) {
-      const uint i = n * THREADS + thread_index();
-      staged[RIGHT_START + (start + i / WIDTH) * RIGHT_PITCH + i % WIDTH] = right_ahead[n];
-    }
-    fetch_strips(depth - min(first + DEPTH, depth));
-    barrier();
+  // 2. The last strips may be ragged. They go first, which leaves no test in the loop.
+  const uint last = (depth - 1) / (AHEAD * DEPTH) * (AHEAD * DEPTH);
+  [[unroll]] for (uint set = 0; set < AHEAD; ++set) fetch_strips(set, last + set * DEPTH, false);
 
-    // 3. Multiply each fragment of a column by each of a row.
-    [[unroll]] for (uint k = 0; k < DEPTH; k += SIDE) {
-      [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r)
-          read_left(r, (top + r * SIDE) * LEFT_PITCH + start / 8 + k / 8);
-      [[unroll]] for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
-        read_right(RIGHT_START + (start + k) * RIGHT_PITCH + side / 8 + c * SIDE / 8);
-        [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r) multiply(r, r * COLUMN_FRAGMENTS + c);
-      }
+  // 3. Multiply strips while AHEAD others load.
+  [[dont_unroll]] for (uint first = 0; first < last; first += AHEAD * DEPTH) {
+    [[unroll]] for (uint set = 0; set < AHEAD; ++set) {
+      stage(set);
+      fetch_strips(set, first + set * DEPTH, true);
+      multiply_strips(set);
     }
   }
-  barrier();
+  [[unroll]] for (uint set = 0; set < AHEAD; ++set) {
+    stage(set);
+    multiply_strips(set);
+  }
+  if (BUFFERS != 1) barrier();
 
   // 4. No API says which lane has which sum, so each fragment leaves through shared memory.
   const uint own = subgroup_index() * SIDE * SIDE / 4;

@@ -27,7 +27,7 @@ const uint ROW = THREADS - 1;
 const uint GAPS = 2048;  // more than a row has slots
 
 uint64_t count = live_count(counter, p.count);
-uint tiles = uint((count + TILE - 1) / TILE);
+uint tiles = is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 1u) : p.tiles;
 
 shared uint ticket;
 shared uint missing;

@@ -15,6 +15,7 @@ const uint SCAN_RESIDENT_VECTORS = 12;
 
 struct ScanParams {
   uint64_t count;
+  uint tiles;
   uint exclusive;
   uint use_tickets;
   uint inboxes;     // 1 if each tile has slots of its own

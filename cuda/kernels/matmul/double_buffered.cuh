@@ -1,5 +1,5 @@
-// Register tiles, with the next strips on their way from global memory while these are multiplied, and the next
-// numbers on their way from shared memory. The threads form DOWN rows of ACROSS, and each has a block of sums that is
+// Register tiles, with the next strips on their way from global memory while these are multiplied.
+// The threads form DOWN rows of ACROSS, and each has a block of sums that is
 // ROW_VECTORS by COLUMN_VECTORS 16-byte vectors. The rows of both matrices are whole vectors.
 // Removes: waiting for loads, small loads, and one of two barriers. Remains: the rate of fused multiply-adds.
 // Instances: <f32|f64, 256, 16, 2, 2, 8, 1, 1>
@@ -24,8 +24,6 @@ __global__ void __launch_bounds__(THREADS, THREADS* ROW_VECTORS* COLUMN_VECTORS 
   const T* right_at[RIGHT_LOADS];
   Vector<T> left_ahead[LEFT_LOADS];
   Vector<T> right_ahead[RIGHT_LOADS];
-  Vector<T> down[2][ROW_VECTORS];
-  Vector<T> across[2][COLUMN_VECTORS];
   Vector<T> sums[ROW_VECTORS * VECTOR_SIZE<T>][COLUMN_VECTORS];
   uint x;
   uint y;
@@ -50,27 +48,24 @@ __global__ void __launch_bounds__(THREADS, THREADS* ROW_VECTORS* COLUMN_VECTORS 
 #pragma unroll
     for (uint n = 0; n < RIGHT_LOADS; ++n)
       strips[start + threadIdx.x + (HEIGHT * DEPTH + n * THREADS)] = right_ahead[n];
-    __syncthreads();
-  };
-
-  const auto read_numbers = [&](uint start, uint k) {
-#pragma unroll
-    for (uint v = 0; v < ROW_VECTORS; ++v) down[k % 2][v] = strips[start + swizzled(y, k) + (k * HEIGHT + v * DOWN)];
-#pragma unroll
-    for (uint v = 0; v < COLUMN_VECTORS; ++v)
-      across[k % 2][v] = strips[start + x + (HEIGHT * DEPTH + k * WIDTH + v * ACROSS)];
   };
 
   // Every other row goes backwards, so that each multiply-add can reuse an operand of the one before.
-  const auto multiply = [&](uint k) {
+  const auto multiply = [&](uint start, uint k) {
+    Vector<T> down[ROW_VECTORS];
+    Vector<T> across[COLUMN_VECTORS];
+#pragma unroll
+    for (uint v = 0; v < ROW_VECTORS; ++v) down[v] = strips[start + swizzled(y, k) + (k * HEIGHT + v * DOWN)];
+#pragma unroll
+    for (uint v = 0; v < COLUMN_VECTORS; ++v) across[v] = strips[start + x + (HEIGHT * DEPTH + k * WIDTH + v * ACROSS)];
 #pragma unroll
     for (uint s = 0; s < ROW_VECTORS * VECTOR_SIZE<T> * COLUMN_VECTORS * VECTOR_SIZE<T>; ++s) {
       const uint R = ROW_VECTORS * VECTOR_SIZE<T>, C = COLUMN_VECTORS * VECTOR_SIZE<T>;
       const uint r = ORDER < 2 ? s / C : ORDER == 3 && s / R % 2 != 0 ? R - 1 - s % R : s % R;
       const uint c = ORDER >= 2 ? s / R : ORDER == 1 && r % 2 != 0 ? C - 1 - s % C : s % C;
       sums[r][c / VECTOR_SIZE<T>][c % VECTOR_SIZE<T>] =
-          fma(down[k % 2][r / VECTOR_SIZE<T>][r % VECTOR_SIZE<T>],
-              across[k % 2][c / VECTOR_SIZE<T>][c % VECTOR_SIZE<T>], sums[r][c / VECTOR_SIZE<T>][c % VECTOR_SIZE<T>]);
+          fma(down[r / VECTOR_SIZE<T>][r % VECTOR_SIZE<T>], across[c / VECTOR_SIZE<T>][c % VECTOR_SIZE<T>],
+              sums[r][c / VECTOR_SIZE<T>][c % VECTOR_SIZE<T>]);
     }
   };
 
@@ -107,48 +102,35 @@ __global__ void __launch_bounds__(THREADS, THREADS* ROW_VECTORS* COLUMN_VECTORS 
                          ? load_vector(right_at[n] + (uint64_t(last) * p.right_pitch), 0)
                          : zeros;
   }
-  stage(0);
-  read_numbers(0, 0);
+  uint start = 0;
+  stage(start);
 
-  // With both buffers in one turn, every address in shared memory is a register and a constant.
-  uint flipped = 0;
+  // No load is on its way from one turn to the next, since NVIDIA's Vulkan driver would wait for it, to copy it.
 #pragma unroll 1
-  for (uint turn = 0; turn <= last; turn += TRY * DEPTH) {
+  for (uint first = 0; first < last; first += DEPTH) {
+    // 3. Start loading the next strips.
 #pragma unroll
-    for (uint side = 0; side < TRY; ++side) {
-      const uint first = turn + side * DEPTH;
-      if (first > last) break;
-      uint start = TRY == 2 ? side * STRIP : flipped;
+    for (uint n = 0; n < LEFT_LOADS; ++n) left_ahead[n] = load_vector(left_at[n], TRY == 1 ? first : 0);
+#pragma unroll
+    for (uint n = 0; n < RIGHT_LOADS; ++n)
+      right_ahead[n] = load_vector(right_at[n] + (TRY == 1 ? uint64_t(first) * p.right_pitch : 0), 0);
+#pragma unroll
+    for (uint n = 0; n < LEFT_LOADS; ++n) left_at[n] = left_at[n] + (TRY == 1 ? 0 : DEPTH);
+#pragma unroll
+    for (uint n = 0; n < RIGHT_LOADS; ++n) right_at[n] = right_at[n] + (TRY == 1 ? 0 : uint64_t(DEPTH) * p.right_pitch);
+    __syncthreads();
 
-      // 3. Start loading the next strips.
-      if (first < last) {
+    // 4. Multiply these, and fill the other buffer.
 #pragma unroll
-        for (uint n = 0; n < LEFT_LOADS; ++n) {
-          left_ahead[n] = load_vector(left_at[n], 0);
-          left_at[n] = left_at[n] + DEPTH;
-        }
-#pragma unroll
-        for (uint n = 0; n < RIGHT_LOADS; ++n) {
-          right_ahead[n] = load_vector(right_at[n], 0);
-          right_at[n] = right_at[n] + (uint64_t(DEPTH) * p.right_pitch);
-        }
-      }
-
-      // 4. Multiply these. Before the last numbers, fill the other buffer, and read on from there.
-#pragma unroll
-      for (uint k = 0; k < DEPTH; ++k) {
-        if (k == DEPTH - 1) {
-          start = STRIP - start;
-          stage(start);
-        }
-        read_numbers(start, (k + 1) % DEPTH);
-        multiply(k);
-      }
-      flipped = start;
-    }
+    for (uint k = 0; k < DEPTH; ++k) multiply(start, k);
+    start = STRIP - start;
+    stage(start);
   }
+  __syncthreads();
+#pragma unroll 1
+  for (uint k = 0; k < DEPTH; ++k) multiply(start, k);
 
-  // 5. Store the block, in vectors if the product's rows are whole ones.
+    // 5. Store the block, in vectors if the product's rows are whole ones.
 #pragma unroll
   for (uint s = 0; s < ROW_VECTORS * VECTOR_SIZE<T> * COLUMN_VECTORS; ++s) {
     const uint r = s / COLUMN_VECTORS, v = s % COLUMN_VECTORS;

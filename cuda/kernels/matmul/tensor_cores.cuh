@@ -2,7 +2,7 @@
 // rows of ACROSS, and each has ROW_FRAGMENTS by COLUMN_FRAGMENTS sums. The matrices' rows are whole vectors of 8
 // halves. Removes: the rate of fused multiply-adds. Remains: the bandwidth of shared memory, through which all operands
 // go.
-// Instances: <f32, 256, 4, 4, 4, 32, 1, 16>
+// Instances: <f32, 256, 4, 4, 4, 32, 1, 16, 2>
 #include <mma.h>
 
 #include "common/subgroup.cuh"
@@ -11,7 +11,7 @@
 namespace kernels::matmul {
 
 template <class T, uint THREADS, uint ACROSS, uint ROW_FRAGMENTS, uint COLUMN_FRAGMENTS, uint DEPTH, uint BUFFERS,
-          uint SIDE>
+          uint SIDE, uint AHEAD>
 __global__ void __launch_bounds__(THREADS)
     tensor_cores(const T* __restrict__ left, const T* __restrict__ right, T* __restrict__ product, MatmulParams p) {
   namespace wmma = nvcuda::wmma;
@@ -33,10 +33,17 @@ __global__ void __launch_bounds__(THREADS)
   // Differs: `wmma` needs its fragments to start at multiples of 32 bytes.
   alignas(32) __shared__ Vector<uint> staged[RIGHT_START + BUFFERS * DEPTH * RIGHT_PITCH];
 
-  const T* left_at[LEFT_LOADS];
-  const T* right_at[RIGHT_LOADS];
-  Vector<uint> left_ahead[LEFT_LOADS];
-  Vector<uint> right_ahead[RIGHT_LOADS];
+  const T* left_corner;
+  const T* right_corner;
+  uint left_from[LEFT_LOADS];  // words from the corner
+  uint right_from[RIGHT_LOADS];
+  Vector<uint> left_ahead[AHEAD][LEFT_LOADS];
+  Vector<uint> right_ahead[AHEAD][RIGHT_LOADS];
+  uint left_to;
+  uint right_to;
+  uint depth;
+  uint top;  // of the subgroup's part of the tile
+  uint side;
   LeftFragment down[ROW_FRAGMENTS];
   RightFragment across;
   SumFragment sums[ROW_FRAGMENTS * COLUMN_FRAGMENTS];
@@ -57,76 +64,102 @@ __global__ void __launch_bounds__(THREADS)
     wmma::store_matrix_sync(reinterpret_cast<T*>(staged + at), sums[s], SIDE, wmma::mem_row_major);
   };
 
-  // Starts loading the next strips, of which `depth` is left. Beyond that they are zero.
-  const auto fetch_strips = [&](uint depth) {
+  // Where load `i` of a workgroup lies in the right strip. Eight threads share a line of 128 bytes.
+  const auto right_k = [&](uint i) -> uint { return i / 8 % DEPTH; };
+  const auto right_vector = [&](uint i) -> uint { return i / (8 * DEPTH) * 8 + i % 8; };
+
+  // Starts loading the strips from `first` on into one set of registers. Unless they are `whole`, they end at `depth`.
+  const auto fetch_strips = [&](uint set, uint first, bool whole) {
+    const T* lefts = left_corner + (first / 2);
+    const T* rights = right_corner + (uint64_t(first / 2) * p.right_pitch);
 #pragma unroll
     for (uint n = 0; n < LEFT_LOADS; ++n) {
-      left_ahead[n] = halves_at(left_at[n], (n * THREADS + threadIdx.x) % (DEPTH / 8) * 8 < depth);
-      left_at[n] = left_at[n] + (DEPTH / 2);
+      left_ahead[set][n] = halves_at(lefts + left_from[n], whole || first + threadIdx.x % (DEPTH / 8) * 8 < depth);
     }
 #pragma unroll
     for (uint n = 0; n < RIGHT_LOADS; ++n) {
-      right_ahead[n] = halves_at(right_at[n], (n * THREADS + threadIdx.x) / WIDTH < depth);
-      right_at[n] = right_at[n] + (uint64_t(DEPTH / 2) * p.right_pitch);
+      right_ahead[set][n] =
+          halves_at(rights + right_from[n], whole || first + right_k(n * THREADS) + right_k(threadIdx.x) < depth);
     }
+  };
+
+  const auto stage = [&](uint set) {
+    const uint start = set % BUFFERS * DEPTH;
+#pragma unroll
+    for (uint n = 0; n < LEFT_LOADS; ++n)
+      staged[left_to + (n * THREADS / (DEPTH / 8) * LEFT_PITCH + start / 8)] = left_ahead[set][n];
+#pragma unroll
+    for (uint n = 0; n < RIGHT_LOADS; ++n) {
+      staged[right_to + ((start + right_k(n * THREADS)) * RIGHT_PITCH + right_vector(n * THREADS))] =
+          right_ahead[set][n];
+    }
+    __syncthreads();
+  };
+
+  // Multiplies each fragment of a column by each of a row. With two buffers, the next strips need not wait for that.
+  const auto multiply_strips = [&](uint set) {
+    const uint start = set % BUFFERS * DEPTH;
+#pragma unroll
+    for (uint k = 0; k < DEPTH; k += SIDE) {
+#pragma unroll
+      for (uint r = 0; r < ROW_FRAGMENTS; ++r)
+        read_left(r, top * LEFT_PITCH + start / 8 + (r * SIDE * LEFT_PITCH + k / 8));
+#pragma unroll
+      for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
+        read_right(side / 8 + start * RIGHT_PITCH + (RIGHT_START + k * RIGHT_PITCH + c * SIDE / 8));
+#pragma unroll
+        for (uint r = 0; r < ROW_FRAGMENTS; ++r) multiply(r, r * COLUMN_FRAGMENTS + c);
+      }
+    }
+    if (BUFFERS == 1) __syncthreads();
   };
 
   // 1. Find the tile, and this thread's loads. Past an edge, the edge repeats.
   const Tile tile = find_tile(p, group_index(), TILE_ROWS, 8 * WIDTH);
   if (tile.slice >= p.slices) return;
-  const uint top = subgroup_index() / ACROSS * ROW_FRAGMENTS * SIDE;
-  const uint side = subgroup_index() % ACROSS * COLUMN_FRAGMENTS * SIDE;
+  top = subgroup_index() / ACROSS * ROW_FRAGMENTS * SIDE;
+  side = subgroup_index() % ACROSS * COLUMN_FRAGMENTS * SIDE;
   const uint begin = tile.slice * p.slice_depth;
-  const uint depth = min(p.depth - begin, p.slice_depth);
+  depth = min(p.depth - begin, p.slice_depth);
+  const uint thread = threadIdx.x;
+  left_corner = left + ((uint64_t(tile.top) * p.left_pitch + begin) / 2);
+  right_corner = right + ((uint64_t(begin) * p.right_pitch + tile.left) / 2);
 #pragma unroll
   for (uint n = 0; n < LEFT_LOADS; ++n) {
-    const uint i = n * THREADS + threadIdx.x;
-    left_at[n] =
-        left +
-        ((uint64_t(min(tile.top + i / (DEPTH / 8), p.rows - 1)) * p.left_pitch + begin + i % (DEPTH / 8) * 8) / 2);
+    left_from[n] = min((n * THREADS + thread) / (DEPTH / 8), p.rows - 1 - tile.top) * (p.left_pitch / 2) +
+                   thread % (DEPTH / 8) * 4;
   }
 #pragma unroll
   for (uint n = 0; n < RIGHT_LOADS; ++n) {
-    const uint i = n * THREADS + threadIdx.x;
-    right_at[n] =
-        right + ((uint64_t(begin + i / WIDTH) * p.right_pitch + min(tile.left + i % WIDTH * 8, p.right_pitch - 8)) / 2);
+    const uint i = n * THREADS + thread;
+    right_from[n] = right_k(i) * (p.right_pitch / 2) + min(right_vector(i) * 8, p.right_pitch - 8 - tile.left) / 2;
   }
+  left_to = thread / (DEPTH / 8) * LEFT_PITCH + thread % (DEPTH / 8);
+  right_to = RIGHT_START + right_k(thread) * RIGHT_PITCH + right_vector(thread);
 #pragma unroll
   for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) clear_sum(s);
-  fetch_strips(depth);
 
+  // 2. The last strips may be ragged. They go first, which leaves no test in the loop.
+  const uint last = (depth - 1) / (AHEAD * DEPTH) * (AHEAD * DEPTH);
+#pragma unroll
+  for (uint set = 0; set < AHEAD; ++set) fetch_strips(set, last + set * DEPTH, false);
+
+    // 3. Multiply strips while AHEAD others load.
 #pragma unroll 1
-  for (uint first = 0; first < depth; first += DEPTH) {
-    // 2. Stage these strips, and start loading the next. With two buffers, no subgroup still reads this one.
-    const uint start = first % (BUFFERS * DEPTH);
-    if (BUFFERS == 1) __syncthreads();
+  for (uint first = 0; first < last; first += AHEAD * DEPTH) {
 #pragma unroll
-    for (uint n = 0; n < LEFT_LOADS; ++n) {
-      const uint i = n * THREADS + threadIdx.x;
-      staged[i / (DEPTH / 8) * LEFT_PITCH + start / 8 + i % (DEPTH / 8)] = left_ahead[n];
-    }
-#pragma unroll
-    for (uint n = 0; n < RIGHT_LOADS; ++n) {
-      const uint i = n * THREADS + threadIdx.x;
-      staged[RIGHT_START + (start + i / WIDTH) * RIGHT_PITCH + i % WIDTH] = right_ahead[n];
-    }
-    fetch_strips(depth - min(first + DEPTH, depth));
-    __syncthreads();
-
-    // 3. Multiply each fragment of a column by each of a row.
-#pragma unroll
-    for (uint k = 0; k < DEPTH; k += SIDE) {
-#pragma unroll
-      for (uint r = 0; r < ROW_FRAGMENTS; ++r) read_left(r, (top + r * SIDE) * LEFT_PITCH + start / 8 + k / 8);
-#pragma unroll
-      for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
-        read_right(RIGHT_START + (start + k) * RIGHT_PITCH + side / 8 + c * SIDE / 8);
-#pragma unroll
-        for (uint r = 0; r < ROW_FRAGMENTS; ++r) multiply(r, r * COLUMN_FRAGMENTS + c);
-      }
+    for (uint set = 0; set < AHEAD; ++set) {
+      stage(set);
+      fetch_strips(set, first + set * DEPTH, true);
+      multiply_strips(set);
     }
   }
-  __syncthreads();
+#pragma unroll
+  for (uint set = 0; set < AHEAD; ++set) {
+    stage(set);
+    multiply_strips(set);
+  }
+  if (BUFFERS != 1) __syncthreads();
 
   // 4. No API says which lane has which sum, so each fragment leaves through shared memory.
   const uint own = subgroup_index() * SIDE * SIDE / 4;

@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
   constexpr uint GAPS = 2048;  // more than a row has slots
 
   const uint64_t count = live_count(counter, p.count);
-  const uint tiles = uint((count + TILE - 1) / TILE);
+  const uint tiles = is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 1u) : p.tiles;
 
   __shared__ uint ticket;
   __shared__ uint missing;

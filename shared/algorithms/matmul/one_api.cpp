@@ -34,7 +34,7 @@ void plan_cooperative_matrix2(PlanBuilder& plan, const Task& task, Views views) 
   const uint32_t rows = plan.setting("matmul.tile_rows", 128, {128, 256});
   const uint32_t columns = plan.setting("matmul.tile_columns", 256, {128, 256});
   const uint32_t depth = plan.setting("matmul.tile_depth", 32, {16, 32, 64});
-  const uint32_t unrolled = plan.setting("matmul.unrolled", 4, {1, 2, 4, 8});
+  const uint32_t unrolled = plan.setting("matmul.unrolled", 8, {4, 8, 16, 32});
   plan.launch({"matmul/cooperative_matrix2", Type::f32, {threads, rows, columns, depth, unrolled}},
               ceil_div(factors.p.rows, rows) * ceil_div(factors.p.columns, columns), threads,
               {address(factors.left), address(factors.right), address(views[2]), value(factors.p)});

@@ -40,17 +40,20 @@ Tiling vector_tiling(PlanBuilder& plan, Type type, const Blocks& b) {
 Tiling fragment_tiling(PlanBuilder& plan) {
   const Capabilities& device = plan.device();
   const uint32_t side = device.fragment_side;
-  const uint32_t subgroups = plan.setting("matmul.subgroups", 8, {4, 8, 16});
-  const uint32_t across = plan.setting("matmul.subgroups_across", 4, {2, 4});
+  const uint32_t subgroups = plan.setting("matmul.subgroups", 8, {4, 8, 12, 16});
+  const uint32_t across = plan.setting("matmul.subgroups_across", 4, {1, 2, 3, 4});
   const uint32_t usual = device.slow_compiler ? 2 : 4;
-  const uint32_t rf = plan.setting("matmul.row_fragments", usual, {2, 4});
-  const uint32_t cf = plan.setting("matmul.column_fragments", usual, {2, 3, 4});
+  const uint32_t rf = plan.setting("matmul.row_fragments", usual, {2, 3, 4, 6, 8});
+  const uint32_t cf = plan.setting("matmul.column_fragments", usual, {2, 3, 4, 6, 8});
   const uint32_t depth = plan.setting("matmul.fragment_depth", 32, {16, 32, 48, 64});
   const uint32_t buffers = plan.setting("matmul.buffers", 1, {1, 2});
   const uint32_t rows = subgroups / across * rf * side;
   const uint32_t columns = across * cf * side;
   plan.require_shared(uint64_t{rows} * (buffers * depth * 2 + 16) + uint64_t{buffers} * depth * (columns * 2 + 16));
-  return {{"matmul/tensor_cores", Type::f32, {subgroups * device.subgroup_width, across, rf, cf, depth, buffers, side}},
+  return {{"matmul/tensor_cores",
+           Type::f32,
+           {subgroups * device.subgroup_width, across, rf, cf, depth, buffers, side,
+            plan.setting("matmul.ahead", 2, {1, 2, 3, 4})}},
           rows,
           columns};
 }

@@ -70,13 +70,13 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
   uint32_t patience = device.limited_loops ? 64 : 1024;
   // With inboxes, a total that is late was lost, or its tile has no room to start. Neither comes by waiting.
   if (inboxes) patience = plan.setting("scan.patience", 8 + 4 * vectors, {8, 16, 32, 64});
-  plan.launch(
-      {"scan/tuned",
-       task[option::op] == Op::sum ? sum_type(task.type) : task.type,
-       {uint32_t(task[option::op]), threads, vectors}},
-      groups, threads,
-      {address(views[0]), address(views[1]), address(state.slice(0, slot_bytes)), address(state.slice(slot_bytes, 4)),
-       counter(live), value(ScanParams{count, task[option::exclusive], use_tickets, inboxes, patience, 0, in_place})});
+  plan.launch({"scan/tuned",
+               task[option::op] == Op::sum ? sum_type(task.type) : task.type,
+               {uint32_t(task[option::op]), threads, vectors}},
+              groups, threads,
+              {address(views[0]), address(views[1]), address(state.slice(0, slot_bytes)),
+               address(state.slice(slot_bytes, 4)), counter(live),
+               value(ScanParams{count, tiles, task[option::exclusive], use_tickets, inboxes, patience, 0, in_place})});
 }
 
 }  // namespace twinbench
