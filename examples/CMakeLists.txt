@@ -3,7 +3,7 @@
 #   cmake -S examples -B build-examples -DTWINBENCH_GIT_URL=<its repository> -DTWINBENCH_GIT_TAG=<a commit>
 cmake_minimum_required(VERSION 3.25)
 if(NOT TARGET twinbench::vulkan)
-  project(twinbench_examples CXX)
+  project(twinbench_examples C CXX)
   enable_testing()
   if(TWINBENCH_GIT_URL)
     include(FetchContent)
@@ -31,7 +31,9 @@ function(add_example name)
   foreach(shader IN LISTS _SHADERS)
     cmake_path(GET shader FILENAME file)
     add_custom_command(OUTPUT ${file}.inc DEPENDS ${shader} VERBATIM
-      COMMAND Vulkan::glslc --target-env=vulkan1.2 -mfmt=num ${CMAKE_CURRENT_SOURCE_DIR}/${shader} -o ${file}.inc)
+      COMMAND Vulkan::glslc --target-env=vulkan1.2 -mfmt=num ${CMAKE_CURRENT_SOURCE_DIR}/${shader} -o ${file}.inc
+              "-I$<JOIN:$<TARGET_PROPERTY:twinbench::vulkan,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
+              -MD -MF ${file}.d DEPFILE ${file}.d COMMAND_EXPAND_LISTS)
     target_sources(example_${name} PRIVATE ${file}.inc)
   endforeach()
   if(twinbench_IS_TOP_LEVEL)
@@ -47,12 +49,24 @@ add_example(library_vulkan SOURCES library_vulkan.cpp LIBRARIES twinbench::vulka
 add_example(own_volk SOURCES own_volk.cpp LIBRARIES twinbench::vulkan Vulkan::Headers ${CMAKE_DL_LIBS})
 target_include_directories(example_own_volk SYSTEM PRIVATE ${VOLK_DIR})
 add_example(particles SOURCES particles/particles.cpp SHADERS particles/density.comp LIBRARIES twinbench::vulkan)
+add_example(from_c SOURCES from_c.c LIBRARIES twinbench::vulkan Vulkan::Headers)
+add_example(own_operator SOURCES own_operator/own_operator.cpp SHADERS own_operator/affine.comp
+            LIBRARIES twinbench::vulkan)
+find_path(STB_DIR stb_image_write.h PATH_SUFFIXES stb)
+if(STB_DIR)
+  add_example(splats SOURCES splats/splats.cpp SHADERS splats/cull.comp splats/splat.vert splats/splat.frag
+              LIBRARIES twinbench::vulkan Vulkan::Vulkan)
+  target_include_directories(example_splats SYSTEM PRIVATE ${STB_DIR})
+endif()
 
 if(TARGET twinbench::cuda)
   add_example(plain_cuda SOURCES plain_cuda.cu)
   add_example(library_cuda SOURCES library_cuda.cpp LIBRARIES twinbench::cuda CUDA::cudart_static)
   set_tests_properties(example_plain_cuda example_library_cuda PROPERTIES SKIP_RETURN_CODE 3)  # no NVIDIA GPU
   target_sources(example_particles PRIVATE particles/density.cu)
-  target_link_libraries(example_particles PRIVATE twinbench::cuda)
-  target_compile_definitions(example_particles PRIVATE WITH_CUDA)
+  target_sources(example_own_operator PRIVATE own_operator/affine.cu)
+  foreach(name particles own_operator)
+    target_link_libraries(example_${name} PRIVATE twinbench::cuda)
+    target_compile_definitions(example_${name} PRIVATE WITH_CUDA)
+  endforeach()
 endif()

@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${TWINBENCH_BUILD_DIR:-$root/build}
+newer_shaderc=$root/build-shaderc
 
 build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libstb-dev
                 libcsv-dev libzstd-dev doctest-dev librapidcheck-dev libvulkan1 mesa-vulkan-drivers)
@@ -46,13 +47,33 @@ install_packages() {
     give_up "they could not be installed. Debian 12, Ubuntu 24.04 and later have them all; see docs/building.md."
 }
 
+from_conda_forge() {
+  command -v micromamba >/dev/null || give_up "micromamba is needed, to install ${*:2} from conda-forge"
+  micromamba create --yes --quiet --channel conda-forge --prefix "$@" >&2 </dev/null
+}
+
+# Two of matmul's shaders need a glslc from 2025 or later. Without one, their variants say so and the rest works.
+fetch_newer_glslc() {
+  [[ ! -x $newer_shaderc/bin/glslc ]] && command -v micromamba >/dev/null || return 0
+  local probe=$'#version 460\n#extension GL_NV_cooperative_matrix2 : require\nvoid main() {}'
+  glslc --target-env=vulkan1.3 -fshader-stage=compute - -o /dev/null <<<"$probe" 2>/dev/null && return
+  say "installing a newer glslc in $newer_shaderc"
+  from_conda_forge "$newer_shaderc" shaderc || say "that failed, so Vulkan will not use tensor cores"
+}
+
 # Installs the packages that follow the target, configures if need be, and builds the target.
 build_target() {
   local target=$1 options
   shift
-  [[ -n ${TWINBENCH_NO_INSTALL:-} ]] || install_packages "$@"
+  if [[ -z ${TWINBENCH_NO_INSTALL:-} ]]; then
+    install_packages "$@"
+    fetch_newer_glslc
+  fi
 
   read -ra options <<<"${TWINBENCH_CMAKE_ARGS:-}"
+  if [[ -x $newer_shaderc/bin/glslc ]] && ! grep -qs '^TWINBENCH_NEWER_GLSLC:.*=.' "$build/CMakeCache.txt"; then
+    options+=("-DTWINBENCH_NEWER_GLSLC=$newer_shaderc/bin/glslc")
+  fi
   if ((${#options[@]})) || [[ ! -f $build/cmake_install.cmake ]]; then
     if [[ ! -f $build/CMakeCache.txt ]] && command -v ninja >/dev/null; then options+=(-G Ninja); fi
     cmake -S "$root" -B "$build" "${options[@]}" >&2 || give_up "CMake could not configure $build"

@@ -1,5 +1,5 @@
 // Register tiles, with the next strips on their way from global memory while these are multiplied.
-// The threads form DOWN rows of ACROSS, and each has a block of sums that is
+// The threads form rows of ACROSS, and each has a block of sums that is
 // ROW_VECTORS by COLUMN_VECTORS 16-byte vectors. The rows of both matrices are whole vectors.
 // Removes: waiting for loads, small loads, and one of two barriers. Remains: the rate of fused multiply-adds.
 // Types: f32 f64
@@ -11,8 +11,6 @@ layout(constant_id = 1) const uint ACROSS = 16;
 layout(constant_id = 2) const uint ROW_VECTORS = 2;
 layout(constant_id = 3) const uint COLUMN_VECTORS = 2;
 layout(constant_id = 4) const uint DEPTH = 8;
-layout(constant_id = 5) const uint TRY = 1;
-layout(constant_id = 6) const uint ORDER = 1;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
   Pointer left, right, product;
@@ -57,20 +55,20 @@ void stage(uint start) {
       strips[start + gl_LocalInvocationID.x + (HEIGHT * DEPTH + n * THREADS)] = right_ahead[n];
 }
 
-// Every other row goes backwards, so that each multiply-add can reuse an operand of the one before.
+// Every other column goes backwards, so that each multiply-add can reuse an operand of the one before.
 void multiply(uint start, uint k) {
   Vector down[ROW_VECTORS];
   Vector across[COLUMN_VECTORS];
   [[unroll]] for (uint v = 0; v < ROW_VECTORS; ++v) down[v] = strips[start + swizzled(y, k) + (k * HEIGHT + v * DOWN)];
   [[unroll]] for (uint v = 0; v < COLUMN_VECTORS; ++v) across[v] =
       strips[start + x + (HEIGHT * DEPTH + k * WIDTH + v * ACROSS)];
-  [[unroll]] for (uint s = 0; s < ROW_VECTORS * VECTOR_SIZE * COLUMN_VECTORS * VECTOR_SIZE; ++s) {
-    const uint R = ROW_VECTORS * VECTOR_SIZE, C = COLUMN_VECTORS * VECTOR_SIZE;
-    const uint r = ORDER < 2 ? s / C : ORDER == 3 && s / R % 2 != 0 ? R - 1 - s % R : s % R;
-    const uint c = ORDER >= 2 ? s / R : ORDER == 1 && r % 2 != 0 ? C - 1 - s % C : s % C;
-    sums[r][c / VECTOR_SIZE][c % VECTOR_SIZE] =
-        fma(down[r / VECTOR_SIZE][r % VECTOR_SIZE], across[c / VECTOR_SIZE][c % VECTOR_SIZE],
-            sums[r][c / VECTOR_SIZE][c % VECTOR_SIZE]);
+  [[unroll]] for (uint c = 0; c < COLUMN_VECTORS * VECTOR_SIZE; ++c) {
+    [[unroll]] for (uint i = 0; i < ROW_VECTORS * VECTOR_SIZE; ++i) {
+      const uint r = c % 2 == 0 ? i : ROW_VECTORS * VECTOR_SIZE - 1 - i;
+      sums[r][c / VECTOR_SIZE][c % VECTOR_SIZE] =
+          fma(down[r / VECTOR_SIZE][r % VECTOR_SIZE], across[c / VECTOR_SIZE][c % VECTOR_SIZE],
+              sums[r][c / VECTOR_SIZE][c % VECTOR_SIZE]);
+    }
   }
 }
 
@@ -109,13 +107,11 @@ void main() {
   // No load is on its way from one turn to the next, since NVIDIA's Vulkan driver would wait for it, to copy it.
   [[dont_unroll]] for (uint first = 0; first < last; first += DEPTH) {
     // 3. Start loading the next strips.
-    [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n) left_ahead[n] =
-        load_vector_early(left_at[n], TRY == 1 ? first : 0);
-    [[unroll]] for (uint n = 0; n < RIGHT_LOADS; ++n) right_ahead[n] =
-        load_vector_early(advance(right_at[n], TRY == 1 ? uint64_t(first) * p.right_pitch : 0), 0);
-    [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n) left_at[n] = advance(left_at[n], TRY == 1 ? 0 : DEPTH);
+    [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n) left_ahead[n] = load_vector_early(left_at[n], 0);
+    [[unroll]] for (uint n = 0; n < RIGHT_LOADS; ++n) right_ahead[n] = load_vector_early(right_at[n], 0);
+    [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n) left_at[n] = advance(left_at[n], DEPTH);
     [[unroll]] for (uint n = 0; n < RIGHT_LOADS; ++n) right_at[n] =
-        advance(right_at[n], TRY == 1 ? 0 : uint64_t(DEPTH) * p.right_pitch);
+        advance(right_at[n], uint64_t(DEPTH) * p.right_pitch);
     barrier();
 
     // 4. Multiply these, and fill the other buffer.

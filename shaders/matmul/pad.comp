@@ -1,6 +1,6 @@
-// Copies a matrix so that each row is whole 16-byte vectors, which end in zeros. An element has HALVES 16-bit halves.
-// With WIDENS, each f16 becomes an f32.
-// Removes: narrow loads from the kernels that multiply. Remains: a launch, and a copy of the matrix.
+// Copies both matrices, or one, so that each row is whole 16-byte vectors, which end in zeros. An element has HALVES
+// 16-bit halves. With WIDENS, each f16 becomes an f32. Removes: narrow loads from the kernels that multiply. Remains: a
+// launch, and a copy of the matrices.
 // Types: u32
 #version 460
 #extension GL_EXT_shader_8bit_storage : require
@@ -11,8 +11,8 @@ layout(constant_id = 0) const uint HALVES = 1;
 layout(constant_id = 1) const uint WIDENS = 0;
 layout(local_size_x = MATMUL_THREADS) in;
 layout(push_constant) uniform Arguments {
-  Pointer source, target;
-  PadParams p;
+  Pointer left, padded_left, right, padded_right;
+  PadParams of_left, of_right;
 };
 layout(buffer_reference, std430, buffer_reference_align = 2) restrict readonly buffer Bytes { uint8_t at[]; };
 
@@ -28,14 +28,10 @@ uint widened(uint bits) {
   return bits / 0x8000 << 31 | (magnitude < 0x400 ? floatBitsToUint(float(magnitude) / 16777216.0f) : normal);
 }
 
-void main() {
-  // 1. Find this thread's vector of the target.
-  const uint64_t first = (uint64_t(group_index()) * MATMUL_THREADS + gl_LocalInvocationID.x) * 4;
-  if (first >= p.words) return;
+void pad_vector(Pointer source, Pointer target, PadParams p, uint64_t first) {
   const uint64_t row = first / p.pitch;
   const uint64_t row_start = row * p.columns;
 
-  // 2. Fill its words from the row, as far as that goes.
   Vector words;
   [[unroll]] for (uint e = 0; e < 4; ++e) {
     const uint word = uint(first - row * p.pitch) + e;
@@ -47,4 +43,14 @@ void main() {
     if (WIDENS != 0) words[e] = widened(words[e]);
   }
   store_vector(advance(target, first), 0, words);
+}
+
+void main() {
+  // 1. A thread fills one vector from its row, as far as that goes.
+  const uint64_t first = (uint64_t(group_index()) * MATMUL_THREADS + gl_LocalInvocationID.x) * 4;
+  if (first < of_left.words) {
+    pad_vector(left, padded_left, of_left, first);
+  } else if (first - of_left.words < of_right.words) {
+    pad_vector(right, padded_right, of_right, first - of_left.words);
+  }
 }

@@ -18,6 +18,7 @@ layout(constant_id = 4) const uint DEPTH = 32;
 layout(constant_id = 5) const uint BUFFERS = 1;
 layout(constant_id = 6) const uint SIDE = 16;
 layout(constant_id = 7) const uint AHEAD = 2;
+layout(constant_id = 8) const uint ROUNDS = 1;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
   Pointer left, right, product;
@@ -107,6 +108,12 @@ void multiply_strips(uint set) {
   if (BUFFERS == 1) barrier();
 }
 
+void take_step(uint set, uint next) {
+  stage(set);
+  fetch_strips(set, next, true);
+  multiply_strips(set);
+}
+
 void main() {
   // 1. Find the tile, and this thread's loads. Past an edge, the edge repeats.
   const Tile tile = find_tile(p, group_index(), TILE_ROWS, 8 * WIDTH);
@@ -134,13 +141,14 @@ void main() {
   const uint last = (depth - 1) / (AHEAD * DEPTH) * (AHEAD * DEPTH);
   [[unroll]] for (uint set = 0; set < AHEAD; ++set) fetch_strips(set, last + set * DEPTH, false);
 
-  // 3. Multiply strips while AHEAD others load.
-  [[dont_unroll]] for (uint first = 0; first < last; first += AHEAD * DEPTH) {
-    [[unroll]] for (uint set = 0; set < AHEAD; ++set) {
-      stage(set);
-      fetch_strips(set, first + set * DEPTH, true);
-      multiply_strips(set);
-    }
+  // 3. Multiply strips while AHEAD others load. At the end of each turn NVIDIA's Vulkan driver waits for the loads, to
+  // copy their registers, so turns are long while there is depth for that.
+  uint first = 0;
+  [[dont_unroll]] for (; ROUNDS > 1 && first + ROUNDS * AHEAD * DEPTH <= last; first += ROUNDS * AHEAD * DEPTH) {
+    [[unroll]] for (uint i = 0; i < ROUNDS * AHEAD; ++i) take_step(i % AHEAD, first + i * DEPTH);
+  }
+  [[dont_unroll]] for (; first < last; first += AHEAD * DEPTH) {
+    [[unroll]] for (uint set = 0; set < AHEAD; ++set) take_step(set, first + set * DEPTH);
   }
   [[unroll]] for (uint set = 0; set < AHEAD; ++set) {
     stage(set);

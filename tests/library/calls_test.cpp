@@ -111,10 +111,10 @@ TEST_CASE("a library call that breaks a rule is refused, with the operand and th
     CHECK_THROWS_WITH((void)reduce({}, output.first(1), Op::min), "an empty array has no min");
     CHECK_THROWS_WITH((void)Call("add", {}, {}), "add takes 3 operands, not 0");
 
-    CHECK_THROWS_WITH(prepare(sort(input, input), scratch), "sort: 'sorted keys' is an output, and overlaps 'keys'");
+    CHECK_THROWS_WITH(prepare(add(input, output, input), scratch), "add: 'sum' is an output, and overlaps 'a'");
     CHECK_THROWS_WITH(prepare(sort(input, memory.subspan(n - 4, n)), scratch), Contains("overlaps 'keys'"));
-    CHECK_THROWS_WITH(prepare(sort(input, memory.subspan(n + 1, n)), scratch),
-                      "sort: 'sorted keys' must start at a multiple of 16 bytes");
+    CHECK_THROWS_WITH(sort(input, Span<int>(memory.region().slice(4 * n + 2, 4 * n))).run(device),
+                      "sort: 'sorted keys' must start at a multiple of 4 bytes");
     CHECK_THROWS_WITH(prepare(sort(Span<int>::unbound(n), output), scratch), "sort: 'keys' has no memory");
     CHECK_THROWS_WITH(prepare(sort(input, output), scratch.first(needed - 1)), Contains("the scratch has"));
     CHECK_THROWS_WITH(prepare(sort(Span<int>(scratch.first(4 * n).region()), output), scratch),

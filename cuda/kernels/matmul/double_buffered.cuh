@@ -1,13 +1,13 @@
 // Register tiles, with the next strips on their way from global memory while these are multiplied.
-// The threads form DOWN rows of ACROSS, and each has a block of sums that is
+// The threads form rows of ACROSS, and each has a block of sums that is
 // ROW_VECTORS by COLUMN_VECTORS 16-byte vectors. The rows of both matrices are whole vectors.
 // Removes: waiting for loads, small loads, and one of two barriers. Remains: the rate of fused multiply-adds.
-// Instances: <f32|f64, 256, 16, 2, 2, 8, 1, 1>
+// Instances: <f32|f64, 128, 8, 2, 2|4, 8>
 #include "matmul/tiles.cuh"
 
 namespace kernels::matmul {
 
-template <class T, uint THREADS, uint ACROSS, uint ROW_VECTORS, uint COLUMN_VECTORS, uint DEPTH, uint TRY, uint ORDER>
+template <class T, uint THREADS, uint ACROSS, uint ROW_VECTORS, uint COLUMN_VECTORS, uint DEPTH>
 __global__ void __launch_bounds__(THREADS, THREADS* ROW_VECTORS* COLUMN_VECTORS <= 1024 ? 2 : 1)
     double_buffered(const T* __restrict__ left, const T* __restrict__ right, T* __restrict__ product, MatmulParams p) {
   constexpr uint DOWN = THREADS / ACROSS;
@@ -50,7 +50,7 @@ __global__ void __launch_bounds__(THREADS, THREADS* ROW_VECTORS* COLUMN_VECTORS 
       strips[start + threadIdx.x + (HEIGHT * DEPTH + n * THREADS)] = right_ahead[n];
   };
 
-  // Every other row goes backwards, so that each multiply-add can reuse an operand of the one before.
+  // Every other column goes backwards, so that each multiply-add can reuse an operand of the one before.
   const auto multiply = [&](uint start, uint k) {
     Vector<T> down[ROW_VECTORS];
     Vector<T> across[COLUMN_VECTORS];
@@ -59,13 +59,14 @@ __global__ void __launch_bounds__(THREADS, THREADS* ROW_VECTORS* COLUMN_VECTORS 
 #pragma unroll
     for (uint v = 0; v < COLUMN_VECTORS; ++v) across[v] = strips[start + x + (HEIGHT * DEPTH + k * WIDTH + v * ACROSS)];
 #pragma unroll
-    for (uint s = 0; s < ROW_VECTORS * VECTOR_SIZE<T> * COLUMN_VECTORS * VECTOR_SIZE<T>; ++s) {
-      const uint R = ROW_VECTORS * VECTOR_SIZE<T>, C = COLUMN_VECTORS * VECTOR_SIZE<T>;
-      const uint r = ORDER < 2 ? s / C : ORDER == 3 && s / R % 2 != 0 ? R - 1 - s % R : s % R;
-      const uint c = ORDER >= 2 ? s / R : ORDER == 1 && r % 2 != 0 ? C - 1 - s % C : s % C;
-      sums[r][c / VECTOR_SIZE<T>][c % VECTOR_SIZE<T>] =
-          fma(down[r / VECTOR_SIZE<T>][r % VECTOR_SIZE<T>], across[c / VECTOR_SIZE<T>][c % VECTOR_SIZE<T>],
-              sums[r][c / VECTOR_SIZE<T>][c % VECTOR_SIZE<T>]);
+    for (uint c = 0; c < COLUMN_VECTORS * VECTOR_SIZE<T>; ++c) {
+#pragma unroll
+      for (uint i = 0; i < ROW_VECTORS * VECTOR_SIZE<T>; ++i) {
+        const uint r = c % 2 == 0 ? i : ROW_VECTORS * VECTOR_SIZE<T> - 1 - i;
+        sums[r][c / VECTOR_SIZE<T>][c % VECTOR_SIZE<T>] =
+            fma(down[r / VECTOR_SIZE<T>][r % VECTOR_SIZE<T>], across[c / VECTOR_SIZE<T>][c % VECTOR_SIZE<T>],
+                sums[r][c / VECTOR_SIZE<T>][c % VECTOR_SIZE<T>]);
+      }
     }
   };
 
@@ -110,14 +111,13 @@ __global__ void __launch_bounds__(THREADS, THREADS* ROW_VECTORS* COLUMN_VECTORS 
   for (uint first = 0; first < last; first += DEPTH) {
     // 3. Start loading the next strips.
 #pragma unroll
-    for (uint n = 0; n < LEFT_LOADS; ++n) left_ahead[n] = load_vector(left_at[n], TRY == 1 ? first : 0);
+    for (uint n = 0; n < LEFT_LOADS; ++n) left_ahead[n] = load_vector(left_at[n], 0);
 #pragma unroll
-    for (uint n = 0; n < RIGHT_LOADS; ++n)
-      right_ahead[n] = load_vector(right_at[n] + (TRY == 1 ? uint64_t(first) * p.right_pitch : 0), 0);
+    for (uint n = 0; n < RIGHT_LOADS; ++n) right_ahead[n] = load_vector(right_at[n], 0);
 #pragma unroll
-    for (uint n = 0; n < LEFT_LOADS; ++n) left_at[n] = left_at[n] + (TRY == 1 ? 0 : DEPTH);
+    for (uint n = 0; n < LEFT_LOADS; ++n) left_at[n] = left_at[n] + DEPTH;
 #pragma unroll
-    for (uint n = 0; n < RIGHT_LOADS; ++n) right_at[n] = right_at[n] + (TRY == 1 ? 0 : uint64_t(DEPTH) * p.right_pitch);
+    for (uint n = 0; n < RIGHT_LOADS; ++n) right_at[n] = right_at[n] + (uint64_t(DEPTH) * p.right_pitch);
     __syncthreads();
 
     // 4. Multiply these, and fill the other buffer.

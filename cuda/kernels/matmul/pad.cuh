@@ -1,6 +1,6 @@
-// Copies a matrix so that each row is whole 16-byte vectors, which end in zeros. An element has HALVES 16-bit halves.
-// With WIDENS, each f16 becomes an f32.
-// Removes: narrow loads from the kernels that multiply. Remains: a launch, and a copy of the matrix.
+// Copies both matrices, or one, so that each row is whole 16-byte vectors, which end in zeros. An element has HALVES
+// 16-bit halves. With WIDENS, each f16 becomes an f32. Removes: narrow loads from the kernels that multiply. Remains: a
+// launch, and a copy of the matrices.
 // Instances: <u32, 1|2|4, 0>
 // Instances: <u32, 1, 1>
 #include "common/pointers.cuh"
@@ -14,7 +14,8 @@ __device__ inline uint half_at(const uint* source, uint64_t index) {
 }
 
 template <class T, uint HALVES, uint WIDENS>
-__global__ void pad(const T* __restrict__ source, T* __restrict__ target, PadParams p) {
+__global__ void pad(const T* __restrict__ left, T* __restrict__ padded_left, const T* __restrict__ right,
+                    T* __restrict__ padded_right, PadParams of_left, PadParams of_right) {
   // In whole numbers, since a device may flush subnormal halves when it converts them.
   const auto widened = [&](uint bits) -> uint {
     const uint magnitude = bits % 0x8000;
@@ -22,25 +23,32 @@ __global__ void pad(const T* __restrict__ source, T* __restrict__ target, PadPar
     return bits / 0x8000 << 31 | (magnitude < 0x400 ? __float_as_uint(float(magnitude) / 16777216.0f) : normal);
   };
 
-  // 1. Find this thread's vector of the target.
-  const uint64_t first = (uint64_t(group_index()) * MATMUL_THREADS + threadIdx.x) * 4;
-  if (first >= p.words) return;
-  const uint64_t row = first / p.pitch;
-  const uint64_t row_start = row * p.columns;
+  const auto pad_vector = [&](const T* source, T* target, PadParams p, uint64_t first) {
+    const uint64_t row = first / p.pitch;
+    const uint64_t row_start = row * p.columns;
 
-  // 2. Fill its words from the row, as far as that goes.
-  Vector<T> words;
+    Vector<T> words;
 #pragma unroll
-  for (uint e = 0; e < 4; ++e) {
-    const uint word = uint(first - row * p.pitch) + e;
-    const uint column = WIDENS != 0 ? word : word * 2 / HALVES;
-    words[e] = 0;
-    if (HALVES != 1 && column < p.columns) words[e] = (source + (row_start * (HALVES / 2)))[word];
-    if (HALVES == 1 && column < p.columns) words[e] = half_at(source, row_start + column);
-    if (HALVES == 1 && WIDENS == 0 && column + 1 < p.columns) words[e] |= half_at(source, row_start + column + 1) << 16;
-    if (WIDENS != 0) words[e] = widened(words[e]);
+    for (uint e = 0; e < 4; ++e) {
+      const uint word = uint(first - row * p.pitch) + e;
+      const uint column = WIDENS != 0 ? word : word * 2 / HALVES;
+      words[e] = 0;
+      if (HALVES != 1 && column < p.columns) words[e] = (source + (row_start * (HALVES / 2)))[word];
+      if (HALVES == 1 && column < p.columns) words[e] = half_at(source, row_start + column);
+      if (HALVES == 1 && WIDENS == 0 && column + 1 < p.columns)
+        words[e] |= half_at(source, row_start + column + 1) << 16;
+      if (WIDENS != 0) words[e] = widened(words[e]);
+    }
+    store_vector(target + first, 0, words);
+  };
+
+  // 1. A thread fills one vector from its row, as far as that goes.
+  const uint64_t first = (uint64_t(group_index()) * MATMUL_THREADS + threadIdx.x) * 4;
+  if (first < of_left.words) {
+    pad_vector(left, padded_left, of_left, first);
+  } else if (first - of_left.words < of_right.words) {
+    pad_vector(right, padded_right, of_right, first - of_left.words);
   }
-  store_vector(target + first, 0, words);
 }
 
 }  // namespace kernels::matmul

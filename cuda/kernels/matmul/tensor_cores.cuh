@@ -2,7 +2,7 @@
 // rows of ACROSS, and each has ROW_FRAGMENTS by COLUMN_FRAGMENTS sums. The matrices' rows are whole vectors of 8
 // halves. Removes: the rate of fused multiply-adds. Remains: the bandwidth of shared memory, through which all operands
 // go.
-// Instances: <f32, 256, 4, 4, 4, 32, 1, 16, 2>
+// Instances: <f32, 256, 4, 4, 3, 64, 1, 16, 2, 4>
 #include <mma.h>
 
 #include "common/subgroup.cuh"
@@ -11,7 +11,7 @@
 namespace kernels::matmul {
 
 template <class T, uint THREADS, uint ACROSS, uint ROW_FRAGMENTS, uint COLUMN_FRAGMENTS, uint DEPTH, uint BUFFERS,
-          uint SIDE, uint AHEAD>
+          uint SIDE, uint AHEAD, uint ROUNDS>
 __global__ void __launch_bounds__(THREADS)
     tensor_cores(const T* __restrict__ left, const T* __restrict__ right, T* __restrict__ product, MatmulParams p) {
   namespace wmma = nvcuda::wmma;
@@ -114,6 +114,12 @@ __global__ void __launch_bounds__(THREADS)
     if (BUFFERS == 1) __syncthreads();
   };
 
+  const auto take_step = [&](uint set, uint next) {
+    stage(set);
+    fetch_strips(set, next, true);
+    multiply_strips(set);
+  };
+
   // 1. Find the tile, and this thread's loads. Past an edge, the edge repeats.
   const Tile tile = find_tile(p, group_index(), TILE_ROWS, 8 * WIDTH);
   if (tile.slice >= p.slices) return;
@@ -144,15 +150,18 @@ __global__ void __launch_bounds__(THREADS)
 #pragma unroll
   for (uint set = 0; set < AHEAD; ++set) fetch_strips(set, last + set * DEPTH, false);
 
-    // 3. Multiply strips while AHEAD others load.
+  // 3. Multiply strips while AHEAD others load. At the end of each turn NVIDIA's Vulkan driver waits for the loads, to
+  // copy their registers, so turns are long while there is depth for that.
+  uint first = 0;
 #pragma unroll 1
-  for (uint first = 0; first < last; first += AHEAD * DEPTH) {
+  for (; ROUNDS > 1 && first + ROUNDS * AHEAD * DEPTH <= last; first += ROUNDS * AHEAD * DEPTH) {
 #pragma unroll
-    for (uint set = 0; set < AHEAD; ++set) {
-      stage(set);
-      fetch_strips(set, first + set * DEPTH, true);
-      multiply_strips(set);
-    }
+    for (uint i = 0; i < ROUNDS * AHEAD; ++i) take_step(i % AHEAD, first + i * DEPTH);
+  }
+#pragma unroll 1
+  for (; first < last; first += AHEAD * DEPTH) {
+#pragma unroll
+    for (uint set = 0; set < AHEAD; ++set) take_step(set, first + set * DEPTH);
   }
 #pragma unroll
   for (uint set = 0; set < AHEAD; ++set) {

@@ -3,17 +3,19 @@
 namespace twinbench {
 namespace {
 
-/// Makes `matrix` a copy with rows of whole vectors in `to`, unless it is that already. Returns the pitch.
-uint32_t pad(PlanBuilder& plan, View& matrix, uint32_t rows, uint32_t columns, Type from, Type to) {
+/// One matrix on its way to rows of whole vectors.
+struct Padding {
+  View given;
+  View padded;  ///< The same view, if that will do.
+  uint32_t pitch = 0;
+  PadParams p{};
+};
+
+Padding padding_of(PlanBuilder& plan, View matrix, uint32_t rows, uint32_t columns, Type from, Type to) {
   const auto pitch = uint32_t(round_up(columns, 16 / size_of(to)));
-  if (from == to && pitch == columns && matrix.aligned) return pitch;
+  if (from == to && pitch == columns && matrix.aligned) return {matrix, matrix, pitch};
   const uint64_t row_words = uint64_t{pitch} * size_of(to) / 4;
-  const PadParams p{rows * row_words, columns, index32(row_words)};
-  const View padded = plan.scratch(p.words * 4);
-  plan.launch({"matmul/pad", Type::u32, {size_of(from) / 2, from != to ? 1U : 0U}},
-              ceil_div(p.words / 4, MATMUL_THREADS), MATMUL_THREADS, {address(matrix), address(padded), value(p)});
-  matrix = padded;
-  return pitch;
+  return {matrix, plan.scratch(rows * row_words * 4), pitch, {rows * row_words, columns, index32(row_words)}};
 }
 
 }  // namespace
@@ -26,10 +28,15 @@ Factors given_factors(const Task& task, Views views) {
 
 Factors padded_factors(PlanBuilder& plan, Factors factors, Type type) {
   MatmulParams& p = factors.p;
-  p.left_pitch = pad(plan, factors.left, p.rows, p.depth, factors.type, type);
-  p.right_pitch = pad(plan, factors.right, p.depth, p.columns, factors.type, type);
-  factors.type = type;
-  return factors;
+  const Padding left = padding_of(plan, factors.left, p.rows, p.depth, factors.type, type);
+  const Padding right = padding_of(plan, factors.right, p.depth, p.columns, factors.type, type);
+  plan.launch({"matmul/pad", Type::u32, {size_of(factors.type) / 2, factors.type != type ? 1U : 0U}},
+              ceil_div((left.p.words + right.p.words) / 4, MATMUL_THREADS), MATMUL_THREADS,
+              {address(left.given), address(left.padded), address(right.given), address(right.padded), value(left.p),
+               value(right.p)});
+  p.left_pitch = left.pitch;
+  p.right_pitch = right.pitch;
+  return {left.padded, right.padded, type, p};
 }
 
 bool plan_empty_product(PlanBuilder& plan, const Task& task, Views views) {

@@ -30,11 +30,12 @@ void plan_cooperative_matrix2(PlanBuilder& plan, const Task& task, Views views) 
   for (const View& matrix : {factors.left, factors.right, views[2]}) {
     require_at_most(matrix.bytes, UINT32_MAX, "bytes in a matrix under a tensor layout");
   }
-  const uint32_t threads = plan.setting("matmul.tile_threads", 256, {128, 256});
-  const uint32_t rows = plan.setting("matmul.tile_rows", 128, {128, 256});
-  const uint32_t columns = plan.setting("matmul.tile_columns", 256, {128, 256});
-  const uint32_t depth = plan.setting("matmul.tile_depth", 32, {16, 32, 64});
-  const uint32_t unrolled = plan.setting("matmul.unrolled", 8, {4, 8, 16, 32});
+  // Tuned on Hopper.
+  constexpr uint32_t threads = 256;
+  constexpr uint32_t rows = 128;
+  constexpr uint32_t columns = 256;
+  constexpr uint32_t depth = 32;
+  const uint32_t unrolled = factors.p.depth >= 4096 ? 32 : 8;
   plan.launch({"matmul/cooperative_matrix2", Type::f32, {threads, rows, columns, depth, unrolled}},
               ceil_div(factors.p.rows, rows) * ceil_div(factors.p.columns, columns), threads,
               {address(factors.left), address(factors.right), address(views[2]), value(factors.p)});

@@ -7,34 +7,33 @@
 namespace twinbench {
 namespace {
 
+constexpr uint32_t most_pitch = 1 << 24;  // `tensor_cores` has 32 bits for a place in a tile
+constexpr uint32_t slice_grain = 16;      // a slice starts at a whole vector
+
 /// A kernel, and the tile of the product that one workgroup makes with it.
 struct Tiling {
   Kernel kernel;
   uint32_t rows = 0;
   uint32_t columns = 0;
-  uint32_t resident = 1;  ///< Workgroups on a multiprocessor.
+  double rate = 1;        ///< Multiply-adds in each cycle of a busy multiprocessor, as measured on Hopper.
+  double least_load = 1;  ///< A multiprocessor takes as long over one workgroup as over this many.
 
   [[nodiscard]] uint64_t tiles(const MatmulParams& p) const {
     return ceil_div(p.rows, rows) * ceil_div(p.columns, columns);
   }
 };
 
-struct Blocks {
-  uint32_t threads, across, row_vectors, column_vectors, depth;
-};
-
-Tiling vector_tiling(PlanBuilder& plan, Type type, const Blocks& b) {
-  const uint32_t height = b.threads / b.across * b.row_vectors;
-  const uint32_t width = b.across * b.column_vectors;
-  plan.require_shared(uint64_t{32} * (height + width) * b.depth);
+/// `column_vectors` is 2 or 4.
+Tiling vector_tiling(Type type, uint32_t column_vectors) {
+  constexpr uint32_t threads = 128;
+  constexpr uint32_t across = 8;
+  constexpr uint32_t row_vectors = 2;
   const uint32_t per_vector = 16 / size_of(type);
-  return {{"matmul/double_buffered",
-           type,
-           {b.threads, b.across, b.row_vectors, b.column_vectors, b.depth, plan.setting("try", 1, {1, 2}),
-            plan.setting("order", 1, {0, 1, 2, 3})}},
-          height * per_vector,
-          width * per_vector,
-          height * width <= 1024 ? 2U : 1U};
+  return {{"matmul/double_buffered", type, {threads, across, row_vectors, column_vectors, 8}},
+          threads / across * row_vectors * per_vector,
+          across * column_vectors * per_vector,
+          column_vectors == 4 ? 87.0 : 79.0,
+          1.6};
 }
 
 Tiling fragment_tiling(PlanBuilder& plan) {
@@ -44,8 +43,8 @@ Tiling fragment_tiling(PlanBuilder& plan) {
   const uint32_t across = plan.setting("matmul.subgroups_across", 4, {1, 2, 3, 4});
   const uint32_t usual = device.slow_compiler ? 2 : 4;
   const uint32_t rf = plan.setting("matmul.row_fragments", usual, {2, 3, 4, 6, 8});
-  const uint32_t cf = plan.setting("matmul.column_fragments", usual, {2, 3, 4, 6, 8});
-  const uint32_t depth = plan.setting("matmul.fragment_depth", 32, {16, 32, 48, 64});
+  const uint32_t cf = plan.setting("matmul.column_fragments", side == 16 ? 3 : 2, {2, 3, 4, 6, 8});
+  const uint32_t depth = plan.setting("matmul.fragment_depth", 64, {16, 32, 48, 64});
   const uint32_t buffers = plan.setting("matmul.buffers", 1, {1, 2});
   const uint32_t rows = subgroups / across * rf * side;
   const uint32_t columns = across * cf * side;
@@ -53,23 +52,39 @@ Tiling fragment_tiling(PlanBuilder& plan) {
   return {{"matmul/tensor_cores",
            Type::f32,
            {subgroups * device.subgroup_width, across, rf, cf, depth, buffers, side,
-            plan.setting("matmul.ahead", 2, {1, 2, 3, 4})}},
+            plan.setting("matmul.ahead", 2, {1, 2, 3, 4}), plan.setting("matmul.rounds", 4, {1, 2, 4, 8})}},
           rows,
-          columns};
+          columns,
+          700};
 }
 
-/// How many slices of the depth it takes for the tiles to fill the GPU, and for no loop to be cut short.
-uint32_t slices_for(PlanBuilder& plan, const Tiling& tiling, const MatmulParams& p) {
-  constexpr uint32_t least_depth = 256;
-  const uint64_t room = uint64_t{processors_of(plan.device())} * tiling.resident;
-  const uint64_t filling = std::clamp<uint64_t>(room / tiling.tiles(p), 1, ceil_div(p.depth, least_depth));
-  const uint64_t short_loops = plan.device().limited_loops ? ceil_div(p.depth, 65536) : 1;
-  return uint32_t(std::max(filling, short_loops));
+struct Sharing {
+  Tiling tiling;
+  uint32_t slices = 1;
+  double cycles = 0;  ///< An estimate.
+};
+
+/// The number of slices of the depth with which the tiles fill the GPU best, and no loop is cut short.
+Sharing best_slices(const Capabilities& device, const Tiling& tiling, const MatmulParams& p) {
+  constexpr double cycles_to_launch = 5000;
+  constexpr double sums_in_a_cycle = 190;
+  const uint32_t processors = processors_of(device);
+  const auto sharing = [&](uint32_t slices) -> Sharing {
+    const double load = std::max(double(ceil_div(tiling.tiles(p) * slices, processors)), tiling.least_load);
+    const auto depth = double(round_up(ceil_div(p.depth, slices), slice_grain) + 32);
+    const double summing = slices == 1 ? 0 : cycles_to_launch + double(slices) * p.rows * p.columns / sums_in_a_cycle;
+    return {tiling, slices, load * tiling.rows * tiling.columns * depth / tiling.rate + summing};
+  };
+  Sharing best = sharing(device.limited_loops ? uint32_t(ceil_div(p.depth, 65536)) : 1);
+  for (uint32_t slices = best.slices + 1; tiling.tiles(p) * slices <= uint64_t{8} * processors; ++slices) {
+    if (const Sharing other = sharing(slices); other.cycles < best.cycles) best = other;
+  }
+  return best;
 }
 
 void multiply(PlanBuilder& plan, const Tiling& tiling, Factors factors, View product, uint32_t slices) {
   MatmulParams& p = factors.p;
-  p.slice_depth = uint32_t(round_up(ceil_div(p.depth, slices), 64));
+  p.slice_depth = uint32_t(round_up(ceil_div(p.depth, slices), slice_grain));
   p.slices = uint32_t(ceil_div(p.depth, p.slice_depth));
   require_short_loop(plan.device(), p.slice_depth, 8);
   const Type type = tiling.kernel.type;
@@ -89,29 +104,29 @@ void multiply(PlanBuilder& plan, const Tiling& tiling, Factors factors, View pro
 void plan_double_buffered(PlanBuilder& plan, const Task& task, Views views) {
   if (plan_empty_product(plan, task, views)) return;
   const Factors factors = padded_factors(plan, given_factors(task, views), product_type(task.type));
-  multiply(plan, vector_tiling(plan, factors.type, {256, 16, 2, 2, 8}), factors, views[2], 1);
+  multiply(plan, vector_tiling(factors.type, 4), factors, views[2], 1);
 }
 
 void plan_tensor_cores(PlanBuilder& plan, const Task& task, Views views) {
   if (plan_empty_product(plan, task, views)) return;
+  require_at_most(std::max(task.shape[1], task.shape.back()), most_pitch, "halves in a row");
   multiply(plan, fragment_tiling(plan), padded_factors(plan, given_factors(task, views), Type::f16), views[2], 1);
 }
 
 void plan_tuned_matmul(PlanBuilder& plan, const Task& task, Views views) {
   if (plan_empty_product(plan, task, views)) return;
-  const bool fragments = task.type == Type::f16 && plan.device().no_fragments.empty();
+  const Capabilities& device = plan.device();
+  const bool fragments =
+      task.type == Type::f16 && device.no_fragments.empty() && std::max(task.shape[1], task.shape.back()) <= most_pitch;
   const Factors factors =
       padded_factors(plan, given_factors(task, views), fragments ? Type::f16 : product_type(task.type));
-  const Tiling tiling =
-      fragments
-          ? fragment_tiling(plan)
-          : vector_tiling(
-                plan, factors.type,
-                {plan.setting("matmul.threads", 256, {64, 128, 256}), plan.setting("matmul.across", 16, {8, 16, 32}),
-                 plan.setting("matmul.row_vectors", 2, {1, 2, 3, 4}),
-                 plan.setting("matmul.column_vectors", 2, {1, 2, 3, 4}), plan.setting("matmul.depth", 8, {8, 16})});
-  multiply(plan, tiling, factors, views[2],
-           plan.setting("matmul.slices", slices_for(plan, tiling, factors.p), {1, 2, 3, 4}));
+  const auto sharing = [&](uint32_t vectors) {
+    return best_slices(device, vector_tiling(factors.type, vectors), factors.p);
+  };
+  const uint32_t usual = !fragments && !device.slow_compiler && sharing(4).cycles < sharing(2).cycles ? 4 : 2;
+  const Sharing best = fragments ? best_slices(device, fragment_tiling(plan), factors.p)
+                                 : sharing(plan.setting("matmul.column_vectors", usual, {2, 4}));
+  multiply(plan, best.tiling, factors, views[2], plan.setting("matmul.slices", best.slices, {1, 2, 3, 4}));
 }
 
 }  // namespace twinbench

@@ -16,7 +16,10 @@ class Span {
  public:
   Span() = default;
   explicit Span(Region region) : region_(region) {}
-  operator Span<const T>() const { return Span<const T>(region_); }
+  template <class Const>
+  requires(std::is_same_v<Const, const T> && !std::is_const_v<T>) operator Span<Const>() const {
+    return Span<Const>(region_);
+  }
 
   /// A size with no memory behind it, for asking how much scratch a call will need.
   static Span unbound(uint64_t count) { return Span({.bytes = bytes_for(count, sizeof(T))}); }
