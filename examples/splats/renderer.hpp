@@ -57,16 +57,10 @@ class Renderer {
 
   /// `arguments` holds a VkDrawIndirectCommand at `offset`.
   void draw(VkCommandBuffer commands, const Scene& scene, VkBuffer arguments, VkDeviceSize offset) const {
-    const VkImageMemoryBarrier fresh{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                                     .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
-                                     .newLayout = VK_IMAGE_LAYOUT_GENERAL,
-                                     .image = image_,
-                                     .subresourceRange = whole};
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
-                         nullptr, 0, nullptr, 1, &fresh);
+    change_layout(commands, VK_IMAGE_LAYOUT_UNDEFINED, drawn_layout);
     const VkRenderingAttachmentInfo target{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
                                            .imageView = view_,
-                                           .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                           .imageLayout = drawn_layout,
                                            .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR};
     const VkRenderingInfo pass{.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
                                .renderArea = area,
@@ -85,17 +79,31 @@ class Renderer {
     const VkBufferImageCopy all{.bufferOffset = offset,
                                 .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
                                 .imageExtent = {side, side, 1}};
-    vkCmdCopyImageToBuffer(commands, image_, VK_IMAGE_LAYOUT_GENERAL, target, 1, &all);
+    change_layout(commands, drawn_layout, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL);
+    vkCmdCopyImageToBuffer(commands, image_, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, target, 1, &all);
   }
 
  private:
   static constexpr VkShaderStageFlags stages = VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_VERTEX_BIT;
   static constexpr VkFormat format = VK_FORMAT_R16G16B16A16_SFLOAT;
+  static constexpr VkImageLayout drawn_layout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL;
   static constexpr VkRect2D area{{0, 0}, {side, side}};
   static constexpr VkImageSubresourceRange whole{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
 
   static void check(VkResult result) {
     if (result != VK_SUCCESS) throw std::runtime_error("VkResult " + std::to_string(result));
+  }
+
+  void change_layout(VkCommandBuffer commands, VkImageLayout from, VkImageLayout to) const {
+    const VkImageMemoryBarrier change{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                      .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+                                      .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
+                                      .oldLayout = from,
+                                      .newLayout = to,
+                                      .image = image_,
+                                      .subresourceRange = whole};
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
+                         nullptr, 0, nullptr, 1, &change);
   }
 
   VkPipelineShaderStageCreateInfo shader(VkShaderStageFlagBits stage, const std::vector<uint32_t>& spirv) {

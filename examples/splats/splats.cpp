@@ -121,7 +121,6 @@ bool draw_frames(tb::Device& device, const char* path) {
     }
     Renderer::barrier(commands);
     renderer.draw(commands, scene, tb::vulkan::buffer(a.draw), a.draw.region().offset);
-    Renderer::barrier(commands);
     renderer.copy_picture(commands, tb::vulkan::buffer(a.picture), a.picture.region().offset);
   });
 

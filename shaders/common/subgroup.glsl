@@ -41,22 +41,22 @@ void subgroup_barrier() {
   controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
 }
 
-// Differs: a few calls deep, NVIDIA's driver unrolls only the loops that count by ones, and then none around the
-// others.
-const uint LANE_BITS = uint(SUBGROUP_WIDTH > 1) + uint(SUBGROUP_WIDTH > 2) + uint(SUBGROUP_WIDTH > 4) +
-                       uint(SUBGROUP_WIDTH > 8) + uint(SUBGROUP_WIDTH > 16) + uint(SUBGROUP_WIDTH > 32) +
-                       uint(SUBGROUP_WIDTH > 64);
+// The head of a loop over the strides 1, 2, 4 and so on, below the width.
+// Differs: two calls deep, NVIDIA's driver does not unroll a loop that doubles, nor any loop around it, so there it
+// counts its 32 lanes' five levels. Debian 12's lavapipe can crash on such a loop of 64-bit shuffles.
+#define EACH_STRIDE                                     \
+  uint level = 0, stride = 1;                           \
+  LANES_IN_ORDER ? level < 5 : stride < SUBGROUP_WIDTH; \
+  ++level, stride *= 2
 
 // Spelt out in shuffles, so that floats are combined in the same order in both APIs.
 T subgroup_reduce(uint op, T x) {
-  [[unroll]] for (uint level = 0, stride = 1; level < LANE_BITS; ++level, stride *= 2) {
-    x = combine(op, x, subgroupShuffleXor(x, stride));
-  }
+  [[unroll]] for (EACH_STRIDE) { x = combine(op, x, subgroupShuffleXor(x, stride)); }
   return x;
 }
 
 T subgroup_inclusive_scan(uint op, T x) {
-  [[unroll]] for (uint level = 0, stride = 1; level < LANE_BITS; ++level, stride *= 2) {
+  [[unroll]] for (EACH_STRIDE) {
     const T lower = subgroupShuffleUp(x, stride);
     if (lane_index() >= stride) x = combine(op, lower, x);
   }
@@ -67,13 +67,12 @@ T subgroup_inclusive_scan(uint op, T x) {
 // Differs: GLSL has `subgroupAdd` and `subgroupInclusiveAdd`, but NVIDIA's driver 580 compiles them to slow calls, and
 // in some shaders `subgroupAdd` to one that tests the wrong predicate and returns no sum.
 uint subgroup_sum(uint x) {
-  [[unroll]] for (uint level = 0, stride = 1; level < LANE_BITS; ++level, stride *= 2) x +=
-      subgroupShuffleXor(x, stride);
+  [[unroll]] for (EACH_STRIDE) x += subgroupShuffleXor(x, stride);
   return x;
 }
 
 uint subgroup_inclusive_sum(uint x) {
-  [[unroll]] for (uint level = 0, stride = 1; level < LANE_BITS; ++level, stride *= 2) {
+  [[unroll]] for (EACH_STRIDE) {
     const uint lower = subgroupShuffleUp(x, stride);
     if (lane_index() >= stride) x += lower;
   }

@@ -11,12 +11,12 @@ layout(push_constant) uniform Arguments {
   Pointer values, indices, result, refused, counter;
   IndexedParams planned;
 };
-HAS_LIVE_COUNT(IndexedParams)
+HAS_LIVE_COUNT(IndexedParams);
 IndexedParams p = with_live_count(counter, planned);
 
-T fetch(uint64_t index, inout bool stray) {
-  stray = stray || index >= p.limit;
-  return index < p.limit ? load(advance(values, index), 0) : T(0);
+T fetch(uint64_t index, inout bool stray, uint64_t limit) {
+  stray = stray || index >= limit;
+  return index < limit ? load(advance(values, index), 0) : T(0);
 }
 
 void main() {
@@ -29,7 +29,7 @@ void main() {
     if (valid < TILE) {
       // 1. The last tile may be ragged, and goes an element at a time.
       for (uint i = gl_LocalInvocationID.x; i < valid; i += THREADS) {
-        store(advance(result, first), i, fetch(load_index(indices, first + i), stray));
+        store(advance(result, first), i, fetch(load_index(indices, first + i), stray, p.limit));
       }
     } else {
       // 2. Load every index, then every value, before using any.
@@ -37,7 +37,7 @@ void main() {
       u64vec4 picks[VECTORS];
       T x[VECTORS * 4];
       [[unroll]] for (uint v = 0; v < VECTORS; ++v) picks[v] = load_indices(indices, mine + v * ROW);
-      [[unroll]] for (uint i = 0; i < VECTORS * 4; ++i) x[i] = fetch(picks[i / 4][i % 4], stray);
+      [[unroll]] for (uint i = 0; i < VECTORS * 4; ++i) x[i] = fetch(picks[i / 4][i % 4], stray, p.limit);
 
       // 3. Store whole vectors.
       [[unroll]] for (uint i = 0; i < VECTORS * 4; i += VECTOR_SIZE) {

@@ -40,6 +40,7 @@ const uint RIGHT_PITCH = WIDTH + 1;
 const uint RIGHT_START = TILE_ROWS * LEFT_PITCH;
 
 // The strips, and at the end a fragment of sums for each subgroup. Their words are only moved, never computed with.
+// Differs: `wmma` needs its fragments to start at multiples of 32 bytes.
 shared uvec4 staged[RIGHT_START + BUFFERS * DEPTH * RIGHT_PITCH];
 layout(buffer_reference, std430, buffer_reference_align = 16) buffer Halves { uvec4 at[]; };
 

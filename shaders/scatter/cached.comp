@@ -16,7 +16,7 @@ layout(push_constant) uniform Arguments {
   uint striders;
   IndexedParams planned;
 };
-HAS_LIVE_COUNT(IndexedParams)
+HAS_LIVE_COUNT(IndexedParams);
 IndexedParams p = with_live_count(counter, planned);
 
 const uint FREE = ~0u;

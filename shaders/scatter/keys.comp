@@ -8,7 +8,7 @@ layout(push_constant) uniform Arguments {
   Pointer indices, keys, refused, counter;
   IndexedParams planned;
 };
-HAS_LIVE_COUNT(IndexedParams)
+HAS_LIVE_COUNT(IndexedParams);
 IndexedParams p = with_live_count(counter, planned);
 
 void main() {

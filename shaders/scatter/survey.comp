@@ -13,7 +13,7 @@ layout(push_constant) uniform Arguments {
   Pointer indices, state, counter;
   GroupingParams planned;
 };
-HAS_LIVE_COUNT(GroupingParams)
+HAS_LIVE_COUNT(GroupingParams);
 GroupingParams p = with_live_count(counter, planned);
 
 const uint REGIONS = 4096;  // that can be told apart

@@ -5,13 +5,13 @@
 #version 460
 #include "select/chunks.glsl"
 
-layout(local_size_x = SELECT_THREADS) in;
+layout(constant_id = 0) const uint THREADS = SELECT_THREADS;
+layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
   Pointer values, marks, counts, selected, total, counter;
   SelectParams p;
 };
 
-const uint THREADS = SELECT_THREADS;
 #include "common/collectives.glsl"
 
 void main() {

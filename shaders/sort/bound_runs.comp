@@ -11,7 +11,7 @@ layout(push_constant) uniform Arguments {
   Pointer spare, state, bounds, counter;
   BucketParams planned;
 };
-HAS_LIVE_COUNT(BucketParams)
+HAS_LIVE_COUNT(BucketParams);
 BucketParams p = with_live_count(counter, planned);
 
 void main() {

@@ -15,7 +15,7 @@ layout(push_constant) uniform Arguments {
   Pointer given, sorted, spare, given_values, sorted_values, spare_values, state, counter;
   TieParams planned;
 };
-HAS_LIVE_COUNT(TieParams)
+HAS_LIVE_COUNT(TieParams);
 TieParams p = with_live_count(counter, planned);
 
 const uint RANKERS = THREADS - 2 * TIE_HALO;  // the other threads only stage the halo

@@ -13,7 +13,7 @@ layout(push_constant) uniform Arguments {
   Pointer given, sorted, spare, state, counts, surveys, counter;
   SortParams planned;
 };
-HAS_LIVE_COUNT(SortParams)
+HAS_LIVE_COUNT(SortParams);
 SortParams p = with_live_count(counter, planned);
 
 const uint VECTORS = FLOATS != 0 ? 8 : 4;

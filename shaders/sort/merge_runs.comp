@@ -12,7 +12,7 @@ layout(push_constant) uniform Arguments {
   Pointer source, target, values_from, values_to, counter;
   MergeParams planned;
 };
-HAS_LIVE_COUNT(MergeParams)
+HAS_LIVE_COUNT(MergeParams);
 MergeParams p = with_live_count(counter, planned);
 
 void main() {

@@ -11,7 +11,7 @@ layout(push_constant) uniform Arguments {
   Pointer given, sorted, given_values, sorted_values, counter;
   RankParams planned;
 };
-HAS_LIVE_COUNT(RankParams)
+HAS_LIVE_COUNT(RankParams);
 RankParams p = with_live_count(counter, planned);
 
 const uint BATCH = 4;

@@ -11,7 +11,7 @@ layout(push_constant) uniform Arguments {
   Pointer given, sorted, surveys, counter;
   SortParams planned;
 };
-HAS_LIVE_COUNT(SortParams)
+HAS_LIVE_COUNT(SortParams);
 SortParams p = with_live_count(counter, planned);
 
 #include "common/collectives.glsl"

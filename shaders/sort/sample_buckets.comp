@@ -16,7 +16,7 @@ layout(push_constant) uniform Arguments {
   BitmapParams bitmap;
   SpreadParams planned;
 };
-HAS_LIVE_COUNT(SpreadParams)
+HAS_LIVE_COUNT(SpreadParams);
 SpreadParams p = with_live_count(counter, planned);
 
 const uint ITEMS = SPREAD_DRAWS / THREADS;

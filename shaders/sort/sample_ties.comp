@@ -13,7 +13,7 @@ layout(push_constant) uniform Arguments {
   Pointer given, state, counter;
   SampleParams planned;
 };
-HAS_LIVE_COUNT(SampleParams)
+HAS_LIVE_COUNT(SampleParams);
 SampleParams p = with_live_count(counter, planned);
 
 const uint ITEMS = MOST_DRAWS / THREADS;

@@ -19,7 +19,7 @@ layout(push_constant) uniform Arguments {
   Pointer given, sorted, spare, given_values, sorted_values, spare_values, state, counts, counter;
   SortParams planned;
 };
-HAS_LIVE_COUNT(SortParams)
+HAS_LIVE_COUNT(SortParams);
 SortParams p = with_live_count(counter, planned);
 
 #include "sort/streams.glsl"

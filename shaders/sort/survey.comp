@@ -12,7 +12,7 @@ layout(push_constant) uniform Arguments {
   BitmapParams bitmap;
   SortParams planned;
 };
-HAS_LIVE_COUNT(SortParams)
+HAS_LIVE_COUNT(SortParams);
 SortParams p = with_live_count(counter, planned);
 
 const uint BATCH = SUBGROUP_WIDTH / 2;

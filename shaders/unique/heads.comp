@@ -13,7 +13,7 @@ layout(push_constant) uniform Arguments {
   Pointer sorted, state, counts, values, total, counter;
   UniqueParams planned;
 };
-HAS_LIVE_COUNT(UniqueParams)
+HAS_LIVE_COUNT(UniqueParams);
 UniqueParams p = with_live_count(counter, planned);
 // Of the keys, or of the bitmap if only that has any. It has no more words than there are keys.
 uint chunks = min(p.most_chunks, (p.count + CHUNK_ROWS * SUBGROUP_WIDTH - 1) / (CHUNK_ROWS * SUBGROUP_WIDTH));

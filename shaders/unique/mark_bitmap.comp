@@ -13,7 +13,7 @@ layout(push_constant) uniform Arguments {
   Pointer given, sorted, state, bitmap, counter;
   UniqueParams planned;
 };
-HAS_LIVE_COUNT(UniqueParams)
+HAS_LIVE_COUNT(UniqueParams);
 UniqueParams p = with_live_count(counter, planned);
 
 const uint TILE = THREADS * ITEMS;

@@ -177,7 +177,7 @@ TEST_CASE_FIXTURE(ProgramDevice,
 TEST_CASE_FIXTURE(ProgramDevice, "only Interop needs timeline semaphores") {
   features.v12.timelineSemaphore = VK_FALSE;
   const auto device = vulkan::adopt(handles, info);
-  CHECK_THROWS_WITH(Interop(*device, nullptr), Contains("timelineSemaphore"));
+  CHECK_THROWS_WITH((void)Interop(*device, nullptr).timeline(), Contains("timelineSemaphore"));
 }
 
 TEST_CASE("no built-in shader uses subgroup arithmetic, which a device is not asked for") {

@@ -276,7 +276,8 @@ class StatementReader {
       pending_.erase(pending_.begin(), std::ranges::find(pending_, ")"));
     }
     const std::string text = common_spelling(pending_, names_);
-    const bool interface = !text.empty() && (pending_[0] == "layout" || pending_[0] == "using");
+    const bool interface =
+        !text.empty() && (pending_[0] == "layout" || pending_[0] == "using" || pending_[0] == "HAS_LIVE_COUNT");
     // A variable with no first value is declared wherever each language has room for it.
     const bool bare = !text.empty() && !text.starts_with("shared ") && text.find("= ") == std::string::npos &&
                       (is_type(pending_[0]) || pending_[0] == "const");

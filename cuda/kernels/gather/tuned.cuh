@@ -6,9 +6,9 @@
 namespace kernels::gather {
 
 template <class T>
-__device__ T fetch(uint64_t index, bool& stray, const T* values, const IndexedParams& p) {
-  stray = stray || index >= p.limit;
-  return index < p.limit ? values[index] : T(0);
+__device__ T fetch(uint64_t index, bool& stray, const T* values, uint64_t limit) {
+  stray = stray || index >= limit;
+  return index < limit ? values[index] : T(0);
 }
 
 template <class T, uint INDEX_WORDS, uint THREADS, uint VECTORS>
@@ -25,7 +25,7 @@ __global__ void __launch_bounds__(THREADS)
     if (valid < TILE) {
       // 1. The last tile may be ragged, and goes an element at a time.
       for (uint i = threadIdx.x; i < valid; i += THREADS) {
-        result[first + i] = fetch(load_index<INDEX_WORDS>(indices, first + i), stray, values, p);
+        result[first + i] = fetch(load_index<INDEX_WORDS>(indices, first + i), stray, values, p.limit);
       }
     } else {
       // 2. Load every index, then every value, before using any.
@@ -35,7 +35,7 @@ __global__ void __launch_bounds__(THREADS)
 #pragma unroll
       for (uint v = 0; v < VECTORS; ++v) picks[v] = load_indices<INDEX_WORDS>(indices, mine + v * ROW);
 #pragma unroll
-      for (uint i = 0; i < VECTORS * 4; ++i) x[i] = fetch(picks[i / 4][i % 4], stray, values, p);
+      for (uint i = 0; i < VECTORS * 4; ++i) x[i] = fetch(picks[i / 4][i % 4], stray, values, p.limit);
 
         // 3. Store whole vectors.
 #pragma unroll

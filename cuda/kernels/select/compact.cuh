@@ -1,17 +1,16 @@
 // The second launch of select. A subgroup writes the marked values of its stretch, a row at a time, in places that a
 // ballot gives. It reads no sector that has none of them.
 // Removes: all waiting between workgroups. Remains: memory bandwidth.
-// Instances: <u32|u64>
+// Instances: <u32|u64, SELECT_THREADS>
 #include "common/collectives.cuh"
 #include "select/chunks.cuh"
 
 namespace kernels::select {
 
-template <class T>
-__global__ void __launch_bounds__(SELECT_THREADS)
+template <class T, uint THREADS>
+__global__ void __launch_bounds__(THREADS)
     compact(const T* __restrict__ values, const uint* __restrict__ marks, const uint* __restrict__ counts,
             T* __restrict__ selected, uint* __restrict__ total, const uint* counter, SelectParams p) {
-  constexpr uint THREADS = SELECT_THREADS;
   const uint count = live_count(counter, p.count);
   const uint group = group_index();
   if (first_chunk(count, p.groups, group * SELECT_SUBGROUPS) == chunks_in(count)) return;

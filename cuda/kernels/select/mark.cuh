@@ -1,15 +1,14 @@
 // The first launch of select. Each lane packs its flags from a chunk into one word, and each subgroup counts those set.
 // Removes: a scan of the flags, and any waiting between workgroups. Remains: memory bandwidth.
-// Instances: <u32>
+// Instances: <u32, SELECT_THREADS>
 #include "common/collectives.cuh"
 #include "select/chunks.cuh"
 
 namespace kernels::select {
 
-template <class T>
-__global__ void __launch_bounds__(SELECT_THREADS) mark(const T* __restrict__ flags, uint* __restrict__ marks,
-                                                       uint* __restrict__ counts, const uint* counter, SelectParams p) {
-  constexpr uint THREADS = SELECT_THREADS;
+template <class T, uint THREADS>
+__global__ void __launch_bounds__(THREADS) mark(const T* __restrict__ flags, uint* __restrict__ marks,
+                                                uint* __restrict__ counts, const uint* counter, SelectParams p) {
   const uint count = live_count(counter, p.count);
   const uint group = group_index();
   if (first_chunk(count, p.groups, group * SELECT_SUBGROUPS) == chunks_in(count)) return;

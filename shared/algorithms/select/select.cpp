@@ -27,10 +27,10 @@ void plan_tuned_select(PlanBuilder& plan, const Task& task, Views views) {
   const View marks = plan.scratch(tiles * SELECT_THREADS * 4);
   const View counts = plan.scratch(uint64_t{p.groups} * (1 + SELECT_THREADS / device.subgroup_width) * 4);
   const Argument live = counter(count_in(task, views));
-  plan.launch({"select/mark", Type::u32}, p.groups, SELECT_THREADS,
+  plan.launch({"select/mark", Type::u32, {SELECT_THREADS}}, p.groups, SELECT_THREADS,
               {address(views[1]), address(marks), address(counts), live, value(p)});
   plan.launch(
-      {"select/compact", bits_of(task.type)}, p.groups, SELECT_THREADS,
+      {"select/compact", bits_of(task.type), {SELECT_THREADS}}, p.groups, SELECT_THREADS,
       {address(views[0]), address(marks), address(counts), address(views[2]), address(views[3]), live, value(p)});
   plan.exhibit("selected", views[2], task.type);
 }

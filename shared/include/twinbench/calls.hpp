@@ -113,7 +113,8 @@ struct SortOrder {
   uint32_t end_bit = 0;
 
   [[nodiscard]] Task of(Type type, uint64_t count) const {
-    Task task{type, {count}, {option::descending(descending), option::begin_bit(begin_bit)}};
+    Task task{type, {count}, {option::descending(descending)}};
+    if (begin_bit != 0) task.set(option::begin_bit, begin_bit);
     if (end_bit != 0) task.set(option::end_bit, end_bit);
     return task;
   }
