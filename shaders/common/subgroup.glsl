@@ -41,25 +41,25 @@ void subgroup_barrier() {
   controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
 }
 
-// The head of a loop over the strides 1, 2, 4 and so on, below the width.
-// Differs: two calls deep, NVIDIA's driver does not unroll a loop that doubles, nor any loop around it, so there it
-// counts its 32 lanes' five levels. Debian 12's lavapipe can crash on such a loop of 64-bit shuffles.
-#define EACH_STRIDE                                     \
-  uint level = 0, stride = 1;                           \
-  LANES_IN_ORDER ? level < 5 : stride < SUBGROUP_WIDTH; \
-  ++level, stride *= 2
+// Runs a statement for the strides 1, 2, 4 and so on, below the width.
+// Differs: two calls deep, NVIDIA's driver unrolls neither a loop that doubles nor any loop around it, so there the
+// loop counts the five levels of 32 lanes. Debian 12's lavapipe can crash on that form, with 64-bit shuffles.
+#define FOR_EACH_STRIDE(statement)                                                              \
+  if (LANES_IN_ORDER) {                                                                         \
+    [[unroll]] for (uint level = 0, stride = 1; level < 5; ++level, stride *= 2) { statement; } \
+  } else {                                                                                      \
+    [[unroll]] for (uint stride = 1; stride < SUBGROUP_WIDTH; stride *= 2) { statement; }       \
+  }
 
 // Spelt out in shuffles, so that floats are combined in the same order in both APIs.
 T subgroup_reduce(uint op, T x) {
-  [[unroll]] for (EACH_STRIDE) { x = combine(op, x, subgroupShuffleXor(x, stride)); }
+  FOR_EACH_STRIDE(x = combine(op, x, subgroupShuffleXor(x, stride)));
   return x;
 }
 
 T subgroup_inclusive_scan(uint op, T x) {
-  [[unroll]] for (EACH_STRIDE) {
-    const T lower = subgroupShuffleUp(x, stride);
-    if (lane_index() >= stride) x = combine(op, lower, x);
-  }
+  T lower;
+  FOR_EACH_STRIDE(lower = subgroupShuffleUp(x, stride); if (lane_index() >= stride) x = combine(op, lower, x));
   return x;
 }
 
@@ -67,15 +67,13 @@ T subgroup_inclusive_scan(uint op, T x) {
 // Differs: GLSL has `subgroupAdd` and `subgroupInclusiveAdd`, but NVIDIA's driver 580 compiles them to slow calls, and
 // in some shaders `subgroupAdd` to one that tests the wrong predicate and returns no sum.
 uint subgroup_sum(uint x) {
-  [[unroll]] for (EACH_STRIDE) x += subgroupShuffleXor(x, stride);
+  FOR_EACH_STRIDE(x += subgroupShuffleXor(x, stride));
   return x;
 }
 
 uint subgroup_inclusive_sum(uint x) {
-  [[unroll]] for (EACH_STRIDE) {
-    const uint lower = subgroupShuffleUp(x, stride);
-    if (lane_index() >= stride) x += lower;
-  }
+  uint lower;
+  FOR_EACH_STRIDE(lower = subgroupShuffleUp(x, stride); if (lane_index() >= stride) x += lower);
   return x;
 }
 

@@ -12,7 +12,6 @@ layout(push_constant) uniform Arguments {
   IndexedParams planned;
 };
 HAS_LIVE_COUNT(IndexedParams);
-IndexedParams p = with_live_count(counter, planned);
 
 T fetch(uint64_t index, inout bool stray, uint64_t limit) {
   stray = stray || index >= limit;
@@ -20,6 +19,7 @@ T fetch(uint64_t index, inout bool stray, uint64_t limit) {
 }
 
 void main() {
+  const IndexedParams p = with_live_count(counter, planned);
   const uint ROW = THREADS * 4;
   const uint TILE = ROW * VECTORS;
   bool stray = false;

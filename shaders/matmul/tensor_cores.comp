@@ -12,13 +12,9 @@
 
 layout(constant_id = 0) const uint THREADS = 256;
 layout(constant_id = 1) const uint ACROSS = 4;
-layout(constant_id = 2) const uint ROW_FRAGMENTS = 4;
-layout(constant_id = 3) const uint COLUMN_FRAGMENTS = 4;
-layout(constant_id = 4) const uint DEPTH = 32;
-layout(constant_id = 5) const uint BUFFERS = 1;
-layout(constant_id = 6) const uint SIDE = 16;
-layout(constant_id = 7) const uint AHEAD = 2;
-layout(constant_id = 8) const uint ROUNDS = 1;
+layout(constant_id = 2) const uint ROW_FRAGMENTS = 5;
+layout(constant_id = 3) const uint COLUMN_FRAGMENTS = 3;
+layout(constant_id = 4) const uint SIDE = 16;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
   Pointer left, right, product;
@@ -29,27 +25,28 @@ layout(push_constant) uniform Arguments {
 #define RightFragment coopmat<float16_t, gl_ScopeSubgroup, SIDE, SIDE, gl_MatrixUseB>
 #define SumFragment coopmat<T, gl_ScopeSubgroup, SIDE, SIDE, gl_MatrixUseAccumulator>
 
+const uint DEPTH = FRAGMENT_DEPTH;
 const uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
 const uint TILE_ROWS = SUBGROUPS / ACROSS * ROW_FRAGMENTS * SIDE;
 const uint WIDTH = ACROSS * COLUMN_FRAGMENTS * SIDE / 8;  // of the tile, in vectors
 const uint LEFT_LOADS = TILE_ROWS * DEPTH / 8 / THREADS;
 const uint RIGHT_LOADS = WIDTH * DEPTH / THREADS;
 // An odd number of vectors puts the rows of a fragment in different banks.
-const uint LEFT_PITCH = BUFFERS * DEPTH / 8 + 1;
+const uint LEFT_PITCH = DEPTH / 8 + 1;
 const uint RIGHT_PITCH = WIDTH + 1;
 const uint RIGHT_START = TILE_ROWS * LEFT_PITCH;
 
 // The strips, and at the end a fragment of sums for each subgroup. Their words are only moved, never computed with.
 // Differs: `wmma` needs its fragments to start at multiples of 32 bytes.
-shared uvec4 staged[RIGHT_START + BUFFERS * DEPTH * RIGHT_PITCH];
+shared uvec4 staged[RIGHT_START + DEPTH * RIGHT_PITCH];
 layout(buffer_reference, std430, buffer_reference_align = 16) buffer Halves { uvec4 at[]; };
 
 Pointer left_corner;
 Pointer right_corner;
 uint left_from[LEFT_LOADS];  // words from the corner
 uint right_from[RIGHT_LOADS];
-uvec4 left_ahead[AHEAD][LEFT_LOADS];
-uvec4 right_ahead[AHEAD][RIGHT_LOADS];
+uvec4 left_ahead[LEFT_LOADS];
+uvec4 right_ahead[RIGHT_LOADS];
 uint left_to;
 uint right_to;
 uint depth;
@@ -71,48 +68,45 @@ void write_sum(uint s, uint at) { coopMatStore(sums[s], staged, at, SIDE / 4, gl
 uint right_k(uint i) { return i / 8 % DEPTH; }
 uint right_vector(uint i) { return i / (8 * DEPTH) * 8 + i % 8; }
 
-// Starts loading the strips from `first` on into one set of registers. Unless they are `whole`, they end at `depth`.
-void fetch_strips(uint set, uint first, bool whole) {
+// Starts loading the strips from `first` on. Unless they are `whole`, they end at `depth`.
+void fetch_strips(uint first, bool whole) {
   const Pointer lefts = advance(left_corner, first / 2);
   const Pointer rights = advance(right_corner, uint64_t(first / 2) * p.right_pitch);
   [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n) {
-    left_ahead[set][n] =
-        halves_at(advance(lefts, left_from[n]), whole || first + thread_index() % (DEPTH / 8) * 8 < depth);
+    left_ahead[n] = halves_at(advance(lefts, left_from[n]), whole || first + thread_index() % (DEPTH / 8) * 8 < depth);
   }
   [[unroll]] for (uint n = 0; n < RIGHT_LOADS; ++n) {
-    right_ahead[set][n] = halves_at(advance(rights, right_from[n]),
-                                    whole || first + right_k(n * THREADS) + right_k(thread_index()) < depth);
+    right_ahead[n] = halves_at(advance(rights, right_from[n]),
+                               whole || first + right_k(n * THREADS) + right_k(thread_index()) < depth);
   }
 }
 
-void stage(uint set) {
-  const uint start = set % BUFFERS * DEPTH;
-  [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n)
-      staged[left_to + (n * THREADS / (DEPTH / 8) * LEFT_PITCH + start / 8)] = left_ahead[set][n];
+void stage() {
+  [[unroll]] for (uint n = 0; n < LEFT_LOADS; ++n) staged[left_to + n * THREADS / (DEPTH / 8) * LEFT_PITCH] =
+      left_ahead[n];
   [[unroll]] for (uint n = 0; n < RIGHT_LOADS; ++n) {
-    staged[right_to + ((start + right_k(n * THREADS)) * RIGHT_PITCH + right_vector(n * THREADS))] = right_ahead[set][n];
+    staged[right_to + (right_k(n * THREADS) * RIGHT_PITCH + right_vector(n * THREADS))] = right_ahead[n];
   }
   barrier();
 }
 
-// Multiplies each fragment of a column by each of a row. With two buffers, the next strips need not wait for that.
-void multiply_strips(uint set) {
-  const uint start = set % BUFFERS * DEPTH;
+// Multiplies each fragment of a column by each of a row.
+void multiply_strips() {
   [[unroll]] for (uint k = 0; k < DEPTH; k += SIDE) {
     [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r)
-        read_left(r, top * LEFT_PITCH + start / 8 + (r * SIDE * LEFT_PITCH + k / 8));
+        read_left(r, top * LEFT_PITCH + (r * SIDE * LEFT_PITCH + k / 8));
     [[unroll]] for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
-      read_right(side / 8 + start * RIGHT_PITCH + (RIGHT_START + k * RIGHT_PITCH + c * SIDE / 8));
+      read_right(side / 8 + (RIGHT_START + k * RIGHT_PITCH + c * SIDE / 8));
       [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r) multiply(r, r * COLUMN_FRAGMENTS + c);
     }
   }
-  if (BUFFERS == 1) barrier();
+  barrier();
 }
 
-void take_step(uint set, uint next) {
-  stage(set);
-  fetch_strips(set, next, true);
-  multiply_strips(set);
+void take_step(uint next) {
+  stage();
+  fetch_strips(next, true);
+  multiply_strips();
 }
 
 void main() {
@@ -139,23 +133,18 @@ void main() {
   [[unroll]] for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) clear_sum(s);
 
   // 2. The last strips may be ragged. They go first, which leaves no test in the loop.
-  const uint last = (depth - 1) / (AHEAD * DEPTH) * (AHEAD * DEPTH);
-  [[unroll]] for (uint set = 0; set < AHEAD; ++set) fetch_strips(set, last + set * DEPTH, false);
+  const uint last = (depth - 1) / DEPTH * DEPTH;
+  fetch_strips(last, false);
 
-  // 3. Multiply strips while AHEAD others load. At the end of each turn NVIDIA's Vulkan driver waits for the loads, to
-  // copy their registers, so turns are long while there is depth for that.
+  // 3. Multiply strips while the next ones load.
   uint first = 0;
-  [[dont_unroll]] for (; ROUNDS > 1 && first + ROUNDS * AHEAD * DEPTH <= last; first += ROUNDS * AHEAD * DEPTH) {
-    [[unroll]] for (uint i = 0; i < ROUNDS * AHEAD; ++i) take_step(i % AHEAD, first + i * DEPTH);
+  // Differs: at the end of each turn NVIDIA's driver waits for the loads, to copy them, so these turns are long.
+  [[dont_unroll]] for (; SIDE == 16 && first + 4 * DEPTH <= last; first += 4 * DEPTH) {
+    [[unroll]] for (uint i = 0; i < 4; ++i) take_step(first + i * DEPTH);
   }
-  [[dont_unroll]] for (; first < last; first += AHEAD * DEPTH) {
-    [[unroll]] for (uint set = 0; set < AHEAD; ++set) take_step(set, first + set * DEPTH);
-  }
-  [[unroll]] for (uint set = 0; set < AHEAD; ++set) {
-    stage(set);
-    multiply_strips(set);
-  }
-  if (BUFFERS != 1) barrier();
+  [[dont_unroll]] for (; first < last; first += DEPTH) take_step(first);
+  stage();
+  multiply_strips();
 
   // 4. No API says which lane has which sum, so each fragment leaves through shared memory.
   const uint own = subgroup_index() * SIDE * SIDE / 4;

@@ -17,7 +17,6 @@ layout(push_constant) uniform Arguments {
   IndexedParams planned;
 };
 HAS_LIVE_COUNT(IndexedParams);
-IndexedParams p = with_live_count(counter, planned);
 
 const uint FREE = ~0u;
 shared uint owners[SCATTER_SLOTS];
@@ -38,6 +37,7 @@ void deposit(uint index, T x) {
 }
 
 void main() {
+  const IndexedParams p = with_live_count(counter, planned);
   const uint TILE = SCATTER_THREADS * SCATTER_ITEMS;
   const uint thread = gl_LocalInvocationID.x;
 

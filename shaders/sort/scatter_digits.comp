@@ -20,6 +20,7 @@ layout(push_constant) uniform Arguments {
   SortParams planned;
 };
 HAS_LIVE_COUNT(SortParams);
+// Differs: CUDA does this where it gathers the arguments.
 SortParams p = with_live_count(counter, planned);
 
 #include "sort/streams.glsl"

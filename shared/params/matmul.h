@@ -7,6 +7,8 @@ const uint MATMUL_THREADS = 256;  // of the teaching kernels, and of those that 
 const uint MATMUL_SIDE = 16;      // of the square that those threads form
 const uint MATMUL_BAND = 8;       // rows of tiles that are worked on together, so that they share their operands in L2
 
+const uint FRAGMENT_DEPTH = 64;  // of the strips of `matmul/tensor_cores`
+
 // The tiles of `matmul/wgmma`.
 const uint WGMMA_ROWS = 128;
 const uint WGMMA_COLUMNS = 256;

@@ -180,6 +180,14 @@ TEST_CASE("the short cuts of sort, unique and scatter follow a count on the devi
                                         return forms[2].call(p).with({{"sort.mean_tie", 6}});
                                       },
                                       forms[2].answer},
+                                     {"sort by reversing",
+                                      [](const Packed& p) {
+                                        return sort(p.a, p.out, {.descending = true}).with({{"sort.reverse_from", 0}});
+                                      },
+                                      [](Words a, const Words&, const Words&) {
+                                        std::sort(a.rbegin(), a.rend());
+                                        return Answer{a, {}};
+                                      }},
                                      {"unique with a bitmap",
                                       [](const Packed& p) {
                                         return forms[3].call(p).with({{"unique.bitmap_from", 1 << 15}});

@@ -2,7 +2,7 @@
 // The threads form rows of ACROSS, and each has a block of sums that is
 // ROW_VECTORS by COLUMN_VECTORS 16-byte vectors. The rows of both matrices are whole vectors.
 // Removes: waiting for loads, small loads, and one of two barriers. Remains: the rate of fused multiply-adds.
-// Instances: <f32|f64, 128, 8, 2, 2|4, 8>
+// Instances: <f32|f64, 128, 8, 2, 2, 8>
 #include "matmul/tiles.cuh"
 
 namespace kernels::matmul {

@@ -2,7 +2,7 @@
 // rows of ACROSS, and each has ROW_FRAGMENTS by COLUMN_FRAGMENTS sums. The matrices' rows are whole vectors of 8
 // halves. Removes: the rate of fused multiply-adds. Remains: the bandwidth of shared memory, through which all operands
 // go.
-// Instances: <f32, 256, 4, 4, 3, 64, 1, 16, 2, 4>
+// Instances: <f32, 256, 4, 5, 3, 16>
 #include <mma.h>
 
 #include "common/subgroup.cuh"
@@ -10,35 +10,35 @@
 
 namespace kernels::matmul {
 
-template <class T, uint THREADS, uint ACROSS, uint ROW_FRAGMENTS, uint COLUMN_FRAGMENTS, uint DEPTH, uint BUFFERS,
-          uint SIDE, uint AHEAD, uint ROUNDS>
-__global__ void __launch_bounds__(THREADS)
+template <class T, uint THREADS, uint ACROSS, uint ROW_FRAGMENTS, uint COLUMN_FRAGMENTS, uint SIDE>
+__global__ void __launch_bounds__(THREADS, 1)
     tensor_cores(const T* __restrict__ left, const T* __restrict__ right, T* __restrict__ product, MatmulParams p) {
   namespace wmma = nvcuda::wmma;
   using LeftFragment = wmma::fragment<wmma::matrix_a, SIDE, SIDE, SIDE, __half, wmma::row_major>;
   using RightFragment = wmma::fragment<wmma::matrix_b, SIDE, SIDE, SIDE, __half, wmma::row_major>;
   using SumFragment = wmma::fragment<wmma::accumulator, SIDE, SIDE, SIDE, T>;
 
+  constexpr uint DEPTH = FRAGMENT_DEPTH;
   constexpr uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
   constexpr uint TILE_ROWS = SUBGROUPS / ACROSS * ROW_FRAGMENTS * SIDE;
   constexpr uint WIDTH = ACROSS * COLUMN_FRAGMENTS * SIDE / 8;  // of the tile, in vectors
   constexpr uint LEFT_LOADS = TILE_ROWS * DEPTH / 8 / THREADS;
   constexpr uint RIGHT_LOADS = WIDTH * DEPTH / THREADS;
   // An odd number of vectors puts the rows of a fragment in different banks.
-  constexpr uint LEFT_PITCH = BUFFERS * DEPTH / 8 + 1;
+  constexpr uint LEFT_PITCH = DEPTH / 8 + 1;
   constexpr uint RIGHT_PITCH = WIDTH + 1;
   constexpr uint RIGHT_START = TILE_ROWS * LEFT_PITCH;
 
   // The strips, and at the end a fragment of sums for each subgroup. Their words are only moved, never computed with.
   // Differs: `wmma` needs its fragments to start at multiples of 32 bytes.
-  alignas(32) __shared__ Vector<uint> staged[RIGHT_START + BUFFERS * DEPTH * RIGHT_PITCH];
+  alignas(32) __shared__ Vector<uint> staged[RIGHT_START + DEPTH * RIGHT_PITCH];
 
   const T* left_corner;
   const T* right_corner;
   uint left_from[LEFT_LOADS];  // words from the corner
   uint right_from[RIGHT_LOADS];
-  Vector<uint> left_ahead[AHEAD][LEFT_LOADS];
-  Vector<uint> right_ahead[AHEAD][RIGHT_LOADS];
+  Vector<uint> left_ahead[LEFT_LOADS];
+  Vector<uint> right_ahead[RIGHT_LOADS];
   uint left_to;
   uint right_to;
   uint depth;
@@ -68,56 +68,51 @@ __global__ void __launch_bounds__(THREADS)
   const auto right_k = [&](uint i) -> uint { return i / 8 % DEPTH; };
   const auto right_vector = [&](uint i) -> uint { return i / (8 * DEPTH) * 8 + i % 8; };
 
-  // Starts loading the strips from `first` on into one set of registers. Unless they are `whole`, they end at `depth`.
-  const auto fetch_strips = [&](uint set, uint first, bool whole) {
+  // Starts loading the strips from `first` on. Unless they are `whole`, they end at `depth`.
+  const auto fetch_strips = [&](uint first, bool whole) {
     const T* lefts = left_corner + (first / 2);
     const T* rights = right_corner + (uint64_t(first / 2) * p.right_pitch);
 #pragma unroll
     for (uint n = 0; n < LEFT_LOADS; ++n) {
-      left_ahead[set][n] = halves_at(lefts + left_from[n], whole || first + threadIdx.x % (DEPTH / 8) * 8 < depth);
+      left_ahead[n] = halves_at(lefts + left_from[n], whole || first + threadIdx.x % (DEPTH / 8) * 8 < depth);
     }
 #pragma unroll
     for (uint n = 0; n < RIGHT_LOADS; ++n) {
-      right_ahead[set][n] =
+      right_ahead[n] =
           halves_at(rights + right_from[n], whole || first + right_k(n * THREADS) + right_k(threadIdx.x) < depth);
     }
   };
 
-  const auto stage = [&](uint set) {
-    const uint start = set % BUFFERS * DEPTH;
+  const auto stage = [&]() {
 #pragma unroll
-    for (uint n = 0; n < LEFT_LOADS; ++n)
-      staged[left_to + (n * THREADS / (DEPTH / 8) * LEFT_PITCH + start / 8)] = left_ahead[set][n];
+    for (uint n = 0; n < LEFT_LOADS; ++n) staged[left_to + n * THREADS / (DEPTH / 8) * LEFT_PITCH] = left_ahead[n];
 #pragma unroll
     for (uint n = 0; n < RIGHT_LOADS; ++n) {
-      staged[right_to + ((start + right_k(n * THREADS)) * RIGHT_PITCH + right_vector(n * THREADS))] =
-          right_ahead[set][n];
+      staged[right_to + (right_k(n * THREADS) * RIGHT_PITCH + right_vector(n * THREADS))] = right_ahead[n];
     }
     __syncthreads();
   };
 
-  // Multiplies each fragment of a column by each of a row. With two buffers, the next strips need not wait for that.
-  const auto multiply_strips = [&](uint set) {
-    const uint start = set % BUFFERS * DEPTH;
+  // Multiplies each fragment of a column by each of a row.
+  const auto multiply_strips = [&]() {
 #pragma unroll
     for (uint k = 0; k < DEPTH; k += SIDE) {
 #pragma unroll
-      for (uint r = 0; r < ROW_FRAGMENTS; ++r)
-        read_left(r, top * LEFT_PITCH + start / 8 + (r * SIDE * LEFT_PITCH + k / 8));
+      for (uint r = 0; r < ROW_FRAGMENTS; ++r) read_left(r, top * LEFT_PITCH + (r * SIDE * LEFT_PITCH + k / 8));
 #pragma unroll
       for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
-        read_right(side / 8 + start * RIGHT_PITCH + (RIGHT_START + k * RIGHT_PITCH + c * SIDE / 8));
+        read_right(side / 8 + (RIGHT_START + k * RIGHT_PITCH + c * SIDE / 8));
 #pragma unroll
         for (uint r = 0; r < ROW_FRAGMENTS; ++r) multiply(r, r * COLUMN_FRAGMENTS + c);
       }
     }
-    if (BUFFERS == 1) __syncthreads();
+    __syncthreads();
   };
 
-  const auto take_step = [&](uint set, uint next) {
-    stage(set);
-    fetch_strips(set, next, true);
-    multiply_strips(set);
+  const auto take_step = [&](uint next) {
+    stage();
+    fetch_strips(next, true);
+    multiply_strips();
   };
 
   // 1. Find the tile, and this thread's loads. Past an edge, the edge repeats.
@@ -146,29 +141,16 @@ __global__ void __launch_bounds__(THREADS)
   for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) clear_sum(s);
 
   // 2. The last strips may be ragged. They go first, which leaves no test in the loop.
-  const uint last = (depth - 1) / (AHEAD * DEPTH) * (AHEAD * DEPTH);
-#pragma unroll
-  for (uint set = 0; set < AHEAD; ++set) fetch_strips(set, last + set * DEPTH, false);
+  const uint last = (depth - 1) / DEPTH * DEPTH;
+  fetch_strips(last, false);
 
-  // 3. Multiply strips while AHEAD others load. At the end of each turn NVIDIA's Vulkan driver waits for the loads, to
-  // copy their registers, so turns are long while there is depth for that.
+  // 3. Multiply strips while the next ones load.
   uint first = 0;
+  // Differs: at the end of each turn NVIDIA's Vulkan driver waits for the loads, to copy them, so its turns are longer.
 #pragma unroll 1
-  for (; ROUNDS > 1 && first + ROUNDS * AHEAD * DEPTH <= last; first += ROUNDS * AHEAD * DEPTH) {
-#pragma unroll
-    for (uint i = 0; i < ROUNDS * AHEAD; ++i) take_step(i % AHEAD, first + i * DEPTH);
-  }
-#pragma unroll 1
-  for (; first < last; first += AHEAD * DEPTH) {
-#pragma unroll
-    for (uint set = 0; set < AHEAD; ++set) take_step(set, first + set * DEPTH);
-  }
-#pragma unroll
-  for (uint set = 0; set < AHEAD; ++set) {
-    stage(set);
-    multiply_strips(set);
-  }
-  if (BUFFERS != 1) __syncthreads();
+  for (; first < last; first += DEPTH) take_step(first);
+  stage();
+  multiply_strips();
 
   // 4. No API says which lane has which sum, so each fragment leaves through shared memory.
   const uint own = subgroup_index() * SIDE * SIDE / 4;

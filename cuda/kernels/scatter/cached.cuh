@@ -30,8 +30,8 @@ template <class T, uint INDEX_WORDS, uint COUNTING, uint MAY_GROUP>
 __global__ void __launch_bounds__(SCATTER_THREADS)
     cached(const T* __restrict__ given_values, const uint* __restrict__ given_indices,
            const T* __restrict__ grouped_values, const uint* __restrict__ grouped_indices,
-           const uint* __restrict__ state, T* __restrict__ result, uint* __restrict__ refused, uint striders,
-           const uint* counter, IndexedParams planned) {
+           const uint* __restrict__ state, T* __restrict__ result, uint* __restrict__ refused, const uint* counter,
+           uint striders, IndexedParams planned) {
   const IndexedParams p = with_live_count(counter, planned);
   __shared__ uint owners[SCATTER_SLOTS];
   __shared__ uint lows[SCATTER_SLOTS];  // 64-bit atomics in shared memory are optional, so a sum is two words

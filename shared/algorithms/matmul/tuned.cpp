@@ -32,52 +32,40 @@ Tiling vector_tiling(Type type, uint32_t column_vectors) {
   return {{"matmul/double_buffered", type, {threads, across, row_vectors, column_vectors, 8}},
           threads / across * row_vectors * per_vector,
           across * column_vectors * per_vector,
-          column_vectors == 4 ? 87.0 : 79.0,
+          90,
           1.6};
 }
 
-Tiling fragment_tiling(PlanBuilder& plan) {
-  const Capabilities& device = plan.device();
+/// The tile that was tuned on Hopper just fits 48 KiB of shared memory. Other devices get a small one.
+Tiling fragment_tiling(const Capabilities& device) {
+  constexpr uint32_t subgroups = 8;
+  constexpr uint32_t across = 4;
   const uint32_t side = device.fragment_side;
-  const uint32_t subgroups = plan.setting("matmul.subgroups", 8, {4, 8, 12, 16});
-  const uint32_t across = plan.setting("matmul.subgroups_across", 4, {1, 2, 3, 4});
-  const uint32_t usual = device.slow_compiler ? 2 : 4;
-  const uint32_t rf = plan.setting("matmul.row_fragments", usual, {2, 3, 4, 6, 8});
-  const uint32_t cf = plan.setting("matmul.column_fragments", side == 16 ? 3 : 2, {2, 3, 4, 6, 8});
-  const uint32_t depth = plan.setting("matmul.fragment_depth", 64, {16, 32, 48, 64});
-  const uint32_t buffers = plan.setting("matmul.buffers", 1, {1, 2});
-  const uint32_t rows = subgroups / across * rf * side;
-  const uint32_t columns = across * cf * side;
-  plan.require_shared(uint64_t{rows} * (buffers * depth * 2 + 16) + uint64_t{buffers} * depth * (columns * 2 + 16));
+  const bool roomy = side == 16 && device.subgroup_width == 32 && device.limits.shared_bytes >= 48 << 10;
+  const uint32_t row_fragments = roomy ? 5 : 32 / side;
+  const uint32_t column_fragments = roomy ? 3 : 16 / side;
   return {{"matmul/tensor_cores",
            Type::f32,
-           {subgroups * device.subgroup_width, across, rf, cf, depth, buffers, side,
-            plan.setting("matmul.ahead", 2, {1, 2, 3, 4}), plan.setting("matmul.rounds", 4, {1, 2, 4, 8})}},
-          rows,
-          columns,
+           {subgroups * device.subgroup_width, across, row_fragments, column_fragments, side}},
+          subgroups / across * row_fragments * side,
+          across * column_fragments * side,
           700};
 }
 
-struct Sharing {
-  Tiling tiling;
-  uint32_t slices = 1;
-  double cycles = 0;  ///< An estimate.
-};
-
 /// The number of slices of the depth with which the tiles fill the GPU best, and no loop is cut short.
-Sharing best_slices(const Capabilities& device, const Tiling& tiling, const MatmulParams& p) {
+uint32_t best_slices(const Capabilities& device, const Tiling& tiling, const MatmulParams& p) {
   constexpr double cycles_to_launch = 5000;
   constexpr double sums_in_a_cycle = 190;
   const uint32_t processors = processors_of(device);
-  const auto sharing = [&](uint32_t slices) -> Sharing {
+  const auto cycles_with = [&](uint32_t slices) {
     const double load = std::max(double(ceil_div(tiling.tiles(p) * slices, processors)), tiling.least_load);
     const auto depth = double(round_up(ceil_div(p.depth, slices), slice_grain) + 32);
     const double summing = slices == 1 ? 0 : cycles_to_launch + double(slices) * p.rows * p.columns / sums_in_a_cycle;
-    return {tiling, slices, load * tiling.rows * tiling.columns * depth / tiling.rate + summing};
+    return load * tiling.rows * tiling.columns * depth / tiling.rate + summing;
   };
-  Sharing best = sharing(device.limited_loops ? uint32_t(ceil_div(p.depth, 65536)) : 1);
-  for (uint32_t slices = best.slices + 1; tiling.tiles(p) * slices <= uint64_t{8} * processors; ++slices) {
-    if (const Sharing other = sharing(slices); other.cycles < best.cycles) best = other;
+  uint32_t best = device.limited_loops ? uint32_t(ceil_div(p.depth, 65536)) : 1;
+  for (uint32_t slices = best + 1; tiling.tiles(p) * slices <= uint64_t{8} * processors; ++slices) {
+    if (cycles_with(slices) < cycles_with(best)) best = slices;
   }
   return best;
 }
@@ -104,13 +92,14 @@ void multiply(PlanBuilder& plan, const Tiling& tiling, Factors factors, View pro
 void plan_double_buffered(PlanBuilder& plan, const Task& task, Views views) {
   if (plan_empty_product(plan, task, views)) return;
   const Factors factors = padded_factors(plan, given_factors(task, views), product_type(task.type));
-  multiply(plan, vector_tiling(factors.type, 4), factors, views[2], 1);
+  multiply(plan, vector_tiling(factors.type, 2), factors, views[2], 1);
 }
 
 void plan_tensor_cores(PlanBuilder& plan, const Task& task, Views views) {
   if (plan_empty_product(plan, task, views)) return;
   require_at_most(std::max(task.shape[1], task.shape.back()), most_pitch, "halves in a row");
-  multiply(plan, fragment_tiling(plan), padded_factors(plan, given_factors(task, views), Type::f16), views[2], 1);
+  multiply(plan, fragment_tiling(plan.device()), padded_factors(plan, given_factors(task, views), Type::f16), views[2],
+           1);
 }
 
 void plan_tuned_matmul(PlanBuilder& plan, const Task& task, Views views) {
@@ -120,13 +109,10 @@ void plan_tuned_matmul(PlanBuilder& plan, const Task& task, Views views) {
       task.type == Type::f16 && device.no_fragments.empty() && std::max(task.shape[1], task.shape.back()) <= most_pitch;
   const Factors factors =
       padded_factors(plan, given_factors(task, views), fragments ? Type::f16 : product_type(task.type));
-  const auto sharing = [&](uint32_t vectors) {
-    return best_slices(device, vector_tiling(factors.type, vectors), factors.p);
-  };
-  const uint32_t usual = !fragments && !device.slow_compiler && sharing(4).cycles < sharing(2).cycles ? 4 : 2;
-  const Sharing best = fragments ? best_slices(device, fragment_tiling(plan), factors.p)
-                                 : sharing(plan.setting("matmul.column_vectors", usual, {2, 4}));
-  multiply(plan, best.tiling, factors, views[2], plan.setting("matmul.slices", best.slices, {1, 2, 3, 4}));
+  const Tiling tiling = fragments ? fragment_tiling(plan.device())
+                                  : vector_tiling(factors.type, plan.setting("matmul.column_vectors", 2, {2, 4}));
+  multiply(plan, tiling, factors, views[2],
+           plan.setting("matmul.slices", best_slices(device, tiling, factors.p), {1, 2, 3, 4}));
 }
 
 }  // namespace twinbench

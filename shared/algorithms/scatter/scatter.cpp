@@ -115,7 +115,7 @@ void plan_cached_scatter(PlanBuilder& plan, Type type, Type index_type, const st
   const uint64_t tiles = ceil_div(p.count, uint64_t{SCATTER_THREADS} * SCATTER_ITEMS);
   const auto striders = uint32_t(striding_groups(plan, tiles, waves));
   plan.launch({"scatter/cached", bits_of(type), {size_of(index_type) / 4, counting ? 1U : 0U, groups ? 1U : 0U}},
-              std::max<uint64_t>(striders, groups ? plan.groups_for(ceil_div(tiles, SCATTER_RUN), count, 4) : 0),
+              std::max<uint64_t>(striders, groups ? plan.groups_for(ceil_div(tiles, SCATTER_RUN), count, 40) : 0),
               SCATTER_THREADS,
               {address(values.given), address(indices.given), address(values.sorted), address(indices.sorted),
                address(state), address(views[2]), address(views[3]), counter(count), value(striders), value(p)});

@@ -33,6 +33,10 @@ bool sorts_in_one_launch(PlanBuilder& plan, const Task& task);
 /// Plans the whole sort, if `task` is too small for radix passes to pay. Returns whether it did.
 bool plan_small_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values);
 
+/// Plans the whole sort, if it is a descending one that is quicker as an ascending one. Returns whether it did. It
+/// needs no spare buffers.
+bool plan_reversed_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values);
+
 /// Adds steps after the pass over the lower digit of a bucket, given the state and that pass's rows of totals.
 using BetweenPasses = std::function<void(View state, View totals)>;
 

@@ -214,6 +214,7 @@ void plan_tuned_sort(PlanBuilder& plan, const Task& task, Views views) {
   SortBuffers keys{views[0], views[views.size() / 2], {}, count_in(task, views)};
   SortBuffers values = task.given(option::value_type) ? SortBuffers{views[1], views[3]} : SortBuffers{};
   const bool alternates = !sorts_in_one_launch(plan, task);
+  if (alternates && plan_reversed_sort(plan, task, keys, values)) return;
   for (const auto& [array, type] : {std::pair(&keys, task.type), std::pair(&values, task[option::value_type])}) {
     if (alternates) array->spare = plan.scratch(array->sorted.bytes);
     if (array->given != array->sorted) continue;

@@ -94,7 +94,7 @@ void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
   }
 
   const auto sweep = [&](uint32_t write, View counts) {
-    const uint64_t groups = plan.groups_for(ceil_div(p.most_chunks, UNIQUE_THREADS / lanes), live, 16);
+    const uint64_t groups = plan.groups_for(ceil_div(p.most_chunks, UNIQUE_THREADS / lanes), live, 12);
     if (has_heads) {
       plan.launch(
           {"unique/heads", bits, {UNIQUE_THREADS, write}}, groups, UNIQUE_THREADS,
