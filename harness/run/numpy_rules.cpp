@@ -32,19 +32,35 @@ std::optional<uint64_t> first_overflow(std::span<const T> values, bool whole) {
 
 }  // namespace
 
-std::optional<Type> widen_for_sums(const Algorithm& algorithm, const Task& task, Array& values) {
+std::optional<Type> widen_for_sums(const Algorithm& algorithm, const Task& task, std::vector<Array>& inputs) {
+  Array& values = inputs[0];
   if (!has_option(algorithm, option::op) || task[option::op] != Op::sum || is_float(values.type())) return std::nullopt;
   const Type wide = is_signed_integer(values.type()) ? Type::i64 : Type::u64;
   if (values.type() != wide) values = convert(values, wide).array;
 
   const bool whole = !has_option(algorithm, option::exclusive);
-  const uint64_t terms = values.size() - (task[option::exclusive] && values.size() != 0 ? 1 : 0);
-  const auto overflow = wide == Type::i64 ? first_overflow<int64_t>(values.as<int64_t>().first(terms), whole)
-                                          : first_overflow<uint64_t>(values.as<uint64_t>().first(terms), whole);
-  if (!overflow) return wide;
-  throw Error(Failure::usage, fmt::format("the sum of the first {0} values does not fit in 64 bits ({1}); --type f64 "
-                                          "would round it, and --type {1} would wrap it",
-                                          *overflow + 1, name(wide)));
+  const auto require_fit = [&](uint64_t begin, uint64_t end, const std::string& where) {
+    const uint64_t terms = end - begin - (task[option::exclusive] && end != begin ? 1 : 0);
+    const auto overflow = wide == Type::i64
+                              ? first_overflow<int64_t>(values.as<int64_t>().subspan(begin, terms), whole)
+                              : first_overflow<uint64_t>(values.as<uint64_t>().subspan(begin, terms), whole);
+    if (!overflow) return;
+    throw Error(Failure::usage, fmt::format("the sum of the first {0} values{2} does not fit in 64 bits ({1}); --type "
+                                            "f64 would round it, and --type {1} would wrap it",
+                                            *overflow + 1, name(wide), where));
+  };
+  if (!has_option(algorithm, option::rows)) {
+    require_fit(0, std::min(values.size(), task.given(option::count).value_or(values.size())), "");
+    return wide;
+  }
+  // Offsets that are out of order are refused later.
+  uint64_t begin = 0;
+  for (uint64_t row = 0; row + 1 < inputs[1].size(); ++row) {
+    const uint64_t end = std::clamp(element_bits(inputs[1], row + 1), begin, values.size());
+    require_fit(begin, end, fmt::format(" of row {}", row));
+    begin = end;
+  }
+  return wide;
 }
 
 void fit_bins(const Algorithm& algorithm, Task& task, const Array& values, const Progress& progress) {

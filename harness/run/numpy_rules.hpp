@@ -7,9 +7,9 @@
 
 namespace twinbench {
 
-/// If the task adds up integers, widens them to 64 bits as `numpy.sum` and `numpy.cumsum` do, and returns that type.
-/// Throws a usage error for a sum that does not fit it.
-std::optional<Type> widen_for_sums(const Algorithm& algorithm, const Task& task, Array& values);
+/// If the task adds up integers, widens the first input to 64 bits as `numpy.sum` and `numpy.cumsum` do, and returns
+/// that type. Throws a usage error for a sum that does not fit it.
+std::optional<Type> widen_for_sums(const Algorithm& algorithm, const Task& task, std::vector<Array>& inputs);
 
 /// If the algorithm has bins, gives every value one, as `numpy.bincount` does, or throws a usage error.
 /// If the task says how many bins there are, it only tells `progress` how many values fall outside.

@@ -167,8 +167,7 @@ RunResult run_algorithm(const RunRequest& request, const Backends& backends, con
   // Bad input is refused before a device is opened, which takes time and memory.
   Inputs inputs = read_inputs(algorithm, task, request.inputs, progress);
   const bool type_is_free = !request.inputs.reading.type;
-  const std::optional<Type> total_type =
-      type_is_free ? widen_for_sums(algorithm, task, inputs.arrays[0]) : std::nullopt;
+  const std::optional<Type> total_type = type_is_free ? widen_for_sums(algorithm, task, inputs.arrays) : std::nullopt;
 
   const Machine machine(request.machine, backends, progress);
   const std::vector<Contender> contenders = machine.contenders(algorithm, request.variants);

@@ -275,7 +275,7 @@ TEST_CASE("bad usage is refused, with its cause, before any work") {
       {"compare add --json --hot", "--json needs a value"},
       {"compare add --size -5", "'-5' is not a count"},
       {"compare add --size 10,,20", "empty item"},
-      {"compare add --type f16", "unknown type 'f16'"},
+      {"compare add --type f8", "unknown type 'f8'"},
       {"compare add --route opencl", "unknown route 'opencl'"},
       {"compare add --input bumpy", "'bumpy'"},
       {"compare add --variant blelloch", "unknown add variant 'blelloch'"},

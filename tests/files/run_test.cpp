@@ -55,6 +55,28 @@ TEST_CASE("run: each input of an application gets its own type and rank") {
   CHECK(result_of("neighbors 0,0,0").find("needs --radius") != std::string::npos);
 }
 
+TEST_CASE("run: products, selections, orders and rows are NumPy's") {
+  CHECK(result_of("matmul 1,2;3,4 5,6;7,8") == "19.0 22.0\n43.0 50.0\n");
+  CHECK(result_of("matmul 1,2;3,4 5,6;7,8 --type f16") == "19.0 22.0\n43.0 50.0\n");
+  CHECK(test::mentions(result_of("matmul 1,2,3;3,4,5 5,6;7,8"), "not 2x3 and 2x2"));
+  CHECK(result_of("select 1,2,3,4 1,0,0.5,-1") == "1\n3\n4\n");
+  CHECK(result_of("select 1,2,3 0,4294967296,0") == "2\n");
+  CHECK(result_of("argsort 3,1,nan,3 --descending") == "2\n0\n3\n1\n");
+  CHECK(result_of("sort 17,2,33 --end-bit 4") == "17\n33\n2\n");
+  CHECK(result_of("sort 4,3,2,1 --count 2") == "3\n4\n");
+  CHECK(result_of("segmented_reduce 1,2,3,4 0,1,1,4") == "1\n0\n9\n");
+  CHECK(test::mentions(result_of("segmented_scan 1,2,3,4 0,3,1,4"), "1 at position 2 follows 3"));
+}
+
+TEST_CASE("run: only the sums that are asked for must fit 64 bits") {
+  const std::string most = "9223372036854775807";
+  CHECK(result_of("reduce " + most + ",1 --count 1") == most + "\n");
+  CHECK(result_of("segmented_reduce " + most + ",1 0,1,2") == most + "\n1\n");
+  CHECK(result_of("segmented_scan " + most + ",1,5 0,2,3 --exclusive") == "0\n" + most + "\n0\n");
+  for (const std::string& line : {"segmented_reduce -2," + most + ",1 0,1,3", "segmented_scan -2," + most + ",1 0,1,3"})
+    CHECK_MESSAGE(test::mentions(result_of(line), "first 2 values of row 1 does not fit"), line);
+}
+
 TEST_CASE("run: integer sums take 64 bits unless a type is given") {
   const ScratchFolder folder;
   write_array(folder / "large.npy", Array::of<int32_t>({INT32_MAX, INT32_MAX, 2}));

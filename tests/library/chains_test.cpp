@@ -2,6 +2,8 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <numeric>
 #include <random>
 
@@ -63,6 +65,33 @@ TEST_CASE("the further calls give the known answers") {
     const auto packed = upload(device, halves);
     matmul(packed.subspan(1, 2), packed.subspan(3, 2), product, {2, 1, 2}).run(device);
     CHECK(download(device, product) == std::vector<float>{0x1p-14F, 0x3p-24F, -2048, -6});
+  }
+}
+
+TEST_CASE("both ways to a descending order keep equal keys in theirs, with NaNs first") {
+  constexpr size_t count = 7001;
+  std::vector<float> keys;
+  for (const uint32_t word : random_words(count, 40, 5)) {
+    keys.push_back(word == 0 ? NAN : word == 1 ? -0.0F : float(word) - 20);
+  }
+  Words places(count);
+  std::iota(places.begin(), places.end(), 0);
+  Words order = places;
+  std::ranges::stable_sort(order, [&](uint32_t a, uint32_t b) {
+    return keys[a] > keys[b] || (std::isnan(keys[a]) && !std::isnan(keys[b]));
+  });
+  for (Device* device : test::devices()) {
+    const auto given = upload(*device, keys);
+    const auto values = upload(*device, places);
+    const DeviceArray<float> sorted(*device, count);
+    const DeviceArray<uint32_t> moved(*device, count);
+    for (const uint32_t from : {0U, 24U}) {
+      sort_pairs(given, values, sorted, moved, {.descending = true}).with({{"sort.reverse_from", from}}).run(*device);
+      CHECK(download(*device, moved) == order);
+      CHECK(std::ranges::equal(download(*device, sorted), order, [&](float key, uint32_t place) {
+        return std::bit_cast<uint32_t>(key) == std::bit_cast<uint32_t>(keys[place]);
+      }));
+    }
   }
 }
 

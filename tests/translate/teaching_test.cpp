@@ -85,9 +85,11 @@ std::vector<TeachingRun> teaching_runs(const Capabilities& device) {
         std::ranges::max_element(cases, {}, [](const Case& each) { return element_count(each.task.shape); });
     const auto trial = std::make_shared<Trial>(problem, largest->task, largest->input);
     for (const Variant& variant : algorithm.variants) {
-      if (variant.name != "tuned")
-        runs.push_back(
-            {algorithm.name + " " + variant.name, trial, make_plan(algorithm, variant, trial->task(), device)});
+      // `double-buffered` runs a tuned kernel. The rungs for f16 alone use tensor cores, which the translator refuses.
+      if (variant.name == "tuned" || variant.name == "double-buffered") continue;
+      if (std::ranges::count(variant.types, trial->task().type) == 0) continue;
+      runs.push_back(
+          {algorithm.name + " " + variant.name, trial, make_plan(algorithm, variant, trial->task(), device)});
     }
   }
   return runs;
