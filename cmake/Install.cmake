@@ -17,7 +17,7 @@ write_basic_package_version_file(twinbench-config-version.cmake COMPATIBILITY Sa
 install(FILES ${PROJECT_BINARY_DIR}/twinbench-config.cmake ${PROJECT_BINARY_DIR}/twinbench-config-version.cmake
         DESTINATION ${package_dir})
 install(FILES README.md TYPE DOC OPTIONAL)
-install(DIRECTORY docs examples TYPE DOC)
+install(DIRECTORY docs examples results TYPE DOC)
 
 if(TARGET twinbench)
   # The tarball carries the shared libraries that the command needs beyond the C and C++ runtimes.

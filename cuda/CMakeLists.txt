@@ -4,6 +4,9 @@ file(GLOB kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ke
 list(TRANSFORM kernel_files REPLACE "/.*" "" OUTPUT_VARIABLE groups)
 list(REMOVE_DUPLICATES groups)
 list(REMOVE_ITEM groups common)
+if(NOT TWINBENCH_CUDA_KERNELS)
+  set(groups "")
+endif()
 set(instances "")
 set(group_rows "")
 foreach(group IN LISTS groups)
@@ -27,6 +30,11 @@ target_link_libraries(twinbench_cuda PUBLIC twinbench_core PRIVATE CUDA::cudart_
 
 if(TWINBENCH_HARNESS)
   file(GLOB vendor_sources CONFIGURE_DEPENDS vendor/*.cpp vendor/*.cu)
+  if(NOT TWINBENCH_CUDA_KERNELS)
+    set(vendor_sources ${generated}/no_vendor.cpp)
+    file(CONFIGURE OUTPUT ${vendor_sources} CONTENT "#include \"cuda/vendor/vendor.hpp\"
+const twinbench::Variant* twinbench::cuda::vendor_variant(std::string_view) { return nullptr; }\n")
+  endif()
   add_library(twinbench_vendor STATIC ${vendor_sources})
   twinbench_own_target(twinbench_vendor)
   target_link_libraries(twinbench_vendor PUBLIC twinbench_cuda PRIVATE CUDA::cudart_static)

@@ -1,4 +1,4 @@
-#include "cuda/executor.hpp"
+#include "cuda/device.hpp"
 #include "twinbench/cuda_adopt.hpp"
 #include "twinbench/error.hpp"
 
@@ -8,6 +8,12 @@ std::unique_ptr<Device> adopt() {
   int current = 0;
   // With no driver or no GPU, `open` says which.
   return open(cudaGetDevice(&current) == cudaSuccess ? DeviceOptions{.index = current} : DeviceOptions{});
+}
+
+Stream stream(const Device& device) {
+  const auto* own = dynamic_cast<const CudaDevice*>(&device);
+  if (own == nullptr) throw Error(Failure::usage, "the device is not a CUDA device");
+  return own->stream();
 }
 
 Region region(const void* pointer, uint64_t bytes) {

@@ -29,8 +29,10 @@ ToolkitLibrary::ToolkitLibrary(const std::string& stem)
     }
   }
   if (handle_ != nullptr) return;
-  throw Error(Failure::unavailable,
-              file_ + " was not found: install the CUDA Toolkit, or set CUDA_HOME to where it is");
+  throw Error(Failure::unavailable, file_ +
+                                        " was not found: install the CUDA Toolkit, or set CUDA_HOME to where it is. "
+                                        "With the Python package, install its extra `" +
+                                        (stem == "nvrtc" ? "cuda" : "cublas") + "`");
 }
 
 std::filesystem::path ToolkitLibrary::folder() const {

@@ -4,11 +4,14 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${TWINBENCH_BUILD_DIR:-$root/build}
 newer_shaderc=$root/build-shaderc
+venv=$build/venv
+wheels=$build/wheel
+export PIP_DISABLE_PIP_VERSION_CHECK=1
 
 build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libstb-dev
                 libcsv-dev libzstd-dev doctest-dev librapidcheck-dev libvulkan1 mesa-vulkan-drivers)
 translator_packages=(libclang-19-dev libclang-cpp19-dev llvm-19-dev libclang-common-19-dev)
-test_packages=("${translator_packages[@]}" librsvg2-bin fonts-liberation)
+test_packages=("${translator_packages[@]}" librsvg2-bin fonts-liberation python3-dev python3-venv zsh)
 if [[ -z ${VULKAN_SDK:-} ]]; then  # a LunarG SDK has all of these
   build_packages+=(libvulkan-dev libvulkan-volk-dev glslc libshaderc-dev glslang-dev spirv-tools
                    libspirv-cross-c-shared-dev)
@@ -61,6 +64,11 @@ fetch_newer_glslc() {
   from_conda_forge "$newer_shaderc" shaderc || say "that failed, so Vulkan will not use tensor cores"
 }
 
+# Has the next build turn on a CMake option that an earlier one left off.
+require_option() {
+  grep -qs "^$1:[A-Z]*=ON$" "$build/CMakeCache.txt" || TWINBENCH_CMAKE_ARGS="-D$1=ON ${*:2} ${TWINBENCH_CMAKE_ARGS:-}"
+}
+
 # Installs the packages that follow the target, configures if need be, and builds the target.
 build_target() {
   local target=$1 options
@@ -80,4 +88,29 @@ build_target() {
   fi
   cmake --build "$build" --target "$target" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2 ||
     give_up "the build failed"
+}
+
+# Builds all that the tests need. That includes a wheel, made of the same objects, and a virtual environment that has it.
+build_everything() {
+  [[ -n ${TWINBENCH_NO_INSTALL:-} ]] || install_packages "${build_packages[@]}" "${test_packages[@]}"
+  if ! cmp -s "$root/python/requirements.txt" "$venv/requirements.txt"; then
+    say "installing Python's build and test tools in $venv"
+    { python3 -m venv "$venv" && "$venv/bin/pip" install --quiet -r "$root/python/requirements.txt"; } >&2 ||
+      give_up "that failed. The tests need Python 3.11 or later"
+    cp "$root/python/requirements.txt" "$venv"
+  fi
+  # A build that was configured before Clang was installed has to look again.
+  [[ -x $build/twinbench-translate ]] || TWINBENCH_CMAKE_ARGS="-DTWINBENCH_TRANSLATOR=AUTO ${TWINBENCH_CMAKE_ARGS:-}"
+  require_option TWINBENCH_CUDA_KERNELS
+  require_option TWINBENCH_PYTHON "-DPython_EXECUTABLE=$venv/bin/python"
+  build_target all "${build_packages[@]}"
+
+  local parts=("$root"/{python/twinbench,pyproject.toml,examples,results} "$build"/{twinbench,twinbench-translat[e],python/*.so})
+  [[ -f $wheels/installed && -z $(find "${parts[@]}" -newer "$wheels/installed" 2>/dev/null) ]] && return
+  rm -rf "$wheels"
+  "$venv/bin/pip" wheel --quiet --no-deps --no-build-isolation --config-settings "build-dir=$build" \
+    --wheel-dir "$wheels" "$root" >&2 || give_up "the wheel could not be built"
+  cmake -U 'SKBUILD*' -U CMAKE_INSTALL_PREFIX "$build" >/dev/null # pip's, which mean nothing now
+  "$venv/bin/pip" install --quiet --no-deps --force-reinstall "$wheels"/*.whl >&2
+  touch "$wheels/installed"
 }

@@ -33,5 +33,5 @@ target_compile_definitions(twinbench-translate PRIVATE TWINBENCH_CLANG_RESOURCES
 set_target_properties(twinbench-translate PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 # Nearly all of its time is spent inside Clang's library.
 target_compile_options(twinbench-translate PRIVATE -O0)
-target_link_libraries(twinbench-translate PRIVATE ${TWINBENCH_CLANG_LIBRARY} ${TWINBENCH_LLVM_LIBRARY} fmt::fmt
-                                                  nlohmann_json::nlohmann_json)
+target_link_libraries(twinbench-translate PRIVATE ${TWINBENCH_CLANG_LIBRARY} ${TWINBENCH_LLVM_LIBRARY}
+                                                  fmt::fmt-header-only nlohmann_json::nlohmann_json)

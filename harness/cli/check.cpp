@@ -79,7 +79,7 @@ Command check_command() {
           "Check every variant and type against the reference, at edge sizes and on special values",
           {"twinbench check", "twinbench check scan --variant tuned --type f32 --size 2^24+1 --op sum,max",
            "twinbench check sort --repeat 10000", "twinbench check --validate --limit groups=7,shared=2^14"},
-          {"ALGORITHM...", "Default: all", 0, Positionals::many},
+          {"ALGORITHM...", "Default: all", 0, Positionals::many, algorithm_names()},
           machine_flags() + variant_flags() + data_flags() + option_flags() +
               Flags{{"--repeat", "N", "Soak: N runs of `tuned` on changing data, at changing sizes up to --size"}} +
               setting_flags() + tuning_flags() + output_flags(),

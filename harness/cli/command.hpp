@@ -29,6 +29,7 @@ struct Flag {
   std::string name;   ///< "--route"
   std::string value;  ///< How the help names its value, "LIST"; empty for a switch.
   std::string help;
+  std::vector<std::string> choices;  ///< For a shell to complete.
 };
 using Flags = std::vector<Flag>;
 
@@ -42,6 +43,7 @@ struct Positionals {
   std::string help;
   uint32_t least = 0;
   uint32_t most = 0;
+  std::vector<std::string> choices;  ///< For a shell to complete, beside files.
 };
 
 /// A parsed command line. Every accessor takes the flag with its dashes, and throws a usage error for a bad value.
@@ -96,5 +98,7 @@ Command port_command();
 Command translate_command();
 Command explain_command();
 Command mark_command();
+Command examples_command();
+Command completion_command();
 
 }  // namespace twinbench

@@ -39,6 +39,8 @@ const std::vector<Command>& commands() {
       diff_command(),
       list_command(),
       doctor_command(),
+      examples_command(),
+      completion_command(),
       // clang-format on
   };
   return all;

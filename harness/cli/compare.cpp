@@ -8,19 +8,37 @@
 #include "harness/base/interrupt.hpp"
 #include "harness/base/lists.hpp"
 #include "harness/cli/flags.hpp"
+#include "harness/report/brief.hpp"
 #include "harness/report/comparison_text.hpp"
 #include "harness/report/terminal.hpp"
 
 namespace twinbench {
 namespace {
 
+/// How much is printed. `brief` shows a case in full only if a row did not pass.
+enum class Verbosity { brief, summary, detail };
+
+Verbosity read_verbosity(const Arguments& arguments) {
+  if (arguments.has("--summary") && arguments.has("--detail")) {
+    throw Error(Failure::usage, "--summary and --detail do not go together");
+  }
+  if (arguments.has("--summary")) return Verbosity::summary;
+  const bool asks_for_more = arguments.has("--detail") || arguments.has("--variant") || arguments.has("--breakdown") ||
+                             arguments.has("--control");
+  return asks_for_more ? Verbosity::detail : Verbosity::brief;
+}
+
 /// Where a comparison's results go: the terminal and the files.
 class CompareOutput {
  public:
-  CompareOutput(const ResultFiles& files, bool summary_only) : files_(files), summary_only_(summary_only) {}
+  CompareOutput(const ResultFiles& files, Verbosity verbosity, bool sizes_named)
+      : files_(files), verbosity_(verbosity), sizes_named_(sizes_named) {}
 
   void add_case(const Results& rows, const Results& all) {
-    if (!summary_only_) show(render_case(rows, all.machine), all);
+    const bool passed = std::ranges::all_of(rows.results, [](const Result& row) { return row.status == Status::pass; });
+    if (verbosity_ == Verbosity::detail || (verbosity_ == Verbosity::brief && !passed)) {
+      show(render_case(rows, all.machine), all);
+    }
     for (const Result& row : rows.results) {
       if (row.status != Status::error) continue;
       message(fmt::format("{}, {} {}: {}", row.subject.label(), row.route, row.variant, row.reason));
@@ -37,14 +55,13 @@ class CompareOutput {
     if (report.stopped_by) {
       if (report.cases_run != 0) {
         files_.save_unfinished(results, true);
-        if (summary_only_) show(render_summary(results), results);
+        if (verbosity_ != Verbosity::detail) show(render_summary(results), results);
       }
       std::rethrow_exception(report.stopped_by);
     }
     // The tables come even if the files cannot be written, and the files even if the tables cannot be printed.
     try {
-      if (report.cases_run != 1 || summary_only_) show(render_summary(results), results);
-      show(render_legend(results), results);
+      show_closing(report);
     } catch (...) {
       files_.write(results);
       throw;
@@ -60,8 +77,20 @@ class CompareOutput {
     print(text);
   }
 
+  void show_closing(const CompareReport& report) {
+    const Results& results = report.results;
+    if (verbosity_ == Verbosity::brief) {
+      print((introduced_ ? "\n" : "") + render_brief(results, !sizes_named_) +
+            "\n--detail shows every row, and says what the caveats mean.\n" + render_next_step(results));
+      return;
+    }
+    if (report.cases_run != 1 || verbosity_ == Verbosity::summary) show(render_summary(results), results);
+    show(render_legend(results), results);
+  }
+
   const ResultFiles& files_;
-  bool summary_only_;
+  Verbosity verbosity_;
+  bool sizes_named_;
   bool introduced_ = false;
   Clock::time_point next_checkpoint_;
 };
@@ -92,7 +121,7 @@ int run_compare(const Arguments& arguments) {
       read_cases(arguments), read_timing(arguments), {arguments.has("--control"), arguments.has("--breakdown")}};
   request.invocation.reproduce += spell_flags(arguments, {"--set", "--tuning"});
   ResultFiles files(arguments);
-  CompareOutput output(files, arguments.has("--summary"));
+  CompareOutput output(files, read_verbosity(arguments), arguments.has("--size"));
   request.resume = [&](const MachineInfo& now) { return files.resume(now); };
   request.resumed_file = arguments.text("--json").value_or("");
   request.on_case = [&](const Results& rows, const Results& all) { output.add_case(rows, all); };
@@ -115,12 +144,13 @@ Command compare_command() {
            "twinbench compare scan --type u32,f32 --size 2^10..2^28 --json scan.json",
            "twinbench compare sort --values u32 --input uniform,skewed --route cuda,vulkan,vendor",
            "twinbench compare transpose --size 4096x4096 --breakdown"},
-          {"ALGORITHM...", "By default " + join(core, ", ") + " and " + last, 0, Positionals::many},
+          {"ALGORITHM...", "By default " + join(core, ", ") + " and " + last, 0, Positionals::many, algorithm_names()},
           variant_flags() + data_flags() + option_flags() + machine_flags() + setting_flags() + tuning_flags() +
               timing_flags() +
               Flags{{"--control", "", "Also time each route against itself, which should read 1"},
                     {"--breakdown", "", "Add wall times, each pass's time and each kernel's resources"},
-                    {"--summary", "", "Print only the closing table"},
+                    {"--detail", "", "Print every row of every case, as --variant, --control and --breakdown also do"},
+                    {"--summary", "", "Print one table, with a line for each case and variant"},
                     {"--resume", "", "Keep the finished cases in the --json file, and run the rest"}} +
               output_flags(),
           run_compare};

@@ -14,8 +14,9 @@ namespace {
 constexpr size_t explanation_width = 110;
 
 Flags algorithm_flags() {
-  return variant_flags() +
-         Flags{{"--type", "TYPE", "For an algorithm"}, {"--input", "KIND", "For an algorithm: its data"}} +
+  return Flags{{"--variant", "NAME", "For an algorithm (default: tuned)", variant_flags()[0].choices},
+               {"--type", "TYPE", "For an algorithm"},
+               {"--input", "KIND", "For an algorithm: its data"}} +
          option_flags() + setting_flags();
 }
 
@@ -62,7 +63,7 @@ Command explain_command() {
           "Say where the time goes, and why CUDA and Vulkan differ",
           {"twinbench explain saxpy.toml --size n=2^24",
            "twinbench explain transpose --variant shared-tile --html why.html"},
-          {"SUBJECT", "A pair file, or a built-in algorithm", 1, 1},
+          {"SUBJECT", "A pair file, or a built-in algorithm", 1, 1, algorithm_names()},
           Flags{{"--size", "SIZE",
                  "For a pair, NAME=VALUE; for an algorithm, a count or a shape (default 2^24, or 2^18 with no GPU)"},
                 {"--json", "FILE", "Write the causes and the counts"},

@@ -58,8 +58,11 @@ Invocation read_invocation(const Arguments& arguments) {
 }  // namespace
 
 Flags machine_flags(const std::string& routes) {
-  return {{"--route", "LIST", "Of " + routes + " (default: every available one)"},
-          {"--device", "GPU", "A number from `doctor`, a UUID, or part of a name; sim for the simulator"},
+  std::string bare = routes;
+  std::erase(bare, ' ');
+  const std::vector<std::string> names = split(bare, ',');
+  return {{"--route", "LIST", "Of " + routes + " (default: every available one)", names},
+          {"--device", "GPU", "A number from `doctor`, a UUID, or part of a name; sim for the simulator", {"sim"}},
           {"--subgroup", "N", "The shaders' subgroup width on the simulator: 4, 8, 16, 32 (the default) or 64"},
           {"--limit", "NAME=N,...",
            "Lower a device limit: groups, threads, shared, binding, uniform, texels, allocation, image"},
@@ -85,6 +88,8 @@ WorkerOptions read_worker(const Arguments& arguments) {
   return worker;
 }
 
+std::vector<std::string> algorithm_names() { return map_each(algorithms(), &Algorithm::name); }
+
 std::vector<const Algorithm*> read_algorithms(const Arguments& arguments) {
   std::vector<const Algorithm*> chosen;
   for (const std::string& word : arguments.positionals) {
@@ -93,7 +98,13 @@ std::vector<const Algorithm*> read_algorithms(const Arguments& arguments) {
   return chosen;
 }
 
-Flags variant_flags() { return {{"--variant", "LIST|all", "Which kernels; `twinbench list` names them"}}; }
+Flags variant_flags() {
+  std::vector<std::string> names{"all"};
+  for (const Algorithm& algorithm : algorithms()) {
+    for (const Variant& variant : algorithm.variants) add_once(names, variant.name);
+  }
+  return {{"--variant", "LIST|all", "Which kernels; `twinbench list` names them", names}};
+}
 
 std::vector<const Variant*> read_variants(const Arguments& arguments, const Algorithm& algorithm,
                                           const std::vector<const Algorithm*>& among, const std::string& fallback) {
@@ -102,9 +113,11 @@ std::vector<const Variant*> read_variants(const Arguments& arguments, const Algo
 }
 
 Flags data_flags() {
-  return {{"--type", "LIST", "Of i32, u32, i64, u64, f32, f64; for matmul, also f16"},
+  return {{"--type", "LIST", "Of i32, u32, i64, u64, f32, f64; for matmul, also f16",
+           split("i32,u32,i64,u64,f32,f64,f16", ',')},
           {"--size", "LIST", "Such as 1000003, 2^24, 2^31+1, 4096x4096, 2^10..2^28 or 2^10..2^28:4"},
-          {"--input", "LIST", "Of uniform (the default), narrow, sorted, reversed, equal, skewed, special"},
+          {"--input", "LIST", "Of uniform (the default), narrow, sorted, reversed, equal, skewed, special",
+           split("uniform,narrow,sorted,reversed,equal,skewed,special", ',')},
           {"--seed", "N", "For the generated data (default 1)"}};
 }
 

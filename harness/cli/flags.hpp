@@ -13,6 +13,7 @@ namespace twinbench {
 Flags machine_flags(const std::string& routes = "cuda, vulkan, fragment, vendor, cpu");
 MachineRequest read_machine(const Arguments& arguments);
 
+std::vector<std::string> algorithm_names();
 /// The positionals as algorithms, without repeats; empty if there are none.
 std::vector<const Algorithm*> read_algorithms(const Arguments& arguments);
 

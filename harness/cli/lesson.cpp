@@ -111,7 +111,8 @@ Command lesson_command() {
           "List the lessons, or run one: an experiment in both APIs, explained",
           {"twinbench lesson", "twinbench lesson banks", "twinbench lesson banks --source",
            "twinbench lesson all --saved --html lessons.html"},
-          {"NAME...", "The lessons to run, or `all`", 0, Positionals::many},
+          {"NAME...", "The lessons to run, or `all`", 0, Positionals::many,
+           map_each(lessons::all_lessons(), &lessons::Lesson::name)},
           Flags{{"--source", "", "Show the lesson's twin kernels side by side, instead of running it"},
                 {"--saved", "", "Show the results from an H100 that come with twinbench, instead of running it"},
                 {"--small", "", "Only check the kernels, at sizes that suit a sanitizer or a debugger"}} +

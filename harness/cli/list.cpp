@@ -67,7 +67,7 @@ Command list_command() {
   return {"list",
           "Show the algorithms, variants and routes",
           {"twinbench list", "twinbench list reduce scan"},
-          {"ALGORITHM...", "Show these in detail", 0, Positionals::many},
+          {"ALGORITHM...", "Show these in detail", 0, Positionals::many, algorithm_names()},
           {},
           list};
 }

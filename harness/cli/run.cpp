@@ -164,7 +164,8 @@ Flags own_flags() {
                "Print the buffers after each step of a tiny input, and on the simulator shared memory (default "
                "variant: the plainest)"},
               {"--type", "TYPE",
-               "Read the data as i32, u32, i64, u64, f32 or f64 (default: the file's; integer sums take 64 bits)"},
+               "Read the data as i32, u32, i64, u64, f32, f64 or, for matmul, f16 (default: the file's; integer sums "
+               "take 64 bits)"},
               {"--shape", "LIST", "The extents of each input, such as 480x640"},
               {"--size", "LIST", "The same as --shape"}};
   for (const ReadingOption& option : reading_options()) {
@@ -183,7 +184,7 @@ Command run_command() {
            "twinbench run stencil photo.png --steps 8 --output soft.png",
            "twinbench run transpose matrix.bin --type f32 --shape 480x640 --output -"},
           {"ALGORITHM INPUT...", "Each input is a file, - for standard input, or values such as 1,2,3", 2,
-           Positionals::many},
+           Positionals::many, algorithm_names()},
           own_flags() + option_flags(true) + variant_flags() + setting_flags() + tuning_flags() + machine_flags() +
               output_flags(),
           run};

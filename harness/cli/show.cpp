@@ -64,7 +64,7 @@ Command show_command() {
           "Print a variant's CUDA and GLSL sources side by side, aligned by phase",
           {"twinbench show reduce --variant sequential", "twinbench show scan --variant all --width 200",
            "twinbench show unique --variant legacy", "twinbench show sort/radix_scatter"},
-          {"ALGORITHM", "An algorithm, or one kernel, such as scan/blelloch", 1, 1},
+          {"ALGORITHM", "An algorithm, or one kernel, such as scan/blelloch", 1, 1, algorithm_names()},
           {{"--variant", "NAME", "A variant, a list of them, all, or legacy for the fragment shaders (default: tuned)"},
            {"--html", "FILE", "Write a page instead"},
            {"--width", "COLUMNS", "Continue longer lines below (default: the terminal's width; in a pipe, no limit)"}},

@@ -57,8 +57,8 @@ Command tune_command() {
           "Search launch settings for this GPU, and save the best for later runs",
           {"twinbench tune", "twinbench tune scan --type u32,f32 --size 2^28",
            "twinbench tune sort --values u32 --candidates 60 --tuning sort.json"},
-          {"ALGORITHM...", "Default: the core algorithms and sort", 0, Positionals::many},
-          machine_flags() + data_flags() + option_flags() + timing_flags() + tuning_flags() +
+          {"ALGORITHM...", "Default: the core algorithms and sort", 0, Positionals::many, algorithm_names()},
+          machine_flags("cuda, vulkan") + data_flags() + option_flags() + timing_flags() + tuning_flags() +
               Flags{{"--candidates", "N",
                      fmt::format("The most to try in each API (default {})", TuneRequest().candidates)}},
           run_tune};

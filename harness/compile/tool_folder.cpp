@@ -20,6 +20,17 @@ std::string environment_value(const char* key) {
   return value != nullptr ? value : "";
 }
 
+constexpr const char* toolkit_remedy = "install the CUDA Toolkit, or set CUDA_HOME to where it is";
+
+Names in_each_toolkit(const char* folder) {
+  Names folders;
+  for (const std::string& root :
+       {environment_value("CUDA_HOME"), environment_value("CUDA_PATH"), std::string("/usr/local/cuda")}) {
+    if (!root.empty()) folders.push_back(root + folder);
+  }
+  return folders;
+}
+
 std::vector<char*> as_c_strings(Names& words) {
   std::vector<char*> pointers;
   pointers.reserve(words.size() + 1);
@@ -76,12 +87,14 @@ std::string find_program(const std::string& name, const std::string& remedy, Nam
 }
 
 std::string find_toolkit_program(const std::string& name) {
-  Names folders;
-  for (const std::string& root :
-       {environment_value("CUDA_HOME"), environment_value("CUDA_PATH"), std::string("/usr/local/cuda")}) {
-    if (!root.empty()) folders.push_back(root + "/bin");
+  return find_program(name, toolkit_remedy, in_each_toolkit("/bin"));
+}
+
+std::filesystem::path find_toolkit_headers() {
+  for (const std::string& folder : in_each_toolkit("/include")) {
+    if (std::filesystem::exists(folder + "/cuda_runtime.h")) return folder;
   }
-  return find_program(name, "install the CUDA Toolkit, or set CUDA_HOME to where it is", folders);
+  return std::filesystem::canonical(find_toolkit_program("nvcc")).parent_path().parent_path() / "include";
 }
 
 ToolFolder::ToolFolder(std::string program) : program_(std::move(program)) {

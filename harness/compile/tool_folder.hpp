@@ -7,6 +7,8 @@ namespace twinbench::compile {
 
 /// Throws `unavailable` if it is not under CUDA_HOME, CUDA_PATH or /usr/local/cuda, or on the PATH.
 std::string find_toolkit_program(const std::string& name);
+/// The same for CUDA's headers, which NVIDIA's wheels bring with no nvcc.
+std::filesystem::path find_toolkit_headers();
 
 /// Throws `unavailable`, with the remedy, unless it is in one of the `folders` or on the PATH.
 std::string find_program(const std::string& name, const std::string& remedy, Names folders = {});

@@ -78,7 +78,7 @@ void progress(std::string_view text) {
   Streams& own = streams();
   const std::lock_guard lock(own.mutex);
   if (own.capture != nullptr) return;
-  if (is_terminal(STDERR_FILENO)) {
+  if (is_terminal(STDERR_FILENO) || environment("TWINBENCH_PROGRESS") == "1") {
     winsize window{};
     const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
     own.to_stderr(fmt::format("\r\033[K{}", text.substr(0, known ? window.ws_col - 1 : 79)));

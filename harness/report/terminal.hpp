@@ -24,7 +24,8 @@ class ClosedPipe : public std::runtime_error {
 void print(std::string_view text);
 /// One line on standard error.
 void message(std::string_view text);
-/// Says what is being done: on a terminal, in a line that the next output replaces; elsewhere, every few seconds.
+/// Says what is being done: on a terminal or with TWINBENCH_PROGRESS=1, in a line that the next output replaces;
+/// elsewhere, every few seconds.
 void progress(std::string_view text);
 /// Sends a request's progress to `progress` and `message`.
 inline Progress terminal_progress() { return {progress, message}; }

@@ -42,7 +42,7 @@ std::string absorb_options(compile::KernelSource& source) {
 json request_json(KernelRequest request) {
   const std::string standard = absorb_options(request.source);
   const compile::CudaSource files(request.source);
-  const fs::path headers = fs::canonical(compile::find_toolkit_program("nvcc")).parent_path().parent_path() / "include";
+  const fs::path headers = compile::find_toolkit_headers();
   json result{{"folder", fs::current_path()},
               {"file", request.source.file},
               {"kernel", request.source.kernel},

@@ -17,6 +17,9 @@ using ExternalSemaphore = CUexternalSemaphore_st*;  ///< cudaExternalSemaphore_t
 /// The calling thread's current device, in the primary context that the CUDA runtime uses.
 std::unique_ptr<Device> adopt();
 
+/// The library's own stream, which `upload`, `download` and `run` use.
+Stream stream(const Device& device);
+
 /// Throws a usage error for a pointer that no GPU can reach.
 Region region(const void* pointer, uint64_t bytes);
 

@@ -1,0 +1,14 @@
+// A comparison in one screen: a conclusion, a small table, and the next command to try.
+#pragma once
+
+#include "harness/results/results.hpp"
+
+namespace twinbench {
+
+/// With `largest_only`, the table has only the greatest size of each subject.
+std::string render_brief(const Results& results, bool largest_only);
+
+/// The lines that say what to run next.
+std::string render_next_step(const Results& results);
+
+}  // namespace twinbench
