@@ -66,6 +66,10 @@ add_executable(twinbench cli/main.cpp)
 twinbench_own_target(twinbench)
 target_link_libraries(twinbench PRIVATE twinbench_cli_layer)
 
+add_executable(twinbench-first cli/first/main.cpp)
+twinbench_own_target(twinbench-first)
+target_link_libraries(twinbench-first PRIVATE twinbench_harness_compare twinbench_harness_report)
+
 # Statically, so that the program also runs where stb, libcsv and zstd are not installed.
 find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
 target_link_libraries(twinbench_harness_explain PRIVATE ${ZSTD_LIBRARY})

@@ -80,8 +80,7 @@ class CompareOutput {
   void show_closing(const CompareReport& report) {
     const Results& results = report.results;
     if (verbosity_ == Verbosity::brief) {
-      print((introduced_ ? "\n" : "") + render_brief(results, !sizes_named_) +
-            "\n--detail shows every row, and says what the caveats mean.\n" + render_next_step(results));
+      print((introduced_ ? "\n" : "") + render_brief(results, !sizes_named_));
       return;
     }
     if (report.cases_run != 1 || verbosity_ == Verbosity::summary) show(render_summary(results), results);
@@ -95,14 +94,14 @@ class CompareOutput {
   Clock::time_point next_checkpoint_;
 };
 
-int compare_exit_code(const CompareReport& report, bool routes_named) {
+int compare_exit_code(const CompareReport& report, bool routes_named, Verbosity verbosity) {
   const std::vector<Result>& rows = report.results.results;
   const auto count = [&](Status status) { return std::ranges::count(rows, status, &Result::status); };
   std::vector<std::string> tally;
   for (const Status status : {Status::pass, Status::fail, Status::unsupported, Status::error}) {
     if (count(status) != 0) tally.push_back(fmt::format("{} {}", count(status), name(status)));
   }
-  if (!tally.empty()) message("Rows: " + join(tally, ", ") + ".");
+  if (!tally.empty() && verbosity != Verbosity::brief) message("Rows: " + join(tally, ", ") + ".");
   if (report.validation_messages != 0) message("The validation layer found faults.");
 
   if (report.failures.contains(Failure::device)) return exit_device;
@@ -120,8 +119,9 @@ int run_compare(const Arguments& arguments) {
   CompareRequest request{
       read_cases(arguments), read_timing(arguments), {arguments.has("--control"), arguments.has("--breakdown")}};
   request.invocation.reproduce += spell_flags(arguments, {"--set", "--tuning"});
+  const Verbosity verbosity = read_verbosity(arguments);
   ResultFiles files(arguments);
-  CompareOutput output(files, read_verbosity(arguments), arguments.has("--size"));
+  CompareOutput output(files, verbosity, arguments.has("--size"));
   request.resume = [&](const MachineInfo& now) { return files.resume(now); };
   request.resumed_file = arguments.text("--json").value_or("");
   request.on_case = [&](const Results& rows, const Results& all) { output.add_case(rows, all); };
@@ -129,7 +129,7 @@ int run_compare(const Arguments& arguments) {
   const DeferInterrupts until_saved;
   const CompareReport report = compare_routes(request, terminal_progress(), *arguments.backends);
   output.finish(report);
-  return compare_exit_code(report, !request.machine.routes.empty());
+  return compare_exit_code(report, !request.machine.routes.empty(), verbosity);
 }
 
 }  // namespace

@@ -44,6 +44,21 @@ bool has_greater_size(const CaseRun& one, const std::vector<CaseRun>& cases) {
   });
 }
 
+std::string next_step(const Results& results) {
+  const RatioResult* widest = nullptr;
+  for (const RatioResult& each : results.ratios) {
+    // A subject with options of its own would need their flags.
+    if (each.numerator != "vulkan" || each.denominator != "cuda" || each.subject.label().find(',') != std::string::npos)
+      continue;
+    if (widest == nullptr || std::abs(std::log(each.ratio.value)) > std::abs(std::log(widest->ratio.value)))
+      widest = &each;
+  }
+  if (widest == nullptr) return "Next, a lesson from an H100:  twinbench lesson coalescing --saved\n";
+  const Subject& subject = widest->subject;
+  return fmt::format("Next, see why they differ:  twinbench explain {} --type {} --size {}\n", subject.algorithm,
+                     subject.type, to_string(subject.shape));
+}
+
 }  // namespace
 
 std::string render_brief(const Results& results, bool largest_only) {
@@ -61,24 +76,10 @@ std::string render_brief(const Results& results, bool largest_only) {
                caveats});
   }
   const std::string shown = table.rows.size() == cases.size() ? "" : ", at the largest sizes";
-  return fmt::format("{}\n\nMedian times on {}{}:\n{}", styled(conclusion_of(results, cases), Style::bold),
+  return fmt::format("{}\n\nMedian times on {}{}:\n{}\n--detail shows every row, and says what the caveats mean.\n{}",
+                     styled(conclusion_of(results, cases), Style::bold),
                      printable(results.machine.apis.empty() ? results.machine.cpu : results.machine.gpu), shown,
-                     table.render("  "));
-}
-
-std::string render_next_step(const Results& results) {
-  const RatioResult* widest = nullptr;
-  for (const RatioResult& each : results.ratios) {
-    // A subject with options of its own would need their flags.
-    if (each.numerator != "vulkan" || each.denominator != "cuda" || each.subject.label().find(',') != std::string::npos)
-      continue;
-    if (widest == nullptr || std::abs(std::log(each.ratio.value)) > std::abs(std::log(widest->ratio.value)))
-      widest = &each;
-  }
-  if (widest == nullptr) return "Next, a lesson from an H100:  twinbench lesson coalescing --saved\n";
-  const Subject& subject = widest->subject;
-  return fmt::format("Next, see why they differ:  twinbench explain {} --type {} --size {}\n", subject.algorithm,
-                     subject.type, to_string(subject.shape));
+                     table.render("  "), next_step(results));
 }
 
 }  // namespace twinbench

@@ -8,7 +8,4 @@ namespace twinbench {
 /// With `largest_only`, the table has only the greatest size of each subject.
 std::string render_brief(const Results& results, bool largest_only);
 
-/// The lines that say what to run next.
-std::string render_next_step(const Results& results);
-
 }  // namespace twinbench

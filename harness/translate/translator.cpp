@@ -85,7 +85,7 @@ Translation translate_kernel(const KernelRequest& request) {
   const auto outcome = folder.run({{"request.json", "reply.json"}})[0];
   if (outcome.messages.find("error while loading shared libraries") != std::string::npos) {
     throw Error(Failure::unavailable,
-                "the translator needs Clang 19: install libclang-cpp19 and libclang-common-19-dev");
+                "the translator needs Clang 19: install libclang-cpp19, libclang-common-19-dev and libstdc++-12-dev");
   }
   if (!outcome.succeeded) refuse(file, "the translator failed on this file: " + outcome.messages);
   const json reply = json::parse(folder.read("reply.json"));

@@ -67,6 +67,16 @@ TEST_CASE_FIXTURE(FakeRun, "compare gives each route its own time, and the ratio
   CHECK(mentions(said.out, "no clear difference"));
 }
 
+TEST_CASE_FIXTURE(FakeRun, "by default, compare concludes, and says what to try next") {
+  gpu.before_kernel = [](FakeLaunch& launch) { launch.microseconds = launch.api == Api::cuda ? 100 : 150; };
+  REQUIRE(compare_add("--size 1000,2000") == exit_ok);
+  CHECK(said.out.starts_with("All 6 results are right, and Vulkan takes 1.50 times CUDA's time (geometric mean).\n"));
+  CHECK(said.out.ends_with("twinbench explain add --type u32 --size 1000\n"));
+  CHECK(std::ranges::count(said.out, '\n') == 9);
+  REQUIRE(compare_add("--size 1000,2000 --detail") == exit_ok);
+  CHECK(mentions(said.out, "outputs bit-identical"));
+}
+
 TEST_CASE_FIXTURE(FakeRun, "a vendor's row names the call and the library's version, in every command") {
   for (const std::string line : {"compare add --size 9", "check add --size 9", "run add 1,2 3,4"}) {
     INFO(line);

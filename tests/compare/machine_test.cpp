@@ -54,7 +54,7 @@ TEST_CASE_FIXTURE(FakeGpu, "without CUDA, Vulkan runs alone and says why; withou
   const Transcript alone = run_line("compare add --type u32 --size 10", backends);
   CHECK(alone.code == exit_ok);
   CHECK(mentions(alone.err, cuda.problem));
-  CHECK(mentions(alone.out, "SOFTWARE"));
+  CHECK(mentions(alone.out, "the times say nothing about a GPU"));
   CHECK(run_line("compare --route vendor", backends).code == exit_unavailable);
 
   vulkan = {.problem = "the Vulkan loader found no driver"};

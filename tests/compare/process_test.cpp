@@ -24,7 +24,7 @@ class Sweeping {
 
   /// `before` is run by the shell first.
   void start(const std::string& before, const std::string& flags) {
-    std::string script = before + R"( exec "$0" compare add --route cpu --json "$1" 2>"$1.err" --size 1)";
+    std::string script = before + R"( exec "$0" compare add --route cpu --detail --json "$1" 2>"$1.err" --size 1)";
     for (size_t size = 2; size <= cases; ++size) script += "," + std::to_string(size);
     std::vector<std::string> words{"sh", "-c", script + " " + flags,
                                    std::filesystem::read_symlink("/proc/self/exe").replace_filename("twinbench"), json};
