@@ -31,5 +31,7 @@ bool suits_nvrtc(const CudaSource& source);
 /// Both throw a usage error with the compiler's messages, or `unavailable`.
 CudaModule compile_by_nvrtc(const CudaSource& source, const CudaJob& job);
 CudaModule compile_by_nvcc(const CudaSource& source, const CudaJob& job);
+/// For a whole program where there is no nvcc: it leaves out the host code and the host's headers.
+CudaModule compile_device_code_by_nvrtc(CudaSource source, const CudaJob& job);
 
 }  // namespace twinbench::compile

@@ -1,4 +1,4 @@
-// For a file that nvcc cannot compile whole, because its host code needs a library that is not installed,
+// For a file that cannot be compiled whole: there is no nvcc, or its host code needs a library that is not installed,
 // or was written for another toolkit.
 #pragma once
 
@@ -6,8 +6,8 @@
 
 namespace twinbench::compile {
 
-/// The outline's text, which must be preprocessed, with only what is marked for the device and the declarations that
-/// it names. Every line keeps its number.
+/// The outline's text, with only what is marked for the device and the declarations that it names. Every character
+/// keeps its place. Unless the text is preprocessed, what only a macro marks or names is lost too.
 std::string without_host_code(const CudaOutline& outline);
 
 }  // namespace twinbench::compile

@@ -82,9 +82,13 @@ CudaModule compile_module(const CudaJob& job) {
   if (!from_nvcc) return module;
   if (from_nvcc->failure() != Failure::unavailable) throw Error(*from_nvcc);
   if (!from_nvrtc && !(from_nvrtc = error_of(by_nvrtc))) return module;
-  if (suits_nvrtc(source) || from_nvrtc->failure() == Failure::unavailable) throw Error(*from_nvrtc);
-  throw Error(Failure::unavailable, fmt::format("{}. NVRTC takes no host code or host headers, and says that {}",
-                                                from_nvcc->what(), from_nvrtc->what()));
+  if (from_nvrtc->failure() == Failure::unavailable) throw Error(*from_nvrtc);
+  const std::optional<Error> alone = error_of([&] { module = compile_device_code_by_nvrtc(source, job); });
+  if (!alone) return module;
+  if (suits_nvrtc(source)) throw Error(*from_nvrtc);
+  throw Error(Failure::unavailable,
+              fmt::format("{}. NVRTC takes only the device code, without the host's headers, and says that {}",
+                          from_nvcc->what(), alone->what()));
 }
 
 /// PTX shows no initialiser that is zero, so the source must tell.

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "harness/compile/cuda_compilers.hpp"
+#include "harness/compile/cuda_host_code.hpp"
 #include "harness/machine/backends.hpp"
 
 namespace twinbench::compile {
@@ -59,6 +60,14 @@ bool is_light_header(const std::string& header) {
   return std::ranges::count(supplied_headers, name) != 0 || name == "cuda_fp16.h" || name == "cuda_bf16.h";
 }
 
+/// Whether it is a library's header that no kernel is likely to need.
+bool is_host_header(const std::string& header) {
+  constexpr std::array for_devices{"<cuda_fp", "<cuda_bf", "<cuda_pipeline", "<cuda/", "<cub/", "<cooperative_groups",
+                                   "<mma.h"};
+  return (header.starts_with('<') || header == "\"cuda.h\"") && !is_light_header(header) &&
+         std::ranges::none_of(for_devices, [&](const char* start) { return header.starts_with(start); });
+}
+
 }  // namespace
 
 bool suits_nvrtc(const CudaSource& source) {
@@ -95,6 +104,25 @@ CudaModule compile_by_nvrtc(const CudaSource& source, const CudaJob& job) {
           .debug_ptx = compile_cuda(nvrtc).ptx,
           .binary = [binary](const std::string&) { return std::string(binary); },
           .outline = std::make_shared<CudaOutline>(std::move(text))};
+}
+
+CudaModule compile_device_code_by_nvrtc(CudaSource source, const CudaJob& job) {
+  std::string whole;
+  for (const CudaSource::File& file : source.files) whole += file.text;
+  const auto outline = std::make_shared<CudaOutline>(std::move(whole));
+  const std::string device_code = without_host_code(*outline);
+  size_t start = 0;
+  for (CudaSource::File& file : source.files) {
+    file.text = device_code.substr(start, file.text.size());
+    start += file.text.size();
+  }
+  for (const std::string& header : source.other_headers) {
+    if (is_host_header(header)) source.files.push_back({.name = header.substr(1, header.size() - 2)});
+  }
+  std::erase_if(source.other_headers, is_host_header);
+  CudaModule module = compile_by_nvrtc(source, job);
+  module.outline = outline;
+  return module;
 }
 
 }  // namespace twinbench::compile

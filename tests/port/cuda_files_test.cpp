@@ -170,7 +170,9 @@ TEST_CASE("port: a compiler's crash is reported, and simple kernels need no nvcc
 
   const std::string no_host_compiler = "echo 'nvcc fatal : Failed to preprocess host compiler properties.'; exit 1";
   CHECK(draft_with_nvcc(no_host_compiler, kernel).first == 0);
-  const auto [missing_code, missing_output] = draft_with_nvcc(no_host_compiler, program);
+  CHECK(draft_with_nvcc(no_host_compiler, "#include <vector>\nstd::vector<int> unused;\n" + program).first == 0);
+  const auto [missing_code, missing_output] = draft_with_nvcc(
+      no_host_compiler, "#include <utility>\n__global__ void k(std::pair<int, int>* y) { y->first = 1; }\n");
   CHECK(missing_code == 3);
   check_says(missing_output, {"nvcc cannot use the host's C++ compiler"});
 }
