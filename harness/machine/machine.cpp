@@ -73,7 +73,10 @@ Machine::Machine(const MachineRequest& request, Backends backends, const Progres
     // A machine with no NVIDIA GPU is an ordinary one. An NVIDIA GPU with no Vulkan is a fault to mend.
     notes.push_back(api == Api::vulkan ? absences.back() : one.absence + ". `twinbench doctor` says more.");
   }
-  if (absences.size() >= (named ? 1 : connections_.size())) throw Error(Failure::unavailable, join(absences, "\n"));
+  if (absences.size() >= (named ? 1 : connections_.size())) {
+    throw Error(Failure::unavailable,
+                join(absences, "\n") + "\n`--device sim` uses the simulator, which needs no driver.");
+  }
 
   DeviceOptions options{.imposed = request.imposed, .imports_binaries = request.imports_binaries};
   if (request.validate) {

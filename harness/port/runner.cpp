@@ -126,7 +126,7 @@ class PairRunner {
     if (const std::optional<Error> absence = error_of(open_machine, Failure::unavailable)) {
       compile_programs(sized);  // A kernel that does not compile is worth hearing of even where nothing can run it.
       const bool is_named = !request_.machine.routes.empty() || !request_.machine.device.empty();
-      if (is_named || !request_.sanitize || pair_.has_side[size_t(Api::vulkan)]) throw Error(*absence);
+      if (is_named || !request_.sanitize) throw Error(*absence);
       progress_.notice(split(absence->what(), '\n').at(0) + " `twinbench doctor` says more.");
       machine_request_.device = simulator_name;
       open_machine();
