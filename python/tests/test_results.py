@@ -32,6 +32,6 @@ def test_a_saved_lesson_has_its_tables():
 
 @pytest.mark.compiles_cuda
 def test_explain_names_a_planted_cause():
-    why = twinbench.explain(twinbench.EXAMPLES / "gaps" / "banks.toml", size={"n": 4096})
+    why = twinbench.explain(twinbench.EXAMPLES / "gaps" / "banks.toml", size={"n": 4096}, device="sim")
     assert (why.causes[0]["name"], why.causes[0]["route"]) == ("bank conflicts", "vulkan")
     assert why.counts

@@ -170,6 +170,7 @@ TEST_CASE("pitfall: state left by the run before") {
     const Task task{problem.default_type, problem.shape_for(9001)};
     const Trial first(problem, task, {});
     for (const Contender& who : test::contenders(algorithm)) {
+      if (std::ranges::count(who.variant->types, task.type) == 0) continue;  // the rungs for tensor cores
       INFO(problem.name, " ", test::label(who));
       const Plan plan = make_plan(algorithm, *who.variant, first.task(), who.device->capabilities());
       Workspace workspace(*who.device, first.operands(), plan.scratch_bytes);
