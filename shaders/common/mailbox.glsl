@@ -11,7 +11,8 @@ const uint SLOT_WORDS = SIZEOF_T / 4;
 
 void write_slot(Pointer slots, uint slot, uint64_t flag, Bits bits) {
   [[unroll]] for (uint w = 0; w < SLOT_WORDS; ++w) {
-    const uint64_t word = (flag << 32) | uint(bits >> (32 * w));
+    // A sum, since at 16 lanes lavapipe's compiler crashes on an OR of two halves that vary between them.
+    const uint64_t word = (flag << 32) + uint(bits >> (32 * w));
     atomicStore(Mailbox(slots + uint64_t(slot * SLOT_WORDS + w) * 8).word, word, gl_ScopeDevice, 0, 0);
   }
 }

@@ -31,10 +31,11 @@ void sweep(uint first_chunk) {
   [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) {
     keys[r] = load(sorted, min(first + r * SUBGROUP_WIDTH + lane_index(), p.count - 1));
   }
-  T previous_row = sort_order(p.floats != 0, load(sorted, min(max(first, 1u), p.count) - 1));
+  // lavapipe may load where no lane is active, as with no keys, so this index and the next are safe even then.
+  T previous_row = sort_order(p.floats != 0, load(sorted, max(min(first, p.count), 1u) - 1));
 
   // 2. Find the chunk's place: look it up, or sum the counts before it, the earlier workgroups' all together.
-  uint place = WRITE != 0 && p.scanned != 0 && chunk != 0 ? load_word(counts, min(chunk, chunks) - 1) : 0;
+  uint place = WRITE != 0 && p.scanned != 0 && chunk != 0 ? load_word(counts, max(min(chunk, chunks), 1u) - 1) : 0;
   if (WRITE != 0 && p.scanned == 0) {
     uint part = 0;
     for (uint batch = 0; batch < first_chunk; batch += CHUNK_ROWS * THREADS) {

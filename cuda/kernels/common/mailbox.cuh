@@ -14,11 +14,11 @@ constexpr uint SLOT_WORDS = sizeof(T) / 4;
 template <class T>
 __device__ void write_slot(uint64_t* slots, uint slot, uint64_t flag, Bits<T> bits) {
   uint64_t* const at = slots + slot * SLOT_WORDS<T>;
-  const uint64_t low = (flag << 32) | uint(bits);
+  const uint64_t low = (flag << 32) + uint(bits);
   if constexpr (SLOT_WORDS<T> == 1) {
     asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(at), "l"(low) : "memory");
   } else {
-    const uint64_t high = (flag << 32) | (bits >> 32);
+    const uint64_t high = (flag << 32) + (bits >> 32);
     asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};" ::"l"(at), "l"(low), "l"(high) : "memory");
   }
 }

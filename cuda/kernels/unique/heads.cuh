@@ -27,10 +27,10 @@ __global__ void __launch_bounds__(THREADS)
     for (uint r = 0; r < CHUNK_ROWS; ++r) {
       keys[r] = sorted[min(first + r * SUBGROUP_WIDTH + lane_index(), p.count - 1)];
     }
-    T previous_row = sort_order(p.floats != 0, sorted[min(max(first, 1u), p.count) - 1]);
+    T previous_row = sort_order(p.floats != 0, sorted[max(min(first, p.count), 1u) - 1]);
 
     // 2. Find the chunk's place: look it up, or sum the counts before it, the earlier workgroups' all together.
-    uint place = WRITE != 0 && p.scanned != 0 && chunk != 0 ? counts[min(chunk, chunks) - 1] : 0;
+    uint place = WRITE != 0 && p.scanned != 0 && chunk != 0 ? counts[max(min(chunk, chunks), 1u) - 1] : 0;
     if (WRITE != 0 && p.scanned == 0) {
       uint part = 0;
       for (uint batch = 0; batch < first_chunk; batch += CHUNK_ROWS * THREADS) {
