@@ -3,12 +3,17 @@
 # A kernel's "// Instances: <u32|f32, 256, 0|1>" lines name the template arguments to build ahead of time, as the
 # product of the alternatives. NVRTC compiles any other instance when a plan first asks for it.
 # A line "// Uniform: NAME" names the `__constant__` array NAME<T> that takes the place of its uniform argument.
+# A kernel with an "// Architecture:" line is for that GPU alone, and is left to NVRTC.
 # With LAST_ONLY, each argument takes only its last alternative.
 cmake_policy(VERSION 3.25)
 file(GLOB files RELATIVE ${ROOT}/cuda/kernels ${ROOT}/cuda/kernels/${GROUP}/*.cuh)
 set(includes "")
 set(rows "")
 foreach(file IN LISTS files)
+  file(STRINGS ${ROOT}/cuda/kernels/${file} architecture REGEX "^// Architecture:")
+  if(architecture)
+    continue()
+  endif()
   string(APPEND includes "#include \"${file}\"\n")
   string(REGEX REPLACE "\\.cuh$" "" name ${file})
   string(REPLACE "/" "::" symbol ${name})
