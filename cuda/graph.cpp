@@ -25,7 +25,7 @@ Graph::Graph(cudaStream_t stream, const std::function<void()>& enqueue) : stream
   check(cudaGraphUpload(executable, stream), "cudaGraphUpload");
 }
 
-void Graph::launch() const { check(cudaGraphLaunch(executable_.get(), stream_), "cudaGraphLaunch"); }
+void Graph::launch(cudaStream_t stream) const { check(cudaGraphLaunch(executable_.get(), stream), "cudaGraphLaunch"); }
 
 void Graph::wait() const { check(cudaStreamSynchronize(stream_), "running a CUDA graph"); }
 

@@ -12,7 +12,8 @@ class Graph {
   /// Captures what `enqueue` puts on `stream`.
   Graph(cudaStream_t stream, const std::function<void()>& enqueue);
 
-  void launch() const;
+  void launch() const { launch(stream_); }
+  void launch(cudaStream_t stream) const;
   void wait() const;
   void run() const {
     launch();

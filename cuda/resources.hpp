@@ -21,6 +21,8 @@ class PlanResources {
 
   /// As a kernel takes it. A pointer, a texture object and a surface object all have 64 bits.
   std::vector<std::byte> bytes_of(const Argument& argument);
+  /// Of device memory that holds `bytes` for as long as the plan lives.
+  uint64_t address_of(const std::vector<std::byte>& bytes) { return memory_.resolve(keep(bytes)).address; }
   void set(const Function& function, const ModuleVariable& variable);
 
   void enqueue(const std::vector<StandInCopy>& copies, cudaStream_t stream) const;

@@ -29,4 +29,11 @@ Plan Plan::only(Stage stage) const {
   return part;
 }
 
+Plan Plan::for_count(uint64_t count) const {
+  Plan part = *this;
+  std::erase_if(part.steps, [count](const Step& step) { return step.only_for && !step.only_for->holds(count); });
+  for (Step& step : part.steps) step.only_for.reset();
+  return part;
+}
+
 }  // namespace twinbench

@@ -203,12 +203,19 @@ class SimulatedDevice::PreparedPlan final : public Prepared {
 
   void run() override {
     for (const twinbench::Step& step : plan_.steps) {
+      if (step.only_for && !step.only_for->holds(word_at(step.only_for->count))) continue;
       if (!device_.launch(std::get<Dispatch>(step.work), memory_)) return;
     }
   }
   [[nodiscard]] std::vector<KernelResources> resources() const override { return {}; }
 
  private:
+  [[nodiscard]] uint32_t word_at(View view) const {
+    uint32_t word = 0;
+    device_.download(&word, memory_.resolve(view));
+    return word;
+  }
+
   SimulatedDevice& device_;
   Plan plan_;
   twinbench::Memory memory_;

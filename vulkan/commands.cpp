@@ -41,6 +41,11 @@ void compute_barrier(const Context& context, VkCommandBuffer commands) {
           VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_UNIFORM_READ_BIT);
 }
 
+void indirect_barrier(const Context& context, VkCommandBuffer commands) {
+  barrier(context, commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT,
+          VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, VK_ACCESS_INDIRECT_COMMAND_READ_BIT);
+}
+
 Commands::Commands(const Context& context, const std::function<void(VkCommandBuffer)>& record)
     : Commands(context, {context.physical.queue_family, context.queue}, record) {}
 

@@ -9,6 +9,8 @@ namespace twinbench::vulkan {
 void device_barrier(const Context& context, VkCommandBuffer commands);
 /// The same, between two dispatches.
 void compute_barrier(const Context& context, VkCommandBuffer commands);
+/// Indirect dispatches see the grids that a dispatch wrote.
+void indirect_barrier(const Context& context, VkCommandBuffer commands);
 
 class Commands {
  public:

@@ -1,18 +1,10 @@
 // Turns a plan into commands. It knows no algorithm.
 #pragma once
 
+#include "vulkan/bound_dispatch.hpp"
 #include "vulkan/commands.hpp"
-#include "vulkan/images.hpp"
-#include "vulkan/pipelines.hpp"
 
 namespace twinbench::vulkan {
-
-/// One step, with all that it needs made and bound.
-class BoundStep {
- public:
-  virtual ~BoundStep() = default;
-  virtual void record(VkCommandBuffer commands) const = 0;
-};
 
 /// The native work that this back end runs. The executor puts a `device_barrier` on either side of it.
 class NativeCommands : public NativeWork {
@@ -42,6 +34,7 @@ class PreparedPlan final : public Prepared {
  private:
   struct Entry {
     std::unique_ptr<BoundStep> step;
+    size_t position = 0;  ///< In the plan. A choice is one entry, at that of its first step.
     bool native = false;
   };
 

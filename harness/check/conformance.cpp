@@ -176,7 +176,7 @@ class BatchRunner {
     Outcome outcome = one.trial->run(workspace, attempt.plan);
     const OutputCheck& verdict = outcome.verdict;
     CaseResult result = blank_result(attempt);
-    record_plan(attempt.plan, result.row);
+    record_plan(one.trial->running(attempt.plan), result.row);
     result.row.bytes = one.trial->useful_bytes();
     result.flushed = verdict.flushed();
     result.findings = verdict.findings;

@@ -99,7 +99,7 @@ class CaseSteps {
     for_each_active(plans_, [&](MeasuredPlan& one) {
       one.plan = plan_of(one, trial_->task(), context_.request.settings);
       add_rivals(one, trial_->task());
-      record_plan(one.plan, one.row);
+      record_plan(trial_->running(one.plan), one.row);
     });
     // A plan errs only on bad usage, such as a setting's value. Then the routes that ignore it are not run either.
     const auto misused = std::ranges::find(plans_, Status::error, [](const auto& one) { return one.row.status; });

@@ -74,8 +74,8 @@ class AlgorithmExplainer {
   void add_side(Api api, Device* device) {
     const auto simulator = open_simulator(api, 32);
     const Capabilities& planned_for = (device != nullptr ? *device : *simulator).capabilities();
-    const Plan& plan =
-        plans_.emplace_back(make_plan(algorithm_, variant_, trial_.task(), planned_for, request_.settings));
+    const Plan& plan = plans_.emplace_back(
+        trial_.running(make_plan(algorithm_, variant_, trial_.task(), planned_for, request_.settings)));
     devices_.push_back(device);
     SideProfile& side = explanation_.sides.emplace_back(SideProfile{std::string(name(api))});
     progress_.status(fmt::format("{}: counting the {} side", explanation_.title, title(api)));

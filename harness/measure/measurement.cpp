@@ -98,7 +98,7 @@ class Measurement {
     for_each_active(plans_, [&](MeasuredPlan& one) {
       keep_fastest(one);
       const Plan timed = one.plan.only(Stage::work);
-      one.row.passes = timed.steps.size();
+      one.row.passes = trial_.running(timed).steps.size();
       const BoundPlan& bound = bound_.try_emplace(&one, workspaces_.on(*one.device), one.plan).first->second;
       if (options_.control) controls_[&one] = one.device->prepare(timed, bound.memory);
     });
@@ -121,7 +121,7 @@ class Measurement {
         if (error.failure() != Failure::unsupported) throw;
       }
     }
-    record_plan(one.plan, one.row);
+    record_plan(trial_.running(one.plan), one.row);
     fill(workspaces_.on(*one.device));  // None of them has been checked, and the other plans share their memory.
   }
 
@@ -204,7 +204,8 @@ class Measurement {
         one.row.pack_us = timer_.time({{{one.device, bound.pack.get()}}}).at(0).median_us;
         one.row.unpack_us = timer_.time({{{one.device, bound.unpack.get()}}}).at(0).median_us;
       }
-      if (one.row.breakdown) break_down(timer_, *one.device, one.plan, bound.memory, *bound.work, *one.row.breakdown);
+      if (one.row.breakdown)
+        break_down(timer_, *one.device, trial_.running(one.plan), bound.memory, *bound.work, *one.row.breakdown);
     });
   }
 

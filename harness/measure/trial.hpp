@@ -40,6 +40,8 @@ class Trial {
   [[nodiscard]] const Problem& problem() const { return *problem_; }
   /// Plan this task, not the one that was passed in: the data may have completed it.
   [[nodiscard]] const Task& task() const { return instance_.task; }
+  /// `plan` without the branches that this trial's count on the device leaves out.
+  [[nodiscard]] Plan running(const Plan& plan) const { return plan.for_count(task().given(option::count).value_or(0)); }
   [[nodiscard]] const std::vector<Operand>& operands() const { return operands_; }
   [[nodiscard]] const Arrays& inputs() const { return instance_.inputs; }
   [[nodiscard]] const std::vector<Expected>& expected() const { return expected_; }

@@ -68,7 +68,7 @@ class RouteRunner {
     Result& row = add_row(contender.route, contender.variant->name);
     try {
       const Plan plan = plan_for(contender);
-      record_plan(plan, row);
+      record_plan(trials_[0].running(plan), row);
       run_trials(contender, plan, row);
     } catch (const Error& error) {
       if (error.failure() == Failure::usage) throw;
@@ -204,7 +204,7 @@ RunResult run_algorithm(const RunRequest& request, const Backends& backends, con
   run.results.machine = machine.describe();
   RouteRunner runner(request, trials, progress, run);
   if (request.trace) {
-    const Plan plan = runner.plan_for(contenders[0]);
+    const Plan plan = trials[0].running(runner.plan_for(contenders[0]));
     run.trace = trace_plan(trials[0], *contenders[0].device, plan);
     run.shared_trace = trace_shared_memory(trials[0], *contenders[0].device, plan);
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "tests/support/devices.hpp"
 #include "twinbench/calls.hpp"
@@ -165,9 +166,17 @@ const std::vector<Form> forms{{"reduce", [](const Packed& p) { return reduce(p.a
 void check_counts(Device& device, const Form& form, uint32_t capacity, uint32_t offset) {
   const Packed p(device, capacity, offset);
   const Call call = form.call(p).counted(p.count);
+  std::set<uint32_t> counts{capacity, capacity / 3, 0U, UINT32_MAX, 1U, capacity + 1};
+  for (const Step& step : call.plan(device).steps) {
+    if (step.only_for) counts.insert({step.only_for->least, step.only_for->most});
+  }
+  // Large and small counts in turn, so that what one leaves in the scratch can spoil the next.
+  Words turns(counts.rbegin(), counts.rend());
+  for (auto place = turns.begin() + 1; turns.end() - place > 1; place += 2)
+    std::rotate(place, turns.end() - 1, turns.end());
   const DeviceArray<std::byte> scratch(device, call.scratch_bytes(device));
   const auto prepared = call.prepare(device, scratch);
-  for (const uint32_t count : {capacity, capacity / 3, 0U, UINT32_MAX, 1U, capacity + 1}) {
+  for (const uint32_t count : turns) {
     INFO(form.name, " of ", count, " in ", capacity, ", at word ", offset);
     Words expected = random_words(p.memory.size(), 1 << 30, count);
     const Words b = random_words(capacity, 3, count + 1);
@@ -229,6 +238,22 @@ TEST_CASE("the short cuts of sort, unique and scatter follow a count on the devi
                                       forms[6].answer}};
   for (Device* device : test::devices()) {
     for (const Form& form : short_cuts) check_counts(*device, form, 150007, 0);
+  }
+}
+
+TEST_CASE("a count on the device runs the launches that suit it, whatever the capacity") {
+  const Device& device = test::vulkan_device();
+  const auto one = Span<uint32_t>::unbound(1);
+  for (const bool distinct : {false, true}) {
+    const auto call_of = [&](uint64_t count) {
+      const auto keys = Span<uint32_t>::unbound(count);
+      return distinct ? unique(keys, keys, one) : sort(keys, keys);
+    };
+    const Plan plan = call_of(1 << 24).counted(one).plan(device);
+    for (const uint32_t count : {1U, 500U, 4000U, 1U << 20}) {
+      CHECK(plan.for_count(count).steps.size() <= call_of(count).plan(device).steps.size() + 1);
+    }
+    CHECK(plan.scratch_bytes == call_of(1 << 24).counted(one).with({{"sort.branches", 0}}).plan(device).scratch_bytes);
   }
 }
 

@@ -27,6 +27,22 @@ KeyBits key_bits(const Task& task);
 /// Whether the order is ascending, and of whole keys.
 bool has_usual_order(const Task& task);
 
+/// Calls `planner`, a sort's or unique's. With a count on the device, it does so for each of several smaller capacities
+/// too, and the count chooses between those plans. `limits` are more such capacities, beside those that any sort has.
+void plan_for_each_count(PlanBuilder& plan, const Task& task, Views views, const Planner& planner,
+                         std::vector<uint32_t> limits = {});
+
+/// From so many keys on, any of 32 bits are dense enough for unique's bitmap.
+inline constexpr uint32_t always_dense = 1 << 27;
+
+/// Whether the keys go through `bitmap` whatever they are, and whatever their `count` on the device.
+inline bool always_fit(const PlanBuilder& plan, const Task& task, BitmapParams bitmap, View count) {
+  return bitmap.most_bits == 8 * size_of(task.type) && (count.bytes == 0 || plan.least_count() >= always_dense);
+}
+
+/// The most keys that are sorted in one launch, and the most that are merged.
+std::vector<uint32_t> small_sort_limits(PlanBuilder& plan, const Task& task);
+
 /// Whether `task` is so small that its sort takes one launch, and no spare buffers.
 bool sorts_in_one_launch(PlanBuilder& plan, const Task& task);
 

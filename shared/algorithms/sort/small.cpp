@@ -11,15 +11,19 @@
 namespace twinbench {
 namespace {
 
+constexpr uint32_t most_ranked = 1 << 14;
+constexpr uint32_t most_merged = 1 << 18;
+
+uint32_t rank_limit(PlanBuilder& plan) {
+  return plan.setting("sort.rank_up_to", plan.device().few_threads ? 512 : 5632, {512, 4096, 8192, most_ranked});
+}
+
 /// Wider keys take twice the radix passes, and so are merged up to twice the size.
-bool merges(PlanBuilder& plan, const Task& task) {
-  constexpr uint32_t most = 1 << 18;
-  const uint64_t count = element_count(task.shape);
-  if (count > most) return false;
-  const bool wide = size_of(task.type) == 8;
+uint32_t merge_limit(PlanBuilder& plan, Type type) {
+  const bool wide = size_of(type) == 8;
   const uint32_t usual = plan.device().few_threads ? 4096 : wide ? 3 << 16 : 3 << 15;
-  return count <=
-         plan.setting(wide ? "sort.wide_merge_up_to" : "sort.merge_up_to", usual, {0, 1 << 15, 1 << 16, 1 << 17, most});
+  return plan.setting(wide ? "sort.wide_merge_up_to" : "sort.merge_up_to", usual,
+                      {0, 1 << 15, 1 << 16, 1 << 17, most_merged});
 }
 
 void plan_merge_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values) {
@@ -61,12 +65,15 @@ void plan_merge_sort(PlanBuilder& plan, const Task& task, const SortBuffers& key
 
 }  // namespace
 
+std::vector<uint32_t> small_sort_limits(PlanBuilder& plan, const Task& task) {
+  return {rank_limit(plan), merge_limit(plan, task.type)};
+}
+
 bool sorts_in_one_launch(PlanBuilder& plan, const Task& task) {
-  constexpr uint32_t most = 16384;
   const uint64_t count = element_count(task.shape);
   const auto& groups = plan.device().limits.groups;
-  return count <= most && ceil_div(count, RANK_KEYS) <= uint64_t{groups[0]} * groups[1] &&
-         count <= plan.setting("sort.rank_up_to", plan.device().few_threads ? 512 : 5632, {512, 4096, 8192, most});
+  return count <= most_ranked && ceil_div(count, RANK_KEYS) <= uint64_t{groups[0]} * groups[1] &&
+         count <= rank_limit(plan);
 }
 
 bool plan_small_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values) {
@@ -79,7 +86,7 @@ bool plan_small_sort(PlanBuilder& plan, const Task& task, const SortBuffers& key
                           count, is_float(task.type), value_words(task)})});
     return true;
   }
-  if (!merges(plan, task)) return false;
+  if (count > most_merged || count > merge_limit(plan, task.type)) return false;
   plan_merge_sort(plan, task, keys, values);
   return true;
 }

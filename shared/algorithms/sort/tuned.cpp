@@ -171,6 +171,23 @@ void plan_field_passes(PlanBuilder& plan, const Task& task, const SortBuffers& k
   }
 }
 
+void plan_sort_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
+  SortBuffers keys{views[0], views[views.size() / 2], {}, count_in(task, views)};
+  SortBuffers values = task.given(option::value_type) ? SortBuffers{views[1], views[3]} : SortBuffers{};
+  const bool alternates = !sorts_in_one_launch(plan, task);
+  if (alternates && plan_reversed_sort(plan, task, keys, values)) return;
+  for (const auto& [array, type] : {std::pair(&keys, task.type), std::pair(&values, task[option::value_type])}) {
+    if (alternates) array->spare = plan.scratch(array->sorted.bytes);
+    if (array->given != array->sorted) continue;
+    // Only the device learns which buffer the first pass writes, and floats are read again after the last.
+    array->given = plan.scratch(array->sorted.bytes);
+    plan.move(array->sorted, array->given, type, keys.count);
+  }
+  if (plan_small_sort(plan, task, keys, values)) return;
+  if (!has_usual_order(task)) return plan_field_passes(plan, task, keys, values);
+  plan_radix_passes(plan, task, keys, values, {});
+}
+
 }  // namespace
 
 View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
@@ -180,7 +197,7 @@ View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& k
   SortParams& p = passes.params;
   // A bitmap that has room for every key leaves no case in which the low digits need sorting.
   constexpr uint32_t bucket_pass = BUCKET_BITS / 8;
-  const uint32_t first_pass = bitmap.most_bits == 8 * size_of(task.type) && keys.count.bytes == 0 ? bucket_pass : 0;
+  const uint32_t first_pass = always_fit(plan, task, bitmap, keys.count) ? bucket_pass : 0;
   if (first_pass == 0) p.tie_limit = plan_tie_sample(plan, task, keys, state);
   const bool by_bucket = first_pass == 0 && p.tie_limit == 0 && plan_bucket_sample(plan, task, keys, state, bitmap);
   // Floats go to their buckets through launches of their own. Those of the way not taken leave at once.
@@ -211,20 +228,7 @@ void plan_one_pass(PlanBuilder& plan, const Task& task, const SortBuffers& keys,
 }
 
 void plan_tuned_sort(PlanBuilder& plan, const Task& task, Views views) {
-  SortBuffers keys{views[0], views[views.size() / 2], {}, count_in(task, views)};
-  SortBuffers values = task.given(option::value_type) ? SortBuffers{views[1], views[3]} : SortBuffers{};
-  const bool alternates = !sorts_in_one_launch(plan, task);
-  if (alternates && plan_reversed_sort(plan, task, keys, values)) return;
-  for (const auto& [array, type] : {std::pair(&keys, task.type), std::pair(&values, task[option::value_type])}) {
-    if (alternates) array->spare = plan.scratch(array->sorted.bytes);
-    if (array->given != array->sorted) continue;
-    // Only the device learns which buffer the first pass writes, and floats are read again after the last.
-    array->given = plan.scratch(array->sorted.bytes);
-    plan.move(array->sorted, array->given, type, keys.count);
-  }
-  if (plan_small_sort(plan, task, keys, values)) return;
-  if (!has_usual_order(task)) return plan_field_passes(plan, task, keys, values);
-  plan_radix_passes(plan, task, keys, values, {});
+  plan_for_each_count(plan, task, views, plan_sort_of_capacity);
 }
 
 }  // namespace twinbench

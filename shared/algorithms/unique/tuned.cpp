@@ -42,9 +42,7 @@ void plan_lists(PlanBuilder& plan, const Task& task, const SortBuffers& keys, Vi
               LIST_THREADS, {address(keys.sorted), address(sizes), address(state), address(bitmap), value(p)});
 }
 
-}  // namespace
-
-void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
+void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
   const uint32_t count = index32(element_count(task.shape));
   const View given = views[0];
   const View values = views[1];
@@ -71,7 +69,8 @@ void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
 
   const Type bits = bits_of(task.type);
   const uint32_t lanes = plan.device().subgroup_width;
-  const bool has_heads = bitmap_bits != 8 * size_of(task.type) || live.bytes != 0;
+  const bool has_heads = !always_fit(plan, task, room, live);
+  const View may_shrink = has_heads ? live : View{};  // a bitmap of every key is as long for any count
   const uint64_t chunk = uint64_t{CHUNK_ROWS} * lanes;
   UniqueParams p{count, uint32_t(ceil_div(has_heads ? count : words, chunk)), is_float(task.type),
                  uint32_t(sign_flip(task.type)), has_bitmap};
@@ -87,14 +86,14 @@ void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
     const uint32_t run =
         threads * items * uint32_t(std::min<uint64_t>(ceil_div(count, uint64_t{threads} * items * runs), 256));
     plan.launch({"unique/clear_bitmap", Type::u32, {UNIQUE_THREADS}},
-                plan.groups_for(ceil_div(words, uint64_t{UNIQUE_THREADS} * 64), live, 16), UNIQUE_THREADS,
+                plan.groups_for(ceil_div(words, uint64_t{UNIQUE_THREADS} * 64), may_shrink, 16), UNIQUE_THREADS,
                 {address(state), address(bitmap)});
     plan.launch({"unique/mark_bitmap", bits, {threads, items}}, ceil_div(count, run), threads,
                 {address(given), address(sorted), address(state), address(bitmap), counter(live), value(p)});
   }
 
   const auto sweep = [&](uint32_t write, View counts) {
-    const uint64_t groups = plan.groups_for(ceil_div(p.most_chunks, UNIQUE_THREADS / lanes), live, 12);
+    const uint64_t groups = plan.groups_for(ceil_div(p.most_chunks, UNIQUE_THREADS / lanes), may_shrink, 12);
     if (has_heads) {
       plan.launch(
           {"unique/heads", bits, {UNIQUE_THREADS, write}}, groups, UNIQUE_THREADS,
@@ -111,6 +110,12 @@ void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
   sweep(0, counts);
   if (p.scanned != 0) plan_tuned_scan(plan, {Type::u32, {p.most_chunks}}, std::array{counts, ends});
   sweep(1, ends);
+}
+
+}  // namespace
+
+void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
+  plan_for_each_count(plan, task, views, plan_unique_of_capacity, {always_dense - 1});
 }
 
 }  // namespace twinbench

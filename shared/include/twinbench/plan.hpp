@@ -151,10 +151,21 @@ struct Exhibit {
 /// A route that cannot work on buffers packs its inputs first and unpacks its results last. Those are timed apart.
 enum class Stage { pack, work, unpack };
 
+/// The values of a count in device memory for which a step runs.
+struct CountRange {
+  View count;
+  uint32_t least = 0;
+  uint32_t most = 0;
+
+  [[nodiscard]] bool holds(uint64_t value) const { return least <= value && value <= most; }
+  bool operator==(const CountRange&) const = default;
+};
+
 struct Step {
   std::variant<Dispatch, Native> work;
   std::vector<Exhibit> exhibits;
   Stage stage = Stage::work;
+  std::optional<CountRange> only_for;  ///< Only for a dispatch whose arguments are addresses and values.
 
   [[nodiscard]] std::string label() const;
 };
@@ -177,6 +188,8 @@ struct Plan {
   /// The steps of one stage. Prepared over the same memory, the three stages run in turn do what the whole plan does,
   /// and each may be repeated once the one before it has run.
   [[nodiscard]] Plan only(Stage stage) const;
+  /// The steps that run if a count in device memory has this value.
+  [[nodiscard]] Plan for_count(uint64_t count) const;
 };
 
 }  // namespace twinbench

@@ -53,6 +53,17 @@ class PlanBuilder {
     add_steps();
     scratch_used_ = before;
   }
+  /// Runs `add_steps` for a branch: its steps run only for a count in `range`. Branches share their scratch.
+  template <class F>
+  void branch(const CountRange& range, F&& add_steps) {
+    const size_t first = plan_.steps.size();
+    least_count_ = range.least;
+    borrowing_scratch(add_steps);
+    least_count_ = 0;
+    for (size_t i = first; i < plan_.steps.size(); ++i) plan_.steps[i].only_for = range;
+  }
+  /// For which the steps that are being added run.
+  [[nodiscard]] uint32_t least_count() const { return least_count_; }
 
   /// Launches at least `groups` one-dimensional workgroups, folded over as many axes as the device needs.
   /// The kernel numbers them with `group_index()`, and must leave the surplus idle. No groups, no step.
@@ -82,6 +93,7 @@ class PlanBuilder {
   Tuning tuning_;
   Plan plan_;
   uint64_t scratch_used_ = 0;
+  uint32_t least_count_ = 0;
 };
 
 /// Refuses the plan, as `unsupported`, if `amount` is above `limit`. `what` is plural: "keys", "bytes in a binding".
