@@ -68,6 +68,14 @@ bool is_host_header(const std::string& header) {
          std::ranges::none_of(for_devices, [&](const char* start) { return header.starts_with(start); });
 }
 
+/// Whether it is C's, C++'s, POSIX's or CUDA's own. Any other may define a macro that a kernel tests.
+bool is_known_header(const std::string& header) {
+  constexpr std::array known{"<sys/",     "<thrust/",  "<cuda",     "\"cuda.h",  "<ctype.h",  "<errno.h", "<fcntl.h",
+                             "<getopt.h", "<malloc.h", "<memory.h", "<stdlib.h", "<string.h", "<time.h",  "<unistd.h"};
+  return header.find_first_of("./") == std::string::npos ||
+         std::ranges::any_of(known, [&](const char* start) { return header.starts_with(start); });
+}
+
 }  // namespace
 
 bool suits_nvrtc(const CudaSource& source) {
@@ -116,12 +124,16 @@ CudaModule compile_device_code_by_nvrtc(CudaSource source, const CudaJob& job) {
     file.text = device_code.substr(start, file.text.size());
     start += file.text.size();
   }
+  Names missing;
   for (const std::string& header : source.other_headers) {
-    if (is_host_header(header)) source.files.push_back({.name = header.substr(1, header.size() - 2)});
+    if (!is_host_header(header)) continue;
+    source.files.push_back({.name = header.substr(1, header.size() - 2)});
+    if (!is_known_header(header)) missing.push_back(header);
   }
   std::erase_if(source.other_headers, is_host_header);
   CudaModule module = compile_by_nvrtc(source, job);
   module.outline = outline;
+  module.missing_headers = missing;
   return module;
 }
 

@@ -170,7 +170,11 @@ TEST_CASE("port: a compiler's crash is reported, and simple kernels need no nvcc
 
   const std::string no_host_compiler = "echo 'nvcc fatal : Failed to preprocess host compiler properties.'; exit 1";
   CHECK(draft_with_nvcc(no_host_compiler, kernel).first == 0);
-  CHECK(draft_with_nvcc(no_host_compiler, "#include <vector>\nstd::vector<int> unused;\n" + program).first == 0);
+  const auto [host_code, host_output] =
+      draft_with_nvcc(no_host_compiler,
+                      "#include <vector>\n#include <time.h>\n#include <gains.h>\nstd::vector<int> unused;\n" + program);
+  CHECK(host_code == 0);
+  check_says(host_output, {": <gains.h>\n"});
   const auto [missing_code, missing_output] = draft_with_nvcc(
       no_host_compiler, "#include <utility>\n__global__ void k(std::pair<int, int>* y) { y->first = 1; }\n");
   CHECK(missing_code == 3);
