@@ -85,6 +85,12 @@ class CompareOutput {
     }
     if (report.cases_run != 1 || verbosity_ == Verbosity::summary) show(render_summary(results), results);
     show(render_legend(results), results);
+    std::vector<std::string> tally;
+    for (const Status status : {Status::pass, Status::fail, Status::unsupported, Status::error}) {
+      const auto rows = std::ranges::count(results.results, status, &Result::status);
+      if (rows != 0) tally.push_back(fmt::format("{} {}", rows, name(status)));
+    }
+    if (!tally.empty()) message("Rows: " + join(tally, ", ") + ".");
   }
 
   const ResultFiles& files_;
@@ -94,14 +100,9 @@ class CompareOutput {
   Clock::time_point next_checkpoint_;
 };
 
-int compare_exit_code(const CompareReport& report, bool routes_named, Verbosity verbosity) {
+int compare_exit_code(const CompareReport& report, bool routes_named) {
   const std::vector<Result>& rows = report.results.results;
   const auto count = [&](Status status) { return std::ranges::count(rows, status, &Result::status); };
-  std::vector<std::string> tally;
-  for (const Status status : {Status::pass, Status::fail, Status::unsupported, Status::error}) {
-    if (count(status) != 0) tally.push_back(fmt::format("{} {}", count(status), name(status)));
-  }
-  if (!tally.empty() && verbosity != Verbosity::brief) message("Rows: " + join(tally, ", ") + ".");
   if (report.validation_messages != 0) message("The validation layer found faults.");
 
   if (report.failures.contains(Failure::device)) return exit_device;
@@ -129,7 +130,7 @@ int run_compare(const Arguments& arguments) {
   const DeferInterrupts until_saved;
   const CompareReport report = compare_routes(request, terminal_progress(), *arguments.backends);
   output.finish(report);
-  return compare_exit_code(report, !request.machine.routes.empty(), verbosity);
+  return compare_exit_code(report, !request.machine.routes.empty());
 }
 
 }  // namespace

@@ -48,8 +48,7 @@ std::string next_step(const Results& results) {
   const RatioResult* widest = nullptr;
   for (const RatioResult& each : results.ratios) {
     // A subject with options of its own would need their flags.
-    if (each.numerator != "vulkan" || each.denominator != "cuda" || each.subject.label().find(',') != std::string::npos)
-      continue;
+    if (each.numerator != "vulkan" || each.denominator != "cuda" || !each.subject.particulars().empty()) continue;
     if (widest == nullptr || std::abs(std::log(each.ratio.value)) > std::abs(std::log(widest->ratio.value)))
       widest = &each;
   }
@@ -68,12 +67,10 @@ std::string render_brief(const Results& results, bool largest_only) {
   for (const CaseRun& one : cases) {
     if (largest_only && has_greater_size(one, cases)) continue;
     const std::string& variant = one.main_variant();
-    Cell caveats = caveats_cell(one, variant);
-    caveats.text.erase(std::min(caveats.text.size(), caveats.text.find(" (")));
     table.add({one.subject.label(), time_cell(one.row("cuda", variant)), time_cell(one.row("vulkan", variant)),
                time_cell(one.row("fragment")), time_cell(one.row("vendor")), time_cell(one.row("cpu")),
                ratio_cell(one.ratio(variant, "vulkan", "cuda")), ratio_cell(one.ratio(variant, "cuda", "vendor")),
-               caveats});
+               caveats_cell(one, variant, Conversions::left_out)});
   }
   const std::string shown = table.rows.size() == cases.size() ? "" : ", at the largest sizes";
   return fmt::format("{}\n\nMedian times on {}{}:\n{}\n--detail shows every row, and says what the caveats mean.\n{}",

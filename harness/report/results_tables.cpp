@@ -72,13 +72,13 @@ Cell ratio_cell(const RatioResult* ratio, int decimals) {
           style_of(ratio->ratio)};
 }
 
-Cell caveats_cell(const CaseRun& one, const std::string& variant) {
+Cell caveats_cell(const CaseRun& one, const std::string& variant, Conversions shown) {
   Caveats caveats;
   std::string conversions;
   for (const Result* row : one.rows) {
     if (variant != (row->is_twin() ? row->variant : one.main_variant())) continue;
     caveats.merge(one.caveats_with_ratios(row));
-    if (row->pack_us > 0) conversions = " (" + conversions_of(*row) + ")";
+    if (row->pack_us > 0 && shown == Conversions::timed) conversions = " (" + conversions_of(*row) + ")";
   }
   return {join(own_names(caveats), ", ") + conversions, Style::dim};
 }

@@ -19,8 +19,10 @@ std::string variant_of(const Result& row);
 Cell time_cell(const Result* row);
 /// A tilde marks a ratio that is not clearly other than 1. Empty for no ratio.
 Cell ratio_cell(const RatioResult* ratio, int decimals = 2);
+/// Whether a cell gives the times that a route spends packing and unpacking.
+enum class Conversions { timed, left_out };
 /// Those of one variant's rows and ratios; for the main variant, of the other routes' too.
-Cell caveats_cell(const CaseRun& one, const std::string& variant);
+Cell caveats_cell(const CaseRun& one, const std::string& variant, Conversions shown = Conversions::timed);
 /// Its time over that of copying as many bytes, if both are known.
 std::string over_copy(const Result* row);
 

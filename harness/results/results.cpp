@@ -9,8 +9,12 @@ namespace twinbench {
 std::string_view name(Status status) { return std::array{"pass", "fail", "unsupported", "error"}.at(size_t(status)); }
 
 std::string Subject::label() const {
+  return fmt::format("{} {} {}{}", algorithm, type, format_shape(shape), particulars());
+}
+
+std::string Subject::particulars() const {
   static const Options usual{{"op", "sum"}, {"boundary", "clamp"}, {"steps", "1"}, {"index-type", "u32"}};
-  std::string text = fmt::format("{} {} {}", algorithm, type, format_shape(shape));
+  std::string text;
   for (const auto& [option, value] : options) {
     if (usual.contains(option) && usual.at(option) == value) continue;
     text += value == "true" ? ", " + option : fmt::format(", {} {}", option, value);

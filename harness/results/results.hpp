@@ -33,6 +33,8 @@ struct Subject {
   auto operator<=>(const Subject&) const = default;
   /// "scan u32 2^24, op max, exclusive, sorted input". Options at their usual values are left out.
   [[nodiscard]] std::string label() const;
+  /// The label's part after the shape: ", op max, exclusive, sorted input".
+  [[nodiscard]] std::string particulars() const;
 };
 
 struct PassTime {
