@@ -37,9 +37,9 @@ if(TARGET twinbench)
           LIBRARY DESTINATION ${bundle_dir} COMPONENT bundled EXCLUDE_FROM_ALL)
 endif()
 
-# It uses the system's Clang, which is too large to bundle.
 if(TARGET twinbench-translate)
   install(TARGETS twinbench-translate)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/translator-headers DESTINATION share/twinbench)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -10,7 +10,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK=1
 
 build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libstb-dev
                 libcsv-dev libzstd-dev doctest-dev librapidcheck-dev libvulkan1 mesa-vulkan-drivers)
-translator_packages=(libclang-19-dev libclang-cpp19-dev llvm-19-dev libclang-common-19-dev)
+translator_packages=(libclang-19-dev llvm-19-dev libclang-common-19-dev zlib1g-dev)
 test_packages=("${translator_packages[@]}" librsvg2-bin fonts-liberation python3-dev python3-venv zsh)
 if [[ -z ${VULKAN_SDK:-} ]]; then  # a LunarG SDK has all of these
   build_packages+=(libvulkan-dev libvulkan-volk-dev glslc libshaderc-dev glslang-dev spirv-tools

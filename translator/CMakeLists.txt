@@ -2,10 +2,13 @@
 find_path(TWINBENCH_CLANG_INCLUDE_DIR clang/Tooling/Tooling.h HINTS /usr/lib/llvm-19/include
           DOC "The headers of Clang 19, for the translator" NO_DEFAULT_PATH)
 cmake_path(GET TWINBENCH_CLANG_INCLUDE_DIR PARENT_PATH clang_root)
-find_library(TWINBENCH_CLANG_LIBRARY clang-cpp HINTS ${clang_root}/lib NO_DEFAULT_PATH)
-find_library(TWINBENCH_LLVM_LIBRARY LLVM HINTS ${clang_root}/lib NO_DEFAULT_PATH)
+# Its static libraries, so that a wheel or a tarball needs no Clang where it is installed.
+file(GLOB clang_libraries ${clang_root}/lib/libclang[A-Z]*.a ${clang_root}/lib/libLLVM[A-Z]*.a)
+find_library(TWINBENCH_STATIC_ZLIB libz.a)
+find_library(TWINBENCH_STATIC_ZSTD libzstd.a)
 file(GLOB resources ${clang_root}/lib/clang/*/include/__clang_cuda_runtime_wrapper.h)
-if(NOT TWINBENCH_CLANG_LIBRARY OR NOT TWINBENCH_LLVM_LIBRARY OR NOT resources OR NOT EXISTS ${clang_root}/include/llvm)
+if(NOT clang_libraries MATCHES "libLLVMSupport.*libclangTooling" OR NOT resources OR NOT TWINBENCH_STATIC_ZLIB
+   OR NOT TWINBENCH_STATIC_ZSTD)
   if(TWINBENCH_TRANSLATOR STREQUAL "ON")
     message(FATAL_ERROR "The translator needs Clang 19's libraries and headers; see docs/building.md")
   endif()
@@ -24,14 +27,19 @@ add_custom_command(OUTPUT ${embedded} DEPENDS ${library} EmbedLibrary.cmake VERB
                    COMMAND ${CMAKE_COMMAND} "-DFILES=${library}" -DOUTPUT=${embedded}
                            -P ${CMAKE_CURRENT_SOURCE_DIR}/EmbedLibrary.cmake)
 
+set(headers ${PROJECT_BINARY_DIR}/translator-headers)
+add_custom_command(OUTPUT ${headers}.stamp DEPENDS GatherHeaders.cmake VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${headers} -DRESOURCES=${resources} -DCOMPILER=${CMAKE_CXX_COMPILER}
+                           "-DFOLDERS=${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES}"
+                           -P ${CMAKE_CURRENT_SOURCE_DIR}/GatherHeaders.cmake)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(twinbench-translate ${sources} ${embedded})
+add_executable(twinbench-translate ${sources} ${embedded} ${headers}.stamp)
 twinbench_own_target(twinbench-translate)
 target_include_directories(twinbench-translate SYSTEM PRIVATE ${TWINBENCH_CLANG_INCLUDE_DIR})
-target_compile_definitions(twinbench-translate PRIVATE TWINBENCH_CLANG_RESOURCES="${resources}")
-# Otherwise CMake pads the RUNPATH with empty entries, each of which means the current folder.
-set_target_properties(twinbench-translate PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+target_compile_definitions(twinbench-translate PRIVATE TWINBENCH_PLATFORM="${CMAKE_LIBRARY_ARCHITECTURE}")
 # Nearly all of its time is spent inside Clang's library.
 target_compile_options(twinbench-translate PRIVATE -O0)
-target_link_libraries(twinbench-translate PRIVATE ${TWINBENCH_CLANG_LIBRARY} ${TWINBENCH_LLVM_LIBRARY}
-                                                  fmt::fmt-header-only nlohmann_json::nlohmann_json)
+target_link_options(twinbench-translate PRIVATE LINKER:--gc-sections)
+target_link_libraries(twinbench-translate PRIVATE "$<LINK_GROUP:RESCAN,${clang_libraries}>" ${TWINBENCH_STATIC_ZLIB}
+                      ${TWINBENCH_STATIC_ZSTD} fmt::fmt-header-only nlohmann_json::nlohmann_json)

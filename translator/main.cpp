@@ -11,8 +11,8 @@
 namespace twinbench::translator {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Request, folder, file, kernel, texts, library_headers, defines,
-                                                include_folders, toolkit_folders, standard, block, shared_bytes,
-                                                by_address, strict, variables, lists_variables)
+                                                include_folders, toolkit_folders, headers, standard, block,
+                                                shared_bytes, by_address, strict, variables, lists_variables)
 
 namespace {
 

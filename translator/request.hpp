@@ -18,6 +18,7 @@ struct Request {
   std::map<std::string, std::string> defines;
   std::vector<std::string> include_folders;
   std::vector<std::string> toolkit_folders;  ///< Of CUDA's headers.
+  std::string headers;                       ///< The folder that GatherHeaders.cmake fills.
   std::string standard;                      ///< "c++20"; by default, C++17 and then C++20.
   std::array<uint32_t, 3> block{};           ///< Zeros if it is not given.
   uint64_t shared_bytes = 0;

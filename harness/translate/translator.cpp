@@ -39,6 +39,15 @@ std::string absorb_options(compile::KernelSource& source) {
   return standard;
 }
 
+/// The standard headers that the translator reads: those installed with it, or those in the build.
+fs::path translator_headers() {
+  const fs::path programs = fs::path(find_translator()).parent_path();
+  for (const fs::path& folder : {programs / "../share/twinbench", programs}) {
+    if (exists(folder / "translator-headers")) return weakly_canonical(folder / "translator-headers");
+  }
+  throw Error(Failure::unavailable, "the translator was installed without share/twinbench/translator-headers");
+}
+
 json request_json(KernelRequest request) {
   const std::string standard = absorb_options(request.source);
   const compile::CudaSource files(request.source);
@@ -50,6 +59,7 @@ json request_json(KernelRequest request) {
               {"defines", request.source.defines},
               {"include_folders", request.source.include_folders},
               {"toolkit_folders", {headers, headers / "cccl"}},
+              {"headers", translator_headers()},
               {"standard", standard},
               {"block", request.block},
               {"shared_bytes", request.shared_bytes},
@@ -75,7 +85,7 @@ std::string find_translator() {
   throw Error(
       Failure::unavailable,
       "the translator was not built, since it needs Clang 19. `scripts/run translate` installs that and builds it. "
-      "By hand: install libclang-19-dev, libclang-cpp19-dev and llvm-19-dev, and build again");
+      "By hand: install libclang-19-dev, llvm-19-dev and zlib1g-dev, and build again");
 }
 
 Translation translate_kernel(const KernelRequest& request) {
@@ -83,10 +93,6 @@ Translation translate_kernel(const KernelRequest& request) {
   const compile::ToolFolder folder(find_translator());
   folder.write("request.json", request_json(request).dump(-1, ' ', false, json::error_handler_t::replace));
   const auto outcome = folder.run({{"request.json", "reply.json"}})[0];
-  if (outcome.messages.find("error while loading shared libraries") != std::string::npos) {
-    throw Error(Failure::unavailable,
-                "the translator needs Clang 19: install libclang-cpp19, libclang-common-19-dev and libstdc++-12-dev");
-  }
   if (!outcome.succeeded) refuse(file, "the translator failed on this file: " + outcome.messages);
   const json reply = json::parse(folder.read("reply.json"));
   Names refusals;

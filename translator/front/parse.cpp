@@ -149,12 +149,20 @@ bool parse(const Request& request, const std::string& standard, const std::funct
                                  "-target-feature",
                                  "-Xclang",
                                  "+ptx85",
+                                 "-nostdlibinc",
                                  "-resource-dir",
-                                 TWINBENCH_CLANG_RESOURCES,
+                                 request.headers,
+                                 "-stdlib++-isystem",
+                                 request.headers + "/c++",
+                                 "-idirafter",
+                                 request.headers + "/c",
                                  "-isystem",
                                  first};
   for (const std::string& folder : request.include_folders) words.insert(words.end(), {"-I", folder});
   for (const std::string& folder : request.toolkit_folders) words.insert(words.end(), {"-isystem", folder});
+  for (const char* folder : {"/usr/local/include", "/usr/include/" TWINBENCH_PLATFORM, "/usr/include"}) {
+    words.insert(words.end(), {"-idirafter", folder});
+  }
   words.insert(words.end(), {"-idirafter", last, "-include", "__clang_cuda_runtime_wrapper.h", main_file});
 
   ParsedFile file;
