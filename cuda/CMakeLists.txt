@@ -37,6 +37,7 @@ const twinbench::Variant* twinbench::cuda::vendor_variant(std::string_view) { re
   endif()
   add_library(twinbench_vendor STATIC ${vendor_sources})
   twinbench_own_target(twinbench_vendor)
+  target_include_directories(twinbench_vendor PRIVATE kernels)
   target_link_libraries(twinbench_vendor PUBLIC twinbench_cuda PRIVATE CUDA::cudart_static)
 
   file(GLOB lesson_sources CONFIGURE_DEPENDS lessons/*.cpp)

@@ -20,8 +20,10 @@ std::vector<std::filesystem::path> toolkit_roots() {
   return roots;
 }
 
-ToolkitLibrary::ToolkitLibrary(const std::string& stem)
-    : file_("lib" + stem + ".so." + std::to_string(CUDART_VERSION / 1000)) {
+ToolkitLibrary::ToolkitLibrary(const std::string& stem) : ToolkitLibrary(stem, CUDART_VERSION / 1000) {}
+
+ToolkitLibrary::ToolkitLibrary(const std::string& stem, int major)
+    : file_("lib" + stem + ".so." + std::to_string(major)) {
   handle_ = dlopen(file_.c_str(), RTLD_LAZY | RTLD_LOCAL);
   for (const std::filesystem::path& root : toolkit_roots()) {
     for (const char* folder : {"lib64", "lib"}) {

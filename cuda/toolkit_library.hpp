@@ -14,6 +14,8 @@ class ToolkitLibrary {
  public:
   /// `stem` is "nvrtc" or "cublas". Throws `unavailable` with the remedy. It stays open until the process ends.
   explicit ToolkitLibrary(const std::string& stem);
+  /// For a library whose versions are not the Toolkit's.
+  ToolkitLibrary(const std::string& stem, int major);
 
   /// The folder that it was loaded from, with links resolved.
   [[nodiscard]] std::filesystem::path folder() const;

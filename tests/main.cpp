@@ -38,7 +38,7 @@ void require_known_names(const twinbench::test::Flags& flags) {
   for (const std::string& type : flags.types) parse_task_type(type);
   for (const std::string& type : flags.without) parse_task_type(type);
   for (const std::string& route : flags.routes) parse_route(route);
-  std::set<std::string> variants{"legacy", "cub", "cublas", "thrust"};
+  std::set<std::string> variants{"legacy", "cub", "cublas", "cudnn", "thrust"};
   for (const Algorithm& algorithm : algorithms()) {
     for (const Variant& variant : algorithm.variants) variants.insert(variant.name);
   }

@@ -52,8 +52,9 @@ std::string listed(const std::map<std::string, std::string>& values) {
 }  // namespace
 
 std::string proper_name(const std::string& name) {
-  static const std::map<std::string, std::string> names{{"cuda", "CUDA"},     {"vulkan", "Vulkan"}, {"cub", "CUB"},
-                                                        {"cublas", "cuBLAS"}, {"thrust", "Thrust"}, {"cpu", "CPU"}};
+  static const std::map<std::string, std::string> names{
+      {"cuda", "CUDA"},   {"vulkan", "Vulkan"}, {"cub", "CUB"}, {"cublas", "cuBLAS"},
+      {"cudnn", "cuDNN"}, {"thrust", "Thrust"}, {"cpu", "CPU"}};
   return names.contains(name) ? names.at(name) : name;
 }
 
