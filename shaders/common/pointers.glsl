@@ -10,6 +10,7 @@
 layout(buffer_reference, std430, buffer_reference_align = SIZEOF_T) buffer Elements { T at[]; };
 layout(buffer_reference, std430, buffer_reference_align = 16) buffer Vectors { Vector at[]; };
 layout(buffer_reference, std430, buffer_reference_align = 4) buffer Words { uint at[]; };
+layout(buffer_reference, std430, buffer_reference_align = 8) buffer TwoWords { uvec2 both; };
 layout(buffer_reference, std430, buffer_reference_align = SIZEOF_T) restrict readonly buffer ConstElements { T at[]; };
 layout(buffer_reference, std430, buffer_reference_align = 16) restrict readonly buffer ConstVectors { Vector at[]; };
 layout(buffer_reference, std430, buffer_reference_align = 4) restrict readonly buffer ConstWords { uint at[]; };
@@ -31,6 +32,9 @@ uint load_word_early(Pointer pointer, uint index) { return Words(advance_words(p
 void store(Pointer pointer, uint index, T x) { Elements(advance(pointer, index)).at[0] = x; }
 void store_vector(Pointer pointer, uint index, Vector x) { Vectors(advance(pointer, index)).at[0] = x; }
 void store_word(Pointer pointer, uint index, uint x) { Words(advance_words(pointer, index)).at[0] = x; }
+void store_two_words(Pointer pointer, uint pair, uint low, uint high) {
+  TwoWords(advance_words(pointer, 2 * uint64_t(pair))).both = uvec2(low, high);
+}
 
 // A count may be in device memory, and is then clamped to the capacity that the host planned for.
 // Differs: lavapipe would load from a null address even in a branch that no lane takes, so the executor says which.

@@ -32,7 +32,8 @@ uint passes;
 Ruler ruler;
 T ahead[ITEMS];  // the thread's keys from the next tile
 T keys[ITEMS];
-uint words[ITEMS];  // one word of each key's value
+uint words[ITEMS];     // one word of each key's value
+uint low_words[ROWS];  // of the staged 8-byte values that this thread writes
 uint digits[ITEMS];
 uint places[ITEMS];  // in `staged`
 T held_keys[OWN_DIGITS * GRAIN];
@@ -149,7 +150,7 @@ void hold_keys() {
   }
 }
 
-// Moves one word of each value through its key's place, and starts loading the next word.
+// Moves one word of each value through its key's place, and starts loading the next word. The last writes them.
 void move_value_word(uint word, Pointer values, Pointer values_to) {
   const uint kept = word * OWN_DIGITS * GRAIN;
   barrier();
@@ -163,7 +164,10 @@ void move_value_word(uint word, Pointer values, Pointer values_to) {
   barrier();
   [[unroll]] for (uint row = 0; row < ROWS; ++row) {
     const uint value = uint(staged[place_in(row)]);
-    if (destinations[row] != ~0u) store_word(values_to, destinations[row] * VALUE_WORDS + word, value);
+    if (word == 0) low_words[row] = value;
+    if (destinations[row] == ~0u || word + 1 != VALUE_WORDS) continue;
+    if (VALUE_WORDS == 1) store_word(values_to, destinations[row], value);
+    if (VALUE_WORDS == 2) store_two_words(values_to, destinations[row], low_words[row], value);
   }
   [[unroll]] for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
     if (is_held(k)) held_words[kept + k] = uint(staged[held_place_of(k)]);

@@ -21,6 +21,10 @@ __device__ void store_vector(T* pointer, uint index, Vector<T> x) {
                : "memory");
 }
 
+__device__ inline void store_two_words(uint* pointer, uint pair, uint low, uint high) {
+  reinterpret_cast<uint64_t*>(pointer)[pair] = uint64_t(high) << 32 | low;
+}
+
 // A count may be in device memory, and is then clamped to the capacity that the host planned for.
 __device__ inline bool is_counted(const uint* counter) { return counter != nullptr; }
 

@@ -39,7 +39,8 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
   Ruler ruler;
   T ahead[ITEMS];  // the thread's keys from the next tile
   T keys[ITEMS];
-  uint words[ITEMS];  // one word of each key's value
+  uint words[ITEMS];     // one word of each key's value
+  uint low_words[ROWS];  // of the staged 8-byte values that this thread writes
   uint digits[ITEMS];
   uint places[ITEMS];  // in `staged`
   T held_keys[OWN_DIGITS * GRAIN];
@@ -167,7 +168,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     }
   }
 
-  // Moves one word of each value through its key's place, and starts loading the next word.
+  // Moves one word of each value through its key's place, and starts loading the next word. The last writes them.
   __device__ void move_value_word(uint word, const uint* values, uint* values_to) {
     const uint kept = word * OWN_DIGITS * GRAIN;
     __syncthreads();
@@ -184,7 +185,10 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
 #pragma unroll
     for (uint row = 0; row < ROWS; ++row) {
       const uint value = uint(staged[place_in(row)]);
-      if (destinations[row] != ~0u) values_to[destinations[row] * VALUE_WORDS + word] = value;
+      if (word == 0) low_words[row] = value;
+      if (destinations[row] == ~0u || word + 1 != VALUE_WORDS) continue;
+      if (VALUE_WORDS == 1) values_to[destinations[row]] = value;
+      if (VALUE_WORDS == 2) store_two_words(values_to, destinations[row], low_words[row], value);
     }
 #pragma unroll
     for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
