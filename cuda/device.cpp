@@ -99,7 +99,14 @@ void CudaDevice::compile(const Plan& plan) {
 
 std::unique_ptr<Prepared> CudaDevice::prepare(const Plan& plan, const Memory& memory) {
   make_current();
-  return std::make_unique<PreparedPlan>(ordinal_, stream(), functions_, plan, memory);
+  const BesideCapture allowed;
+  const auto zeros = [this](uint64_t bytes) {
+    Buffer buffer = allocate(bytes);
+    check(cudaMemsetAsync(pointer_to(buffer.region()), 0, bytes, stream()), "cudaMemsetAsync");
+    check(cudaStreamSynchronize(stream()), "clearing a call's own memory");
+    return buffer;
+  };
+  return std::make_unique<PreparedPlan>(ordinal_, stream(), functions_, plan, memory.keeping(plan, zeros));
 }
 
 std::unique_ptr<Stopwatch> CudaDevice::stopwatch(const Prepared* untimed, const Prepared& timed, uint32_t samples) {

@@ -7,6 +7,17 @@
 
 namespace twinbench::cuda {
 
+/// While it lives, this thread may allocate and wait although one of the program's streams is capturing a graph.
+class BesideCapture {
+ public:
+  BesideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  BesideCapture(BesideCapture&&) = delete;
+  ~BesideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
 class Graph {
  public:
   /// Captures what `enqueue` puts on `stream`.

@@ -39,7 +39,13 @@ Region Region::slice(uint64_t from, uint64_t length) const {
   return {handle, offset + from, address + from, length};
 }
 
+Memory Memory::keeping(const Plan& plan, const std::function<Buffer(uint64_t)>& zeros) const {
+  const uint64_t bytes = plan.kept_bytes();
+  return {operands, scratch, bytes != 0 ? std::make_shared<Buffer>(zeros(bytes)) : nullptr};
+}
+
 Region Memory::resolve(const View& view) const {
+  if (view.slot == View::kept && kept) return kept->region().slice(view.offset, view.bytes);
   if (view.slot == View::scratch) return scratch.slice(view.offset, view.bytes);
   if (view.slot >= operands.size()) {
     throw Error(Failure::usage, "the plan needs more than " + std::to_string(operands.size()) + " operands");

@@ -29,6 +29,23 @@ Plan Plan::only(Stage stage) const {
   return part;
 }
 
+uint64_t Plan::kept_bytes() const {
+  uint64_t end = 0;
+  const auto reach = [&](const View& view) {
+    if (view.slot == View::kept) end = std::max(end, view.offset + view.bytes);
+  };
+  for (const Step& step : steps) {
+    if (const auto* native = std::get_if<Native>(&step.work)) {
+      std::ranges::for_each(native->views, reach);
+      continue;
+    }
+    for (const Argument& argument : std::get<Dispatch>(step.work).arguments) {
+      if (const auto* buffer = std::get_if<BufferArgument>(&argument)) reach(buffer->view);
+    }
+  }
+  return end;
+}
+
 Plan Plan::for_count(uint64_t count) const {
   Plan part = *this;
   std::erase_if(part.steps, [count](const Step& step) { return step.only_for && !step.only_for->holds(count); });

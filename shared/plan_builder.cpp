@@ -59,6 +59,12 @@ View PlanBuilder::scratch(uint64_t bytes) {
   return view;
 }
 
+View PlanBuilder::kept(uint64_t bytes) {
+  const View view{View::kept, round_up(kept_used_, scratch_alignment), bytes};
+  kept_used_ = view.offset + bytes;
+  return view;
+}
+
 void PlanBuilder::native_allocation(uint64_t bytes) {
   require_at_most(bytes, device_.limits.allocation_bytes, "bytes in one allocation");
   plan_.native_bytes += bytes;

@@ -257,7 +257,12 @@ void SimulatedDevice::compile(const Plan& plan) {
 
 std::unique_ptr<Prepared> SimulatedDevice::prepare(const Plan& plan, const twinbench::Memory& memory) {
   compile(plan);
-  return std::make_unique<PreparedPlan>(*this, plan, memory);
+  const auto zeros = [this](uint64_t bytes) {
+    Buffer buffer = allocate(bytes);
+    upload(buffer.region(), std::vector<std::byte>(bytes).data());
+    return buffer;
+  };
+  return std::make_unique<PreparedPlan>(*this, plan, memory.keeping(plan, zeros));
 }
 
 bool SimulatedDevice::launch(const Dispatch& dispatch, const twinbench::Memory& memory) {

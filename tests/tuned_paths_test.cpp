@@ -7,6 +7,7 @@
 #include "params/unique.h"
 #include "tests/support/devices.hpp"
 #include "tests/support/tuned.hpp"
+#include "twinbench/calls.hpp"
 
 namespace twinbench {
 namespace {
@@ -39,20 +40,16 @@ TEST_CASE("tuned reduce and bbox are planned for a GPU with only 128 threads to 
   }
 }
 
-TEST_CASE("tuned scan is one launch only if its tiles make one row, and the GPU holds them all") {
-  const auto launches = [](uint32_t multiprocessors, uint64_t tiles, uint32_t vectors) {
-    Capabilities gpu = typical_gpu();
-    gpu.multiprocessors = multiprocessors;
-    const Algorithm& scan = find_algorithm("scan");
-    const Task task{Type::u32, {tiles * SCAN_SMALL_THREADS * vectors * 4}};
-    return make_plan(scan, scan.variant("tuned"), task, gpu, {{"scan.small_vectors", vectors}}).steps.size();
+TEST_CASE("tuned scan needs a launch to clear its slots only with tickets, or a count on the device") {
+  const Algorithm& scan = find_algorithm("scan");
+  const auto launches = [&](const Task& task, uint32_t tickets) {
+    return make_plan(scan, scan.variant("tuned"), task, typical_gpu(), {{"scan.tickets", tickets}}).steps.size();
   };
-  CHECK(launches(132, 255, 12) == 1);
-  CHECK(launches(132, 256, 12) == 2);
-  CHECK(launches(40, 80, 12) == 1);
-  CHECK(launches(40, 81, 12) == 2);
-  CHECK(launches(40, 40, 16) == 1);
-  CHECK(launches(40, 41, 16) == 2);
+  for (const uint64_t count : {1 << 16, 1 << 28}) {
+    CHECK(launches({Type::u32, {count}}, 0) == 1);
+    CHECK(launches({Type::u32, {count}}, 1) == 2);
+    CHECK(launches({Type::u32, {count}, {option::count(5)}}, 0) == 2);
+  }
 }
 
 TEST_CASE("tuned scratch stays within a share of the input, and a fixed allowance") {
@@ -91,21 +88,29 @@ TEST_CASE("tuned scan gives the same bits when the tiles that it waits for never
   }
 }
 
-TEST_CASE("tuned scan gives the same bits with inboxes, whatever they held and whatever never reaches them") {
-  const Tuning shared{{"scan.small_threads", 64}, {"scan.small_vectors", 4}, {"scan.inboxes", 0}};
-  Tuning own = shared;
-  own["scan.inboxes"] = 1;
-  // Two tiles, and a whole row.
-  for (const uint64_t bytes : {4096 + 8, 63 * 4096 - 8}) {
-    for (const Type type : {Type::u32, Type::f32, Type::f64}) {
-      const Trial trial = trial_of("scan", {type, {bytes / size_of(type)}});
-      const auto usual = check_tuned(trial, shared);
-      for (const uint32_t mute_every : {0, 1, 3}) {
-        const auto posted = check_tuned(trial, own, editing<ScanParams>("scan/tuned", [=](ScanParams& p) {
-                                          REQUIRE(p.inboxes == 1);
-                                          p.mute_every = mute_every;
-                                        }));
-        for (size_t i = 0; i < usual.size(); ++i) CHECK(difference(usual[i], posted[i]).identical());
+TEST_CASE("tuned scan and reduce take nothing from the totals that an earlier run left in their slots") {
+  const Tuning scanning{{"scan.small_threads", 64}, {"scan.small_vectors", 4}, {"scan.tickets", 0}};
+  const Tuning gathering{{"reduce.gather_below", 25}, {"reduce.threads", 128}, {"reduce.vectors", 1}};
+  constexpr uint64_t count = 70 * 512 + 5;  // two rows of tiles
+  for (Device* device : test::devices()) {
+    const DeviceArray<uint64_t> input(*device, count);
+    const DeviceArray<uint64_t> output(*device, count);
+    // A muted tile's slot holds the last run's total for as long as it is waited for.
+    for (const uint32_t mute_every : {0, 1, 3}) {
+      Plan scan = inclusive_scan(input, output).with(scanning).plan(*device);
+      Plan sum = reduce(input, output.first(1)).with(gathering).plan(*device);
+      editing<ScanParams>("scan/tuned", [=](ScanParams& p) { p.mute_every = mute_every, p.patience = 2; })(scan);
+      editing<ReduceParams>("reduce/tuned", [=](ReduceParams& p) { p.mute_every = mute_every; })(sum);
+      for (const auto& [plan, length] : {std::pair(scan, count), std::pair(sum, uint64_t{1})}) {
+        REQUIRE(plan.steps.size() == 1);
+        const auto prepared = device->prepare(plan, {{input.region(), output.first(length).region()}});
+        for (const uint64_t each : {uint64_t{3}, uint64_t{5} << 32, uint64_t{7}}) {
+          upload(*device, std::vector(count, each), input);
+          prepared->run();
+          std::vector<uint64_t> expected(length);
+          for (uint64_t i = 0; i < length; ++i) expected[i] = (count - length + i + 1) * each;
+          CHECK((download(*device, output.first(length)) == expected));
+        }
       }
     }
   }
@@ -134,7 +139,7 @@ TEST_CASE("tuned reduce gives the same bits when the totals that it gathers neve
 
 TEST_CASE("tuned scan is right with tickets and without") {
   for (const uint32_t tickets : {0, 1}) {
-    const Tuning tuning{{"scan.tickets", tickets}, {"scan.inboxes", 0}};
+    const Tuning tuning{{"scan.tickets", tickets}};
     check_tuned(trial_of("scan", {Type::u32, {100003}, {option::exclusive(tickets != 0)}}), tuning);
   }
 }

@@ -1,6 +1,6 @@
 #include "vulkan/bound_choice.hpp"
 
-#include <cstring>
+#include <algorithm>
 
 #include "params/core.h"
 #include "twinbench/plan_builder.hpp"
@@ -11,16 +11,21 @@ namespace twinbench::vulkan {
 namespace {
 
 constexpr uint64_t gate_bytes = uint64_t{GATE_WORDS} * 4;
-/// The host writes the gates once, with no use of the queue.
-constexpr MemoryKind gate_memory{host_memory.required, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT};
 
-std::array<uint32_t, GATE_WORDS> gate_of(const CountRange& range, const Dim3& grid) {
-  std::array<uint32_t, GATE_WORDS> gate{};
-  gate[GATE_LEAST] = range.least;
-  gate[GATE_MOST] = range.most;
-  gate[GATE_GROUPS] = grid[0];
-  std::copy(grid.begin(), grid.end(), gate.begin() + GATE_GRID);
-  return gate;
+/// One for each step, in order.
+std::vector<uint32_t> gates_of(const Choice& choice) {
+  std::vector<uint32_t> words;
+  for (const Branch& branch : choice.branches) {
+    for (const Step& step : branch.steps) {
+      const Dim3& grid = dispatch_of(step).grid;
+      const auto gate = words.insert(words.end(), GATE_WORDS, 0);
+      gate[GATE_LEAST] = branch.range.least;
+      gate[GATE_MOST] = branch.range.most;
+      gate[GATE_GROUPS] = grid[0];
+      std::ranges::copy(grid, gate + GATE_GRID);
+    }
+  }
+  return words;
 }
 
 }  // namespace
@@ -28,15 +33,14 @@ std::array<uint32_t, GATE_WORDS> gate_of(const CountRange& range, const Dim3& gr
 BoundChoice::BoundChoice(const Context& context, Pipelines& pipelines, const Choice& choice, const Memory& memory,
                          PlanImages& images)
     : context_(context) {
-  void* mapped = nullptr;
-  gates_ = allocate_buffer(context, choice.steps.size() * gate_bytes, gate_memory, &mapped);
+  const std::vector<uint32_t> words = gates_of(choice);
+  gates_ = allocate_holding(context, std::as_bytes(std::span(words)));
   uint32_t gates = 0;
   for (const Branch& branch : choice.branches) {
     ranks_.resize(std::max(ranks_.size(), branch.steps.size()));
     for (size_t rank = 0; rank < branch.steps.size(); ++rank) {
       const Dispatch& dispatch = dispatch_of(branch.steps[rank]);
       const uint64_t start = gates++ * gate_bytes;
-      std::memcpy(static_cast<std::byte*>(mapped) + start, gate_of(branch.range, dispatch.grid).data(), gate_bytes);
       images.begin_step();
       ranks_[rank].push_back(
           std::make_unique<BoundDispatch>(context, pipelines.get(dispatch), dispatch, memory, Region{}, images));

@@ -114,7 +114,9 @@ void VulkanDevice::compile(const Plan& plan) {
 }
 
 std::unique_ptr<Prepared> VulkanDevice::prepare(const Plan& plan, const Memory& memory) {
-  return std::make_unique<PreparedPlan>(*context_, pipelines_, plan, memory, placeholder_.region());
+  const auto zeros = [this](uint64_t bytes) { return allocate_holding(*context_, std::vector<std::byte>(bytes)); };
+  return std::make_unique<PreparedPlan>(*context_, pipelines_, plan, memory.keeping(plan, zeros),
+                                        placeholder_.region());
 }
 
 std::unique_ptr<Stopwatch> VulkanDevice::stopwatch(const Prepared* untimed, const Prepared& timed, uint32_t samples) {

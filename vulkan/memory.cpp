@@ -1,5 +1,7 @@
 #include "vulkan/memory.hpp"
 
+#include <algorithm>
+
 #include "twinbench/error.hpp"
 
 namespace twinbench::vulkan {
@@ -83,6 +85,13 @@ Buffer allocate_buffer(const Context& context, uint64_t bytes, MemoryKind kind, 
           "vkMapMemory");
   }
   return std::move(bound.buffer);
+}
+
+Buffer allocate_holding(const Context& context, std::span<const std::byte> contents) {
+  void* mapped = nullptr;
+  Buffer buffer = allocate_buffer(context, contents.size(), {host_memory.required, device_memory.preferred}, &mapped);
+  std::ranges::copy(contents, static_cast<std::byte*>(mapped));
+  return buffer;
 }
 
 ExportedMemory allocate_exported(const Context& context, uint64_t bytes) {

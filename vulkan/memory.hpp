@@ -22,6 +22,8 @@ VkDeviceMemory allocate_memory(const Context& context, Cleanup& owner, const VkM
 
 /// If `mapped` is given, the memory is mapped there for as long as the buffer lives.
 Buffer allocate_buffer(const Context& context, uint64_t bytes, MemoryKind kind, void** mapped = nullptr);
+/// A small buffer, in device memory if the host can write that. It is filled with no use of the queue.
+Buffer allocate_holding(const Context& context, std::span<const std::byte> contents);
 /// Device memory that another API can import.
 ExportedMemory allocate_exported(const Context& context, uint64_t bytes);
 

@@ -186,8 +186,9 @@ std::unique_ptr<Prepared> prepare_exposed(Device& device, Plan plan, const Memor
   reach.scratch.bytes += guard_bytes;
   const auto expose = [&](BufferArgument& buffer) {
     View& view = buffer.view;
+    if (buffer.access != Access::storage) return;
     const uint64_t end = view.slot == View::scratch ? plan.scratch_bytes : memory.operands.at(view.slot).bytes;
-    if (buffer.access != Access::storage || view.offset + view.bytes != end) return;
+    if (view.offset + view.bytes != end) return;
     view.bytes = std::min(view.bytes + guard_bytes, device.capabilities().limits.binding_bytes);
   };
   for (Step& step : plan.steps) {

@@ -1,5 +1,7 @@
-// Slots through which the workgroups of one launch pass values. Each must be zeroed, or emptied by its reader, first.
-// Each 64-bit word carries 32 bits of the value and a flag, so one relaxed atomic moves both and no fence is needed.
+// Slots through which the workgroups of one launch pass values. Each 64-bit word carries 32 bits of the value and the
+// number of the launch that wrote it, so one relaxed atomic moves both, no fence is needed, and what an earlier launch
+// left is never taken for a value. The slots start as zeros, and so do the counters from which launches get their
+// numbers.
 #ifndef TWINBENCH_COMMON_MAILBOX_GLSL
 #define TWINBENCH_COMMON_MAILBOX_GLSL
 
@@ -9,27 +11,28 @@ layout(buffer_reference, std430, buffer_reference_align = 8) coherent buffer Mai
 
 const uint SLOT_WORDS = SIZEOF_T / 4;
 
-void write_slot(Pointer slots, uint slot, uint64_t flag, Bits bits) {
+void publish(Pointer slots, uint slot, uint launch, T value) {
+  const Bits bits = to_bits(value);
   [[unroll]] for (uint w = 0; w < SLOT_WORDS; ++w) {
     // A sum, since at 16 lanes lavapipe's compiler crashes on an OR of two halves that vary between them.
-    const uint64_t word = (flag << 32) + uint(bits >> (32 * w));
+    const uint64_t word = (uint64_t(launch) << 32) + uint(bits >> (32 * w));
     atomicStore(Mailbox(slots + uint64_t(slot * SLOT_WORDS + w) * 8).word, word, gl_ScopeDevice, 0, 0);
   }
 }
 
-void publish(Pointer slots, uint slot, T value) { write_slot(slots, slot, 1, to_bits(value)); }
-void empty_slot(Pointer slots, uint slot) { write_slot(slots, slot, 0, 0); }
+// Starts to bring a slot into L2, so that neither its writer nor its readers wait for DRAM later.
+void fetch_slot(Pointer slots, uint slot) { atomicOr(Words(slots).at[slot * SLOT_WORDS * 2], 0u); }
 
-bool try_read(Pointer slots, uint slot, inout T value) {
+bool try_read(Pointer slots, uint slot, uint launch, inout T value) {
   Bits bits = 0;
-  uint flags = 1;
+  uint differences = 0;
   [[unroll]] for (uint w = 0; w < SLOT_WORDS; ++w) {
     const uint64_t word = atomicLoad(Mailbox(slots + uint64_t(slot * SLOT_WORDS + w) * 8).word, gl_ScopeDevice, 0, 0);
     bits |= Bits(uint(word)) << (32 * w);
-    flags &= uint(word >> 32);
+    differences |= uint(word >> 32) ^ launch;
   }
-  if (flags != 0) value = from_bits(bits);
-  return flags != 0;
+  if (differences == 0) value = from_bits(bits);
+  return differences == 0;
 }
 
 #endif

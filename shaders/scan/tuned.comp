@@ -2,7 +2,6 @@
 // Tiles form rows of THREADS - 1. A row has a slot for each tile's total, after one for the total of all earlier rows,
 // so a workgroup reads all that it needs in one round trip, a slot to a thread, and always combines it in the same
 // order: floats give the same bits on every run.
-// Shared slots need a launch to clear them. So where one row is all, each tile has a row of its own, its inbox.
 // Removes: the second read of the input, and the chain of a classic look-back. Remains: waiting for the slowest load.
 // Types: i32 u32 i64 u64 f32 f64
 #version 460
@@ -15,7 +14,7 @@ layout(constant_id = 1) const uint THREADS = 256;
 layout(constant_id = 2) const uint VECTORS = 8;
 layout(local_size_x_id = 1) in;
 layout(push_constant) uniform Arguments {
-  Pointer source, target, slots, tickets, counter;
+  Pointer source, target, slots, launches, counter;
   ScanParams p;
 };
 
@@ -24,7 +23,6 @@ layout(push_constant) uniform Arguments {
 const uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE;
 const uint TILE = THREADS * VECTORS * VECTOR_SIZE;
 const uint ROW = THREADS - 1;
-const uint GAPS = 2048;  // more than a row has slots
 
 uint64_t count = live_count(counter, p.count);
 uint tiles = is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 1u) : p.tiles;
@@ -32,7 +30,7 @@ uint tiles = is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 
 shared uint ticket;
 shared uint missing;
 
-uint inbox;  // the first of the slots that this workgroup reads
+uint launch;  // this one's number
 
 // A subgroup owns one stretch of the tile, and its lanes take turns at 16 bytes.
 uint own_start() { return subgroup_index() * STRIDE * VECTORS + lane_index() * VECTOR_SIZE; }
@@ -40,17 +38,11 @@ uint own_start() { return subgroup_index() * STRIDE * VECTORS + lane_index() * V
 uint slot_of(uint tile) { return tile / ROW * THREADS + 1 + tile % ROW; }
 
 void publish_total(uint tile, T total) {
-  if (thread_index() == 0) publish(slots, slot_of(tile), total);
-}
-
-// To the inbox of every later tile.
-void post_total(uint tile, T total) {
-  const uint reader = thread_index();
-  if (reader > tile && reader < tiles) publish(slots, reader * THREADS + 1 + tile, total);
+  if (thread_index() == 0) publish(slots, slot_of(tile), launch, total);
 }
 
 void publish_row(uint last_tile, T total) {
-  if (thread_index() == 0) publish(slots, (last_tile / ROW + 1) * THREADS, total);
+  if (thread_index() == 0) publish(slots, (last_tile / ROW + 1) * THREADS, launch, total);
 }
 
 // A tile's owner and a workgroup that recounts it both take in its vectors with this, and so get the same bits.
@@ -64,21 +56,19 @@ T recount(uint tile) {
   total = workgroup_reduce(OP, total);
   if (p.in_place != 0 && thread_index() == 0) {
     memoryBarrierBuffer();
-    try_read(slots, slot_of(tile), total);
+    try_read(slots, slot_of(tile), launch, total);
   }
   return total;
 }
 
-// The total of the slots before a tile's own. If any stay empty, `missing` names the last of them. With inboxes it
-// names one at random: a busy GPU holds only some tiles, which all miss the same others, and so share out the work.
+// The total of the slots before a tile's own. If any stay empty, `missing` names the last of them.
 T gather(uint tile, uint patience) {
   const uint thread = thread_index();
   const uint row = tile / ROW;
   T x = identity(OP);
   bool ready = thread > tile % ROW || (row == 0 && thread == 0);
-  for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, inbox + row * THREADS + thread, x);
-  const uint lot = p.inboxes * (thread + tile) * (thread + 1) * 0x9e3779b9u;
-  if (!ready) atomicMax(missing, lot / GAPS * GAPS + thread + 1);
+  for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, row * THREADS + thread, launch, x);
+  if (!ready) atomicMax(missing, thread + 1);
   return workgroup_reduce(OP, x);
 }
 
@@ -87,7 +77,7 @@ T gather(uint tile, uint patience) {
 T look_back(uint tile) {
   uint wanted = tile;
   T prefix = gather(wanted, p.patience);
-  for (uint gap = missing % GAPS; gap != 0 || wanted != tile; gap = missing % GAPS) {
+  for (uint gap = missing; gap != 0 || wanted != tile; gap = missing) {
     const uint row = wanted / ROW;
     barrier();
     if (thread_index() == 0) missing = 0;
@@ -99,8 +89,6 @@ T look_back(uint tile) {
       if (gap == 0) {
         publish_row(other, combine(OP, prefix, total));
         wanted = tile;
-      } else if (p.inboxes != 0) {
-        post_total(other, total);
       } else {
         publish_total(other, total);
       }
@@ -112,8 +100,9 @@ T look_back(uint tile) {
 }
 
 void scan_tile(uint tile) {
-  inbox = p.inboxes * tile * THREADS;
-  if (p.inboxes != 0) empty_slot(slots, inbox + thread_index());
+  // Each tile counts the launches by itself.
+  launch = tiles > 1 ? load_word_early(launches, tile) + 1 : 0;
+  if (thread_index() == 0 && tiles > 1) fetch_slot(slots, slot_of(tile));
   const uint64_t first = uint64_t(tile) * TILE;
   const uint valid = valid_in_tile(count, first, TILE);
   const bool speaks = tile + 1 < tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
@@ -136,8 +125,8 @@ void scan_tile(uint tile) {
   [[unroll]] for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, x[v]);
   T carry;
   total = workgroup_reduce(OP, total, carry);
-  if (speaks && p.inboxes == 0) publish_total(tile, total);
-  if (speaks && p.inboxes != 0) post_total(tile, total);
+  if (speaks) publish_total(tile, total);
+  if (thread_index() == 0 && tiles > 1) store_word(launches, tile, launch);
   if (p.in_place != 0 && thread_index() == 0) memoryBarrierBuffer();
 
   // 3. Scan it in place while the other totals arrive.
@@ -177,12 +166,11 @@ void scan_tile(uint tile) {
 void main() {
   // With a count on the device there are few workgroups, which take tile after tile.
   for (uint turn = group_index(); turn < tiles; turn += group_count()) {
-    // Where workgroups start in no useful order, tickets put them in one. A tile empties its own inbox, which loses
-    // whatever came earlier, so with inboxes the last tile starts first.
-    uint tile = p.inboxes != 0 ? tiles - 1 - turn : turn;
+    // Where workgroups start in no useful order, tickets put them in one.
+    uint tile = turn;
     if (thread_index() == 0) missing = 0;
     if (p.use_tickets != 0) {
-      if (thread_index() == 0) ticket = atomicAdd(Words(tickets).at[0], 1u);
+      if (thread_index() == 0) ticket = atomicAdd(Words(launches).at[p.tiles], 1u);
       barrier();
       tile = ticket;
     }

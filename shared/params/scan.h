@@ -9,16 +9,14 @@ const uint SCAN_THREADS = 512;
 const uint SCAN_VECTORS = 20;
 const uint SCAN_WIDE_VECTORS = 16;  // for 64-bit elements
 
-// A multiprocessor has registers for at least so many threads, if each holds at most so many vectors.
+// A multiprocessor has registers for at least so many threads of the widest tiles.
 const uint SCAN_RESIDENT_THREADS = 512;
-const uint SCAN_RESIDENT_VECTORS = 12;
 
 struct ScanParams {
   uint64_t count;
   uint tiles;
   uint exclusive;
   uint use_tickets;
-  uint inboxes;     // 1 if each tile has slots of its own
   uint patience;    // reads of an empty slot before a workgroup stops waiting for it
   uint mute_every;  // for tests: every so many tiles publish nothing, as if they were never scheduled
   uint in_place;

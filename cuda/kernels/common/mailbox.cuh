@@ -1,5 +1,7 @@
-// Slots through which the workgroups of one launch pass values. Each must be zeroed, or emptied by its reader, first.
-// Each 64-bit word carries 32 bits of the value and a flag, so one relaxed atomic moves both and no fence is needed.
+// Slots through which the workgroups of one launch pass values. Each 64-bit word carries 32 bits of the value and the
+// number of the launch that wrote it, so one relaxed atomic moves both, no fence is needed, and what an earlier launch
+// left is never taken for a value. The slots start as zeros, and so do the counters from which launches get their
+// numbers.
 #ifndef TWINBENCH_COMMON_MAILBOX_CUH
 #define TWINBENCH_COMMON_MAILBOX_CUH
 
@@ -12,29 +14,26 @@ constexpr uint SLOT_WORDS = sizeof(T) / 4;
 
 // Differs: PTX moves a slot's two words in one instruction, though each is atomic only by itself.
 template <class T>
-__device__ void write_slot(uint64_t* slots, uint slot, uint64_t flag, Bits<T> bits) {
+__device__ void publish(uint64_t* slots, uint slot, uint launch, T value) {
+  const Bits<T> bits = to_bits(value);
   uint64_t* const at = slots + slot * SLOT_WORDS<T>;
-  const uint64_t low = (flag << 32) + uint(bits);
+  const uint64_t low = (uint64_t(launch) << 32) + uint(bits);
   if constexpr (SLOT_WORDS<T> == 1) {
     asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(at), "l"(low) : "memory");
   } else {
-    const uint64_t high = (flag << 32) + (bits >> 32);
+    const uint64_t high = (uint64_t(launch) << 32) + (bits >> 32);
     asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};" ::"l"(at), "l"(low), "l"(high) : "memory");
   }
 }
 
+// Starts to bring a slot into L2, so that neither its writer nor its readers wait for DRAM later.
 template <class T>
-__device__ void publish(uint64_t* slots, uint slot, T value) {
-  write_slot<T>(slots, slot, 1, to_bits(value));
+__device__ void fetch_slot(uint64_t* slots, uint slot) {
+  atomicOr(reinterpret_cast<uint*>(slots + slot * SLOT_WORDS<T>), 0u);
 }
 
 template <class T>
-__device__ void empty_slot(uint64_t* slots, uint slot) {
-  write_slot<T>(slots, slot, 0, 0);
-}
-
-template <class T>
-__device__ bool try_read(const uint64_t* slots, uint slot, T& value) {
+__device__ bool try_read(const uint64_t* slots, uint slot, uint launch, T& value) {
   const uint64_t* const at = slots + slot * SLOT_WORDS<T>;
   uint64_t low;
   uint64_t high;
@@ -45,9 +44,9 @@ __device__ bool try_read(const uint64_t* slots, uint slot, T& value) {
     asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];" : "=l"(low), "=l"(high) : "l"(at) : "memory");
   }
   const auto bits = Bits<T>(high << 32 | uint(low));
-  const uint flags = uint((low & high) >> 32);
-  if (flags != 0) value = from_bits<T>(bits);
-  return flags != 0;
+  const bool ready = uint(low >> 32) == launch && uint(high >> 32) == launch;
+  if (ready) value = from_bits<T>(bits);
+  return ready;
 }
 
 }  // namespace kernels

@@ -2,7 +2,6 @@
 // Tiles form rows of THREADS - 1. A row has a slot for each tile's total, after one for the total of all earlier rows,
 // so a workgroup reads all that it needs in one round trip, a slot to a thread, and always combines it in the same
 // order: floats give the same bits on every run.
-// Shared slots need a launch to clear them. So where one row is all, each tile has a row of its own, its inbox.
 // Removes: the second read of the input, and the chain of a classic look-back. Remains: waiting for the slowest load.
 // Instances: <u32|u64|f32|f64, OP_SUM, SCAN_SMALL_THREADS, 1|2|4|8|12>
 // Instances: <u32|f32, OP_SUM, SCAN_THREADS, SCAN_VECTORS>
@@ -19,11 +18,10 @@ namespace kernels::scan {
 
 template <class T, uint OP, uint THREADS, uint VECTORS>
 __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN_RESIDENT_THREADS - 1) / THREADS + 1)
-    tuned(const T* source, T* target, uint64_t* slots, uint* tickets, const uint* counter, ScanParams p) {
+    tuned(const T* source, T* target, uint64_t* slots, uint* launches, const uint* counter, ScanParams p) {
   constexpr uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE<T>;
   constexpr uint TILE = THREADS * VECTORS * VECTOR_SIZE<T>;
   constexpr uint ROW = THREADS - 1;
-  constexpr uint GAPS = 2048;  // more than a row has slots
 
   const uint64_t count = live_count(counter, p.count);
   const uint tiles = is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 1u) : p.tiles;
@@ -31,7 +29,7 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
   __shared__ uint ticket;
   __shared__ uint missing;
 
-  uint inbox;  // the first of the slots that this workgroup reads
+  uint launch;  // this one's number
 
   // A subgroup owns one stretch of the tile, and its lanes take turns at 16 bytes.
   const auto own_start = [&]() -> uint { return subgroup_index() * STRIDE * VECTORS + lane_index() * VECTOR_SIZE<T>; };
@@ -39,17 +37,11 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
   const auto slot_of = [](uint tile) -> uint { return tile / ROW * THREADS + 1 + tile % ROW; };
 
   const auto publish_total = [&](uint tile, T total) {
-    if (threadIdx.x == 0) publish(slots, slot_of(tile), total);
-  };
-
-  // To the inbox of every later tile.
-  const auto post_total = [&](uint tile, T total) {
-    const uint reader = threadIdx.x;
-    if (reader > tile && reader < tiles) publish(slots, reader * THREADS + 1 + tile, total);
+    if (threadIdx.x == 0) publish(slots, slot_of(tile), launch, total);
   };
 
   const auto publish_row = [&](uint last_tile, T total) {
-    if (threadIdx.x == 0) publish(slots, (last_tile / ROW + 1) * THREADS, total);
+    if (threadIdx.x == 0) publish(slots, (last_tile / ROW + 1) * THREADS, launch, total);
   };
 
   // A tile's owner and a workgroup that recounts it both take in its vectors with this, and so get the same bits.
@@ -64,21 +56,19 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
     total = workgroup_reduce<OP, THREADS>(total);
     if (p.in_place != 0 && threadIdx.x == 0) {
       __threadfence();
-      try_read(slots, slot_of(tile), total);
+      try_read(slots, slot_of(tile), launch, total);
     }
     return total;
   };
 
-  // The total of the slots before a tile's own. If any stay empty, `missing` names the last of them. With inboxes it
-  // names one at random: a busy GPU holds only some tiles, which all miss the same others, and so share out the work.
+  // The total of the slots before a tile's own. If any stay empty, `missing` names the last of them.
   const auto gather = [&](uint tile, uint patience) -> T {
     const uint thread = threadIdx.x;
     const uint row = tile / ROW;
     T x = identity<T, OP>();
     bool ready = thread > tile % ROW || (row == 0 && thread == 0);
-    for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, inbox + row * THREADS + thread, x);
-    const uint lot = p.inboxes * (thread + tile) * (thread + 1) * 0x9e3779b9u;
-    if (!ready) atomicMax(&missing, lot / GAPS * GAPS + thread + 1);
+    for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, row * THREADS + thread, launch, x);
+    if (!ready) atomicMax(&missing, thread + 1);
     return workgroup_reduce<OP, THREADS>(x);
   };
 
@@ -87,7 +77,7 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
   const auto look_back = [&](uint tile) -> T {
     uint wanted = tile;
     T prefix = gather(wanted, p.patience);
-    for (uint gap = missing % GAPS; gap != 0 || wanted != tile; gap = missing % GAPS) {
+    for (uint gap = missing; gap != 0 || wanted != tile; gap = missing) {
       const uint row = wanted / ROW;
       __syncthreads();
       if (threadIdx.x == 0) missing = 0;
@@ -99,8 +89,6 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
         if (gap == 0) {
           publish_row(other, combine<OP>(prefix, total));
           wanted = tile;
-        } else if (p.inboxes != 0) {
-          post_total(other, total);
         } else {
           publish_total(other, total);
         }
@@ -112,8 +100,9 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
   };
 
   const auto scan_tile = [&](uint tile) {
-    inbox = p.inboxes * tile * THREADS;
-    if (p.inboxes != 0) empty_slot<T>(slots, inbox + threadIdx.x);
+    // Each tile counts the launches by itself.
+    launch = tiles > 1 ? launches[tile] + 1 : 0;
+    if (threadIdx.x == 0 && tiles > 1) fetch_slot<T>(slots, slot_of(tile));
     const uint64_t first = uint64_t(tile) * TILE;
     const uint valid = valid_in_tile(count, first, TILE);
     const bool speaks = tile + 1 < tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
@@ -140,8 +129,8 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
     for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, x[v]);
     T carry;
     total = workgroup_reduce<OP, THREADS>(total, carry);
-    if (speaks && p.inboxes == 0) publish_total(tile, total);
-    if (speaks && p.inboxes != 0) post_total(tile, total);
+    if (speaks) publish_total(tile, total);
+    if (threadIdx.x == 0 && tiles > 1) launches[tile] = launch;
     if (p.in_place != 0 && threadIdx.x == 0) __threadfence();
 
       // 3. Scan it in place while the other totals arrive.
@@ -187,12 +176,11 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
 
   // With a count on the device there are few workgroups, which take tile after tile.
   for (uint turn = group_index(); turn < tiles; turn += group_count()) {
-    // Where workgroups start in no useful order, tickets put them in one. A tile empties its own inbox, which loses
-    // whatever came earlier, so with inboxes the last tile starts first.
-    uint tile = p.inboxes != 0 ? tiles - 1 - turn : turn;
+    // Where workgroups start in no useful order, tickets put them in one.
+    uint tile = turn;
     if (threadIdx.x == 0) missing = 0;
     if (p.use_tickets != 0) {
-      if (threadIdx.x == 0) ticket = atomicAdd(&tickets[0], 1u);
+      if (threadIdx.x == 0) ticket = atomicAdd(&launches[p.tiles], 1u);
       __syncthreads();
       tile = ticket;
     }

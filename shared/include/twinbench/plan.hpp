@@ -13,10 +13,12 @@
 
 namespace twinbench {
 
-/// A range of bytes in one of a plan's operands, or in its scratch.
+/// A range of bytes in one of a plan's operands, in its scratch, or in its kept memory.
 struct View {
   static constexpr uint32_t scratch = ~0U;
-  uint32_t slot = scratch;  ///< The operand's position, or `scratch`.
+  /// A few bytes that the prepared plan owns. They start as zeros, and last from each run to the next.
+  static constexpr uint32_t kept = scratch - 1;
+  uint32_t slot = scratch;  ///< The operand's position, `scratch` or `kept`.
   uint64_t offset = 0;
   uint64_t bytes = 0;
   bool aligned = true;  ///< Its slot starts at a multiple of 16 bytes.
@@ -188,6 +190,8 @@ struct Plan {
   /// The steps of one stage. Prepared over the same memory, the three stages run in turn do what the whole plan does,
   /// and each may be repeated once the one before it has run.
   [[nodiscard]] Plan only(Stage stage) const;
+  /// As far as its steps reach into `View::kept`.
+  [[nodiscard]] uint64_t kept_bytes() const;
   /// The steps that run if a count in device memory has this value.
   [[nodiscard]] Plan for_count(uint64_t count) const;
 };

@@ -44,6 +44,8 @@ class PlanBuilder {
   uint32_t setting(const std::string& name, uint32_t fallback, std::vector<uint32_t> candidates);
 
   View scratch(uint64_t bytes);
+  /// Memory that no other step shares, and that needs no launch to clear it: see `View::kept`.
+  View kept(uint64_t bytes);
   /// Counts one allocation that a native step will make for itself.
   void native_allocation(uint64_t bytes);
   /// Runs `add_steps`, then frees for later steps the scratch that it took.
@@ -93,6 +95,7 @@ class PlanBuilder {
   Tuning tuning_;
   Plan plan_;
   uint64_t scratch_used_ = 0;
+  uint64_t kept_used_ = 0;
   uint32_t least_count_ = 0;
 };
 
