@@ -104,9 +104,14 @@ class GapSplitter {
     const SideProfile& vulkan = explanation_.sides[1];
     Cause cause{"runtime", "lost occupancy", us, "measured", slow_.route};
     const auto threads_kept = [](const CompiledKernel& kernel) { return kernel.resident * kernel.threads; };
-    const CompiledKernel& kernel = *std::ranges::min_element(vulkan.kernels, {}, threads_kept);
-    const CompiledKernel& twin =
-        cuda.kernels.at(std::min(size_t(&kernel - vulkan.kernels.data()), cuda.kernels.size() - 1));
+    const auto twin_of = [&](const CompiledKernel& shader) -> const CompiledKernel& {
+      return cuda.kernels.at(std::min(size_t(&shader - vulkan.kernels.data()), cuda.kernels.size() - 1));
+    };
+    const auto share_kept = [&](const CompiledKernel& shader) {
+      return double(threads_kept(shader)) / std::max(1U, threads_kept(twin_of(shader)));
+    };
+    const CompiledKernel& kernel = *std::ranges::min_element(vulkan.kernels, {}, share_kept);
+    const CompiledKernel& twin = twin_of(kernel);
     const bool by_memory = kernel.limited_by == "shared memory";
     cause.evidence = fmt::format(
         "{} keeps about {} threads on a multiprocessor, for its {}, against {}; held to as few, CUDA takes {}",

@@ -1,5 +1,5 @@
 // Each workgroup folds a fixed share of the tiles in registers; a second launch of one workgroup folds their totals.
-// With GATHERS, the last workgroup collects the totals instead, a slot to a thread, and there is no second launch.
+// With GATHERS, the first workgroup collects the totals instead, a slot to a thread, and there is no second launch.
 // Either way the order is fixed, so floats give the same bits on every run.
 // Removes: nearly all shared memory and barriers. Remains: memory bandwidth.
 // Types: i32 u32 i64 u64 f32 f64
@@ -13,7 +13,7 @@ layout(constant_id = 2) const uint VECTORS = 4;
 layout(constant_id = 3) const uint GATHERS = 0;
 layout(local_size_x_id = 1) in;
 layout(push_constant) uniform Arguments {
-  Pointer source, totals, slots, launches, counter;
+  Pointer source, totals, slots, counter;
   ReduceParams p;
 };
 
@@ -38,11 +38,10 @@ void main() {
   const uint group = group_index();
   if (group >= p.groups) return;
 
-  // 1. Each workgroup counts the launches by itself.
-  const uint launch = GATHERS != 0 ? load_word_early(launches, group) + 1 : 0;
-  if (GATHERS != 0 && thread == 0) {
-    fetch_slot(slots, group);
-    missing = 0;
+  // 1. No launch has cleared the slots, so each reader empties its own. What it finds there later is of this launch.
+  if (GATHERS != 0 && group == 0) {
+    if (thread < p.groups) empty_slot(slots, thread);
+    if (thread == 0) missing = 0;
   }
 
   // 2. Fold this workgroup's share, and hand it on.
@@ -51,19 +50,18 @@ void main() {
     if (thread == 0) store(totals, group, own);
     return;
   }
-  if (thread == 0) store_word(launches, group, launch);
-  if (group + 1 != p.groups) {
-    if (thread == 0 && (p.mute_every == 0 || group % p.mute_every != 0)) publish(slots, group, launch, own);
+  if (group != 0) {
+    if (thread == 0 && (p.mute_every == 0 || group % p.mute_every != 0)) publish(slots, group, own);
     return;
   }
 
-  // 3. Gather. Another workgroup may not run while this one waits, so when patience runs out, this one works the
-  // missing total out itself.
-  T x = thread == group ? own : identity(OP);
-  bool ready = thread >= group;
+  // 3. Gather. A total may have come before its slot was emptied, or its workgroup may not run while this one waits,
+  // so when patience runs out, this one works the total out itself.
+  T x = thread == 0 ? own : identity(OP);
+  bool ready = thread == 0 || thread >= p.groups;
   for (uint patience = p.patience;; patience = 1) {
-    for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, thread, launch, x);
-    if (!ready) atomicMax(missing, thread + 1);
+    for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, thread, x);
+    if (!ready) atomicMax(missing, thread);
     const T total = workgroup_reduce(OP, x);
     const uint gap = missing;
     if (gap == 0) {
@@ -72,8 +70,8 @@ void main() {
     }
     barrier();
     if (thread == 0) missing = 0;
-    const T share = share_of(gap - 1);
-    if (thread == gap - 1) {
+    const T share = share_of(gap);
+    if (thread == gap) {
       x = share;
       ready = true;
     }

@@ -92,6 +92,15 @@ TEST_CASE("explain: each experiment gives its own cause, in µs") {
   CHECK(mentions(slow.summary.at(1), wanted.name));
 }
 
+TEST_CASE("explain: lost occupancy is laid to the shader that keeps the least share of its twin's threads") {
+  Explanation slow = measured(100, 150);
+  const CompiledKernel alike{"alike", 512, 128, 0, 0, 1, "registers"};
+  slow.sides[0].kernels = {alike, {"lists", 128, 60, 8196, 0, 8, "registers"}};
+  slow.sides[1].kernels = {alike, {"lists", 128, 60, 8196, 0, 6, "shared memory"}};
+  slow.crowded_us = 147;
+  CHECK(mentions(split_up(slow).causes.at(0).evidence, "lists keeps about 768 threads"));
+}
+
 TEST_CASE("explain: the page has a roofline, and a user's text stays text") {
   Explanation slow = measured(100, 150);
   slow.title = "<script>";

@@ -1,5 +1,5 @@
 // Each workgroup folds a fixed share of the tiles in registers; a second launch of one workgroup folds their totals.
-// With GATHERS, the last workgroup collects the totals instead, a slot to a thread, and there is no second launch.
+// With GATHERS, the first workgroup collects the totals instead, a slot to a thread, and there is no second launch.
 // Either way the order is fixed, so floats give the same bits on every run.
 // Removes: nearly all shared memory and barriers. Remains: memory bandwidth.
 // Instances: <u32|u64|f32|f64, OP_SUM, REDUCE_THREADS, REDUCE_VECTORS, 0|1>
@@ -21,8 +21,8 @@ struct Numbers {
 };
 
 template <class T, uint OP, uint THREADS, uint VECTORS, uint GATHERS>
-__global__ void __launch_bounds__(THREADS) tuned(const T* __restrict__ source, T* __restrict__ totals, uint64_t* slots,
-                                                 uint* launches, const uint* counter, ReduceParams p) {
+__global__ void __launch_bounds__(THREADS)
+    tuned(const T* __restrict__ source, T* __restrict__ totals, uint64_t* slots, const uint* counter, ReduceParams p) {
   __shared__ uint missing;
 
   const auto share_of = [&](uint group) -> T {
@@ -34,11 +34,10 @@ __global__ void __launch_bounds__(THREADS) tuned(const T* __restrict__ source, T
   const uint group = group_index();
   if (group >= p.groups) return;
 
-  // 1. Each workgroup counts the launches by itself.
-  const uint launch = GATHERS != 0 ? launches[group] + 1 : 0;
-  if (GATHERS != 0 && thread == 0) {
-    fetch_slot<T>(slots, group);
-    missing = 0;
+  // 1. No launch has cleared the slots, so each reader empties its own. What it finds there later is of this launch.
+  if (GATHERS != 0 && group == 0) {
+    if (thread < p.groups) empty_slot<T>(slots, thread);
+    if (thread == 0) missing = 0;
   }
 
   // 2. Fold this workgroup's share, and hand it on.
@@ -47,19 +46,18 @@ __global__ void __launch_bounds__(THREADS) tuned(const T* __restrict__ source, T
     if (thread == 0) totals[group] = own;
     return;
   }
-  if (thread == 0) launches[group] = launch;
-  if (group + 1 != p.groups) {
-    if (thread == 0 && (p.mute_every == 0 || group % p.mute_every != 0)) publish(slots, group, launch, own);
+  if (group != 0) {
+    if (thread == 0 && (p.mute_every == 0 || group % p.mute_every != 0)) publish(slots, group, own);
     return;
   }
 
-  // 3. Gather. Another workgroup may not run while this one waits, so when patience runs out, this one works the
-  // missing total out itself.
-  T x = thread == group ? own : identity<T, OP>();
-  bool ready = thread >= group;
+  // 3. Gather. A total may have come before its slot was emptied, or its workgroup may not run while this one waits,
+  // so when patience runs out, this one works the total out itself.
+  T x = thread == 0 ? own : identity<T, OP>();
+  bool ready = thread == 0 || thread >= p.groups;
   for (uint patience = p.patience;; patience = 1) {
-    for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, thread, launch, x);
-    if (!ready) atomicMax(&missing, thread + 1);
+    for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, thread, x);
+    if (!ready) atomicMax(&missing, thread);
     const T total = workgroup_reduce<OP, THREADS>(x);
     const uint gap = missing;
     if (gap == 0) {
@@ -68,8 +66,8 @@ __global__ void __launch_bounds__(THREADS) tuned(const T* __restrict__ source, T
     }
     __syncthreads();
     if (thread == 0) missing = 0;
-    const T share = share_of(gap - 1);
-    if (thread == gap - 1) {
+    const T share = share_of(gap);
+    if (thread == gap) {
       x = share;
       ready = true;
     }
