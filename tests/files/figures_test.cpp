@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "harness/base/whole_file.hpp"
 #include "harness/report/views.hpp"
+#include "tests/files/published.hpp"
 #include "tests/support/command_line.hpp"
 
 namespace twinbench::test {
@@ -21,13 +21,6 @@ Documents published() {
   for (const char* path : {"README.md", "docs/performance.md", "docs/headline.svg"})
     documents[path] = read_whole_file(path);
   return documents;
-}
-
-/// The Markdown table whose first line starts with `start`.
-std::string table_at(const std::string& text, const std::string& start) {
-  const size_t first = text.find("\n" + start);
-  REQUIRE_MESSAGE(first != std::string::npos, "no table starts with ", start);
-  return text.substr(first + 1, text.find("\n\n", first) - first);
 }
 
 /// The README's table, for the cases that its first two columns name. It is worked out from the rows themselves.
