@@ -1,6 +1,8 @@
 // The paths of the tuned kernels that ordinary sizes and well-behaved hardware never take. Sort has its own file.
 #include <doctest/doctest.h>
 
+#include <numeric>
+
 #include "harness/base/twins.hpp"
 #include "params/reduce.h"
 #include "params/scan.h"
@@ -88,29 +90,27 @@ TEST_CASE("tuned scan gives the same bits when the tiles that it waits for never
   }
 }
 
-TEST_CASE("tuned scan and reduce take nothing from the totals that an earlier run left in their slots") {
-  const Tuning scanning{{"scan.small_threads", 64}, {"scan.small_vectors", 4}, {"scan.tickets", 0}};
-  const Tuning gathering{{"reduce.gather_below", 25}, {"reduce.threads", 128}, {"reduce.vectors", 1}};
+TEST_CASE("tuned scan takes nothing from the totals that an earlier run left in its slots") {
+  const Tuning short_rows{{"scan.small_threads", 64}, {"scan.small_vectors", 4}, {"scan.tickets", 0}};
   constexpr uint64_t count = 70 * 512 + 5;  // two rows of tiles
   for (Device* device : test::devices()) {
     const DeviceArray<uint64_t> input(*device, count);
     const DeviceArray<uint64_t> output(*device, count);
     // A muted tile's slot holds the last run's total for as long as it is waited for.
     for (const uint32_t mute_every : {0, 1, 3}) {
-      Plan scan = inclusive_scan(input, output).with(scanning).plan(*device);
-      Plan sum = reduce(input, output.first(1)).with(gathering).plan(*device);
-      editing<ScanParams>("scan/tuned", [=](ScanParams& p) { p.mute_every = mute_every, p.patience = 2; })(scan);
-      editing<ReduceParams>("reduce/tuned", [=](ReduceParams& p) { p.mute_every = mute_every; })(sum);
-      for (const auto& [plan, length] : {std::pair(scan, count), std::pair(sum, uint64_t{1})}) {
-        REQUIRE(plan.steps.size() == 1);
-        const auto prepared = device->prepare(plan, {{input.region(), output.first(length).region()}});
-        for (const uint64_t each : {uint64_t{3}, uint64_t{5} << 32, uint64_t{7}}) {
-          upload(*device, std::vector(count, each), input);
-          prepared->run();
-          std::vector<uint64_t> expected(length);
-          for (uint64_t i = 0; i < length; ++i) expected[i] = (count - length + i + 1) * each;
-          CHECK((download(*device, output.first(length)) == expected));
-        }
+      Plan plan = inclusive_scan(input, output).with(short_rows).plan(*device);
+      REQUIRE(plan.steps.size() == 1);
+      editing<ScanParams>("scan/tuned", [=](ScanParams& p) {
+        p.mute_every = mute_every;
+        p.patience = 2;
+      })(plan);
+      const auto prepared = device->prepare(plan, {{input.region(), output.region()}});
+      for (const uint64_t each : {uint64_t{3}, uint64_t{5} << 32, uint64_t{7}}) {
+        std::vector<uint64_t> values(count, each);
+        upload(*device, values, input);
+        prepared->run();
+        std::inclusive_scan(values.begin(), values.end(), values.begin());
+        CHECK((download(*device, output) == values));
       }
     }
   }

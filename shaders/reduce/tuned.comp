@@ -40,7 +40,7 @@ void main() {
 
   // 1. No launch has cleared the slots, so each reader empties its own. What it finds there later is of this launch.
   if (GATHERS != 0 && group == 0) {
-    if (thread < p.groups) empty_slot(slots, thread);
+    if (thread < p.groups) publish(slots, thread, EMPTY_SLOT, T(0));
     if (thread == 0) missing = 0;
   }
 
@@ -51,7 +51,7 @@ void main() {
     return;
   }
   if (group != 0) {
-    if (thread == 0 && (p.mute_every == 0 || group % p.mute_every != 0)) publish(slots, group, own);
+    if (thread == 0 && (p.mute_every == 0 || group % p.mute_every != 0)) publish(slots, group, FULL_SLOT, own);
     return;
   }
 
@@ -60,7 +60,7 @@ void main() {
   T x = thread == 0 ? own : identity(OP);
   bool ready = thread == 0 || thread >= p.groups;
   for (uint patience = p.patience;; patience = 1) {
-    for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, thread, x);
+    for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, thread, FULL_SLOT, x);
     if (!ready) atomicMax(missing, thread);
     const T total = workgroup_reduce(OP, x);
     const uint gap = missing;

@@ -30,7 +30,7 @@ uint tiles = is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 
 shared uint ticket;
 shared uint missing;
 
-uint launch;  // this one's number
+uint launch;  // this one's number, with which it stamps the slots
 
 // A subgroup owns one stretch of the tile, and its lanes take turns at 16 bytes.
 uint own_start() { return subgroup_index() * STRIDE * VECTORS + lane_index() * VECTOR_SIZE; }
@@ -100,9 +100,6 @@ T look_back(uint tile) {
 }
 
 void scan_tile(uint tile) {
-  // Each tile counts the launches by itself.
-  launch = tiles > 1 ? load_word_early(launches, tile) + 1 : 0;
-  if (thread_index() == 0 && tiles > 1) fetch_slot(slots, slot_of(tile));
   const uint64_t first = uint64_t(tile) * TILE;
   const uint valid = valid_in_tile(count, first, TILE);
   const bool speaks = tile + 1 < tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
@@ -119,6 +116,9 @@ void scan_tile(uint tile) {
       }
     }
   }
+  if (thread_index() == 0 && tiles > 1) fetch_slot(slots, slot_of(tile));
+  // Each tile counts the launches by itself. Any earlier, the tile's loads would wait for this one.
+  launch = tiles > 1 ? load_word_early(launches, tile) + 1 : 0;
 
   // 2. Publish its total as early as possible.
   T total = identity(OP);

@@ -7,6 +7,10 @@
 const uint REDUCE_THREADS = 256;
 const uint REDUCE_VECTORS = 4;
 
+// The stamps of a slot (common/mailbox).
+const uint EMPTY_SLOT = 0;
+const uint FULL_SLOT = 1;
+
 struct ReduceParams {
   uint64_t count;
   uint groups;

@@ -1,7 +1,6 @@
-// Slots through which the workgroups of one launch pass values. Each 64-bit word carries 32 bits of the value and the
-// number of the launch that wrote it, so one relaxed atomic moves both, no fence is needed, and what an earlier launch
-// left is never taken for a value. The slots start as zeros, and so do the counters from which launches get their
-// numbers.
+// Slots through which the workgroups of one launch pass values. Each 64-bit word carries 32 bits of the value and a
+// stamp, so one relaxed atomic moves both and no fence is needed. A reader takes only the stamp that it expects, which
+// the slot must not have held before.
 #ifndef TWINBENCH_COMMON_MAILBOX_CUH
 #define TWINBENCH_COMMON_MAILBOX_CUH
 
@@ -14,14 +13,14 @@ constexpr uint SLOT_WORDS = sizeof(T) / 4;
 
 // Differs: PTX moves a slot's two words in one instruction, though each is atomic only by itself.
 template <class T>
-__device__ void publish(uint64_t* slots, uint slot, uint launch, T value) {
+__device__ void publish(uint64_t* slots, uint slot, uint stamp, T value) {
   const Bits<T> bits = to_bits(value);
   uint64_t* const at = slots + slot * SLOT_WORDS<T>;
-  const uint64_t low = (uint64_t(launch) << 32) + uint(bits);
+  const uint64_t low = (uint64_t(stamp) << 32) + uint(bits);
   if constexpr (SLOT_WORDS<T> == 1) {
     asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(at), "l"(low) : "memory");
   } else {
-    const uint64_t high = (uint64_t(launch) << 32) + (bits >> 32);
+    const uint64_t high = (uint64_t(stamp) << 32) + (bits >> 32);
     asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};" ::"l"(at), "l"(low), "l"(high) : "memory");
   }
 }
@@ -33,7 +32,7 @@ __device__ void fetch_slot(uint64_t* slots, uint slot) {
 }
 
 template <class T>
-__device__ bool try_read(const uint64_t* slots, uint slot, uint launch, T& value) {
+__device__ bool try_read(const uint64_t* slots, uint slot, uint stamp, T& value) {
   const uint64_t* const at = slots + slot * SLOT_WORDS<T>;
   uint64_t low;
   uint64_t high;
@@ -44,7 +43,7 @@ __device__ bool try_read(const uint64_t* slots, uint slot, uint launch, T& value
     asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];" : "=l"(low), "=l"(high) : "l"(at) : "memory");
   }
   const auto bits = Bits<T>(high << 32 | uint(low));
-  const bool ready = uint(low >> 32) == launch && uint(high >> 32) == launch;
+  const bool ready = uint(low >> 32) == stamp && uint(high >> 32) == stamp;
   if (ready) value = from_bits<T>(bits);
   return ready;
 }

@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
   __shared__ uint ticket;
   __shared__ uint missing;
 
-  uint launch;  // this one's number
+  uint launch;  // this one's number, with which it stamps the slots
 
   // A subgroup owns one stretch of the tile, and its lanes take turns at 16 bytes.
   const auto own_start = [&]() -> uint { return subgroup_index() * STRIDE * VECTORS + lane_index() * VECTOR_SIZE<T>; };
@@ -100,9 +100,6 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
   };
 
   const auto scan_tile = [&](uint tile) {
-    // Each tile counts the launches by itself.
-    launch = tiles > 1 ? launches[tile] + 1 : 0;
-    if (threadIdx.x == 0 && tiles > 1) fetch_slot<T>(slots, slot_of(tile));
     const uint64_t first = uint64_t(tile) * TILE;
     const uint valid = valid_in_tile(count, first, TILE);
     const bool speaks = tile + 1 < tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
@@ -122,6 +119,9 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
         }
       }
     }
+    if (threadIdx.x == 0 && tiles > 1) fetch_slot<T>(slots, slot_of(tile));
+    // Each tile counts the launches by itself. Any earlier, the tile's loads would wait for this one.
+    launch = tiles > 1 ? launches[tile] + 1 : 0;
 
     // 2. Publish its total as early as possible.
     T total = identity<T, OP>();
