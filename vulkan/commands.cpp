@@ -46,6 +46,21 @@ void indirect_barrier(const Context& context, VkCommandBuffer commands) {
           VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, VK_ACCESS_INDIRECT_COMMAND_READ_BIT);
 }
 
+void change_layout(const Context& context, VkCommandBuffer commands, VkImage image, VkImageLayout from,
+                   VkImageLayout to) {
+  const VkImageMemoryBarrier change{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                    .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+                                    .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
+                                    .oldLayout = from,
+                                    .newLayout = to,
+                                    .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+                                    .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+                                    .image = image,
+                                    .subresourceRange = whole_image};
+  context.vk.vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0,
+                                  0, nullptr, 0, nullptr, 1, &change);
+}
+
 Commands::Commands(const Context& context, const std::function<void(VkCommandBuffer)>& record)
     : Commands(context, {context.physical.queue_family, context.queue}, record) {}
 

@@ -12,6 +12,12 @@ void compute_barrier(const Context& context, VkCommandBuffer commands);
 /// Indirect dispatches see the grids that a dispatch wrote.
 void indirect_barrier(const Context& context, VkCommandBuffer commands);
 
+/// No image here has a second level or layer.
+inline constexpr VkImageSubresourceRange whole_image{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
+/// With a `device_barrier` for that image.
+void change_layout(const Context& context, VkCommandBuffer commands, VkImage image, VkImageLayout from,
+                   VkImageLayout to);
+
 class Commands {
  public:
   /// What `record` records sees all earlier submissions, and the host sees what it writes.

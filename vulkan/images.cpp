@@ -11,8 +11,6 @@
 namespace twinbench::vulkan {
 namespace {
 
-constexpr VkImageSubresourceRange only_level{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
-
 VkFormat vulkan_format(const TexelFormat& format) {
   // By type and whether it is normalised: for one, two and four channels.
   static const std::map<std::pair<Type, bool>, std::array<VkFormat, 3>> formats{
@@ -98,7 +96,7 @@ PlanImages::StandIn PlanImages::make_image(const BufferArgument& buffer, VkForma
                                    .image = image,
                                    .viewType = VK_IMAGE_VIEW_TYPE_2D,
                                    .format = format,
-                                   .subresourceRange = only_level};
+                                   .subresourceRange = whole_image};
   return {buffer, image,
           context_.create(cleanup_, vk.vkCreateImageView, vk.vkDestroyImageView, view, "vkCreateImageView")};
 }
@@ -153,28 +151,16 @@ void PlanImages::record(const std::vector<StandInCopy>& copies, VkCommandBuffer 
     const VkBufferImageCopy rows{.bufferOffset = region.offset,
                                  .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
                                  .imageExtent = {stand_in.argument.image.width, stand_in.argument.image.height, 1}};
-    const auto change_layout = [&](VkImageLayout from, VkImageLayout to) {
-      const VkImageMemoryBarrier change{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                                        .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
-                                        .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
-                                        .oldLayout = from,
-                                        .newLayout = to,
-                                        .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-                                        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-                                        .image = stand_in.image,
-                                        .subresourceRange = only_level};
-      vk.vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
-                              nullptr, 0, nullptr, 1, &change);
-    };
     const VkImageLayout layout =
         copy.back ? VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL : VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
-    change_layout(copy.back ? VK_IMAGE_LAYOUT_GENERAL : VK_IMAGE_LAYOUT_UNDEFINED, layout);
+    change_layout(context_, commands, stand_in.image, copy.back ? VK_IMAGE_LAYOUT_GENERAL : VK_IMAGE_LAYOUT_UNDEFINED,
+                  layout);
     if (copy.back) {
       vk.vkCmdCopyImageToBuffer(commands, stand_in.image, layout, buffer_of(region), 1, &rows);
     } else {
       vk.vkCmdCopyBufferToImage(commands, buffer_of(region), stand_in.image, layout, 1, &rows);
     }
-    change_layout(layout, VK_IMAGE_LAYOUT_GENERAL);
+    change_layout(context_, commands, stand_in.image, layout, VK_IMAGE_LAYOUT_GENERAL);
   }
   if (!copies.empty()) device_barrier(context_, commands);
 }

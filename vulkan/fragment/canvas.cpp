@@ -9,7 +9,7 @@ namespace {
 
 constexpr VkImageUsageFlags image_usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT |
                                           VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
-constexpr VkImageSubresourceRange whole_image{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
+
 constexpr VkDescriptorType sampled = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
 constexpr uint32_t push_bytes = 128;  // what every device has
 
@@ -71,20 +71,6 @@ Canvas::Image Canvas::make_image(const Texture& texture) {
   return {image, context_.create(cleanup_, vk.vkCreateImageView, vk.vkDestroyImageView, view, "vkCreateImageView")};
 }
 
-void Canvas::change_layout(VkCommandBuffer commands, const Image& image, VkImageLayout from, VkImageLayout to) const {
-  const VkImageMemoryBarrier change{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                                    .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
-                                    .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
-                                    .oldLayout = from,
-                                    .newLayout = to,
-                                    .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-                                    .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-                                    .image = image.handle,
-                                    .subresourceRange = whole_image};
-  context_.vk.vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0,
-                                   0, nullptr, 0, nullptr, 1, &change);
-}
-
 /// Fresh memory may hold an earlier plan's right answer, which would hide a pixel that was never drawn.
 void Canvas::poison_images() const {
   const VolkDeviceTable& vk = context_.vk;
@@ -92,9 +78,9 @@ void Canvas::poison_images() const {
   constexpr VkImageLayout cleared = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
   Commands(context_, [&](VkCommandBuffer commands) {
     for (const Image& image : images_) {
-      change_layout(commands, image, VK_IMAGE_LAYOUT_UNDEFINED, cleared);
+      change_layout(context_, commands, image.handle, VK_IMAGE_LAYOUT_UNDEFINED, cleared);
       vk.vkCmdClearColorImage(commands, image.handle, cleared, &poison, 1, &whole_image);
-      change_layout(commands, image, cleared, VK_IMAGE_LAYOUT_GENERAL);
+      change_layout(context_, commands, image.handle, cleared, VK_IMAGE_LAYOUT_GENERAL);
     }
   }).run();
 }

@@ -23,8 +23,6 @@ class Canvas {
   [[nodiscard]] const Image& image(const Texture& texture) const { return images_.at(texture.index); }
   [[nodiscard]] VkPipelineLayout layout() const { return layout_; }
 
-  void change_layout(VkCommandBuffer commands, const Image& image, VkImageLayout from, VkImageLayout to) const;
-
   /// Each is made on first use.
   VkPipeline pipeline(const Kernel& shader, const Texture& target);
   VkDescriptorSet descriptors(const Texture& first, const Texture& second);

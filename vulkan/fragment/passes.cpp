@@ -71,13 +71,13 @@ class BoundTransfer final : public BoundStep {
     const auto count = uint32_t(rectangles_.size());
     const bool packs = transfer_.direction == Stage::pack;
     const VkImageLayout layout = packs ? VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL : VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
-    canvas_->change_layout(commands, image, VK_IMAGE_LAYOUT_GENERAL, layout);
+    change_layout(canvas_->context(), commands, image.handle, VK_IMAGE_LAYOUT_GENERAL, layout);
     if (packs) {
       vk.vkCmdCopyBufferToImage(commands, buffer_, image.handle, layout, count, rectangles_.data());
     } else {
       vk.vkCmdCopyImageToBuffer(commands, image.handle, layout, buffer_, count, rectangles_.data());
     }
-    canvas_->change_layout(commands, image, layout, VK_IMAGE_LAYOUT_GENERAL);
+    change_layout(canvas_->context(), commands, image.handle, layout, VK_IMAGE_LAYOUT_GENERAL);
   }
 
  private:
