@@ -15,15 +15,18 @@ std::string megahertz(uint32_t least, uint32_t most) {
 
 std::string hardware(const MachineInfo& machine) {
   std::vector<std::string> apis;
-  for (const ApiInfo& api : machine.apis)
-    apis.push_back(fmt::format("{} {} ({})", proper_name(api.api), api.version, api.driver));
-  std::string text = fmt::format("The measurements were made with twinbench {}{}{}, on {}{}{}{}.", machine.version,
-                                 machine.commit.empty() ? "" : " (commit " + machine.commit + ")",
-                                 machine.date.empty() ? "" : " on " + machine.date.substr(0, 10),
-                                 machine.gpu.empty() ? "the CPU" : "one " + machine.gpu,
-                                 machine.software_device ? ", which is software and no GPU" : "",
-                                 machine.cpu.empty() ? "" : " with a host of " + machine.cpu,
-                                 apis.empty() ? "" : ", through " + join(apis, " and "));
+  for (const ApiInfo& api : machine.apis) {
+    const std::string version = api.version.empty() ? "" : fmt::format(" {} ({})", api.version, api.driver);
+    apis.push_back(proper_name(api.api) + version);
+  }
+  std::string text =
+      fmt::format("The measurements were made with twinbench {}{}{}, on {}{}{}{}.", machine.version,
+                  machine.commit.empty() ? "" : " (commit " + machine.commit + ")",
+                  machine.date.empty() ? "" : " on " + machine.date.substr(0, 10),
+                  machine.gpu.empty() ? "the CPU" : (machine.software_device ? "" : "one ") + machine.gpu,
+                  machine.software_device ? " (software, not a GPU)" : "",
+                  machine.cpu.empty() ? "" : " with a host of " + machine.cpu,
+                  apis.empty() ? "" : ", through " + join(apis, " and "));
   if (!machine.clocks) return text + " The clocks were not recorded.";
   const Clocks& clocks = *machine.clocks;
   return text + fmt::format(" Read at the end of each timing, the multiprocessors ran at {} and the memory at {}.",

@@ -263,7 +263,8 @@ Table machine_table(const MachineInfo& machine) {
   for (const ApiInfo& api : machine.apis) {
     const std::string measured = fmt::format("; an empty kernel takes {}, and a copy reaches {} GB/s",
                                              format_time(api.floor_us), format_number(api.copy_gbps));
-    add(proper_name(api.api), fmt::format("{}, {}{}", api.version, api.driver, api.copy_gbps > 0 ? measured : ""));
+    add(proper_name(api.api),
+        (api.version.empty() ? "" : api.version + ", ") + api.driver + (api.copy_gbps > 0 ? measured : ""));
   }
   add("twinbench", machine.version + (machine.commit.empty() ? "" : " (" + machine.commit + ")"));
   add("date", machine.date);

@@ -12,10 +12,17 @@ Row = dict[str, Any]
 
 def _framed(page: str) -> str:
     """The page, kept apart from a notebook's own styles, and as tall as its contents."""
+    # Without this base, a link within the page would load the notebook into the frame.
+    page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
     source = page.replace("&", "&amp;").replace('"', "&quot;")
     fit = "this.style.height = this.contentDocument.documentElement.scrollHeight + 'px'"
     style = "width: 100%; height: 30em; border: 0"
     return f'<iframe sandbox="allow-same-origin" style="{style}" onload="{fit}" srcdoc="{source}"></iframe>'
+
+
+def _verbatim(text: str) -> str:
+    """Jupyter gives a bare `pre` the font of prose, which breaks the columns."""
+    return f'<pre style="font-family: monospace">{html.escape(text)}</pre>'
 
 
 class Result(Sequence[Row]):
@@ -86,7 +93,7 @@ class Report(Study):
         """The simulator's races and other faults: `kind`, `route`, `file`, `line` and `message`."""
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(self.text)}</pre>{_framed(self.html)}"
+        return _verbatim(self.text) + _framed(self.html)
 
 
 class Explanation(Result):
@@ -137,5 +144,5 @@ class Translation:
         return "\n".join([*self.shaders.values(), *([] if self.report is None else [self.report.text])])
 
     def _repr_html_(self) -> str:
-        shaders = "".join(f"<pre>{html.escape(shader)}</pre>" for shader in self.shaders.values())
+        shaders = "".join(map(_verbatim, self.shaders.values()))
         return shaders + ("" if self.report is None else self.report._repr_html_())
