@@ -42,14 +42,19 @@ void subgroup_barrier() {
 }
 
 // Runs a statement for the strides 1, 2, 4 and so on, below the width.
-// Differs: two calls deep, NVIDIA's driver unrolls neither a loop that doubles nor any loop around it, so there the
-// loop counts the five levels of 32 lanes. Debian 12's lavapipe can crash on that form, with 64-bit shuffles.
-#define FOR_EACH_STRIDE(statement)                                                              \
-  if (LANES_IN_ORDER) {                                                                         \
-    [[unroll]] for (uint level = 0, stride = 1; level < 5; ++level, stride *= 2) { statement; } \
-  } else {                                                                                      \
-    [[unroll]] for (uint stride = 1; stride < SUBGROUP_WIDTH; stride *= 2) { statement; }       \
+// Differs: two calls deep, NVIDIA's driver unrolls such a loop, and any around it, too late to keep arrays in
+// registers. So there the five strides of 32 lanes are written out. Debian 12's lavapipe can crash on that, with 64-bit
+// shuffles.
+// clang-format off
+#define AT_STRIDE(lanes, statement) { const uint stride = lanes; statement; }
+#define FOR_EACH_STRIDE(statement)                                                        \
+  if (LANES_IN_ORDER) {                                                                   \
+    AT_STRIDE(1, statement) AT_STRIDE(2, statement) AT_STRIDE(4, statement)               \
+    AT_STRIDE(8, statement) AT_STRIDE(16, statement)                                      \
+  } else {                                                                                \
+    [[unroll]] for (uint stride = 1; stride < SUBGROUP_WIDTH; stride *= 2) { statement; } \
   }
+// clang-format on
 
 // Spelt out in shuffles, so that floats are combined in the same order in both APIs.
 T subgroup_reduce(uint op, T x) {

@@ -99,70 +99,7 @@ T look_back(uint tile) {
   return prefix;
 }
 
-void scan_tile(uint tile) {
-  const uint64_t first = uint64_t(tile) * TILE;
-  const uint valid = valid_in_tile(count, first, TILE);
-  const bool speaks = tile + 1 < tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
-
-  // 1. Load it.
-  Vector x[VECTORS];
-  const Pointer from = advance(source, first + own_start());
-  if (valid == TILE) {
-    [[unroll]] for (uint v = 0; v < VECTORS; ++v) x[v] = load_vector(from, v * STRIDE);
-  } else {
-    [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-      [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
-        x[v][e] = own_start() + v * STRIDE + e < valid ? load(from, v * STRIDE + e) : identity(OP);
-      }
-    }
-  }
-  if (thread_index() == 0 && tiles > 1) fetch_slot(slots, slot_of(tile));
-  // Each tile counts the launches by itself. Any earlier, the tile's loads would wait for this one.
-  launch = tiles > 1 ? load_word_early(launches, tile) + 1 : 0;
-
-  // 2. Publish its total as early as possible.
-  T total = identity(OP);
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, x[v]);
-  T carry;
-  total = workgroup_reduce(OP, total, carry);
-  if (speaks) publish_total(tile, total);
-  if (thread_index() == 0 && tiles > 1) store_word(launches, tile, launch);
-  if (p.in_place != 0 && thread_index() == 0) memoryBarrierBuffer();
-
-  // 3. Scan it in place while the other totals arrive.
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-    const T inclusive = subgroup_inclusive_scan(OP, vector_reduce(OP, x[v]));
-    const T lower = subgroupShuffleUp(inclusive, 1);
-    T running = lane_index() == 0 ? carry : combine(OP, carry, lower);
-    [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
-      const T next = combine(OP, running, x[v][e]);
-      x[v][e] = p.exclusive != 0 ? running : next;
-      running = next;
-    }
-    carry = combine(OP, carry, subgroupShuffle(inclusive, SUBGROUP_WIDTH - 1));
-  }
-
-  // 4. Gather the earlier totals. The last tile of a row passes them on to the next row.
-  const T prefix = tile == 0 ? identity(OP) : look_back(tile);
-  if (speaks && tile % ROW == ROW - 1) publish_row(tile, combine(OP, prefix, total));
-
-  // 5. Add them in, and store.
-  if (p.in_place != 0) barrier();
-  const Pointer to = advance(target, first + own_start());
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-    [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) x[v][e] = combine(OP, prefix, x[v][e]);
-  }
-  if (valid == TILE) {
-    [[unroll]] for (uint v = 0; v < VECTORS; ++v) store_vector(to, v * STRIDE, x[v]);
-  } else {
-    [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-      [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
-        if (own_start() + v * STRIDE + e < valid) store(to, v * STRIDE + e, x[v][e]);
-      }
-    }
-  }
-}
-
+// One function, since from any deeper NVIDIA's driver leaves a tile of 64-bit elements in local memory.
 void main() {
   // With a count on the device there are few workgroups, which take tile after tile.
   for (uint turn = group_index(); turn < tiles; turn += group_count()) {
@@ -174,7 +111,68 @@ void main() {
       barrier();
       tile = ticket;
     }
-    scan_tile(tile);
+
+    const uint64_t first = uint64_t(tile) * TILE;
+    const uint valid = valid_in_tile(count, first, TILE);
+    const bool speaks = tile + 1 < tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
+
+    // 1. Load it.
+    Vector x[VECTORS];
+    const Pointer from = advance(source, first + own_start());
+    if (valid == TILE) {
+      [[unroll]] for (uint v = 0; v < VECTORS; ++v) x[v] = load_vector(from, v * STRIDE);
+    } else {
+      [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+        [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
+          x[v][e] = own_start() + v * STRIDE + e < valid ? load(from, v * STRIDE + e) : identity(OP);
+        }
+      }
+    }
+    if (thread_index() == 0 && tiles > 1) fetch_slot(slots, slot_of(tile));
+    // Each tile counts the launches by itself. Any earlier, the tile's loads would wait for this one.
+    launch = tiles > 1 ? load_word_early(launches, tile) + 1 : 0;
+
+    // 2. Publish its total as early as possible.
+    T total = identity(OP);
+    [[unroll]] for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, x[v]);
+    T carry;
+    total = workgroup_reduce(OP, total, carry);
+    if (speaks) publish_total(tile, total);
+    if (thread_index() == 0 && tiles > 1) store_word(launches, tile, launch);
+    if (p.in_place != 0 && thread_index() == 0) memoryBarrierBuffer();
+
+    // 3. Scan it in place while the other totals arrive.
+    [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+      const T inclusive = subgroup_inclusive_scan(OP, vector_reduce(OP, x[v]));
+      const T lower = subgroupShuffleUp(inclusive, 1);
+      T running = lane_index() == 0 ? carry : combine(OP, carry, lower);
+      [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
+        const T next = combine(OP, running, x[v][e]);
+        x[v][e] = p.exclusive != 0 ? running : next;
+        running = next;
+      }
+      carry = combine(OP, carry, subgroupShuffle(inclusive, SUBGROUP_WIDTH - 1));
+    }
+
+    // 4. Gather the earlier totals. The last tile of a row passes them on to the next row.
+    const T prefix = tile == 0 ? identity(OP) : look_back(tile);
+    if (speaks && tile % ROW == ROW - 1) publish_row(tile, combine(OP, prefix, total));
+
+    // 5. Add them in, and store.
+    if (p.in_place != 0) barrier();
+    const Pointer to = advance(target, first + own_start());
+    [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+      [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) x[v][e] = combine(OP, prefix, x[v][e]);
+    }
+    if (valid == TILE) {
+      [[unroll]] for (uint v = 0; v < VECTORS; ++v) store_vector(to, v * STRIDE, x[v]);
+    } else {
+      [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+        [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
+          if (own_start() + v * STRIDE + e < valid) store(to, v * STRIDE + e, x[v][e]);
+        }
+      }
+    }
     if (!is_counted(counter)) return;
     barrier();
   }

@@ -99,7 +99,17 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
     return prefix;
   };
 
-  const auto scan_tile = [&](uint tile) {
+  // With a count on the device there are few workgroups, which take tile after tile.
+  for (uint turn = group_index(); turn < tiles; turn += group_count()) {
+    // Where workgroups start in no useful order, tickets put them in one.
+    uint tile = turn;
+    if (threadIdx.x == 0) missing = 0;
+    if (p.use_tickets != 0) {
+      if (threadIdx.x == 0) ticket = atomicAdd(&launches[p.tiles], 1u);
+      __syncthreads();
+      tile = ticket;
+    }
+
     const uint64_t first = uint64_t(tile) * TILE;
     const uint valid = valid_in_tile(count, first, TILE);
     const bool speaks = tile + 1 < tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
@@ -172,19 +182,6 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
         }
       }
     }
-  };
-
-  // With a count on the device there are few workgroups, which take tile after tile.
-  for (uint turn = group_index(); turn < tiles; turn += group_count()) {
-    // Where workgroups start in no useful order, tickets put them in one.
-    uint tile = turn;
-    if (threadIdx.x == 0) missing = 0;
-    if (p.use_tickets != 0) {
-      if (threadIdx.x == 0) ticket = atomicAdd(&launches[p.tiles], 1u);
-      __syncthreads();
-      tile = ticket;
-    }
-    scan_tile(tile);
     if (!is_counted(counter)) return;
     __syncthreads();
   }
