@@ -7,6 +7,7 @@
 const uint SORT_THREADS = 512;
 const uint SORT_WORDS = 16;
 const uint SORT_PAIR_WORDS = 12;
+const uint SORT_WIDE_PAIR_WORDS = 8;  // of 4-byte keys with 8-byte values
 const uint SORT_SMALL_THREADS = 256;
 const uint SORT_SMALL_WORDS = 8;
 const uint COUNT_THREADS = 1024;  // halved for floats, which need more registers

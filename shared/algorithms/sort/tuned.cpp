@@ -32,7 +32,8 @@ TileShape choose_tile(PlanBuilder& plan, const Task& task) {
   // A pass by field checks its order as a pass with values does, and is built for few tiles.
   const bool tagged = task.given(option::value_type) || !has_usual_order(task);
   if (!has_usual_order(task) || is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
-    TileShape best{SORT_THREADS, (tagged && key_words == 1 ? SORT_PAIR_WORDS : SORT_WORDS) / key_words, 8 / key_words};
+    const uint32_t pair_words = value_words(task) == 2 ? SORT_WIDE_PAIR_WORDS : SORT_PAIR_WORDS;
+    TileShape best{SORT_THREADS, (tagged && key_words == 1 ? pair_words : SORT_WORDS) / key_words, 8 / key_words};
     // While the arrays stay in L2, half-written sectors cost nothing, and narrower tiles share the work out better.
     if (bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20)
       best = {SORT_SMALL_THREADS, best.items, 1};
