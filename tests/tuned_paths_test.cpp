@@ -137,6 +137,14 @@ TEST_CASE("tuned reduce gives the same bits when the totals that it gathers neve
   }
 }
 
+TEST_CASE("tuned matmul is right with its halves packed, where a device's fragments allow that, and without") {
+  for (const uint32_t packs : {0, 1}) {
+    for (const Shape& shape : {Shape{1, 1, 1}, Shape{131, 129, 259}}) {
+      check_tuned(trial_of("matmul", {Type::f16, shape}), {{"matmul.packs", packs}});
+    }
+  }
+}
+
 TEST_CASE("tuned scan is right with tickets and without") {
   for (const uint32_t tickets : {0, 1}) {
     const Tuning tuning{{"scan.tickets", tickets}};

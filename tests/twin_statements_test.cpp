@@ -31,6 +31,7 @@ std::map<std::string, TwinTexts> twin_texts() {
   for (const std::string adapter : {"types", "pointers", "subgroup", "mailbox", "indices"}) {
     twins.erase("common/" + adapter);
   }
+  twins.erase("matmul/fragments");
   return twins;
 }
 

@@ -5,25 +5,17 @@
 // Types: f32
 // Needs: GL_KHR_cooperative_matrix
 #version 460
-#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
-#extension GL_KHR_cooperative_matrix : require
-#include "common/subgroup.glsl"
-#include "matmul/tiles.glsl"
+#include "matmul/fragments.glsl"
 
-layout(constant_id = 0) const uint THREADS = 256;
-layout(constant_id = 1) const uint ACROSS = 4;
-layout(constant_id = 2) const uint ROW_FRAGMENTS = 5;
-layout(constant_id = 3) const uint COLUMN_FRAGMENTS = 3;
-layout(constant_id = 4) const uint SIDE = 16;
-layout(local_size_x_id = 0) in;
+layout(constant_id = 1) const uint THREADS = 256;
+layout(constant_id = 2) const uint ACROSS = 4;
+layout(constant_id = 3) const uint ROW_FRAGMENTS = 5;
+layout(constant_id = 4) const uint COLUMN_FRAGMENTS = 3;
+layout(local_size_x_id = 1) in;
 layout(push_constant) uniform Arguments {
   Pointer left, right, product;
   MatmulParams p;
 };
-
-#define LeftFragment coopmat<float16_t, gl_ScopeSubgroup, SIDE, SIDE, gl_MatrixUseA>
-#define RightFragment coopmat<float16_t, gl_ScopeSubgroup, SIDE, SIDE, gl_MatrixUseB>
-#define SumFragment coopmat<T, gl_ScopeSubgroup, SIDE, SIDE, gl_MatrixUseAccumulator>
 
 const uint DEPTH = FRAGMENT_DEPTH;
 const uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
@@ -39,7 +31,6 @@ const uint RIGHT_START = TILE_ROWS * LEFT_PITCH;
 // The strips, and at the end a fragment of sums for each subgroup. Their words are only moved, never computed with.
 // Differs: `wmma` needs its fragments to start at multiples of 32 bytes.
 shared uvec4 staged[RIGHT_START + DEPTH * RIGHT_PITCH];
-layout(buffer_reference, std430, buffer_reference_align = 16) buffer Halves { uvec4 at[]; };
 
 Pointer left_corner;
 Pointer right_corner;
@@ -55,14 +46,6 @@ uint side;
 LeftFragment down[ROW_FRAGMENTS];
 RightFragment across;
 SumFragment sums[ROW_FRAGMENTS * COLUMN_FRAGMENTS];
-
-// Differs: each API has its own names for these.
-uvec4 halves_at(Pointer at, bool inside) { return inside ? Halves(at).at[0] : uvec4(0); }
-void clear_sum(uint s) { sums[s] = SumFragment(0); }
-void read_left(uint r, uint at) { coopMatLoad(down[r], staged, at, LEFT_PITCH, gl_CooperativeMatrixLayoutRowMajor); }
-void read_right(uint at) { coopMatLoad(across, staged, at, RIGHT_PITCH, gl_CooperativeMatrixLayoutRowMajor); }
-void multiply(uint r, uint s) { sums[s] = coopMatMulAdd(down[r], across, sums[s]); }
-void write_sum(uint s, uint at) { coopMatStore(sums[s], staged, at, SIDE / 4, gl_CooperativeMatrixLayoutRowMajor); }
 
 // Where load `i` of a workgroup lies in the right strip. Eight threads share a line of 128 bytes.
 uint right_k(uint i) { return i / 8 % DEPTH; }
@@ -94,10 +77,10 @@ void stage() {
 void multiply_strips() {
   [[unroll]] for (uint k = 0; k < DEPTH; k += SIDE) {
     [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r)
-        read_left(r, top * LEFT_PITCH + (r * SIDE * LEFT_PITCH + k / 8));
+        read_fragment(down[r], staged, top * LEFT_PITCH + (r * SIDE * LEFT_PITCH + k / 8), LEFT_PITCH);
     [[unroll]] for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
-      read_right(side / 8 + (RIGHT_START + k * RIGHT_PITCH + c * SIDE / 8));
-      [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r) multiply(r, r * COLUMN_FRAGMENTS + c);
+      read_fragment(across, staged, side / 8 + (RIGHT_START + k * RIGHT_PITCH + c * SIDE / 8), RIGHT_PITCH);
+      [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r) multiply_add(sums[r * COLUMN_FRAGMENTS + c], down[r], across);
     }
   }
   barrier();
@@ -130,7 +113,7 @@ void main() {
   }
   left_to = thread / (DEPTH / 8) * LEFT_PITCH + thread % (DEPTH / 8);
   right_to = RIGHT_START + right_k(thread) * RIGHT_PITCH + right_vector(thread);
-  [[unroll]] for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) clear_sum(s);
+  [[unroll]] for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) clear_sums(sums[s]);
 
   // 2. The last strips may be ragged. They go first, which leaves no test in the loop.
   const uint last = (depth - 1) / DEPTH * DEPTH;
@@ -149,7 +132,7 @@ void main() {
   // 4. No API says which lane has which sum, so each fragment leaves through shared memory.
   const uint own = subgroup_index() * SIDE * SIDE / 4;
   [[unroll]] for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) {
-    write_sum(s, own);
+    write_sums(sums[s], staged, own);
     subgroup_barrier();
     [[unroll]] for (uint n = 0; n < SIDE * SIDE / SUBGROUP_WIDTH; ++n) {
       const uint i = n * SUBGROUP_WIDTH + lane_index();

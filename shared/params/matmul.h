@@ -29,6 +29,15 @@ struct MatmulParams {
   uint slice_depth;
 };
 
+struct PackParams {
+  uint rows;   // of the source
+  uint pitch;  // halves in one of them
+  uint down;   // fragments, with those that pad the factor
+  uint across;
+  uint steps;  // fragments along the depth
+  uint lines;  // the fragments that a subgroup takes in one step
+};
+
 struct PadParams {
   uint64_t words;  // of the target
   uint columns;    // of the source

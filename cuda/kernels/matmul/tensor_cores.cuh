@@ -2,22 +2,16 @@
 // rows of ACROSS, and each has ROW_FRAGMENTS by COLUMN_FRAGMENTS sums. The matrices' rows are whole vectors of 8
 // halves. Removes: the rate of fused multiply-adds. Remains: the bandwidth of shared memory, through which all operands
 // go.
-// Instances: <f32, 256, 4, 5, 3, 16>
+// Instances: <f32, 16, 256, 4, 5, 3>
 #include <mma.h>
 
-#include "common/subgroup.cuh"
-#include "matmul/tiles.cuh"
+#include "matmul/fragments.cuh"
 
 namespace kernels::matmul {
 
-template <class T, uint THREADS, uint ACROSS, uint ROW_FRAGMENTS, uint COLUMN_FRAGMENTS, uint SIDE>
+template <class T, uint SIDE, uint THREADS, uint ACROSS, uint ROW_FRAGMENTS, uint COLUMN_FRAGMENTS>
 __global__ void __launch_bounds__(THREADS, 1)
     tensor_cores(const T* __restrict__ left, const T* __restrict__ right, T* __restrict__ product, MatmulParams p) {
-  namespace wmma = nvcuda::wmma;
-  using LeftFragment = wmma::fragment<wmma::matrix_a, SIDE, SIDE, SIDE, __half, wmma::row_major>;
-  using RightFragment = wmma::fragment<wmma::matrix_b, SIDE, SIDE, SIDE, __half, wmma::row_major>;
-  using SumFragment = wmma::fragment<wmma::accumulator, SIDE, SIDE, SIDE, T>;
-
   constexpr uint DEPTH = FRAGMENT_DEPTH;
   constexpr uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
   constexpr uint TILE_ROWS = SUBGROUPS / ACROSS * ROW_FRAGMENTS * SIDE;
@@ -44,25 +38,9 @@ __global__ void __launch_bounds__(THREADS, 1)
   uint depth;
   uint top;  // of the subgroup's part of the tile
   uint side;
-  LeftFragment down[ROW_FRAGMENTS];
-  RightFragment across;
-  SumFragment sums[ROW_FRAGMENTS * COLUMN_FRAGMENTS];
-
-  // Differs: each API has its own names for these.
-  const auto halves_at = [](const T* at, bool inside) {
-    return inside ? load_vector(reinterpret_cast<const uint*>(at), 0) : Vector<uint>{};
-  };
-  const auto clear_sum = [&](uint s) { wmma::fill_fragment(sums[s], T(0)); };
-  const auto read_left = [&](uint r, uint at) {
-    wmma::load_matrix_sync(down[r], reinterpret_cast<const __half*>(staged + at), 8 * LEFT_PITCH);
-  };
-  const auto read_right = [&](uint at) {
-    wmma::load_matrix_sync(across, reinterpret_cast<const __half*>(staged + at), 8 * RIGHT_PITCH);
-  };
-  const auto multiply = [&](uint r, uint s) { wmma::mma_sync(sums[s], down[r], across, sums[s]); };
-  const auto write_sum = [&](uint s, uint at) {
-    wmma::store_matrix_sync(reinterpret_cast<T*>(staged + at), sums[s], SIDE, wmma::mem_row_major);
-  };
+  LeftFragment<SIDE> down[ROW_FRAGMENTS];
+  RightFragment<SIDE> across;
+  SumFragment<SIDE> sums[ROW_FRAGMENTS * COLUMN_FRAGMENTS];
 
   // Where load `i` of a workgroup lies in the right strip. Eight threads share a line of 128 bytes.
   const auto right_k = [&](uint i) -> uint { return i / 8 % DEPTH; };
@@ -98,12 +76,13 @@ __global__ void __launch_bounds__(THREADS, 1)
 #pragma unroll
     for (uint k = 0; k < DEPTH; k += SIDE) {
 #pragma unroll
-      for (uint r = 0; r < ROW_FRAGMENTS; ++r) read_left(r, top * LEFT_PITCH + (r * SIDE * LEFT_PITCH + k / 8));
+      for (uint r = 0; r < ROW_FRAGMENTS; ++r)
+        read_fragment(down[r], staged, top * LEFT_PITCH + (r * SIDE * LEFT_PITCH + k / 8), LEFT_PITCH);
 #pragma unroll
       for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
-        read_right(side / 8 + (RIGHT_START + k * RIGHT_PITCH + c * SIDE / 8));
+        read_fragment(across, staged, side / 8 + (RIGHT_START + k * RIGHT_PITCH + c * SIDE / 8), RIGHT_PITCH);
 #pragma unroll
-        for (uint r = 0; r < ROW_FRAGMENTS; ++r) multiply(r, r * COLUMN_FRAGMENTS + c);
+        for (uint r = 0; r < ROW_FRAGMENTS; ++r) multiply_add(sums[r * COLUMN_FRAGMENTS + c], down[r], across);
       }
     }
     __syncthreads();
@@ -138,7 +117,7 @@ __global__ void __launch_bounds__(THREADS, 1)
   left_to = thread / (DEPTH / 8) * LEFT_PITCH + thread % (DEPTH / 8);
   right_to = RIGHT_START + right_k(thread) * RIGHT_PITCH + right_vector(thread);
 #pragma unroll
-  for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) clear_sum(s);
+  for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) clear_sums(sums[s]);
 
   // 2. The last strips may be ragged. They go first, which leaves no test in the loop.
   const uint last = (depth - 1) / DEPTH * DEPTH;
@@ -156,7 +135,7 @@ __global__ void __launch_bounds__(THREADS, 1)
   const uint own = subgroup_index() * SIDE * SIDE / 4;
 #pragma unroll
   for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) {
-    write_sum(s, own);
+    write_sums(sums[s], staged, own);
     subgroup_barrier();
 #pragma unroll
     for (uint n = 0; n < SIDE * SIDE / SUBGROUP_WIDTH; ++n) {

@@ -32,6 +32,8 @@ void require_short_loop(const Capabilities& device, uint64_t depth, uint32_t ste
 
 void plan_double_buffered(PlanBuilder& plan, const Task& task, Views views);
 void plan_tensor_cores(PlanBuilder& plan, const Task& task, Views views);
+/// Plans the product of padded halves, if it is large enough to pay for packing them. Returns whether it did.
+bool plan_packed_product(PlanBuilder& plan, const Factors& factors, View product);
 void plan_wgmma(PlanBuilder& plan, const Task& task, Views views);
 void plan_cooperative_matrix2(PlanBuilder& plan, const Task& task, Views views);
 void plan_tuned_matmul(PlanBuilder& plan, const Task& task, Views views);

@@ -13,6 +13,7 @@ constexpr uint32_t slice_grain = 16;      // a slice starts at a whole vector
 /// A kernel, and the tile of the product that one workgroup makes with it.
 struct Tiling {
   Kernel kernel;
+  uint32_t threads = 0;
   uint32_t rows = 0;
   uint32_t columns = 0;
   double rate = 1;        ///< Multiply-adds in each cycle of a busy multiprocessor, as measured on Hopper.
@@ -30,6 +31,7 @@ Tiling vector_tiling(Type type, uint32_t column_vectors) {
   constexpr uint32_t row_vectors = 2;
   const uint32_t per_vector = 16 / size_of(type);
   return {{"matmul/double_buffered", type, {threads, across, row_vectors, column_vectors, 8}},
+          threads,
           threads / across * row_vectors * per_vector,
           across * column_vectors * per_vector,
           90,
@@ -46,7 +48,8 @@ Tiling fragment_tiling(const Capabilities& device) {
   const uint32_t column_fragments = roomy ? 3 : 16 / side;
   return {{"matmul/tensor_cores",
            Type::f32,
-           {subgroups * device.subgroup_width, across, row_fragments, column_fragments, side}},
+           {side, subgroups * device.subgroup_width, across, row_fragments, column_fragments}},
+          subgroups * device.subgroup_width,
           subgroups / across * row_fragments * side,
           across * column_fragments * side,
           700};
@@ -77,7 +80,7 @@ void multiply(PlanBuilder& plan, const Tiling& tiling, Factors factors, View pro
   require_short_loop(plan.device(), p.slice_depth, 8);
   const Type type = tiling.kernel.type;
   const View parts = p.slices == 1 ? product : plan.scratch(product.bytes * p.slices);
-  plan.launch(tiling.kernel, tiling.tiles(p) * p.slices, tiling.kernel.constants[0],
+  plan.launch(tiling.kernel, tiling.tiles(p) * p.slices, tiling.threads,
               {address(factors.left), address(factors.right), address(parts), value(p)});
   if (p.slices != 1) {
     const SliceParams sums{product.bytes / size_of(type), p.slices};
@@ -109,6 +112,7 @@ void plan_tuned_matmul(PlanBuilder& plan, const Task& task, Views views) {
       task.type == Type::f16 && device.no_fragments.empty() && std::max(task.shape[1], task.shape.back()) <= most_pitch;
   const Factors factors =
       padded_factors(plan, given_factors(task, views), fragments ? Type::f16 : product_type(task.type));
+  if (fragments && plan_packed_product(plan, factors, views[2])) return;
   const Tiling tiling = fragments ? fragment_tiling(plan.device())
                                   : vector_tiling(factors.type, plan.setting("matmul.column_vectors", 2, {2, 4}));
   multiply(plan, tiling, factors, views[2],

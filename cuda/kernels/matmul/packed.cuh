@@ -1,0 +1,97 @@
+// The product of factors that `pack` has rewritten. A lane's part of a fragment is then one vector, which goes from L1
+// straight to the registers that the tensor cores read. The subgroups form rows of ACROSS, as in `tensor_cores`.
+// Removes: the stores to shared memory, and the barriers. Remains: the bandwidth of L1, and two launches to pack.
+// Instances: <f32, 16, 256, 4, 4, 4, 1, 8, 0>
+#include <mma.h>
+
+#include "matmul/fragments.cuh"
+
+namespace kernels::matmul {
+
+template <class T, uint SIDE, uint THREADS, uint ACROSS, uint ROW_FRAGMENTS, uint COLUMN_FRAGMENTS, uint AHEAD,
+          uint TURN, uint MEETS>
+__global__ void __launch_bounds__(THREADS, 1)
+    packed(const T* __restrict__ left, const T* __restrict__ right, T* __restrict__ product, MatmulParams p) {
+  constexpr uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
+  constexpr uint FRAGMENT_WORDS = SIDE * SIDE / 2;
+
+  // Differs: `wmma` needs its fragments to start at multiples of 32 bytes.
+  alignas(32) __shared__ Vector<uint> staged[SUBGROUPS * SIDE * SIDE / 4];
+
+  const T* lefts;  // this lane's, in the loop's current turn
+  const T* rights;
+  Vector<uint> left_ahead[AHEAD * ROW_FRAGMENTS];
+  Vector<uint> right_ahead[AHEAD * COLUMN_FRAGMENTS];
+  LeftFragment<SIDE> down[ROW_FRAGMENTS];
+  RightFragment<SIDE> across[COLUMN_FRAGMENTS];
+  SumFragment<SIDE> sums[ROW_FRAGMENTS * COLUMN_FRAGMENTS];
+
+  // Moves the queue up, and starts loading the fragments of `step` at its end.
+  const auto fetch = [&](uint step) {
+#pragma unroll
+    for (uint i = 0; i < AHEAD * ROW_FRAGMENTS; ++i) {
+      left_ahead[i] = i + ROW_FRAGMENTS < AHEAD * ROW_FRAGMENTS
+                          ? left_ahead[(i + ROW_FRAGMENTS) % (AHEAD * ROW_FRAGMENTS)]
+                          : halves_at(lefts + (step * ROW_FRAGMENTS + i % ROW_FRAGMENTS) * FRAGMENT_WORDS, true);
+    }
+#pragma unroll
+    for (uint i = 0; i < AHEAD * COLUMN_FRAGMENTS; ++i) {
+      right_ahead[i] =
+          i + COLUMN_FRAGMENTS < AHEAD * COLUMN_FRAGMENTS
+              ? right_ahead[(i + COLUMN_FRAGMENTS) % (AHEAD * COLUMN_FRAGMENTS)]
+              : halves_at(rights + (step * COLUMN_FRAGMENTS + i % COLUMN_FRAGMENTS) * FRAGMENT_WORDS, true);
+    }
+  };
+
+  // 1. Find the subgroup's part of the tile, and start loading.
+  const Tile tile =
+      find_tile(p, group_index(), SUBGROUPS / ACROSS * ROW_FRAGMENTS * SIDE, ACROSS * COLUMN_FRAGMENTS * SIDE);
+  if (tile.slice != 0) return;
+  const uint top = tile.top + subgroup_index() / ACROSS * ROW_FRAGMENTS * SIDE;
+  const uint side = tile.left + subgroup_index() % ACROSS * COLUMN_FRAGMENTS * SIDE;
+  lefts = left + (uint64_t(top) * (p.depth / 2) + lane_index() * 4);
+  rights = right + (uint64_t(side) * (p.depth / 2) + lane_index() * 4);
+#pragma unroll
+  for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) clear_sums(sums[s]);
+#pragma unroll
+  for (uint step = 0; step < AHEAD; ++step) fetch(step);
+
+    // 2. Multiply each fragment of a column by each of a row, while the next ones load.
+#pragma unroll 1
+  for (uint first = 0; first < p.depth; first += TURN * SIDE) {
+#pragma unroll
+    for (uint step = 0; step < TURN; ++step) {
+#pragma unroll
+      for (uint r = 0; r < ROW_FRAGMENTS; ++r) set_own_words(down[r], left_ahead[r]);
+#pragma unroll
+      for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) set_own_words(across[c], right_ahead[c]);
+      fetch(step + AHEAD);
+#pragma unroll
+      for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) {
+        multiply_add(sums[s], down[s / COLUMN_FRAGMENTS], across[s % COLUMN_FRAGMENTS]);
+      }
+    }
+    lefts = lefts + TURN * ROW_FRAGMENTS * FRAGMENT_WORDS;
+    rights = rights + TURN * COLUMN_FRAGMENTS * FRAGMENT_WORDS;
+    if (MEETS != 0) __syncthreads();
+  }
+
+  // 3. No API says which lane has which sum, so each fragment leaves through shared memory.
+  const uint own = subgroup_index() * SIDE * SIDE / 4;
+#pragma unroll
+  for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) {
+    write_sums(sums[s], staged, own);
+    subgroup_barrier();
+#pragma unroll
+    for (uint n = 0; n < SIDE * SIDE / SUBGROUP_WIDTH; ++n) {
+      const uint i = n * SUBGROUP_WIDTH + lane_index();
+      const uint row = top + s / COLUMN_FRAGMENTS * SIDE + i / SIDE;
+      const uint column = side + s % COLUMN_FRAGMENTS * SIDE + i % SIDE;
+      if (row < p.rows && column < p.columns)
+        (product + uint64_t(row) * p.columns)[column] = __uint_as_float(staged[own + i / 4][i % 4]);
+    }
+    subgroup_barrier();
+  }
+}
+
+}  // namespace kernels::matmul

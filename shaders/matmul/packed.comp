@@ -1,0 +1,92 @@
+// The product of factors that `pack` has rewritten. A lane's part of a fragment is then one vector, which goes from L1
+// straight to the registers that the tensor cores read. The subgroups form rows of ACROSS, as in `tensor_cores`.
+// Removes: the stores to shared memory, and the barriers. Remains: the bandwidth of L1, and two launches to pack.
+// Types: f32
+// Needs: GL_KHR_cooperative_matrix
+#version 460
+#include "matmul/fragments.glsl"
+
+layout(constant_id = 1) const uint THREADS = 256;
+layout(constant_id = 2) const uint ACROSS = 4;
+layout(constant_id = 3) const uint ROW_FRAGMENTS = 4;
+layout(constant_id = 4) const uint COLUMN_FRAGMENTS = 4;
+layout(constant_id = 5) const uint AHEAD = 1;  // the steps whose fragments are on their way
+layout(constant_id = 6) const uint TURN = 8;   // the steps in a turn of the loop
+layout(constant_id = 7) const uint MEETS = 0;
+layout(local_size_x_id = 1) in;
+layout(push_constant) uniform Arguments {
+  Pointer left, right, product;
+  MatmulParams p;
+};
+
+const uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
+const uint FRAGMENT_WORDS = SIDE * SIDE / 2;
+
+// Differs: `wmma` needs its fragments to start at multiples of 32 bytes.
+shared uvec4 staged[SUBGROUPS * SIDE * SIDE / 4];
+
+Pointer lefts;  // this lane's, in the loop's current turn
+Pointer rights;
+uvec4 left_ahead[AHEAD * ROW_FRAGMENTS];
+uvec4 right_ahead[AHEAD * COLUMN_FRAGMENTS];
+LeftFragment down[ROW_FRAGMENTS];
+RightFragment across[COLUMN_FRAGMENTS];
+SumFragment sums[ROW_FRAGMENTS * COLUMN_FRAGMENTS];
+
+// Moves the queue up, and starts loading the fragments of `step` at its end.
+void fetch(uint step) {
+  [[unroll]] for (uint i = 0; i < AHEAD * ROW_FRAGMENTS; ++i) {
+    left_ahead[i] = i + ROW_FRAGMENTS < AHEAD * ROW_FRAGMENTS
+                        ? left_ahead[(i + ROW_FRAGMENTS) % (AHEAD * ROW_FRAGMENTS)]
+                        : halves_at(advance(lefts, (step * ROW_FRAGMENTS + i % ROW_FRAGMENTS) * FRAGMENT_WORDS), true);
+  }
+  [[unroll]] for (uint i = 0; i < AHEAD * COLUMN_FRAGMENTS; ++i) {
+    right_ahead[i] =
+        i + COLUMN_FRAGMENTS < AHEAD * COLUMN_FRAGMENTS
+            ? right_ahead[(i + COLUMN_FRAGMENTS) % (AHEAD * COLUMN_FRAGMENTS)]
+            : halves_at(advance(rights, (step * COLUMN_FRAGMENTS + i % COLUMN_FRAGMENTS) * FRAGMENT_WORDS), true);
+  }
+}
+
+void main() {
+  // 1. Find the subgroup's part of the tile, and start loading.
+  const Tile tile =
+      find_tile(p, group_index(), SUBGROUPS / ACROSS * ROW_FRAGMENTS * SIDE, ACROSS * COLUMN_FRAGMENTS * SIDE);
+  if (tile.slice != 0) return;
+  const uint top = tile.top + subgroup_index() / ACROSS * ROW_FRAGMENTS * SIDE;
+  const uint side = tile.left + subgroup_index() % ACROSS * COLUMN_FRAGMENTS * SIDE;
+  lefts = advance(left, uint64_t(top) * (p.depth / 2) + lane_index() * 4);
+  rights = advance(right, uint64_t(side) * (p.depth / 2) + lane_index() * 4);
+  [[unroll]] for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) clear_sums(sums[s]);
+  [[unroll]] for (uint step = 0; step < AHEAD; ++step) fetch(step);
+
+  // 2. Multiply each fragment of a column by each of a row, while the next ones load.
+  [[dont_unroll]] for (uint first = 0; first < p.depth; first += TURN * SIDE) {
+    [[unroll]] for (uint step = 0; step < TURN; ++step) {
+      [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r) set_own_words(down[r], left_ahead[r]);
+      [[unroll]] for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) set_own_words(across[c], right_ahead[c]);
+      fetch(step + AHEAD);
+      [[unroll]] for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) {
+        multiply_add(sums[s], down[s / COLUMN_FRAGMENTS], across[s % COLUMN_FRAGMENTS]);
+      }
+    }
+    lefts = advance(lefts, TURN * ROW_FRAGMENTS * FRAGMENT_WORDS);
+    rights = advance(rights, TURN * COLUMN_FRAGMENTS * FRAGMENT_WORDS);
+    if (MEETS != 0) barrier();
+  }
+
+  // 3. No API says which lane has which sum, so each fragment leaves through shared memory.
+  const uint own = subgroup_index() * SIDE * SIDE / 4;
+  [[unroll]] for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) {
+    write_sums(sums[s], staged, own);
+    subgroup_barrier();
+    [[unroll]] for (uint n = 0; n < SIDE * SIDE / SUBGROUP_WIDTH; ++n) {
+      const uint i = n * SUBGROUP_WIDTH + lane_index();
+      const uint row = top + s / COLUMN_FRAGMENTS * SIDE + i / SIDE;
+      const uint column = side + s % COLUMN_FRAGMENTS * SIDE + i % SIDE;
+      if (row < p.rows && column < p.columns)
+        store(advance(product, uint64_t(row) * p.columns), column, uintBitsToFloat(staged[own + i / 4][i % 4]));
+    }
+    subgroup_barrier();
+  }
+}
