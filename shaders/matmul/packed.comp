@@ -30,7 +30,7 @@ Pointer rights;
 uvec4 left_ahead[AHEAD * ROW_FRAGMENTS];
 uvec4 right_ahead[AHEAD * COLUMN_FRAGMENTS];
 LeftFragment down[ROW_FRAGMENTS];
-RightFragment across[COLUMN_FRAGMENTS];
+RightFragment across;
 SumFragment sums[ROW_FRAGMENTS * COLUMN_FRAGMENTS];
 
 // Moves the queue up, and starts loading the fragments of `step` at its end.
@@ -64,15 +64,19 @@ void main() {
   [[dont_unroll]] for (uint first = 0; first < p.depth; first += TURN * SIDE) {
     [[unroll]] for (uint step = 0; step < TURN; ++step) {
       [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r) set_own_words(down[r], left_ahead[r]);
-      [[unroll]] for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) set_own_words(across[c], right_ahead[c]);
-      fetch(step + AHEAD);
-      [[unroll]] for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) {
-        multiply_add(sums[s], down[s / COLUMN_FRAGMENTS], across[s % COLUMN_FRAGMENTS]);
+      uvec4 right_words[COLUMN_FRAGMENTS];
+      [[unroll]] for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) right_words[c] = right_ahead[c];
+      if (MEETS / 2 == 0) fetch(step + AHEAD);
+      [[unroll]] for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
+        set_own_words(across, right_words[c]);
+        if (MEETS / 2 != 0 && c == COLUMN_FRAGMENTS / 2) fetch(step + AHEAD);
+        [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r)
+            multiply_add(sums[r * COLUMN_FRAGMENTS + c], down[r], across);
       }
     }
     lefts = advance(lefts, TURN * ROW_FRAGMENTS * FRAGMENT_WORDS);
     rights = advance(rights, TURN * COLUMN_FRAGMENTS * FRAGMENT_WORDS);
-    if (MEETS != 0) barrier();
+    if (MEETS % 2 != 0) barrier();
   }
 
   // 3. No API says which lane has which sum, so each fragment leaves through shared memory.

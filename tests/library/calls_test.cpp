@@ -134,7 +134,7 @@ TEST_CASE("scratch may start at any address, and a call stays inside it") {
     Device& device = *each;
     const auto ones = upload(device, vector<int>(100000, 1));
     const DeviceArray<int> prefix(device, ones.size());
-    const Call call = inclusive_scan(ones, prefix);
+    const Call call = inclusive_scan(ones, prefix).with({{"scan.tickets", 1}});  // which are kept in scratch
     const uint64_t needed = call.scratch_bytes(device);
     REQUIRE(needed != 0);
     for (const ptrdiff_t offset : {1, 16, 64, 255}) {

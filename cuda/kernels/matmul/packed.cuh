@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(THREADS, 1)
   Vector<uint> left_ahead[AHEAD * ROW_FRAGMENTS];
   Vector<uint> right_ahead[AHEAD * COLUMN_FRAGMENTS];
   LeftFragment<SIDE> down[ROW_FRAGMENTS];
-  RightFragment<SIDE> across[COLUMN_FRAGMENTS];
+  RightFragment<SIDE> across;
   SumFragment<SIDE> sums[ROW_FRAGMENTS * COLUMN_FRAGMENTS];
 
   // Moves the queue up, and starts loading the fragments of `step` at its end.
@@ -63,17 +63,21 @@ __global__ void __launch_bounds__(THREADS, 1)
     for (uint step = 0; step < TURN; ++step) {
 #pragma unroll
       for (uint r = 0; r < ROW_FRAGMENTS; ++r) set_own_words(down[r], left_ahead[r]);
+      Vector<uint> right_words[COLUMN_FRAGMENTS];
 #pragma unroll
-      for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) set_own_words(across[c], right_ahead[c]);
-      fetch(step + AHEAD);
+      for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) right_words[c] = right_ahead[c];
+      if (MEETS / 2 == 0) fetch(step + AHEAD);
 #pragma unroll
-      for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) {
-        multiply_add(sums[s], down[s / COLUMN_FRAGMENTS], across[s % COLUMN_FRAGMENTS]);
+      for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
+        set_own_words(across, right_words[c]);
+        if (MEETS / 2 != 0 && c == COLUMN_FRAGMENTS / 2) fetch(step + AHEAD);
+#pragma unroll
+        for (uint r = 0; r < ROW_FRAGMENTS; ++r) multiply_add(sums[r * COLUMN_FRAGMENTS + c], down[r], across);
       }
     }
     lefts = lefts + TURN * ROW_FRAGMENTS * FRAGMENT_WORDS;
     rights = rights + TURN * COLUMN_FRAGMENTS * FRAGMENT_WORDS;
-    if (MEETS != 0) __syncthreads();
+    if (MEETS % 2 != 0) __syncthreads();
   }
 
   // 3. No API says which lane has which sum, so each fragment leaves through shared memory.

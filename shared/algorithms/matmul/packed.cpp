@@ -8,11 +8,7 @@ bool plan_packed_product(PlanBuilder& plan, const Factors& factors, View product
   const uint32_t side = device.fragment_side;
   // A lane's part of a fragment must be one vector.
   if (side * side != 8 * device.subgroup_width) return false;
-  // Packing takes time in proportion to the sum of the product's sides, and saves it in proportion to their product.
-  const bool pays =
-      double(factors.p.rows) * factors.p.columns >= 1500.0 * (double(factors.p.rows) + factors.p.columns) &&
-      factors.p.depth >= 1024;
-  if (plan.setting("matmul.packs", pays && device.nvidia ? 1 : 0, {0, 1}) == 0) return false;
+  if (plan.setting("matmul.packs", 0, {0, 1}) == 0) return false;
   const std::vector<uint32_t> any{0, 1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32};
   const uint32_t subgroups = plan.setting("matmul.sg", 8, any), across = plan.setting("matmul.ac", 4, any);
   const uint32_t rf = plan.setting("matmul.rf", 4, any), cf = plan.setting("matmul.cf", 4, any);

@@ -115,7 +115,8 @@ void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
 }  // namespace
 
 void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
-  plan_for_each_count(plan, task, views, plan_unique_of_capacity, {always_dense - 1});
+  // Up to the first, the chunks' counts need no scan.
+  plan_for_each_count(plan, task, views, plan_unique_of_capacity, {1 << 21, always_dense - 1});
 }
 
 }  // namespace twinbench
