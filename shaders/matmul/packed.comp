@@ -6,13 +6,11 @@
 #version 460
 #include "matmul/fragments.glsl"
 
-layout(constant_id = 1) const uint THREADS = 256;
-layout(constant_id = 2) const uint ACROSS = 4;
+layout(constant_id = 1) const uint THREADS = 128;
+layout(constant_id = 2) const uint ACROSS = 2;
 layout(constant_id = 3) const uint ROW_FRAGMENTS = 4;
-layout(constant_id = 4) const uint COLUMN_FRAGMENTS = 4;
-layout(constant_id = 5) const uint AHEAD = 1;  // the steps whose fragments are on their way
-layout(constant_id = 6) const uint TURN = 8;   // the steps in a turn of the loop
-layout(constant_id = 7) const uint MEETS = 0;
+layout(constant_id = 4) const uint COLUMN_FRAGMENTS = 3;
+layout(constant_id = 5) const uint TURN = 4;  // the steps in a turn of the loop
 layout(local_size_x_id = 1) in;
 layout(push_constant) uniform Arguments {
   Pointer left, right, product;
@@ -27,24 +25,19 @@ shared uvec4 staged[SUBGROUPS * SIDE * SIDE / 4];
 
 Pointer lefts;  // this lane's, in the loop's current turn
 Pointer rights;
-uvec4 left_ahead[AHEAD * ROW_FRAGMENTS];
-uvec4 right_ahead[AHEAD * COLUMN_FRAGMENTS];
+uvec4 left_ahead[ROW_FRAGMENTS];
+uvec4 right_ahead[COLUMN_FRAGMENTS];
 LeftFragment down[ROW_FRAGMENTS];
 RightFragment across;
 SumFragment sums[ROW_FRAGMENTS * COLUMN_FRAGMENTS];
 
-// Moves the queue up, and starts loading the fragments of `step` at its end.
+// Starts loading the fragments of a step.
 void fetch(uint step) {
-  [[unroll]] for (uint i = 0; i < AHEAD * ROW_FRAGMENTS; ++i) {
-    left_ahead[i] = i + ROW_FRAGMENTS < AHEAD * ROW_FRAGMENTS
-                        ? left_ahead[(i + ROW_FRAGMENTS) % (AHEAD * ROW_FRAGMENTS)]
-                        : halves_at(advance(lefts, (step * ROW_FRAGMENTS + i % ROW_FRAGMENTS) * FRAGMENT_WORDS), true);
+  [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r) {
+    left_ahead[r] = halves_at(advance(lefts, (step * ROW_FRAGMENTS + r) * FRAGMENT_WORDS), true);
   }
-  [[unroll]] for (uint i = 0; i < AHEAD * COLUMN_FRAGMENTS; ++i) {
-    right_ahead[i] =
-        i + COLUMN_FRAGMENTS < AHEAD * COLUMN_FRAGMENTS
-            ? right_ahead[(i + COLUMN_FRAGMENTS) % (AHEAD * COLUMN_FRAGMENTS)]
-            : halves_at(advance(rights, (step * COLUMN_FRAGMENTS + i % COLUMN_FRAGMENTS) * FRAGMENT_WORDS), true);
+  [[unroll]] for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
+    right_ahead[c] = halves_at(advance(rights, (step * COLUMN_FRAGMENTS + c) * FRAGMENT_WORDS), true);
   }
 }
 
@@ -58,7 +51,7 @@ void main() {
   lefts = advance(left, uint64_t(top) * (p.depth / 2) + lane_index() * 4);
   rights = advance(right, uint64_t(side) * (p.depth / 2) + lane_index() * 4);
   [[unroll]] for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) clear_sums(sums[s]);
-  [[unroll]] for (uint step = 0; step < AHEAD; ++step) fetch(step);
+  fetch(0);
 
   // 2. Multiply each fragment of a column by each of a row, while the next ones load.
   [[dont_unroll]] for (uint first = 0; first < p.depth; first += TURN * SIDE) {
@@ -66,17 +59,15 @@ void main() {
       [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r) set_own_words(down[r], left_ahead[r]);
       uvec4 right_words[COLUMN_FRAGMENTS];
       [[unroll]] for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) right_words[c] = right_ahead[c];
-      if (MEETS / 2 == 0) fetch(step + AHEAD);
+      fetch(step + 1);
       [[unroll]] for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
         set_own_words(across, right_words[c]);
-        if (MEETS / 2 != 0 && c == COLUMN_FRAGMENTS / 2) fetch(step + AHEAD);
         [[unroll]] for (uint r = 0; r < ROW_FRAGMENTS; ++r)
             multiply_add(sums[r * COLUMN_FRAGMENTS + c], down[r], across);
       }
     }
     lefts = advance(lefts, TURN * ROW_FRAGMENTS * FRAGMENT_WORDS);
     rights = advance(rights, TURN * COLUMN_FRAGMENTS * FRAGMENT_WORDS);
-    if (MEETS % 2 != 0) barrier();
   }
 
   // 3. No API says which lane has which sum, so each fragment leaves through shared memory.

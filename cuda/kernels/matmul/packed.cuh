@@ -1,15 +1,14 @@
 // The product of factors that `pack` has rewritten. A lane's part of a fragment is then one vector, which goes from L1
 // straight to the registers that the tensor cores read. The subgroups form rows of ACROSS, as in `tensor_cores`.
 // Removes: the stores to shared memory, and the barriers. Remains: the bandwidth of L1, and two launches to pack.
-// Instances: <f32, 16, 256, 4, 4, 4, 1, 8, 0>
+// Instances: <f32, 16, 128, 2, 4, 3, 4>
 #include <mma.h>
 
 #include "matmul/fragments.cuh"
 
 namespace kernels::matmul {
 
-template <class T, uint SIDE, uint THREADS, uint ACROSS, uint ROW_FRAGMENTS, uint COLUMN_FRAGMENTS, uint AHEAD,
-          uint TURN, uint MEETS>
+template <class T, uint SIDE, uint THREADS, uint ACROSS, uint ROW_FRAGMENTS, uint COLUMN_FRAGMENTS, uint TURN>
 __global__ void __launch_bounds__(THREADS, 1)
     packed(const T* __restrict__ left, const T* __restrict__ right, T* __restrict__ product, MatmulParams p) {
   constexpr uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
@@ -20,26 +19,21 @@ __global__ void __launch_bounds__(THREADS, 1)
 
   const T* lefts;  // this lane's, in the loop's current turn
   const T* rights;
-  Vector<uint> left_ahead[AHEAD * ROW_FRAGMENTS];
-  Vector<uint> right_ahead[AHEAD * COLUMN_FRAGMENTS];
+  Vector<uint> left_ahead[ROW_FRAGMENTS];
+  Vector<uint> right_ahead[COLUMN_FRAGMENTS];
   LeftFragment<SIDE> down[ROW_FRAGMENTS];
   RightFragment<SIDE> across;
   SumFragment<SIDE> sums[ROW_FRAGMENTS * COLUMN_FRAGMENTS];
 
-  // Moves the queue up, and starts loading the fragments of `step` at its end.
+  // Starts loading the fragments of a step.
   const auto fetch = [&](uint step) {
 #pragma unroll
-    for (uint i = 0; i < AHEAD * ROW_FRAGMENTS; ++i) {
-      left_ahead[i] = i + ROW_FRAGMENTS < AHEAD * ROW_FRAGMENTS
-                          ? left_ahead[(i + ROW_FRAGMENTS) % (AHEAD * ROW_FRAGMENTS)]
-                          : halves_at(lefts + (step * ROW_FRAGMENTS + i % ROW_FRAGMENTS) * FRAGMENT_WORDS, true);
+    for (uint r = 0; r < ROW_FRAGMENTS; ++r) {
+      left_ahead[r] = halves_at(lefts + (step * ROW_FRAGMENTS + r) * FRAGMENT_WORDS, true);
     }
 #pragma unroll
-    for (uint i = 0; i < AHEAD * COLUMN_FRAGMENTS; ++i) {
-      right_ahead[i] =
-          i + COLUMN_FRAGMENTS < AHEAD * COLUMN_FRAGMENTS
-              ? right_ahead[(i + COLUMN_FRAGMENTS) % (AHEAD * COLUMN_FRAGMENTS)]
-              : halves_at(rights + (step * COLUMN_FRAGMENTS + i % COLUMN_FRAGMENTS) * FRAGMENT_WORDS, true);
+    for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
+      right_ahead[c] = halves_at(rights + (step * COLUMN_FRAGMENTS + c) * FRAGMENT_WORDS, true);
     }
   };
 
@@ -53,10 +47,9 @@ __global__ void __launch_bounds__(THREADS, 1)
   rights = right + (uint64_t(side) * (p.depth / 2) + lane_index() * 4);
 #pragma unroll
   for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) clear_sums(sums[s]);
-#pragma unroll
-  for (uint step = 0; step < AHEAD; ++step) fetch(step);
+  fetch(0);
 
-    // 2. Multiply each fragment of a column by each of a row, while the next ones load.
+  // 2. Multiply each fragment of a column by each of a row, while the next ones load.
 #pragma unroll 1
   for (uint first = 0; first < p.depth; first += TURN * SIDE) {
 #pragma unroll
@@ -66,18 +59,16 @@ __global__ void __launch_bounds__(THREADS, 1)
       Vector<uint> right_words[COLUMN_FRAGMENTS];
 #pragma unroll
       for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) right_words[c] = right_ahead[c];
-      if (MEETS / 2 == 0) fetch(step + AHEAD);
+      fetch(step + 1);
 #pragma unroll
       for (uint c = 0; c < COLUMN_FRAGMENTS; ++c) {
         set_own_words(across, right_words[c]);
-        if (MEETS / 2 != 0 && c == COLUMN_FRAGMENTS / 2) fetch(step + AHEAD);
 #pragma unroll
         for (uint r = 0; r < ROW_FRAGMENTS; ++r) multiply_add(sums[r * COLUMN_FRAGMENTS + c], down[r], across);
       }
     }
     lefts = lefts + TURN * ROW_FRAGMENTS * FRAGMENT_WORDS;
     rights = rights + TURN * COLUMN_FRAGMENTS * FRAGMENT_WORDS;
-    if (MEETS % 2 != 0) __syncthreads();
   }
 
   // 3. No API says which lane has which sum, so each fragment leaves through shared memory.
