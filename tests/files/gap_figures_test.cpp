@@ -40,7 +40,7 @@ TEST_CASE("figures: the table of why the APIs differ is what explain found") {
   Table table(columns_of("Case|>CUDA / Vulkan|Largest cause|>Its share|Evidence"));
   for (const nlohmann::json& one : explanations(true)) {
     const std::string title = one.at("title");
-    // A radius has too many digits to show, and follows from the size.
+    // The radius of neighbors has too many digits to show, and follows from the size.
     table.add({title.substr(0, std::min(title.find(", radius"), title.rfind(','))), times_of(one), first_cause(one),
                first_share(one), one.at("causes").at(0).at("evidence").get<std::string>()});
   }
