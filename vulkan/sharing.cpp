@@ -71,7 +71,13 @@ class QueueLeg final : public Leg {
 
  private:
   VkResult wait(std::chrono::nanoseconds patience) {
-    return context_.vk.vkWaitForFences(context_.device, 1, &fence_, VK_TRUE, patience.count());
+    const VkResult result = context_.vk.vkWaitForFences(context_.device, 1, &fence_, VK_TRUE, patience.count());
+    if (result != VK_SUCCESS || !context_.physical.capabilities.software) return result;
+    // Mesa 22's lavapipe signals the fence before the semaphore. A later leg's `abandon` must not come between the two,
+    // or its signal is overwritten with this leg's lower one, and that leg waits for ever.
+    const uint64_t next = awaited_ + 1;
+    const VkSemaphoreWaitInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &semaphore_, &next};
+    return context_.vk.vkWaitSemaphores(context_.device, &info, patience.count());
   }
 
   const Context& context_;

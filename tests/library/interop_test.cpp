@@ -3,6 +3,9 @@
 
 #include <doctest/doctest.h>
 #include <fcntl.h>
+#include <sched.h>
+
+#include <filesystem>
 
 #include "harness/lessons/lesson.hpp"
 #include "sharing.hpp"
@@ -46,6 +49,29 @@ TEST_CASE("the interop lesson checks every placement that the machine has") {
   CHECK(machine.validation_messages() == 0);
 }
 
+/// Keeps all of the process's threads on one core. There a thread that is woken preempts its waker, which makes the
+/// rare order of a race the common one.
+class OnOneCore {
+ public:
+  OnOneCore() {
+    REQUIRE(sched_getaffinity(0, sizeof before_, &before_) == 0);
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    allow(one);
+  }
+  OnOneCore(OnOneCore&&) = delete;
+  ~OnOneCore() { allow(before_); }
+
+ private:
+  static void allow(const cpu_set_t& cores) {
+    for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+      sched_setaffinity(std::stoi(thread.path().filename()), sizeof cores, &cores);
+    }
+  }
+
+  cpu_set_t before_{};
+};
+
 TEST_CASE("Vulkan exports memory, releases and acquires it, and is freed from a wait that nothing will end") {
   Device& device = test::vulkan_device();
   auto& exporter = dynamic_cast<Exporter&>(device);
@@ -55,19 +81,23 @@ TEST_CASE("Vulkan exports memory, releases and acquires it, and is freed from a 
     number = memory.descriptor.number();
     CHECK(fcntl(number, F_GETFD) != -1);
     const Span<int> both(memory.buffer.region());
-    upload(device, vector{1, 2, 3, 4}, both);
     const auto up = add(both.first(4), both.first(4), both.subspan(4, 4)).prepare(device, {});
     const auto down = add(both.subspan(4, 4), both.subspan(4, 4), both.first(4)).prepare(device, {});
     const auto timeline = exporter.make_timeline(nullptr);
     const vector regions{both.region()};
     const auto before = timeline->leg({up.get()}, {}, regions);
     const auto after = timeline->leg({down.get()}, regions, {});
-    before->submit(0);
-    after->submit(2);
-    before->finish();
-    after->abandon();
-    after->finish();
-    CHECK(download(device, both.first(4)) == vector{4, 8, 12, 16});
+    // Many times, since the host's signal races with the end of the first leg.
+    const OnOneCore crowded;
+    for (uint64_t value = 0; value < 3000; value += 3) {
+      upload(device, vector{1, 2, 3, 4}, both);
+      before->submit(value);
+      after->submit(value + 2);
+      before->finish();
+      after->abandon();
+      after->finish();
+      REQUIRE(download(device, both.first(4)) == vector{4, 8, 12, 16});
+    }
   }
   CHECK(fcntl(number, F_GETFD) == -1);
 }
