@@ -1,8 +1,10 @@
 // The test binary: doctest's flags, and a few of its own.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <set>
@@ -47,6 +49,17 @@ void require_known_names(const twinbench::test::Flags& flags) {
   }
 }
 
+constexpr unsigned seconds_between_alarms = 10 * 60;
+
+/// Ends the run when one test case has lasted from one alarm to the next. On SIGTERM, doctest names that case.
+void end_if_hung(int /*signal*/) {
+  static const void* seen = nullptr;
+  const void* const running = doctest::getContextOptions()->currentTest;
+  if (running != nullptr && running == seen) std::raise(SIGTERM);
+  seen = running;
+  alarm(seconds_between_alarms);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -72,7 +85,10 @@ int main(int argc, char** argv) {
     doctest::Context context(argc, argv);
     // With nothing to run on, these count as skipped, not as passed.
     if (test::cuda_device() == nullptr) context.addFilter("test-suite-exclude", "cuda");
+    std::signal(SIGALRM, end_if_hung);
+    alarm(seconds_between_alarms);
     status = context.run();
+    alarm(0);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
   }
