@@ -27,7 +27,7 @@ void add_numbers(const Expr& value, json& numbers) {
 json describe(const Passed& passed) {
   json result{{"kind", std::array{"value", "binding", "address", "unused"}.at(size_t(passed.kind))},
               {"variable", passed.variable},
-              {"bytes", passed.bytes},
+              {"cuda_offset", passed.cuda_offset},
               {"offset", passed.offset}};
   if (passed.resource == nullptr || passed.variable.empty()) return result;
   const Type scalar = component_of(innermost(passed.input->type));
@@ -60,7 +60,11 @@ json translate(Request request) {
   reply["template_constants"] = shader.template_constants;
   reply["shared_bytes"] = shader.shared_bytes;
   reply["passed"] = json::array();
-  for (const Passed& passed : shader.passed) reply["passed"].push_back(describe(passed));
+  const Input* input = nullptr;
+  for (const Passed& passed : shader.passed) {
+    reply["passed"].push_back(describe(passed));
+    reply["passed"].back()["first"] = std::exchange(input, passed.input) != passed.input;
+  }
   return reply;
 }
 

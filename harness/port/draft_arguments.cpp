@@ -32,11 +32,17 @@ void take_fields(DraftArgument& argument) {
       argument.part_names.emplace_back();
     }
   };
+  std::string previous;
   for (const CudaField& field : argument.parameter->fields) {
     pad_to(field.offset, size_of(field.type));
+    // A size takes its name from a number that can hold it. The `w` of a vector is no width.
+    const std::string word = last_part(field.name);
+    const bool may_be_size = size_of(field.type) >= 4 && (std::exchange(previous, word) != "z" || word != "w");
     argument.parts.insert(argument.parts.end(), field.count, field.type);
     argument.part_names.insert(argument.part_names.end(), field.count,
-                               field.kind == CudaField::pointer ? "*" : last_part(field.name));
+                               field.kind == CudaField::pointer ? "*"
+                               : may_be_size                    ? word
+                                                                : "." + word);
     end = field.offset + uint64_t{field.count} * size_of(field.type);
     alignment = std::max<uint64_t>(alignment, size_of(field.type));
   }

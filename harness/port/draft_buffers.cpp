@@ -67,10 +67,10 @@ DraftElement element_of(const DraftArgument& argument) {
     element = {format.type, format.bytes()};
   }
   const auto& fields = element.fields = joined_fields(element.fields);
-  if (!element.type && !fields.empty() &&
-      std::ranges::count(fields, fields[0].type, &CudaField::type) == std::ssize(fields)) {
-    element.type = fields[0].type;
-  }
+  // Numbers of one type need no fields, unless there is padding, which must not be judged.
+  uint64_t filled = 0;
+  for (const CudaField& field : fields) filled += field.type == fields[0].type ? field.count * size_of(field.type) : 0;
+  if (!element.type && filled != 0 && filled == element.stride) element.type = fields[0].type;
   return element;
 }
 

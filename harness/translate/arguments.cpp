@@ -5,6 +5,9 @@
 
 #include <algorithm>
 
+#include "harness/port/call_site.hpp"
+#include "harness/port/reading.hpp"
+
 namespace twinbench::translate {
 namespace {
 
@@ -30,25 +33,12 @@ Toml without_placement(Toml argument) {
   return argument;
 }
 
-/// Takes from `passed` what the argument supplies. Returns nothing for one that the shader has no use for.
-std::optional<Toml> adapted(const Toml& given, std::span<const Passed>& passed) {
+/// A number, a vector or a handle, in the form that the shader takes `passed` in.
+Toml adapted(const Toml& given, const Passed& passed) {
   Toml argument = without_placement(given);
-  if (has_key(argument, "struct")) {
-    Toml members{Toml::array};
-    for (const Toml& member : argument.at("struct").elements()) {
-      if (auto kept = adapted(member, passed)) members.children.push_back(std::move(*kept));
-    }
-    argument.set("struct", members);
-    return members.children.empty() ? std::nullopt : std::optional(argument);
-  }
-  if (passed.empty()) return argument;
-  const std::string kind = passed[0].kind;
-  const size_t count = is_value(argument) && kind == "value" ? argument.children.at(0).elements().size() : 1;
-  passed = passed.subspan(std::min(count, passed.size()));
-  if (kind == "unused") return {};
-  if (kind == "value") return argument;
+  if (passed.kind == "value") return argument;
   if (is_value(argument)) argument = Toml::of("{ null = true }");
-  if (kind == "address") {
+  if (passed.kind == "address") {
     if (argument.kind == Toml::string) argument = Toml{}.set("buffer", argument);
     argument.set("address", Toml::of("true"));
   }
@@ -61,31 +51,69 @@ std::optional<Toml> adapted(const Toml& given, std::span<const Passed>& passed) 
   return argument;
 }
 
-/// A draft spells out the padding before a member that is aligned more strictly than its parts, as a float2 is. The
-/// shader has none, so the members are then passed one by one, each at its offset. Returns whether there was any.
-bool add_without_padding(const Toml& given, std::span<const Passed>& passed, std::vector<Toml>& members) {
-  if (has_key(given, "struct")) {
-    bool has_padding = false;
-    for (const Toml& member : given.at("struct").elements())
-      has_padding |= add_without_padding(member, passed, members);
-    return has_padding;
-  }
-  if (passed.empty() || (has_key(given, "u8") && passed[0].bytes > 1)) return true;
-  const Passed& first = passed[0];
-  std::optional<Toml> kept = adapted(given, passed);
-  if (kept && first.kind == "value") kept->set("offset", Toml::of(std::to_string(first.offset)));
-  if (kept) members.push_back(std::move(*kept));
-  return false;
-}
+/// The shader's arguments so far. Each is matched with the parts of its parameter by where CUDA has them, which tells
+/// a struct's members from the bytes that stand for its padding.
+class ShaderArguments {
+ public:
+  ShaderArguments(const port::Pair& pair, const port::Scope& scope) : pair_(pair), pushed_{scope, Api::vulkan} {}
 
-void add_argument(const Toml& given, std::span<const Passed>& passed, Toml& arguments) {
-  std::span<const Passed> rest = passed;
-  if (std::vector<Toml> members; has_key(given, "struct") && add_without_padding(given, rest, members)) {
-    arguments.children.insert(arguments.children.end(), members.begin(), members.end());
-    passed = rest;
-  } else if (auto kept = adapted(given, passed)) {
-    arguments.children.push_back(std::move(*kept));
+  /// A struct stays whole if that puts its members where the shader has them. Otherwise they go one by one.
+  void add(const Toml& given, std::span<const Passed> parts) {
+    port::Packer in_cuda{pushed_.scope, Api::cuda};
+    in_cuda.add(layout_of(given));
+    std::span<const port::PackedValue> numbers = in_cuda.values;
+    port::Packer as_whole = pushed_;
+    Toml members{Toml::array};
+    const std::optional<Toml> whole = take(given, parts, numbers, members);
+    if (!whole) return;
+    as_whole.add(layout_of(*whole));
+    if (std::ranges::equal(as_whole.values, pushed_.values, {}, &port::PackedValue::offset, &port::PackedValue::offset))
+      members.children = {*whole};
+    list.children.insert(list.children.end(), members.children.begin(), members.children.end());
   }
+
+  Toml list{Toml::array};
+
+ private:
+  /// Which buffer a handle stands for does not matter here, and the pair may not have it yet.
+  [[nodiscard]] port::ArgumentSpec layout_of(const Toml& argument) const {
+    if (is_value(argument) || has_key(argument, "struct")) return port::read_argument(argument, pair_);
+    return {.kind = port::ArgumentSpec::null, .by_address = has_key(argument, "address")};
+  }
+
+  /// Moves on through `numbers`, which are those of `given` in CUDA, and adds each member that the shader takes to
+  /// `members`, with its offset if need be. Returns `given` with only those members, or nothing if there are none.
+  std::optional<Toml> take(const Toml& given, std::span<const Passed> parts,
+                           std::span<const port::PackedValue>& numbers, Toml& members) {
+    if (has_key(given, "struct")) {
+      Toml kept{Toml::array};
+      for (const Toml& member : given.at("struct").elements()) {
+        if (auto taken = take(member, parts, numbers, members)) kept.children.push_back(std::move(*taken));
+      }
+      return kept.children.empty() ? std::nullopt : std::optional(without_placement(given).set("struct", kept));
+    }
+    const auto part = std::ranges::find_if(
+        parts, [&](const Passed& each) { return each.cuda_offset == numbers[0].offset && each.kind != "unused"; });
+    numbers = numbers.subspan(std::max<size_t>(layout_of(given).components.size(), 1));
+    if (part == parts.end()) return {};
+    const Toml argument = adapted(given, *part);
+    Toml& placed = members.children.emplace_back(argument);
+    if (part->kind == "value" && round_up(pushed_.size, pushed_.alignment(layout_of(argument))) != part->offset)
+      placed.set("offset", Toml::of(std::to_string(part->offset)));
+    pushed_.add(layout_of(placed));
+    return argument;
+  }
+
+  const port::Pair& pair_;
+  port::Packer pushed_;  ///< Only its offsets are read.
+};
+
+/// Takes the parts of the next parameter or variable off `passed`.
+std::span<const Passed> take_parts(std::span<const Passed>& passed) {
+  const auto end = std::ranges::find_if(passed.subspan(1), &Passed::first);
+  const std::span<const Passed> parts(passed.begin(), end);
+  passed = {end, passed.end()};
+  return parts;
 }
 
 void add_numbers(const Toml& argument, Toml& numbers) {
@@ -116,34 +144,31 @@ std::string add_buffer(const Passed& variable, const Toml* value, Toml& buffers)
 
 }  // namespace
 
-Toml shader_arguments(const Toml& arguments, const Translation& translation, VariableArguments& variables,
-                      Toml& buffers) {
-  Toml result{Toml::array};
-  const auto of_variable = [](const Passed& each) { return !each.variable.empty(); };
-  const auto first_variable = std::ranges::find_if(translation.passed, of_variable);
-  std::span<const Passed> passed(translation.passed.begin(), first_variable);
+Toml shader_arguments(const Toml& arguments, const Translation& translation, const port::Pair& pair,
+                      const port::Scope& scope, VariableArguments& variables, Toml& buffers) {
+  ShaderArguments result(pair, scope);
+  std::span<const Passed> passed = translation.passed;
   for (const Toml& argument : arguments.elements()) {
     if (has_key(argument, "variable")) {
       variables[argument.at("variable").text()] = argument;
-    } else {
-      add_argument(argument, passed, result);
+    } else if (!passed.empty() && passed[0].variable.empty()) {
+      result.add(argument, take_parts(passed));
     }
   }
-  for (auto next = first_variable; next != translation.passed.end();) {
-    const auto end = std::find_if(next, translation.passed.end(),
-                                  [&](const Passed& each) { return each.variable != next->variable; });
-    const auto given = variables.find(next->variable);
-    const bool is_buffer = end - next == 1 && next->kind != "value";
+  while (!passed.empty()) {
+    const std::span<const Passed> parts = take_parts(passed);
+    const std::string& variable = parts[0].variable;
+    if (variable.empty()) continue;  // `port` names a parameter that has no argument.
+    const auto given = variables.find(variable);
+    const bool is_buffer = parts.size() == 1 && parts[0].kind != "value";
     if (is_buffer &&
         (given == variables.end() || !(has_key(given->second, "buffer") || has_key(given->second, "null")))) {
-      const std::string name = add_buffer(*next, given == variables.end() ? nullptr : &given->second, buffers);
-      variables[next->variable] = Toml{}.set("buffer", Toml::of("'" + name + "'"));
+      const std::string name = add_buffer(parts[0], given == variables.end() ? nullptr : &given->second, buffers);
+      variables[variable] = Toml{}.set("buffer", Toml::of("'" + name + "'"));
     }
-    passed = {next, end};
-    add_argument(variables.at(next->variable), passed, result);
-    next = end;
+    result.add(variables.at(variable), parts);
   }
-  return result;
+  return result.list;
 }
 
 }  // namespace twinbench::translate

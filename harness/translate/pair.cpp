@@ -218,7 +218,8 @@ class PairTranslator {
     Toml glsl = Toml{}.set("file", string_of(add_shader(translation)));
     if (const Toml constants = constants_of(step, translation); !constants.children.empty())
       glsl.set("constants", constants);
-    const Toml arguments = shader_arguments(node.at("args"), translation, variables_[step.sides[0]->file], buffers);
+    const Toml arguments =
+        shader_arguments(node.at("args"), translation, pair_, scope_of(step), variables_[step.sides[0]->file], buffers);
     if (port::toml_value(arguments) != port::toml_value(node.at("args"))) glsl.set("args", arguments);
     std::erase_if(node.children, [](const Toml& entry) {
       return entry.key == "defines" || entry.key == "include" || entry.key == "glsl";

@@ -12,7 +12,8 @@
 
 namespace twinbench::translate {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Passed, kind, variable, bytes, offset, written, type, count, initial)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Passed, kind, variable, first, cuda_offset, offset, written, type,
+                                                count, initial)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Translation, kernel, file, shader, passed, template_constants, shared_bytes)
 
 namespace {

@@ -20,10 +20,11 @@ struct KernelRequest {
 
 /// One number, pointer or image that the shader takes, in the order of the kernel's parameters and then its variables.
 struct Passed {
-  std::string kind;      ///< "value", "binding", "address" or "unused".
-  std::string variable;  ///< Empty for a parameter.
-  uint64_t bytes = 0;
-  uint64_t offset = 0;  ///< Among the push constants.
+  std::string kind;          ///< "value", "binding", "address" or "unused".
+  std::string variable;      ///< Empty for a parameter.
+  bool first = false;        ///< Of its parameter or variable.
+  uint64_t cuda_offset = 0;  ///< Within that.
+  uint64_t offset = 0;       ///< Among the push constants.
   // Of a variable that is a buffer:
   bool written = false;
   std::string type;

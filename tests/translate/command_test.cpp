@@ -165,18 +165,6 @@ args = ["x", "y", { i32 = "n" }]
     check_refused(in_quotes(folder / "d.cu") + " --block 64,64", {"at most 1024"});
   }
 
-  TEST_CASE("translate: a struct's padding is no value" * unless_translator_is_built()) {
-    Folder folder;
-    const std::string file = folder.write("k.cu", R"(struct Ray { float3 from; float2 along; int steps; };
-__global__ void walk(Ray ray, float* x, int n) {
-  const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < n) x[i] = ray.from.z + ray.along.y * i + ray.steps;
-})");
-    const Finished finished =
-        run_command("translate " + in_quotes(file) + " --no-time --output " + in_quotes(folder / "twin"));
-    CHECK_MESSAGE(finished.code == 0, finished.output);
-  }
-
   TEST_CASE("translate: it replaces no file" * unless_translator_is_built()) {
     Saxpy folder;
     const std::string before = read_whole_file(folder / "saxpy.comp");

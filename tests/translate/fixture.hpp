@@ -43,6 +43,14 @@ inline void check_each(const Names& names, const std::string& verdict,
   }
 }
 
+/// TWINBENCH_RANDOM_KERNELS=N asks for N seeds in place of the usual count.
+inline Names random_seeds(size_t usual) {
+  const char* wanted = std::getenv("TWINBENCH_RANDOM_KERNELS");
+  Names seeds(wanted != nullptr ? std::stoul(wanted) : usual);
+  for (size_t i = 0; i < seeds.size(); ++i) seeds[i] = std::to_string(i + 1);
+  return seeds;
+}
+
 /// For a kernel(const float* x, const int* k, int* out, int n) that gives four numbers for each of `n` threads.
 inline std::string pair_of_four_results(const std::string& file, const std::string& kernel) {
   return R"toml(trials = []

@@ -152,10 +152,7 @@ __syncthreads();
 
 TEST_CASE("translate: random kernels agree with their translations" * doctest::test_suite("translate") *
           unless_translator_is_built()) {
-  const char* wanted = std::getenv("TWINBENCH_RANDOM_KERNELS");
-  Names seeds(wanted != nullptr ? std::stoul(wanted) : 16);
-  for (size_t i = 0; i < seeds.size(); ++i) seeds[i] = std::to_string(i + 1);
-  check_each(seeds, "agree", [](const std::string& seed) {
+  check_each(random_seeds(16), "agree", [](const std::string& seed) {
     Folder folder;
     const std::string kernel = KernelWriter(std::stoul(seed)).kernel();
     folder.write("k.cu", kernel);

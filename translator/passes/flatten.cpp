@@ -8,8 +8,19 @@
 namespace twinbench::translator {
 namespace {
 
-bool has_sequence(const Expr& e) {
-  return contains(e, [](const Expr& node) { return node->kind == Node::sequence; });
+/// glslang gives a struct in a buffer or in the push constants another type than a local one, and its `?:` of the two
+/// is not valid SPIR-V.
+bool chooses_stored_struct(const Expr& e) {
+  const auto is_stored = [](const Expr& node) {
+    return node->kind == Node::deref || (node->named != nullptr && (node->named->storage == Variable::view ||
+                                                                    node->named->storage == Variable::argument));
+  };
+  return e->kind == Node::select && is_struct(e->type) &&
+         (contains(e->operands[1], is_stored) || contains(e->operands[2], is_stored));
+}
+
+bool needs_statements(const Expr& e) {
+  return contains(e, [](const Expr& node) { return node->kind == Node::sequence || chooses_stored_struct(node); });
 }
 
 void before_each_continue(Block& body, const Block& steps) {
@@ -51,7 +62,7 @@ class Flattener {
 
   void statement(Stmt each, Block& block) {
     if (each.kind == Stmt::expression) {
-      if (!has_sequence(each.value)) return block.push_back(std::move(each));
+      if (!needs_statements(each.value)) return block.push_back(std::move(each));
       return keep_effects(expression(each.value, block), block);
     }
     each.body = flat(std::move(each.body));
@@ -86,14 +97,15 @@ class Flattener {
   }
 
   Expr expression(const Expr& source, Block& before) {
-    if (!has_sequence(source)) return source;
+    if (!needs_statements(source)) return source;
     std::vector<Expr> operands = source->operands;
     if (source->kind == Node::sequence) {
       statements(source->statements, before);
       return expression(operands[0], before);
     }
     const bool chooses = source->kind == Node::select || is_short_circuit(source);
-    if (chooses && std::any_of(operands.begin() + 1, operands.end(), has_sequence)) {
+    if (chooses_stored_struct(source) ||
+        (chooses && std::any_of(operands.begin() + 1, operands.end(), needs_statements))) {
       Variable* result = program_.add(source->kind == Node::select ? "chosen" : "holds", source->type);
       const auto set = [&](const Expr& value) { return flat({evaluate(assign(use(result), value))}); };
       const Expr condition = expression(operands[0], before);
@@ -107,7 +119,7 @@ class Flattener {
     if (source->kind == Node::assign) operands[1] = expression(operands[1], before);
     for (size_t i = 0; i < operands.size(); ++i) {
       operands[i] = expression(operands[i], before);
-      const bool is_overtaken = std::any_of(operands.begin() + ptrdiff_t(i) + 1, operands.end(), has_sequence);
+      const bool is_overtaken = std::any_of(operands.begin() + ptrdiff_t(i) + 1, operands.end(), needs_statements);
       if (source->kind == Node::construct && is_overtaken && has_effects(operands[i]))
         operands[i] = saved(program_, operands[i], "part", before);
     }

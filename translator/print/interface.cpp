@@ -27,7 +27,8 @@ uint64_t pushed_alignment(Type type, bool scalar) {
   for (const Field& field : type->fields) {
     if (is_kept(field)) alignment = std::max(alignment, pushed_alignment(field.stored, scalar));
   }
-  return alignment;
+  // A pair file cannot say where an address lies, so no more than its own alignment may come before one.
+  return holds(type, TypeInfo::pointer) ? std::min<uint64_t>(alignment, 8) : alignment;
 }
 
 /// Appends the offset of each number, and returns the end.
@@ -65,7 +66,7 @@ Interface::Interface(Program& program) : program_(program) {
     if (input.value == nullptr && input.resources.empty()) continue;  // a table of constants
     size_t resources = 0;
     const bool is_buffer = !input.variable.empty() && !input.resources.empty() && !holds(input.type, TypeInfo::pointer);
-    list(input, is_buffer ? pointer_type(input.type) : input.type, resources);
+    list(input, is_buffer ? pointer_type(input.type) : input.type, 0, resources);
     if (input.value == nullptr || is_none(input.value->type)) continue;
     const Expr whole = add_member(input.value, input.value->type, input.value->type, input.value->name);
     if (whole->named == input.value) continue;
@@ -82,11 +83,12 @@ Interface::Interface(Program& program) : program_(program) {
   program.kernel->body.insert(program.kernel->body.begin(), start.begin(), start.end());
 }
 
-void Interface::list(const Input& input, Type type, size_t& resources) {
-  for (size_t i = 0; i < part_count(type); ++i) list(input, part_type(type, i), resources);
+void Interface::list(const Input& input, Type type, uint64_t cuda_offset, size_t& resources) {
+  for (size_t i = 0; i < part_count(type); ++i)
+    list(input, part_type(type, i), cuda_offset + part_offset(type, i), resources);
   if (is_aggregate(type)) return;
   Passed& next = passed.emplace_back(
-      Passed{is_none(type) ? Passed::Kind::unused : Passed::Kind::value, input.variable, nullptr, &input, type->size});
+      Passed{is_none(type) ? Passed::Kind::unused : Passed::Kind::value, input.variable, nullptr, &input, cuda_offset});
   if (!is_pointer(type)) return;
   Resource* resource = input.resources.at(resources++);
   next.resource = resource;
@@ -100,23 +102,20 @@ Expr Interface::add_member(Variable* whole, Type type, Type stored, const std::s
   const uint64_t offset = aligned(end_, pushed_alignment(stored, false));
   const uint64_t end = lay_out(stored, offset, false, wanted);
   lay_out(stored, offset, true, natural);
-  if (wanted == natural && !wanted.empty()) {
-    Variable* variable = whole != nullptr ? whole : program_.add({name, stored, Variable::argument});
+  // glslang holds a block's bools as integers, and its copy of a whole struct or array of them is not valid SPIR-V.
+  const bool holds_bools = is_aggregate(stored) && holds(stored, TypeInfo::boolean);
+  // It may also round a struct's size up.
+  const bool has_loose_end = is_struct(innermost(stored)) && end % pushed_alignment(stored, true) != 0;
+  if (wanted == natural && !wanted.empty() && !holds_bools && !has_loose_end) {
     const bool follows = aligned(end_, pushed_alignment(stored, true)) == offset && end_ == scalar_end_;
+    Variable* variable = whole != nullptr ? whole : program_.add({name, stored, Variable::argument});
     members_.push_back({variable, follows ? std::nullopt : std::optional(offset)});
     needs_scalar_layout_ = needs_scalar_layout_ || is_aggregate(stored);
-    // glslang may round a struct's size up, so whatever follows one with a loose end says where it lies.
-    scalar_end_ = is_struct(innermost(stored)) ? aligned(end, pushed_alignment(stored, true)) : end;
-    if (scalar_end_ == end) {
-      end_ = end;
-      offsets_.insert(offsets_.end(), wanted.begin(), wanted.end());
-      return use(variable);
-    }
-    members_.pop_back();
-    scalar_end_ = end_;
+    scalar_end_ = end_ = end;
+    offsets_.insert(offsets_.end(), wanted.begin(), wanted.end());
+    return use(variable);
   }
   std::vector<Expr> parts;
-  if (offset != end_) scalar_end_ = ~uint64_t{0};
   end_ = offset;
   for (size_t i = 0; i < part_count(stored); ++i) {
     const Field* field = is_struct(stored) ? &stored->fields[i] : nullptr;

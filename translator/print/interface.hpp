@@ -12,8 +12,8 @@ struct Passed {
   std::string variable;  ///< Empty for a parameter.
   const Resource* resource = nullptr;
   const Input* input = nullptr;
-  uint64_t bytes = 0;
-  uint64_t offset = 0;  ///< Of a value or an address, among the push constants.
+  uint64_t cuda_offset = 0;  ///< Within its input.
+  uint64_t offset = 0;       ///< Of a value or an address, among the push constants.
 };
 
 class Interface {
@@ -34,7 +34,7 @@ class Interface {
     std::optional<uint64_t> offset;  ///< If it is not where the member before it ends.
   };
 
-  void list(const Input& input, Type type, size_t& resources);
+  void list(const Input& input, Type type, uint64_t cuda_offset, size_t& resources);
   Expr add_member(Variable* whole, Type type, Type stored, const std::string& name);
   std::string binding(Resource& resource, size_t number, const Speller& speller, ShaderNames& names);
 
