@@ -10,7 +10,8 @@ namespace {
 namespace dwarf {
 constexpr uint64_t array = 0x01, enumeration = 0x04, parameter = 0x05, member = 0x0d, pointer = 0x0f, reference = 0x10,
                    alias = 0x16, union_type = 0x17, inheritance = 0x1c, base_type = 0x24, const_type = 0x26,
-                   function = 0x2e, variable = 0x34, volatile_type = 0x35, restrict_type = 0x37;
+                   function = 0x2e, variable = 0x34, volatile_type = 0x35, restrict_type = 0x37,
+                   rvalue_reference = 0x42;
 constexpr uint64_t name = 0x03, byte_size = 0x0b, low_pc = 0x11, count = 0x37, member_offset = 0x38, encoding = 0x3e,
                    type = 0x49, linkage_name = 0x2007;
 }  // namespace dwarf
@@ -158,7 +159,8 @@ CudaDebugInfo::Plain CudaDebugInfo::type_of(const Entry& entry) const {
     const uint64_t tag = type.entry->tag;
     if (type.entry->name == "cudaTextureObject_t") type.kind = CudaField::texture;
     if (type.entry->name == "cudaSurfaceObject_t") type.kind = CudaField::surface;
-    if (tag == dwarf::pointer || tag == dwarf::reference) type.kind = CudaField::pointer;
+    if (tag == dwarf::pointer || tag == dwarf::reference || tag == dwarf::rvalue_reference)
+      type.kind = CudaField::pointer;
     if (tag == dwarf::const_type) {
       type.constant = true;
     } else if (tag == dwarf::array) {

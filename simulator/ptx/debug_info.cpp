@@ -3,9 +3,9 @@
 namespace twinbench::sim::ptx {
 namespace {
 
-// The numbers of DWARF 2.
+// The numbers of the DWARF standard.
 constexpr uint64_t tag_array = 0x01, tag_parameter = 0x05, tag_pointer = 0x0f, tag_reference = 0x10,
-                   tag_subrange = 0x21, tag_variable = 0x34;
+                   tag_member_pointer = 0x1f, tag_subrange = 0x21, tag_variable = 0x34, tag_rvalue_reference = 0x42;
 constexpr uint64_t at_location = 0x02, at_name = 0x03, at_byte_size = 0x0b, at_upper_bound = 0x2f, at_count = 0x37,
                    at_type = 0x49;
 constexpr uint64_t op_address = 0x03, op_plus_constant = 0x23;
@@ -175,9 +175,9 @@ SourceVariable describe_variable(const DebugEntry& variable, const std::map<uint
   for (int depth = 0; depth < 64 && described.element_bytes == 0 && entries.contains(type->type); ++depth) {
     type = &entries.at(type->type);
     described.extents.insert(described.extents.end(), type->extents.begin(), type->extents.end());
-    if (type->tag != tag_array)
-      described.element_bytes =
-          type->tag == tag_pointer || type->tag == tag_reference ? 8 : static_cast<uint32_t>(type->bytes);
+    if (type->tag == tag_member_pointer) break;  // Its size depends on the member, and is not given.
+    const bool is_address = type->tag == tag_pointer || type->tag == tag_reference || type->tag == tag_rvalue_reference;
+    if (type->tag != tag_array) described.element_bytes = is_address ? 8 : static_cast<uint32_t>(type->bytes);
   }
   described.bytes = described.element_bytes;
   for (const uint32_t extent : described.extents) described.bytes *= extent;

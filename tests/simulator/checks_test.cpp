@@ -128,6 +128,9 @@ TEST_CASE("simulator: accesses out of bounds") {
       {"bounds 2", "int a[4] = {}, b[4] = {};\n y[t] = a[t % 5] + b[t % 4];", 1, "the local array a has 4 elements"},
       {"bounds 1", "if (t == 0) y[0] = ((int2*)(x + 1))->x + ((int*)((char*)x + 2))[0];", 1, "not aligned"},
       {"bounds 1", "int a[2][3] = {}; y[t] = a[t % 3][1];", 1, "reads a[2][1]"},
+      {"",
+       "struct A { int v[3]; }; auto&& a = A{{1, 2, 3}}.v; auto* kept = &a; for (int e : A{{4, 5, 6}}.v) z[t] = e + "
+       "(*kept)[2];"},
       {"bounds 1", "int* p = t < 64 ? nullptr : x; y[t] = *p;", 1, "null pointer"},
       {"bounds 1", "extern __shared__ int s[]; s[t] = 1;", 1, "more dynamic shared memory"},
   });
