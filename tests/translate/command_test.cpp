@@ -150,6 +150,14 @@ args = ["x", "y", { i32 = "n" }]
     CHECK(marked == 7);
   }
 
+  TEST_CASE("translate: an object that is made with a pointer into itself is refused" * unless_translator_is_built()) {
+    Folder folder;
+    check_refused(in_quotes(folder.write(
+                      "k.cu", R"(struct Cursor { int first; int* at; __device__ Cursor() : first(1), at(&first) {} };
+__global__ void k(int* x) { Cursor cursor; cursor.first = 2; *x = *cursor.at; })")),
+                  {"the Cursor that is made here points into itself"});
+  }
+
   TEST_CASE("translate: an error matters only if the kernel reaches it" * unless_translator_is_built()) {
     const std::string file =
         "#include <nosuch/library.h>\nnosuch::Handle handle;\nvoid host() { nosuch::start(); }\n__global__ void k(int* "

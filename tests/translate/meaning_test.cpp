@@ -30,6 +30,10 @@ TEST_SUITE("translate") {
     check_kernels_of("pointers.cu", "--addresses --device sim");
   }
 
+  TEST_CASE("translate: temporaries and the order of evaluation keep their meaning" * unless_translator_is_built()) {
+    check_kernels_of("objects.cu", "--device sim");
+  }
+
   TEST_CASE("translate: barriers and warps keep their meaning at every width" * unless_translator_is_built()) {
     check_kernels_of("warps.cu");
   }

@@ -19,6 +19,17 @@ void rename_declarations(Block& block, const std::map<const Variable*, Expr>& na
   }
 }
 
+/// Whether a call with these arguments may change what the node reads.
+bool call_may_change(const Expr& node, const std::vector<Expr>& arguments) {
+  if (node->named == nullptr) return node->kind == Node::deref;
+  const auto lends_it = [&](const Expr& part) {
+    return part->kind == Node::address && whole_of(part->operands[0])->named == node->named;
+  };
+  return node->named->storage == Variable::shared || node->named->storage == Variable::device ||
+         node->named->captured ||
+         std::ranges::any_of(arguments, [&](const Expr& argument) { return contains(argument, lends_it); });
+}
+
 }  // namespace
 
 const clang::FunctionDecl* Lowering::function_named(const clang::Expr* source) {
@@ -122,6 +133,11 @@ Expr Lowering::call_of(const clang::FunctionDecl& source, const Expr& self, cons
       if (is_none(value->type)) keep_effects(value, before);
     }
   }
+  // An assignment's right side comes first, also where its operator is a function.
+  const bool assigns = clang::CXXOperatorCallExpr::isAssignmentOp(source.getOverloadedOperator()) &&
+                       values.size() == 2 && is_pointer(values[0]->type);
+  if (assigns && (has_effects(values[0]) || (has_effects(values[1]) && !is_trivial(deref(values[0])))))
+    values[1] = copied(program_, values[1], "right", before);
   const Callee& callee = callee_of(*definition, functions);
   if (callee.is_open) {
     return refuse(where,
@@ -146,7 +162,8 @@ Expr Lowering::invoke(const Callee& callee, std::vector<Expr> arguments, const c
   Expr returned;
   if (callee.returned) {
     Expr& pointer = arguments[*callee.returned];
-    returned = stable(program_, deref(pointer), before);
+    const auto may_change = [&](const Expr& node) { return call_may_change(node, arguments); };
+    returned = fixed_in_place(program_, deref(pointer), may_change, before);
     pointer = address(returned);
   }
   Expr result = callee.is_inlined ? inlined(function, arguments) : call(&function, std::move(arguments));

@@ -247,7 +247,11 @@ Stmt Lowering::range_loop(const clang::CXXForRangeStmt& source) {
     return whole;
   }
   Stmt whole{Stmt::block};
-  const Expr array = stable(program_, expression(source.getRangeInit()), whole.body);
+  const auto may_change = [](const Expr& node) {
+    return node->kind == Node::deref ||
+           (node->named != nullptr && !node->named->is_const && !node->named->is_reference);
+  };
+  const Expr array = fixed_in_place(program_, expression(source.getRangeInit()), may_change, whole.body);
   const clang::VarDecl& item = *source.getLoopVariable();
   Variable* counter = program_.add(item.getNameAsString() + "_index", int_type);
   Block body;
@@ -280,6 +284,12 @@ void Lowering::switch_statement(const clang::SwitchStmt& source, Block& block) {
   for (Stmt& each : made.body) {
     if (each.kind == Stmt::label && each.value) each.value = convert(each.value, type);
   }
+  // Nothing before the first label runs, and GLSL allows nothing there, but it may declare variables.
+  const auto first_label = std::ranges::find(made.body, Stmt::label, &Stmt::kind);
+  std::copy_if(made.body.begin(), first_label, std::back_inserter(block),
+               [](const Stmt& each) { return each.kind == Stmt::declaration || each.kind == Stmt::comment; });
+  made.body.erase(made.body.begin(), first_label);
+  if (made.body.empty()) return keep_effects(made.value, block);
   block.push_back(std::move(made));
 }
 

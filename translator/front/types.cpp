@@ -149,6 +149,8 @@ void Lowering::add_fields(const clang::CXXRecordDecl& record, TypeInfo& type) {
       std::erase_if(positions_, [&](const auto& entry) { return entry.first.first == &record; });
       type.fields.clear();
     }
+    while (std::ranges::count(type.fields, field.name, &Field::name) != 0)
+      field.name += std::to_string(type.fields.size() + 1);
     positions_[{&record, key}] = type.fields.size();
     type.fields.push_back(std::move(field));
   };

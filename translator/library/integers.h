@@ -48,10 +48,16 @@ __device__ inline uint __sad(int a, int b, uint c) { return uint(glsl::max(a, b)
 __device__ inline uint __usad(uint a, uint b, uint c) { return glsl::max(a, b) - glsl::min(a, b) + c; }
 __device__ inline int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }
 __device__ inline uint __uhadd(uint a, uint b) { return (a & b) + ((a ^ b) >> 1); }
+__device__ inline int __rhadd(int a, int b) { return (a | b) - ((a ^ b) >> 1); }
+__device__ inline uint __urhadd(uint a, uint b) { return (a | b) - ((a ^ b) >> 1); }
 
 __device__ inline ulong __umul64hi(ulong a, ulong b) {
   const ulong middle = (a >> 32) * uint(b) + (ulong(uint(a)) * uint(b) >> 32);
   return (a >> 32) * (b >> 32) + (middle >> 32) + ((uint(a) * (b >> 32) + uint(middle)) >> 32);
+}
+
+__device__ inline long long __mul64hi(long long a, long long b) {
+  return __umul64hi(a, b) - (a < 0 ? b : 0) - (b < 0 ? a : 0);
 }
 
 __device__ inline uint __funnelshift_l(uint low, uint high, uint n) {
@@ -59,6 +65,12 @@ __device__ inline uint __funnelshift_l(uint low, uint high, uint n) {
 }
 __device__ inline uint __funnelshift_r(uint low, uint high, uint n) {
   return uint((ulong(high) << 32 | low) >> (n & 31));
+}
+__device__ inline uint __funnelshift_lc(uint low, uint high, uint n) {
+  return n < 32 ? __funnelshift_l(low, high, n) : low;
+}
+__device__ inline uint __funnelshift_rc(uint low, uint high, uint n) {
+  return n < 32 ? __funnelshift_r(low, high, n) : high;
 }
 
 __device__ inline uint __byte_perm(uint x, uint y, uint selector) {

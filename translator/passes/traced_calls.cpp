@@ -173,6 +173,14 @@ Expr Tracer::function_call(const Expr& source, Instance** called) {
   return call(instance.function, std::move(arguments));
 }
 
+bool Tracer::leads_into(Type type, const Instance& instance) {
+  return std::ranges::any_of(innermost(type)->fields, [&](const Field& field) {
+    if (!is_pointer(innermost(field.type))) return leads_into(field.type, instance);
+    const Root* root = field_slot(field).root;
+    return root != nullptr && root->kind == Root::local && root->owner == &instance;
+  });
+}
+
 void Tracer::rewrite_instance(Instance& instance) {
   instance.round = round_;
   instance.takers.clear();
@@ -214,6 +222,10 @@ void Tracer::rewrite_instance(Instance& instance) {
   }
   append(body, block(source.body));
   before_ = outer;
+  if (leads_into(source.result, instance)) {
+    refuse("the " + source.result->name +
+           " that is made here points into itself, and GLSL copies it. Keep an index instead");
+  }
   function.body = std::move(body);
   function.result = stored_type(source.result, slots_[{&instance, nullptr}]);
   function.parameters = instance.takers;

@@ -104,6 +104,8 @@ class Tracer {
 
   // traced_calls.cpp
   Expr function_call(const Expr& source, Instance** called = nullptr);
+  /// Whether a struct of that type has a pointer to one of the instance's own variables.
+  bool leads_into(Type type, const Instance& instance);
   void rewrite_instance(Instance& instance);
 
   // traced_pointers.cpp

@@ -246,12 +246,15 @@ void keep_effects(const Expr& expression, Block& before) {
   }
 }
 
-Expr saved(Program& program, const Expr& value, const std::string& name, Block& before) {
-  if (is_trivial(value)) return value;
+Expr copied(Program& program, const Expr& value, const std::string& name, Block& before) {
   Variable* variable = program.add(name, value->type);
   variable->is_const = true;
   before.push_back(declare(variable, value));
   return use(variable);
+}
+
+Expr saved(Program& program, const Expr& value, const std::string& name, Block& before) {
+  return is_trivial(value) ? value : copied(program, value, name, before);
 }
 
 Expr stable(Program& program, const Expr& object, Block& before) {
@@ -271,6 +274,19 @@ Expr stable(Program& program, const Expr& object, Block& before) {
     operands.back() = saved(program, operands.back(), "position", before);
   }
   return with_operands(object, std::move(operands));
+}
+
+Expr fixed_in_place(Program& program, const Expr& object, const ExprTest& may_change, Block& before) {
+  const Expr once = stable(program, object, before);
+  if (once->kind == Node::variable || is_none(once->type)) return once;
+  if (once->kind == Node::select) return deref(copied(program, address(once), "chosen", before));
+  if (once->kind != Node::member && once->kind != Node::index && once->kind != Node::deref)
+    return copied(program, once, "value", before);
+  std::vector<Expr> operands = once->operands;
+  if (once->kind != Node::deref) operands[0] = fixed_in_place(program, operands[0], may_change, before);
+  if (once->kind != Node::member && contains(operands.back(), may_change))
+    operands.back() = copied(program, operands.back(), "position", before);
+  return with_operands(once, std::move(operands));
 }
 
 }  // namespace twinbench::translator

@@ -1,6 +1,8 @@
 // Making expressions and statements. Each function folds what is trivial.
 #pragma once
 
+#include <functional>
+
 #include "translator/tree/tree.hpp"
 
 namespace twinbench::translator {
@@ -49,9 +51,15 @@ void append(Block& block, Block more);
 
 /// Adds to `before` whatever effects the expression has.
 void keep_effects(const Expr& expression, Block& before);
-/// A variable that holds the value, declared in `before`; or the expression itself if repeating it costs nothing.
+/// A variable that holds the value, declared in `before`.
+Expr copied(Program& program, const Expr& value, const std::string& name, Block& before);
+/// The same, or the expression itself if repeating it costs nothing.
 Expr saved(Program& program, const Expr& value, const std::string& name, Block& before);
 /// The same object, named so that naming it twice has no effect twice.
 Expr stable(Program& program, const Expr& object, Block& before);
+/// The same object for good: `before` makes it if it is a temporary, and keeps each index or pointer that leads to it
+/// and has a part that `may_change`.
+Expr fixed_in_place(Program& program, const Expr& object, const std::function<bool(const Expr&)>& may_change,
+                    Block& before);
 
 }  // namespace twinbench::translator
