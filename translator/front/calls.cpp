@@ -42,6 +42,7 @@ const clang::FunctionDecl* Lowering::function_named(const clang::Expr* source) {
 }
 
 Expr Lowering::function_call(const clang::CallExpr& source) {
+  const bool keeps_reference = &source == referred_to_ && source.isLValue();
   const clang::FunctionDecl* callee =
       source.getDirectCallee() != nullptr ? source.getDirectCallee() : function_named(source.getCallee());
   if (callee == nullptr) {
@@ -59,6 +60,11 @@ Expr Lowering::function_call(const clang::CallExpr& source) {
   Arguments arguments(source.arg_begin(), source.arg_end());
   const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(callee);
   Expr self;
+  const auto* named_by = llvm::dyn_cast<clang::MemberExpr>(source.getCallee()->IgnoreParenImpCasts());
+  if (method != nullptr && method->isStatic() && named_by != nullptr && named_by->getBase()->HasSideEffects(context_)) {
+    return sequence({evaluate(expression(named_by->getBase()))},
+                    call_of(*callee, nullptr, arguments, source.getExprLoc(), keeps_reference));
+  }
   if (const auto* by_object = llvm::dyn_cast<clang::CXXMemberCallExpr>(&source)) {
     self = expression(by_object->getImplicitObjectArgument());
     if (by_object->getImplicitObjectArgument()->getType()->isPointerType()) self = deref(self);
@@ -72,7 +78,7 @@ Expr Lowering::function_call(const clang::CallExpr& source) {
     return is_none(value->type) ? value : assignment(self, value, "", self->type);
   }
   const bool foreign = text_.is_foreign(callee->getLocation()) || callee->getBuiltinID() != 0;
-  if (Expr known = foreign ? intrinsic(*callee, self, arguments, source) : nullptr) return known;
+  if (Expr known = foreign && !keeps_reference ? intrinsic(*callee, self, arguments, source) : nullptr) return known;
   if (foreign && method == nullptr && callee->getIdentifier() != nullptr &&
       !text_.is_in_library(callee->getLocation())) {
     std::vector<Type> types;
@@ -82,7 +88,7 @@ Expr Lowering::function_call(const clang::CallExpr& source) {
     word.consume_front("__builtin_");
     if (const clang::FunctionDecl* own = library_function(library_, word.str(), types)) callee = own;
   }
-  const Expr result = call_of(*callee, self, arguments, source.getExprLoc());
+  const Expr result = call_of(*callee, self, arguments, source.getExprLoc(), keeps_reference);
   return is_pointer(result->type) || is_none(result->type) ? result : convert(result, type_of(source));
 }
 
@@ -104,7 +110,7 @@ Expr Lowering::construction(const clang::CXXConstructExpr& source) {
 }
 
 Expr Lowering::call_of(const clang::FunctionDecl& source, const Expr& self, const Arguments& arguments,
-                       clang::SourceLocation where) {
+                       clang::SourceLocation where, bool keeps_reference) {
   const clang::FunctionDecl* definition = source.getDefinition();
   const Type result = type_of(source.getReturnType().getNonReferenceType(), where);
   if (definition == nullptr || definition->getBody() == nullptr || definition->isVariadic()) {
@@ -138,7 +144,7 @@ Expr Lowering::call_of(const clang::FunctionDecl& source, const Expr& self, cons
                        values.size() == 2 && is_pointer(values[0]->type);
   if (assigns && (has_effects(values[0]) || (has_effects(values[1]) && !is_trivial(deref(values[0])))))
     values[1] = copied(program_, values[1], "right", before);
-  const Callee& callee = callee_of(*definition, functions);
+  const Callee& callee = callee_of(*definition, functions, keeps_reference);
   if (callee.is_open) {
     return refuse(where,
                   source.getNameAsString() +

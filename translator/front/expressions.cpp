@@ -208,6 +208,7 @@ Expr Lowering::cast(const clang::CastExpr& source) {
 }
 
 Expr Lowering::unary_operation(const clang::UnaryOperator& source) {
+  if (source.getOpcode() == clang::UO_AddrOf) referred_to_ = source.getSubExpr()->IgnoreParenImpCasts();
   const Expr operand = expression(source.getSubExpr());
   const std::string op = clang::UnaryOperator::getOpcodeStr(source.getOpcode()).str();
   if (is_none(operand->type)) return source.getOpcode() == clang::UO_LNot ? truth(false) : operand;
@@ -236,7 +237,10 @@ Expr Lowering::binary_operation(const clang::BinaryOperator& source) {
   if (op == "=") return assignment(left, right, "", left->type);
   if (op == "+" && is_pointer(right->type)) std::swap(left, right);
   if (Expr compared = on_truths(op, left, right)) return compared;
-  return binary(op, left, right);
+  // C++ works out what is shifted before the distance.
+  Block before;
+  if (source.isShiftOp() && has_effects(right)) left = copied(program_, left, "shifted", before);
+  return sequence(std::move(before), binary(op, left, right));
 }
 
 Expr Lowering::assignment(const Expr& target, Expr value, const std::string& op, Type computed) {

@@ -158,10 +158,12 @@ void Lowering::lower_kernel(const clang::FunctionDecl& kernel) {
   frame_ = nullptr;
 }
 
-Lowering::Callee& Lowering::callee_of(const clang::FunctionDecl& source, const FunctionBindings& functions) {
-  const auto [found, is_new] = callees_.try_emplace({&source, functions});
+Lowering::Callee& Lowering::callee_of(const clang::FunctionDecl& source, const FunctionBindings& functions,
+                                      bool keeps_reference) {
+  const auto [found, is_new] = callees_.try_emplace({&source, functions, keeps_reference});
   Callee& callee = found->second;
   if (!is_new) return callee;
+  callee.keeps_reference = keeps_reference;
   const clang::FunctionDecl* pattern = source.getTemplateInstantiationPattern();
   const clang::FunctionDecl& written = pattern != nullptr ? *pattern : source;
   const clang::Decl& whole = written.getDescribedFunctionTemplate() != nullptr
@@ -231,7 +233,8 @@ void Lowering::lower_function(Frame& frame) {
     if (returned.size() == 1 && references.contains(*returned.begin())) {
       callee.returned = references.at(*returned.begin());
       function.result = no_type;
-    } else if (result->getPointeeType().isConstQualified() && !is_aggregate(function.result->element)) {
+    } else if (!callee.keeps_reference && result->getPointeeType().isConstQualified() &&
+               !is_aggregate(function.result->element)) {
       function.result = function.result->element;
     }
   }

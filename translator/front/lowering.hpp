@@ -35,6 +35,7 @@ class Lowering {
     Function* function = nullptr;
     /// The parameter, counting `this`, that it always returns a reference to. Its callers use their argument instead.
     std::optional<size_t> returned;
+    bool keeps_reference = false;  ///< Otherwise a reference to a const number is returned as its value.
     bool is_inlined = false;
     bool is_open = false;            ///< It is still being lowered.
     std::set<std::string> refusals;  ///< Of a foreign function, to be reported where the user calls it.
@@ -53,7 +54,7 @@ class Lowering {
   };
 
   // functions.cpp
-  Callee& callee_of(const clang::FunctionDecl& source, const FunctionBindings& functions);
+  Callee& callee_of(const clang::FunctionDecl& source, const FunctionBindings& functions, bool keeps_reference = false);
   void lower_function(Frame& frame);
   Block constructor_body(const clang::CXXConstructorDecl& constructor);
   Variable* parameter(const clang::ParmVarDecl& source);
@@ -104,7 +105,7 @@ class Lowering {
   Expr construction(const clang::CXXConstructExpr& source);
   const clang::FunctionDecl* function_named(const clang::Expr* source);
   Expr call_of(const clang::FunctionDecl& source, const Expr& self, const Arguments& arguments,
-               clang::SourceLocation where);
+               clang::SourceLocation where, bool keeps_reference = false);
   Expr invoke(const Callee& callee, std::vector<Expr> arguments, const clang::FunctionDecl& source,
               clang::SourceLocation where);
   Expr inlined(const Function& function, const std::vector<Expr>& arguments);
@@ -146,8 +147,9 @@ class Lowering {
   const clang::FunctionDecl* kernel_ = nullptr;
   Frame* frame_ = nullptr;
   bool met_errors_ = false;
+  const clang::Expr* referred_to_ = nullptr;  ///< What the latest reference variable or `&` was given.
 
-  std::map<std::pair<const clang::FunctionDecl*, FunctionBindings>, Callee> callees_;
+  std::map<std::tuple<const clang::FunctionDecl*, FunctionBindings, bool>, Callee> callees_;
   std::map<const clang::CXXRecordDecl*, Frame> closures_;  ///< What each lambda sees of its surroundings.
   std::map<const clang::Decl*, Type> records_;
   /// The position in its struct of each field, and of each base of a class, that holds anything.

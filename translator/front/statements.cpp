@@ -170,6 +170,7 @@ void Lowering::local(const clang::VarDecl& source, Block& block) {
   variable->is_const = held.isConstQualified();
   variable->is_precise = source.hasAttr<clang::AnnotateAttr>() && text_.is_in_library(source.getLocation());
   Expr& object = frame_->objects[&source] = is_none(variable->type) ? nothing() : use(variable);
+  if (variable->is_reference && given != nullptr) referred_to_ = given->IgnoreParenImpCasts();
   Expr initial = given == nullptr || stays_unset ? nullptr : initialiser(given, held);
   if (is_none(variable->type)) {
     const auto closure = closures_.find(held.getNonReferenceType()->getAsCXXRecordDecl());

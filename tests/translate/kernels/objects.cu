@@ -66,6 +66,25 @@ __global__ void ranges_are_named_once(const float* x, const int* k, int* out, in
   put(out, n, {first, all, row, 0});
 }
 
+__device__ const int& at_odd_or_even(const int* pair, int index) {
+  index &= 1;
+  return pair[index];
+}
+
+struct Tally {
+  __device__ explicit Tally(int& count) { ++count; }
+  __device__ static int two() { return 2; }
+};
+
+__global__ void kept_references_and_effects(const float* x, const int* k, int* out, int n) {
+  int pair[2] = {1, 2}, count = 1;
+  const int& chosen = at_odd_or_even(pair, k[threadIdx.x]);
+  pair[0] = 7, pair[1] = 8;
+  const int shifted = count << counting(count).value;
+  const int two = Tally(count).two();
+  put(out, n, {chosen, (&at_odd_or_even(pair, 0))[1], shifted, count * two});
+}
+
 struct Both : Counter, Three {
   int base;
 };
