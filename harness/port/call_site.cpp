@@ -112,6 +112,7 @@ BufferArgument image_argument(const CallSite& call, const ArgumentSpec& argument
       texture.filter == Filter::nearest || is_float(type) || normalised,
       argument.buffer + R"( holds integers, which are filtered only if they are read as floats: read = "normalised")");
   require_at_most(std::max(shape[0], shape[1]), ~0U, "texels along a side of an image");
+  if (texture.filter == Filter::linear) call.program.blends_texels = true;
   result.image.height = uint32_t(shape[0]);
   result.image.width = uint32_t(shape[1]);
   result.image.sampling = {texture.filter, texture.edges, texture.normalised_coordinates.value_or(api == Api::vulkan)};

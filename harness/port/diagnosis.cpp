@@ -121,6 +121,11 @@ class Diagnoser {
         causes_.push_back(*place);
     }
     if (explained_ || written_.empty()) return causes_;
+    if (evidence_.blends_texels) {
+      add("possibly the texture filter",
+          "a linear filter's weights may have only 8 bits, so a result can be off by 1/256 of the step between two "
+          "texels, along each axis. If the errors are that small, allow for them in the buffer's 'check'.");
+    }
     if (has(Hazard::signed_modulo)) {
       add("possibly a negative modulo",
           "the shader uses % on signed integers. GLSL leaves that undefined for a negative "

@@ -27,6 +27,7 @@ struct Evidence {
   Dim3 block{1, 1, 1};
   bool subnormal_inputs = false;
   bool strict_math = false;
+  bool blends_texels = false;
   std::set<compile::Hazard> hazards;  ///< Empty unless the shader is a suspect.
   uint32_t subgroup_width = 32;
 };

@@ -244,6 +244,7 @@ std::optional<Fault> PairCheck::mismatch(size_t buffer, const SideRuns& runs, co
   evidence.in_place_order = !spec.check || !spec.check->any_order;
   evidence.block = block_for(runs, buffer);
   evidence.strict_math = side.program().strict_math;
+  evidence.blends_texels = side.program().blends_texels;
   evidence.hazards = side.program().hazards;
   evidence.subgroup_width = side.device().capabilities().subgroup_width;
   for (size_t i = 0; i < contents_.size(); ++i) {

@@ -20,6 +20,7 @@ struct Program {
   std::string missing_lanes;
   uint32_t least_subgroup_width = 0;  ///< That those lanes need.
   std::set<compile::Hazard> hazards;
+  bool blends_texels = false;        ///< A texture has a linear filter.
   std::set<std::string> suspicions;  ///< What may be meant, and so is mentioned only if the pair fails.
   std::set<size_t> read;             ///< The buffers that it is given, less those that are declared write-only.
   std::map<std::string, std::string> artefacts;  ///< PTX and SPIR-V, by file name.

@@ -43,6 +43,8 @@ TEST_CASE("port: textures have each edge mode and filter") {
   const Texts blended =
       sampling_pair(unit + "filter = \"linear\"", "picture + if(i1 < 12, 0.25, 0) + if(i0 < 6, 6.5, 0)", 0.25, 0.5);
   check_both_correct(blended.judge());
+  const Texts too_exact = blended.with("0.25, 0)", "0.251, 0)").with("abs = 0.1", "abs = 1e-5");
+  check_verdict(too_exact.judge(), Verdict::wrong, {"possibly the texture filter"});
   // Unless told otherwise, CUDA counts texels and GLSL does not.
   const Texts habitual =
       blended.with(unit, "").with("by.x) / 13, (threadIdx.y + by.y) / 7", "by.x), threadIdx.y + by.y");
