@@ -257,6 +257,20 @@ TEST_CASE("a count on the device runs the launches that suit it, whatever the ca
   }
 }
 
+TEST_CASE("unique with a count on the device leaves out the sorted keys' heads only where every key has a bit") {
+  const auto keys = Span<uint32_t>::unbound((1 << 27) + 5);
+  const auto one = Span<uint32_t>::unbound(1);
+  const Plan plan = unique(keys, keys, one).counted(one).plan(test::vulkan_device());
+  const auto launches = [&](uint32_t count, const std::string& kernel) {
+    return std::ranges::count_if(plan.for_count(count).steps,
+                                 [&](const Step& step) { return step.label().starts_with(kernel); });
+  };
+  for (const uint32_t count : {(1U << 27) - 1, 1U << 27, UINT32_MAX}) {
+    CHECK(launches(count, "unique/heads") == (count < 1 << 27 ? 2 : 0));
+    CHECK(launches(count, "unique/read_bitmap") == 2);
+  }
+}
+
 TEST_CASE("every call takes operands that are aligned only to their elements") {
   using Floats = Span<float>;
   const std::vector<Call (*)(Floats, Floats)> calls{
