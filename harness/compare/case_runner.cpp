@@ -91,7 +91,10 @@ class CaseSteps {
       const Problem& problem = find_problem(case_.algorithm->name);
       Instance instance = generate_inputs(problem, case_.task, case_.input);
       reference_.row.timing = summarise({wall_us([&] { trial_.emplace(problem, std::move(instance)); })});
-      for (MeasuredPlan* one : affected) one->row.bytes = trial_->useful_bytes();
+      for (MeasuredPlan* one : affected) {
+        one->row.bytes = trial_->useful_bytes();
+        if (problem.operations != nullptr) one->row.operations = problem.operations(case_.task);
+      }
     });
   }
 

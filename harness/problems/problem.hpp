@@ -53,6 +53,8 @@ struct Problem {
   void (*settle)(const Task& task, Arrays& outputs) = nullptr;
   /// Null means each input read once and each expected output written once.
   uint64_t (*useful_bytes)(const Instance& instance, const std::vector<Expected>& expected) = nullptr;
+  /// The floating-point operations of a problem that is bound by arithmetic. May be null.
+  uint64_t (*operations)(const Task& task) = nullptr;
 
   /// The cases to check in one of the types that the algorithm takes.
   std::vector<TableCase> (*cases)(Type type, Depth depth) = nullptr;

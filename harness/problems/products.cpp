@@ -270,6 +270,7 @@ Problem matmul_problem() {
           .generate = generate_matmul,
           .adopt = adopt_matmul,
           .reference = matmul_reference,
+          .operations = [](const Task& task) { return 2 * element_count(task.shape); },
           .cases = matmul_cases};
 }
 

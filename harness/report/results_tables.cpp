@@ -27,6 +27,11 @@ Style style_of(const Ratio& ratio) {
 /// Why it did not pass, or its caveats, its conversions' times, its library call and its notes.
 Cell remarks_cell(const CaseRun& one, const Result& row) {
   std::vector<std::string> parts = own_names(one.caveats(&row));
+  if (row.operations != 0 && row.timing && row.timing->median_us > 0) {
+    const double gflops = double(row.operations) / row.timing->median_us / 1e3;
+    parts.insert(parts.begin(),
+                 gflops < 1e3 ? format_number(gflops, 3) + " GFLOP/s" : format_number(gflops / 1e3, 3) + " TFLOP/s");
+  }
   if (!row.reason.empty()) parts.push_back(row.reason);
   if (row.pack_us > 0) parts.push_back(conversions_of(row));
   if (!row.baseline.empty()) parts.push_back(row.baseline);

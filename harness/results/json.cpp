@@ -97,6 +97,7 @@ void fields(auto& io, Result& row) {
   io.always("status", row.status);
   io.if_set("reason", row.reason);
   io.usually("bytes", row.bytes);
+  io.if_set("operations", row.operations);
   io.usually("scratch_bytes", row.scratch_bytes);
   io.usually("passes", row.passes);
   io.if_set("settings", row.settings);

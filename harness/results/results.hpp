@@ -63,6 +63,7 @@ struct Result {
   Status status = Status::pass;
   std::string reason;  ///< Unless it passed.
   uint64_t bytes = 0;
+  uint64_t operations = 0;  ///< Only where arithmetic, and not memory, sets the pace.
   uint64_t scratch_bytes = 0;
   uint64_t passes = 0;
   std::optional<Timing> timing;  ///< Only if it passed.

@@ -341,6 +341,20 @@ TEST_CASE("compare checks and times every route of this machine") {
   CHECK(mentions(said.out, "SOFTWARE") == results.machine.software_device);
 }
 
+TEST_CASE("a matrix product's rows have their rate of arithmetic") {
+  const ScratchFolder folder;
+  const Transcript said = run_line("compare matmul --size 20x30x40 --route cpu --detail --json " + folder / "r.json");
+  const Result row = read_results(folder / "r.json").results.at(0);
+  CHECK(row.operations == 48000);
+  CHECK(mentions(said.out, "GFLOP/s"));
+
+  Results edited = read_results(folder / "r.json");
+  edited.results.at(0).timing.value().median_us = 0.001;
+  write_whole_file(folder / "fast.json", to_json(edited));
+  REQUIRE(run_line("report " + folder / "fast.json" + " --html " + folder / "r.html").code == exit_ok);
+  CHECK(mentions(read_whole_file(folder / "r.html"), "48.0 TFLOP/s"));
+}
+
 TEST_CASE("a device that has drawn still times the whole of a compute plan") {
   const ScratchFolder folder;
   const std::string line = "compare add --size 2^18 --route vulkan,fragment --max-time 0 --breakdown --json ";
