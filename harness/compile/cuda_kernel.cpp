@@ -177,6 +177,7 @@ struct CudaCompiler::Compiled {
     for (const PtxVariable& each : index.variables()) {
       CudaVariable variable{demangled(each.symbol), each.symbol, each.constant, each.bytes};
       if (each.dynamic_shared || each.symbol.starts_with("twinbench_") || is_toolkits(variable.name)) continue;
+      if (each.symbol.starts_with("_ZT")) continue;  // the compiler's own tables for virtual functions
       if (!types.describe(variable)) continue;
       const bool inside_function = each.symbol.starts_with("_ZZ");  // where no host code can reach it
       variable.initialised = !each.value.empty() || inside_function || has_initialiser(*module.outline, variable.name);

@@ -157,6 +157,15 @@ TEST_CASE("port: a missing header in quotes is an error, unless it is not read" 
   CHECK(kernel_of({"here", file, "", {{"GAIN", "2"}}}).missing_headers.empty());
 }
 
+TEST_CASE("port: the tables of virtual functions are no variables of the user's" * unless_cuda_is_built()) {
+  Folder folder;
+  const std::string file = folder.write("k.cu", R"(struct One { __device__ virtual int get() { return 1; } };
+struct Two : One { __device__ int get() override { return 2; } };
+__global__ void k(int* x) { One one; Two two; *x = (*x ? one : two).get(); }
+)");
+  CHECK(kernel_of({"here", file}).variables.empty());
+}
+
 TEST_CASE("port: a compiler's crash is reported, and simple kernels need no nvcc" * unless_cuda_is_built()) {
   const std::string kernel = "#include <cstdint>\n__global__ void k(uint8_t* y) { *y = 1; }\n";
   const std::string program = kernel + "int main() { k<<<1, 1>>>(nullptr); }\n";
