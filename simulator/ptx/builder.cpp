@@ -121,9 +121,8 @@ Operand Builder::read(const Argument& argument, Scalar type) {
   const Symbol symbol = look_up(argument.name, statement_->scope);
   if (symbol.declaration == nullptr) {
     if (const Operand value = read_special_register(*this, argument.name); value.present()) return value;
-    if (linker.module.functions.contains(argument.name))
-      not_implemented("pointers to functions, such as '" + plain_name(argument.name) + "'");
-
+    // Libraries pass such addresses around, as cuda::atomic does, and seldom call through them.
+    if (const uint64_t address = linker.function_address(argument.name)) return constant(address);
     not_implemented("the PTX operand '" + std::string(argument.name) + "'");
   }
   if (symbol.declaration->space != "reg") return constant(address_of(symbol, argument.number.bits));
@@ -165,7 +164,8 @@ const ParameterHome* Builder::parameter_at(const Argument& address) {
   const Symbol symbol = look_up(address.parts[0].name, statement_->scope);
   if (!symbol.in_function || symbol.declaration->space != "param") return nullptr;
   if (const auto passed = arguments_.find(symbol.declaration); passed != arguments_.end()) return passed->second;
-  if (symbol.scope != 0) refuse();
+  // The survey has bound the arguments of every call that names its function.
+  if (symbol.scope != 0) not_implemented(indirect_calls);
   return &linker.parameter(function_, symbol.declaration->name);
 }
 

@@ -7,6 +7,8 @@
 
 namespace twinbench::sim::ptx {
 
+constexpr const char* indirect_calls = "calls through a pointer, such as virtual calls";
+
 /// One or two values of a type in a register, as in "f16x2".
 struct PackedType {
   Scalar type = Scalar::u32;

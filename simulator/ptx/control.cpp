@@ -117,7 +117,7 @@ void Builder::follow_locations() {
 void Builder::lower_call() {
   const CallParts call = parts_of_call(*statement_);
   const auto found = linker.module.functions.find(call.callee);
-  if (found == linker.module.functions.end()) not_implemented("calls through a pointer, such as virtual calls");
+  if (found == linker.module.functions.end()) not_implemented(indirect_calls);
   const Function& callee = found->second;
   const auto home = [&](std::string_view parameter) {
     const Operand operand = linker.parameter(callee, parameter).in_register;

@@ -81,13 +81,18 @@ uint16_t Linker::file_index(uint32_t file) {
   return static_cast<uint16_t>(index);
 }
 
+uint64_t Linker::function_address(std::string_view name) const {
+  const auto found = module.functions.find(name);
+  return found == module.functions.end() ? 0 : 16 * uint64_t(1 + std::distance(module.functions.begin(), found));
+}
+
 void Linker::initialise(size_t variable, const Declaration& declaration) {
   if (++initialiser_depth_ > max_call_depth)
     not_implemented("a chain of more than 256 variables that point to each other");
   std::vector<std::byte> bytes;
   for (const Datum& datum : declaration.initial) {
     uint64_t bits = bits_as(datum.number, datum.symbol.empty() ? declaration.type : Scalar::u64);
-    // A function's address stays null. Only an indirect call could use it, and that is refused.
+    bits += function_address(datum.symbol);
     if (const auto target = module.variables.find(datum.symbol); target != module.variables.end())
       bits += address_of(target->second);
     if (datum.byte) bits >>= 8 * *datum.byte;

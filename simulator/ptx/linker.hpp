@@ -27,6 +27,8 @@ class Linker {
   /// Of the byte at `offset`. With -G, a function's local array is cut into the variables that it holds, so that an
   /// index cannot run from one into the next unseen. `cuts` are further offsets at which a variable starts.
   Address address_of(const Declaration& declaration, uint64_t offset = 0, const std::set<uint64_t>& cuts = {});
+  /// A number that stands for the function, or 0 if there is none of that name. No memory lies there.
+  [[nodiscard]] uint64_t function_address(std::string_view name) const;
   const ParameterHome& parameter(const Function& function, std::string_view name);
 
   [[nodiscard]] bool is_users(uint32_t file) const;

@@ -32,6 +32,10 @@ TEST_CASE("simulator: what is not implemented is refused by name") {
   CHECK(refusal("mov.u32 %r0, %clusterid.x;").ends_with("'%clusterid.x'"));
   CHECK(refusal("call malloc;", ".extern .func malloc;").ends_with("the external function 'malloc'"));
   CHECK(refusal("call _Z4foldv;", ".func _Z4foldv { call _Z4foldv; }").ends_with("recursion, which 'fold' uses"));
+  const std::string pointer = ".reg .b64 %a; mov.u64 %a, f;";
+  CHECK(refusal(pointer, ".func f { ret; }") == "no refusal");
+  CHECK(refusal(pointer + "{ .param .b32 x; st.param.b32 [x], %r0; call %a, (x), any; }", ".func f { ret; }")
+            .ends_with("such as virtual calls"));
   CHECK(refusal("call f;", ".func f { wgmma.fence.sync.aligned; }").find("'wgmma.fence.sync.aligned'") !=
         std::string::npos);
   CHECK(refusal("call f;", ".func f { ret; wgmma.fence.sync.aligned; }") == "no refusal");
@@ -90,6 +94,7 @@ constexpr const char* language_source = R"(
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
+#include <cuda/atomic>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <mma.h>
@@ -133,6 +138,13 @@ __global__ void kernel(unsigned* failures) {
   unsigned char keys[2] = {(unsigned char)(t * 37 % 128), (unsigned char)((t + 64) * 37 % 128)};
   Sort(storage.sort).Sort(keys);
   check(keys[0] == 2 * t && keys[1] == 2 * t + 1);
+
+  __shared__ int arrived;
+  if (t == 0) arrived = 0;
+  __syncthreads();
+  cuda::atomic_ref<int, cuda::thread_scope_block>(arrived).fetch_add(2);
+  __syncthreads();
+  check(arrived == 128);
 
   __shared__ __align__(32) half a[16][24], b[16][16];
   __shared__ __align__(32) float c[16][16];
