@@ -277,7 +277,7 @@ Expr stable(Program& program, const Expr& object, Block& before) {
 }
 
 Expr fixed_in_place(Program& program, const Expr& object, const ExprTest& may_change, Block& before) {
-  const Expr once = stable(program, object, before);
+  Expr once = stable(program, object, before);
   if (once->kind == Node::variable || is_none(once->type)) return once;
   if (once->kind == Node::select) return deref(copied(program, address(once), "chosen", before));
   if (once->kind != Node::member && once->kind != Node::index && once->kind != Node::deref)
