@@ -20,7 +20,24 @@ uvec4 halves_at(Pointer at, bool inside) { return inside ? Halves(at).at[0] : uv
 // `staged` is an array of 16-byte vectors in shared memory, and `at` and `pitch` count those.
 #define read_fragment(fragment, staged, at, pitch) \
   coopMatLoad(fragment, staged, at, pitch, gl_CooperativeMatrixLayoutRowMajor)
-#define write_sums(sums, staged, at) coopMatStore(sums, staged, at, SIDE / 4, gl_CooperativeMatrixLayoutRowMajor)
+
+// Stores what lies inside the product of a fragment whose corner is at row `top` and column `side`. No API says which
+// lane has which sum, so they leave through the subgroup's own part of `staged`.
+#define store_sums(sums, staged, product, top, side, p)                                                        \
+  {                                                                                                            \
+    const uint own = subgroup_index() * SIDE * SIDE / 4;                                                       \
+    coopMatStore(sums, staged, own, SIDE / 4, gl_CooperativeMatrixLayoutRowMajor);                             \
+    subgroup_barrier();                                                                                        \
+    [[unroll]] for (uint n = 0; n < SIDE * SIDE / SUBGROUP_WIDTH; ++n) {                                       \
+      const uint i = n * SUBGROUP_WIDTH + lane_index();                                                        \
+      const uint row = (top) + i / SIDE;                                                                       \
+      const uint column = (side) + i % SIDE;                                                                   \
+      const float sum = uintBitsToFloat(staged[own + i / 4][i % 4]);                                           \
+      if (row < p.rows && column < p.columns) store(advance(product, uint64_t(row) * p.columns), column, sum); \
+    }                                                                                                          \
+    subgroup_barrier();                                                                                        \
+  }
+
 #define clear_sums(sums) sums = SumFragment(0)
 #define multiply_add(sums, left, right) sums = coopMatMulAdd(left, right, sums)
 

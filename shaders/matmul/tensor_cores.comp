@@ -129,19 +129,10 @@ void main() {
   stage();
   multiply_strips();
 
-  // 4. No API says which lane has which sum, so each fragment leaves through shared memory.
-  const uint own = subgroup_index() * SIDE * SIDE / 4;
+  // 4. Store the sums.
+  const Pointer slice = advance(product, uint64_t(tile.slice) * p.rows * p.columns);
   [[unroll]] for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) {
-    write_sums(sums[s], staged, own);
-    subgroup_barrier();
-    [[unroll]] for (uint n = 0; n < SIDE * SIDE / SUBGROUP_WIDTH; ++n) {
-      const uint i = n * SUBGROUP_WIDTH + lane_index();
-      const uint row = tile.top + top + s / COLUMN_FRAGMENTS * SIDE + i / SIDE;
-      const uint column = tile.left + side + s % COLUMN_FRAGMENTS * SIDE + i % SIDE;
-      const T sum = uintBitsToFloat(staged[own + i / 4][i % 4]);
-      if (row < p.rows && column < p.columns)
-        store(advance(product, (uint64_t(tile.slice) * p.rows + row) * p.columns), column, sum);
-    }
-    subgroup_barrier();
+    store_sums(sums[s], staged, slice, tile.top + top + s / COLUMN_FRAGMENTS * SIDE,
+               tile.left + side + s % COLUMN_FRAGMENTS * SIDE, p);
   }
 }

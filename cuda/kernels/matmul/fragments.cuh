@@ -29,9 +29,23 @@ __device__ void read_fragment(Fragment& fragment, const Vector<uint>* staged, ui
   wmma::load_matrix_sync(fragment, reinterpret_cast<const __half*>(staged + at), 8 * pitch);
 }
 
+// Stores what lies inside the product of a fragment whose corner is at row `top` and column `side`. No API says which
+// lane has which sum, so they leave through the subgroup's own part of `staged`.
 template <int SIDE>
-__device__ void write_sums(const SumFragment<SIDE>& sums, Vector<uint>* staged, uint at) {
-  wmma::store_matrix_sync(reinterpret_cast<float*>(staged + at), sums, SIDE, wmma::mem_row_major);
+__device__ void store_sums(const SumFragment<SIDE>& sums, Vector<uint>* staged, float* product, uint top, uint side,
+                           const MatmulParams& p) {
+  const uint own = subgroup_index() * SIDE * SIDE / 4;
+  wmma::store_matrix_sync(reinterpret_cast<float*>(staged + own), sums, SIDE, wmma::mem_row_major);
+  subgroup_barrier();
+#pragma unroll
+  for (uint n = 0; n < SIDE * SIDE / SUBGROUP_WIDTH; ++n) {
+    const uint i = n * SUBGROUP_WIDTH + lane_index();
+    const uint row = top + i / SIDE;
+    const uint column = side + i % SIDE;
+    const float sum = __uint_as_float(staged[own + i / 4][i % 4]);
+    if (row < p.rows && column < p.columns) (product + uint64_t(row) * p.columns)[column] = sum;
+  }
+  subgroup_barrier();
 }
 
 template <int SIDE>

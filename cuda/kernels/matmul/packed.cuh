@@ -71,21 +71,10 @@ __global__ void __launch_bounds__(THREADS, 1)
     rights = rights + TURN * COLUMN_FRAGMENTS * FRAGMENT_WORDS;
   }
 
-  // 3. No API says which lane has which sum, so each fragment leaves through shared memory.
-  const uint own = subgroup_index() * SIDE * SIDE / 4;
+  // 3. Store the sums.
 #pragma unroll
   for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) {
-    write_sums(sums[s], staged, own);
-    subgroup_barrier();
-#pragma unroll
-    for (uint n = 0; n < SIDE * SIDE / SUBGROUP_WIDTH; ++n) {
-      const uint i = n * SUBGROUP_WIDTH + lane_index();
-      const uint row = top + s / COLUMN_FRAGMENTS * SIDE + i / SIDE;
-      const uint column = side + s % COLUMN_FRAGMENTS * SIDE + i % SIDE;
-      if (row < p.rows && column < p.columns)
-        (product + uint64_t(row) * p.columns)[column] = __uint_as_float(staged[own + i / 4][i % 4]);
-    }
-    subgroup_barrier();
+    store_sums(sums[s], staged, product, top + s / COLUMN_FRAGMENTS * SIDE, side + s % COLUMN_FRAGMENTS * SIDE, p);
   }
 }
 

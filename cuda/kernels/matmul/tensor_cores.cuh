@@ -131,22 +131,12 @@ __global__ void __launch_bounds__(THREADS, 1)
   stage();
   multiply_strips();
 
-  // 4. No API says which lane has which sum, so each fragment leaves through shared memory.
-  const uint own = subgroup_index() * SIDE * SIDE / 4;
+  // 4. Store the sums.
+  T* slice = product + uint64_t(tile.slice) * p.rows * p.columns;
 #pragma unroll
   for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) {
-    write_sums(sums[s], staged, own);
-    subgroup_barrier();
-#pragma unroll
-    for (uint n = 0; n < SIDE * SIDE / SUBGROUP_WIDTH; ++n) {
-      const uint i = n * SUBGROUP_WIDTH + lane_index();
-      const uint row = tile.top + top + s / COLUMN_FRAGMENTS * SIDE + i / SIDE;
-      const uint column = tile.left + side + s % COLUMN_FRAGMENTS * SIDE + i % SIDE;
-      const T sum = __uint_as_float(staged[own + i / 4][i % 4]);
-      if (row < p.rows && column < p.columns)
-        (product + ((uint64_t(tile.slice) * p.rows + row) * p.columns))[column] = sum;
-    }
-    subgroup_barrier();
+    store_sums(sums[s], staged, slice, tile.top + top + s / COLUMN_FRAGMENTS * SIDE,
+               tile.left + side + s % COLUMN_FRAGMENTS * SIDE, p);
   }
 }
 
