@@ -27,7 +27,7 @@ Tuning by_bucket() { return {{"sort.buckets_from", 0}, {"sort.merge_up_to", 0}};
 test::Tamper credulous(uint32_t draws = 2048) {
   return editing<SpreadParams>("sort/sample_buckets", [=](SpreadParams& p) {
     p.draws = draws;
-    p.most_in_part = p.most_in_cell = p.most_cell_ties = p.most_detail_ties = ~0U;
+    p.most_in_part = p.most_in_cell = p.most_cell_ties = p.most_detail_ties = p.most_listed_ties = ~0U;
   });
 }
 
@@ -111,7 +111,31 @@ TEST_CASE("tuned convolve is right for each way through a tile, and from one til
 
 TEST_SUITE_END();
 
-// This needs millions of keys, and its kernels use no subgroup, so one width is enough.
+// These need millions of keys, which would take too long at every subgroup width.
+TEST_CASE("tuned sort deals even keys out to lists, and makes its second pass after all if one overflows") {
+  const Tuning listing{{"sort.buckets_from", 22}, {"sort.lists_from", 22}};
+  constexpr uint64_t count = 4200001;
+  check_state(trial_of("sort", {Type::i32, {count}}), listing, STATE_PASSES, 0b100);
+  // With 27 varying bits, the first pass is another one.
+  const auto even = [](uint64_t i) { return ~(random_bits(1, i) >> 37); };
+  check_state(trial_from<int32_t>("sort", count, even), listing, STATE_PASSES, 0b10);
+  const auto one_frequent = [&](uint64_t i) { return even(i % 39989 == 0 ? 0 : i); };
+  check_state(trial_from<int32_t>("sort", count, one_frequent), listing, STATE_PASSES, 0b1'0110);
+  // Lists have no room for a bit that the sample missed.
+  const auto one_stray = [&](uint64_t i) { return i == 77 ? 5 : even(i); };
+  check_state(trial_from<int32_t>("sort", count, one_stray), listing, STATE_PASSES, 0b1'1110, credulous(64));
+  check_state(trial_of("unique", {Type::u32, {count}}), listing, STATE_PASSES, 0b100);
+}
+
+TEST_CASE("tuned sort is right when lists are empty, or their keys crowd into a few bins") {
+  const Tuning listing{{"sort.buckets_from", 22}, {"sort.lists_from", 22}};
+  const auto clumped = [](uint64_t i) {
+    const uint64_t bits = random_bits(1, i);
+    return (bits >> 32) % 60000 << 16 | bits % 61;
+  };
+  check_state(trial_from<uint32_t>("sort", 4200001, clumped), listing, STATE_PASSES, 0b100, credulous());
+}
+
 TEST_CASE("tuned unique deals even keys out to lists, and sorts after all if one overflows") {
   const Tuning listing{{"unique.bitmap_from", 1 << 21}, {"unique.lists_from", 22}};
   const auto even = [](uint64_t i) { return ~(random_bits(1, i) >> 37); };

@@ -28,6 +28,9 @@ uint load_word(Pointer pointer, uint index) { return ConstWords(advance_words(po
 T load_early(Pointer pointer, uint index) { return Elements(advance(pointer, index)).at[0]; }
 Vector load_vector_early(Pointer pointer, uint index) { return Vectors(advance(pointer, index)).at[0]; }
 uint load_word_early(Pointer pointer, uint index) { return Words(advance_words(pointer, index)).at[0]; }
+uvec2 load_two_words_early(Pointer pointer, uint pair) {
+  return TwoWords(advance_words(pointer, 2 * uint64_t(pair))).both;
+}
 
 void store(Pointer pointer, uint index, T x) { Elements(advance(pointer, index)).at[0] = x; }
 void store_vector(Pointer pointer, uint index, Vector x) { Vectors(advance(pointer, index)).at[0] = x; }

@@ -1,10 +1,7 @@
 // Follows the two passes over the top 16 varying bits. A workgroup takes a run of buckets, as many at a time as fit a
-// tile, and orders them in shared memory. It deals the keys out to about as many bins by value, which leaves each key a
-// few slots from its own, and then swaps neighbours in registers. A tile that stays out of order is merge sorted.
+// tile, and orders them in shared memory, by way of bins.
 // At a bucket that is larger than a tile, the workgroup leaves the rest of its run to a launch with larger tiles. The
 // last launch sorts such a bucket the slow way.
-// What is sorted is a word: the key's distance from the tile's least possible key. With values, the key's index in the
-// tile lies below that, which keeps the sort stable and tells where the value is. BY_VALUE, the word is the key.
 // Removes: two reads and a write of the keys for each of two passes. Remains: bank conflicts between random bins.
 // Types: u32
 #version 460
@@ -20,12 +17,8 @@ layout(push_constant) uniform Arguments {
   BucketParams p;
 };
 
-#include "sort/slots.glsl"
+#include "sort/bins.glsl"
 #include "sort/stretch.glsl"
-
-const uint ROOM = TILE - SECTOR_KEYS;     // for keys, which start at the slot that matches their place in a sector
-const uint BINS = TILE - SUBGROUP_WIDTH;  // each lane has one more, for the keys that belong to other tiles
-const uint INDEX_BITS = VALUE_WORDS == 0 ? 0 : 13;
 
 uint begin;  // of the keys in the run that are not yet sorted
 uint end;
@@ -33,9 +26,6 @@ Ruler ruler;
 T ahead[ITEMS];  // a window that holds the next tile
 T first_key;     // of the next tile
 T fence_key;     // the first that cannot fit it, or else the run's last
-uint words[ITEMS];
-uint ranks[ITEMS];  // within the bin in the high half, and the bin in the low half
-uint values[ITEMS];
 
 // A window lies wholly within the run, so the last one starts before its tile.
 uint window_of(uint first) { return min(first, end - TILE); }
@@ -47,13 +37,9 @@ void load_ahead(uint first) {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) ahead[i] = load_early(window, i * THREADS);
 }
 
-// What is written for a word.
-T key_of(T base, uint word) { return BY_VALUE != 0 ? from_sort_order(word) : base + (word >> INDEX_BITS); }
-
 // The positions of the tile's keys lie from `base` to `span` above it. Signed ones do too, as unsigned numbers wrap.
 void count_bins(T base, T span) {
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) staged[HALO + v * THREADS + thread_index()] = splat(0);
-  barrier();
+  clear_bins();
   const uint scale = ~0u / span;
   // The bins of floats reach a little beyond the buckets, whose edges are rounded.
   const float lowest = value_of(ruler.least) + (float(base >> 16) - 0.52f) / ruler.scale;
@@ -69,70 +55,6 @@ void count_bins(T base, T span) {
     words[i] = distance > span ? ~0u : BY_VALUE != 0 ? ahead[i] : (distance << INDEX_BITS) + index;
     ranks[i] = add_to_slot(bin, one) * 65536 + bin;
   }
-  barrier();
-}
-
-// Turns each bin's count into its first slot. Returns the number of keys in the tile.
-uint lay_out_bins(uint offset) {
-  const uint own = HALO + thread_index() * VECTORS;
-  Vector starts[VECTORS];
-  uint own_sum = 0;
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-    const Vector counts = staged[own + v];
-    [[unroll]] for (uint e = 0; e < 4; ++e) {
-      starts[v][e] = own_sum;
-      own_sum += counts[e];
-    }
-  }
-  const uint start = offset + workgroup_exclusive_sum(own_sum);
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-    [[unroll]] for (uint e = 0; e < 4; ++e) starts[v][e] += start;
-    staged[own + v] = starts[v];
-  }
-  barrier();
-  return slot(BINS) - offset;
-}
-
-void stage_words(uint offset) {
-  uint places[ITEMS];
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = slot(ranks[i] % 65536) + (ranks[i] >> 16);
-  barrier();
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) set_slot(places[i], words[i]);
-  if (thread_index() < offset) set_slot(thread_index(), 0);
-  barrier();
-}
-
-// Writes the slots from `offset` to `stop`: whole vectors, and by the first eight threads the words at the two ends.
-void write_tile(T base, uint offset, uint stop) {
-  const uint thread = thread_index();
-  const uint first_whole = (offset + 3) / 4 * 4;
-  const uint last_whole = max(stop / 4 * 4, first_whole);
-  const uint edge = thread < 4 ? offset + thread : last_whole + thread % 4;
-  const bool has_edge = thread < 8 && edge < (thread < 4 ? min(first_whole, stop) : stop);
-  const uint edge_word = slot(edge);
-  const Pointer keys_to = advance(sorted, begin - offset);
-  Vector fours[VECTORS];
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) fours[v] = staged[HALO + v * THREADS + thread];
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-    const uint at = 4 * (v * THREADS + thread);
-    Vector four;
-    [[unroll]] for (uint e = 0; e < 4; ++e) four[e] = key_of(base, fours[v][e]);
-    if (at >= first_whole && at < last_whole) store_vector(keys_to, at, four);
-  }
-  if (has_edge) store(keys_to, edge, key_of(base, edge_word));
-  barrier();
-  if (VALUE_WORDS == 0) return;
-
-  const Pointer values_to = advance_words(sorted_values, begin - offset);
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) set_slot(i * THREADS + thread, values[i]);
-  barrier();
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-    const uint at = 4 * (v * THREADS + thread);
-    Vector four;
-    [[unroll]] for (uint e = 0; e < 4; ++e) four[e] = slot(min(fours[v][e] % (1u << INDEX_BITS), TILE - 1));
-    if (at >= first_whole && at < last_whole) store_vector(values_to, at, four);
-  }
-  if (has_edge) store_word(values_to, edge, slot(edge_word % (1u << INDEX_BITS)));
   barrier();
 }
 
@@ -160,7 +82,7 @@ void sort_tiles(uint low_bits) {
     order_slots();
 
     // 4. Write the tile.
-    write_tile(base, offset, offset + size);
+    write_tile(sorted, sorted_values, begin, base, size);
     begin += size;
   }
 }

@@ -1,5 +1,8 @@
 // What the kernels of the tuned sort share. They see keys as unsigned bits.
 // The first pass turns floats into their sort order, and the last turns them back.
+#ifndef TWINBENCH_SORT_PASSES_GLSL
+#define TWINBENCH_SORT_PASSES_GLSL
+
 #include "common/keys.glsl"
 #include "common/pointers.glsl"
 #include "params/sort.h"
@@ -77,3 +80,5 @@ Pointer pass_target(uint passes, uint pass, Pointer sorted, Pointer spare) {
 Pointer pass_source(uint passes, uint pass, Pointer given, Pointer sorted, Pointer spare) {
   return is_first(passes, pass) ? given : pass_target(passes, pass, spare, sorted);
 }
+
+#endif

@@ -98,11 +98,13 @@ void main() {
   const uint widest = bitmap_span(bitmap, p.count);
   const bool even =
       p.count >= p.least_count && crowded == 0 && cell_ties <= p.most_cell_ties && detail_ties <= p.most_detail_ties;
+  const bool by_bucket = even && span >= max(p.least_span, widest + 1);
+  if (thread < RADIX) store_word(state, STATE_LIST_TOTALS + thread, 0);
   if (thread != 0) return;
-  store_word(state, STATE_LOW_BITS,
-             widest == 32                                    ? BUCKET_BITS
-             : even && span >= max(p.least_span, widest + 1) ? span - 16
-                                                             : 0);
+  store_word(state, STATE_LOW_BITS, widest == 32 ? BUCKET_BITS : by_bucket ? span - 16 : 0);
+  store_word(state, STATE_LISTED,
+             by_bucket && p.count >= p.least_listed && cell_ties <= p.most_listed_ties ? FOR_SORT : 0);
+  store_word(state, STATE_LONGEST, 0);
   store_word(state, STATE_LEAST, ruler.least);
   store_word(state, STATE_GREATEST, ruler.greatest);
   store_word(state, STATE_SCALE, floatBitsToUint(ruler.scale));

@@ -268,6 +268,8 @@ void main() {
   const uint end = first_tile(p, run + 1);
   const uint whole_end = min(end, p.count / TILE);
   if (thread_index() == 0) disordered = 0;
+  // Rows for held keys are read whole, though no place beyond the filled ones counts.
+  [[unroll]] for (uint row = ITEMS; row != ROWS; ++row) staged[row * THREADS + thread_index()] = 0;
   open_streams(run, passes);
   uint tile = max(first, whole_end);
   if (first < whole_end && !scatter_quickly(first, whole_end)) {

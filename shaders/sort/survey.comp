@@ -44,13 +44,17 @@ void decide_passes(uint lowest) {
   } else if (is_by_value(p, state) || passes % (1u << lowest) != 0 || differences[0] % (1u << offset) != 0) {
     passes = (passes >> lowest << lowest) | 1u << SIZEOF_T;
   }
+  // Lists hold no more bits than the sample saw vary. They need only the first pass, unless they overflow.
+  const bool listed = p.survey == FIRST_PASS_AFTER_SAMPLE && load_word_early(state, STATE_LISTED) == FOR_SORT &&
+                      passes == (3u << lowest | 1u << SIZEOF_T);
+  if (listed) passes = 1u << lowest;
   // A sort needs one pass even for equal keys, to copy them.
   store_word(state, STATE_PASSES, dense ? passes : max(passes, 1u << lowest));
   store_word(state, STATE_CUT, lowest);
   store_word(state, STATE_OFFSET, offset);
   store_word(state, STATE_NOTED, 0);
   store_word(state, STATE_BY_VALUE, uint(is_by_value(p, state)));
-  store_word(state, STATE_LISTED, uint(dense && passes == 3u << (BUCKET_BITS / 8)));
+  store_word(state, STATE_LISTED, listed ? FOR_SORT : dense && passes == 3u << (BUCKET_BITS / 8) ? FOR_BITMAP : 0);
   store_word(state, STATE_SPAN, dense ? max(span, BUCKET_BITS) : 0);
 }
 

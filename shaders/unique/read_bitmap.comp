@@ -94,9 +94,13 @@ void read_chunk(uint chunk, uint span) {
 void main() {
   const uint span = load_word(state, STATE_SPAN);
   if (span == 0) return;
-  const uint own = group_index() * (THREADS / SUBGROUP_WIDTH) + subgroup_index();
+  // `mark_lists` has counted the chunks within the span, if it ran.
+  const uint counted = WRITE == 0 && load_word(state, STATE_PASSES) == ALREADY_MARKED
+                           ? (1u << (span - 5)) / (CHUNK_ROWS * SUBGROUP_WIDTH)
+                           : 0;
+  const uint own = counted + group_index() * (THREADS / SUBGROUP_WIDTH) + subgroup_index();
   for (uint chunk = own; chunk < chunks; chunk += group_count() * (THREADS / SUBGROUP_WIDTH)) {
     read_chunk(chunk, span);
-    if (!is_counted(counter)) return;
+    if (WRITE != 0 && !is_counted(counter)) return;
   }
 }

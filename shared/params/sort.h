@@ -30,8 +30,15 @@ const uint FINISH_ITEMS = 20;
 const uint FINISH_RESIDENT_KEYS = 15360;  // the tiles that a multiprocessor's shared memory holds in Vulkan
 
 const uint RADIX = 256;
+const uint BUCKETS = RADIX * RADIX;
 const uint MOST_PASSES = 8;
 const uint LEAST_KEPT = 3;  // digits above any cut: two tell too few keys apart for the arrays that are sampled
+
+const uint SPLIT_THREADS = 2 * RADIX;
+const uint SPLIT_RING = 64;
+const uint SPLIT_ITEMS = 8;
+const uint SPLIT_ROUNDS = 2;
+const uint LIST_SECTOR = 16;  // half keys
 
 const uint MOST_DRAWS = 2048;  // of one workgroup of `sample_ties`
 const uint SAMPLE_SLOTS = 2 * MOST_DRAWS;
@@ -68,8 +75,14 @@ const uint STATE_BY_VALUE = 14;  // 1 if floats are sorted by bucket
 const uint STATE_LEAST = 15;     // with the next two, the ruler of those buckets
 const uint STATE_GREATEST = 16;
 const uint STATE_SCALE = 17;
-const uint STATE_LISTED = 18;  // 1 while unique's lists may take the place of the second pass
-const uint STATE_WORDS = 19;
+const uint STATE_LISTED = 18;       // what lists are for, while they may take the place of the second pass; or else 0
+const uint STATE_LONGEST = 19;      // of the lists for a sort
+const uint STATE_LIST_TOTALS = 20;  // and on: their keys, by the higher digit
+const uint STATE_WORDS = STATE_LIST_TOTALS + RADIX;
+
+// The values of STATE_LISTED.
+const uint FOR_BITMAP = 1;
+const uint FOR_SORT = 2;
 
 // Unique's bitmap is marked through a window of WINDOW_BUCKETS buckets, so keys need no sorting within a bucket,
 // nor by a top digit that takes no more than that many values.
@@ -140,6 +153,8 @@ struct SpreadParams {
   uint most_in_cell;
   uint most_cell_ties;
   uint most_detail_ties;
+  uint least_listed;  // the count from which they go to lists, if their cells have no more ties than the next
+  uint most_listed_ties;
 };
 
 struct BucketParams {
@@ -147,6 +162,20 @@ struct BucketParams {
   uint runs;
   uint floats;
   uint last;  // 1 if no launch with larger tiles follows
+};
+
+struct ListParams {
+  uint bands;  // rows of totals
+  uint room;   // half keys in a list: whole sectors
+  uint flip;   // the sign bit of a signed integer
+  uint pass;   // the one before
+};
+
+struct ListSortParams {
+  uint room;
+  uint flip;
+  uint runs;
+  uint least_longest;  // the longest list is at least so long, or an earlier launch has sorted them all
 };
 
 struct MergeParams {

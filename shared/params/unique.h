@@ -7,22 +7,11 @@
 const uint UNIQUE_THREADS = 128;
 const uint MARK_THREADS = 1024;
 const uint MARK_ITEMS = 12;
-const uint SPLIT_THREADS = 2 * RADIX;
-const uint SPLIT_RING = 64;
-const uint SPLIT_ITEMS = 8;
-const uint SPLIT_ROUNDS = 2;
 const uint LIST_THREADS = 256;
 const uint LIST_BATCH = 3;
 const uint CHUNK_ROWS = 16;  // keys, or words of the bitmap, for each lane
 
-const uint LIST_SECTOR = 16;          // half keys
 const uint ALREADY_MARKED = 1 << 16;  // STATE_PASSES, once the lists have made the bitmap
-
-struct ListParams {
-  uint bands;  // rows of totals
-  uint room;   // half keys in a list: whole sectors
-  uint flip;   // the sign bit of a signed integer
-};
 
 struct UniqueParams {
   uint count;

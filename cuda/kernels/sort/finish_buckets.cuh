@@ -1,10 +1,7 @@
 // Follows the two passes over the top 16 varying bits. A workgroup takes a run of buckets, as many at a time as fit a
-// tile, and orders them in shared memory. It deals the keys out to about as many bins by value, which leaves each key a
-// few slots from its own, and then swaps neighbours in registers. A tile that stays out of order is merge sorted.
+// tile, and orders them in shared memory, by way of bins.
 // At a bucket that is larger than a tile, the workgroup leaves the rest of its run to a launch with larger tiles. The
 // last launch sorts such a bucket the slow way.
-// What is sorted is a word: the key's distance from the tile's least possible key. With values, the key's index in the
-// tile lies below that, which keeps the sort stable and tells where the value is. BY_VALUE, the word is the key.
 // Removes: two reads and a write of the keys for each of two passes. Remains: bank conflicts between random bins.
 // Instances: <u32, FINISH_THREADS|FINISH_LARGE_THREADS, FINISH_ITEMS, 0, 0|1>
 // Instances: <u32, FINISH_THREADS|FINISH_LARGE_THREADS, FINISH_ITEMS, 1, 0>
@@ -14,19 +11,13 @@
 namespace kernels::sort {
 
 // One thread's state, which GLSL keeps in globals.
-// ITEMS is 4 times an odd number, so that neighbouring threads' vectors lie in other banks.
 template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint BY_VALUE>
-struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS> {
-  using Base = Stretch<T, THREADS, ITEMS, VALUE_WORDS>;
+struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
+  using Base = Stretch<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE>;
+  using Base::add_to_slot, Base::open_slots, Base::order_slots, Base::words, Base::ranks, Base::values;
+  using Base::clear_bins, Base::lay_out_bins, Base::stage_words, Base::write_tile;
   using Base::sorted, Base::spare, Base::sorted_values, Base::spare_values, Base::sort_stretch;
-  using Base::staged, Base::slot, Base::set_slot, Base::add_to_slot, Base::open_slots, Base::order_slots;
-  using Base::TILE, Base::VECTORS;
-
-  static constexpr uint ROOM =
-      TILE - SECTOR_KEYS;  // for keys, which start at the slot that matches their place in a sector
-  static constexpr uint BINS =
-      TILE - SUBGROUP_WIDTH;  // each lane has one more, for the keys that belong to other tiles
-  static constexpr uint INDEX_BITS = VALUE_WORDS == 0 ? 0 : 13;
+  using Base::TILE, Base::ROOM, Base::BINS, Base::INDEX_BITS;
 
   const uint* state;
   uint* bounds;
@@ -38,9 +29,6 @@ struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS> {
   T ahead[ITEMS];  // a window that holds the next tile
   T first_key;     // of the next tile
   T fence_key;     // the first that cannot fit it, or else the run's last
-  uint words[ITEMS];
-  uint ranks[ITEMS];  // within the bin in the high half, and the bin in the low half
-  uint values[ITEMS];
 
   // A window lies wholly within the run, so the last one starts before its tile.
   __device__ uint window_of(uint first) { return min(first, end - TILE); }
@@ -53,14 +41,9 @@ struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS> {
     for (uint i = 0; i < ITEMS; ++i) ahead[i] = window[i * THREADS];
   }
 
-  // What is written for a word.
-  __device__ T key_of(T base, uint word) { return BY_VALUE != 0 ? from_sort_order(word) : base + (word >> INDEX_BITS); }
-
   // The positions of the tile's keys lie from `base` to `span` above it. Signed ones do too, as unsigned numbers wrap.
   __device__ void count_bins(T base, T span) {
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) staged[HALO + v * THREADS + threadIdx.x] = splat(0);
-    __syncthreads();
+    clear_bins();
     const uint scale = ~0u / span;
     // The bins of floats reach a little beyond the buckets, whose edges are rounded.
     const float lowest = value_of(ruler.least) + (float(base >> 16) - 0.52f) / ruler.scale;
@@ -77,82 +60,6 @@ struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS> {
       words[i] = distance > span ? ~0u : BY_VALUE != 0 ? ahead[i] : (distance << INDEX_BITS) + index;
       ranks[i] = add_to_slot(bin, one) * 65536 + bin;
     }
-    __syncthreads();
-  }
-
-  // Turns each bin's count into its first slot. Returns the number of keys in the tile.
-  __device__ uint lay_out_bins(uint offset) {
-    const uint own = HALO + threadIdx.x * VECTORS;
-    Vector<T> starts[VECTORS];
-    uint own_sum = 0;
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) {
-      const Vector<T> counts = staged[own + v];
-#pragma unroll
-      for (uint e = 0; e < 4; ++e) {
-        starts[v][e] = own_sum;
-        own_sum += counts[e];
-      }
-    }
-    const uint start = offset + workgroup_exclusive_sum<THREADS>(own_sum);
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) {
-#pragma unroll
-      for (uint e = 0; e < 4; ++e) starts[v][e] += start;
-      staged[own + v] = starts[v];
-    }
-    __syncthreads();
-    return slot(BINS) - offset;
-  }
-
-  __device__ void stage_words(uint offset) {
-    uint places[ITEMS];
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) places[i] = slot(ranks[i] % 65536) + (ranks[i] >> 16);
-    __syncthreads();
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) set_slot(places[i], words[i]);
-    if (threadIdx.x < offset) set_slot(threadIdx.x, 0);
-    __syncthreads();
-  }
-
-  // Writes the slots from `offset` to `stop`: whole vectors, and by the first eight threads the words at the two ends.
-  __device__ void write_tile(T base, uint offset, uint stop) {
-    const uint thread = threadIdx.x;
-    const uint first_whole = (offset + 3) / 4 * 4;
-    const uint last_whole = max(stop / 4 * 4, first_whole);
-    const uint edge = thread < 4 ? offset + thread : last_whole + thread % 4;
-    const bool has_edge = thread < 8 && edge < (thread < 4 ? min(first_whole, stop) : stop);
-    const uint edge_word = slot(edge);
-    T* keys_to = sorted + (begin - offset);
-    Vector<T> fours[VECTORS];
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) fours[v] = staged[HALO + v * THREADS + thread];
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) {
-      const uint at = 4 * (v * THREADS + thread);
-      Vector<T> four;
-#pragma unroll
-      for (uint e = 0; e < 4; ++e) four[e] = key_of(base, fours[v][e]);
-      if (at >= first_whole && at < last_whole) store_vector(keys_to, at, four);
-    }
-    if (has_edge) keys_to[edge] = key_of(base, edge_word);
-    __syncthreads();
-    if (VALUE_WORDS == 0) return;
-
-    uint* values_to = sorted_values + (begin - offset);
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) set_slot(i * THREADS + thread, values[i]);
-    __syncthreads();
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) {
-      const uint at = 4 * (v * THREADS + thread);
-      Vector<T> four;
-#pragma unroll
-      for (uint e = 0; e < 4; ++e) four[e] = slot(min(fours[v][e] % (1u << INDEX_BITS), TILE - 1));
-      if (at >= first_whole && at < last_whole) store_vector(values_to, at, four);
-    }
-    if (has_edge) values_to[edge] = slot(edge_word % (1u << INDEX_BITS));
     __syncthreads();
   }
 
@@ -182,7 +89,7 @@ struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS> {
       order_slots();
 
       // 4. Write the tile.
-      write_tile(base, offset, offset + size);
+      write_tile(sorted, sorted_values, begin, base, size);
       begin += size;
     }
   }
@@ -220,7 +127,7 @@ __global__ void __launch_bounds__(THREADS, FINISH_RESIDENT_KEYS / (THREADS * ITE
                    BucketParams p) {
   using Thread = Finish<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE>;
   __shared__ Vector<uint> staged[THREADS * ITEMS / 4 + 2 * HALO];
-  Thread{{{staged}, sorted, spare, sorted_values, spare_values}, state, bounds, p}.finish_run();
+  Thread{{{{staged}}, sorted, spare, sorted_values, spare_values}, state, bounds, p}.finish_run();
 }
 
 }  // namespace kernels::sort

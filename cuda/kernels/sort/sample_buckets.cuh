@@ -95,8 +95,12 @@ __global__ void __launch_bounds__(THREADS)
   const uint widest = bitmap_span(bitmap, p.count);
   const bool even =
       p.count >= p.least_count && crowded == 0 && cell_ties <= p.most_cell_ties && detail_ties <= p.most_detail_ties;
+  const bool by_bucket = even && span >= max(p.least_span, widest + 1);
+  if (thread < RADIX) state[STATE_LIST_TOTALS + thread] = 0;
   if (thread != 0) return;
-  state[STATE_LOW_BITS] = widest == 32 ? BUCKET_BITS : even && span >= max(p.least_span, widest + 1) ? span - 16 : 0;
+  state[STATE_LOW_BITS] = widest == 32 ? BUCKET_BITS : by_bucket ? span - 16 : 0;
+  state[STATE_LISTED] = by_bucket && p.count >= p.least_listed && cell_ties <= p.most_listed_ties ? FOR_SORT : 0;
+  state[STATE_LONGEST] = 0;
   state[STATE_LEAST] = ruler.least;
   state[STATE_GREATEST] = ruler.greatest;
   state[STATE_SCALE] = __float_as_uint(ruler.scale);

@@ -3,16 +3,14 @@
 #ifndef TWINBENCH_SORT_STRETCH_CUH
 #define TWINBENCH_SORT_STRETCH_CUH
 
-#include "common/collectives.cuh"
-#include "sort/passes.cuh"
+#include "sort/bins.cuh"
 #include "sort/peers.cuh"
-#include "sort/slots.cuh"
 
 namespace kernels {
 
-template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS>
-struct Stretch : Slots<THREADS, ITEMS> {
-  using Base = Slots<THREADS, ITEMS>;
+template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint BY_VALUE>
+struct Stretch : Bins<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
+  using Base = Bins<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE>;
   using Base::slot, Base::set_slot, Base::add_to_slot;
 
   static constexpr uint DIGITS = 2 * SUBGROUP_WIDTH;  // so that each thread minds two counters

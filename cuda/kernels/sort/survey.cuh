@@ -40,13 +40,17 @@ __global__ void __launch_bounds__(THREADS) survey(uint* state, uint* counts, con
     } else if (is_by_value<T>(p, state) || passes % (1u << lowest) != 0 || differences[0] % (1u << offset) != 0) {
       passes = (passes >> lowest << lowest) | 1u << sizeof(T);
     }
+    // Lists hold no more bits than the sample saw vary. They need only the first pass, unless they overflow.
+    const bool listed = p.survey == FIRST_PASS_AFTER_SAMPLE && state[STATE_LISTED] == FOR_SORT &&
+                        passes == (3u << lowest | 1u << sizeof(T));
+    if (listed) passes = 1u << lowest;
     // A sort needs one pass even for equal keys, to copy them.
     state[STATE_PASSES] = dense ? passes : max(passes, 1u << lowest);
     state[STATE_CUT] = lowest;
     state[STATE_OFFSET] = offset;
     state[STATE_NOTED] = 0;
     state[STATE_BY_VALUE] = uint(is_by_value<T>(p, state));
-    state[STATE_LISTED] = uint(dense && passes == 3u << (BUCKET_BITS / 8));
+    state[STATE_LISTED] = listed ? FOR_SORT : dense && passes == 3u << (BUCKET_BITS / 8) ? FOR_BITMAP : 0;
     state[STATE_SPAN] = dense ? max(span, BUCKET_BITS) : 0;
   };
 

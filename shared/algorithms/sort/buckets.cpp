@@ -10,9 +10,10 @@
 namespace twinbench {
 namespace {
 
-constexpr double bucket_count = 65536;
+constexpr double bucket_count = BUCKETS;
 
 uint32_t tile_keys(uint32_t threads) { return threads * FINISH_ITEMS; }
+uint32_t longest_list(uint32_t threads) { return tile_keys(threads - 1); }
 
 /// The threads of each launch of `finish_buckets`. Small tiles are quicker, unless whole buckets fill them badly.
 std::vector<uint32_t> finish_threads(PlanBuilder& plan, uint32_t count) {
@@ -30,11 +31,12 @@ std::vector<uint32_t> finish_threads(PlanBuilder& plan, uint32_t count) {
 
 /// The limits on a sample. The times when they are passed are those of four passes, and the times when crowded keys
 /// slip through are worse, so each lies a few standard deviations above what even keys show.
-SpreadParams spread_limits(uint32_t count, double room) {
+SpreadParams spread_limits(uint32_t count, double room, uint32_t lists_from) {
   // How many times denser than even keys these may be. Any range of integers fills over half of its buckets.
   const double density = room * bucket_count / count;
+  const bool may_list = uint64_t{count} >> lists_from != 0;
   // The closer buckets are to overflowing, the more precise the sample must be.
-  const uint32_t draws = density < 2 ? SPREAD_DRAWS : density < 4 ? SPREAD_DRAWS / 2 : SPREAD_DRAWS / 4;
+  const uint32_t draws = density < 2 || may_list ? SPREAD_DRAWS : density < 4 ? SPREAD_DRAWS / 2 : SPREAD_DRAWS / 4;
   const double pairs = draws * (draws - 1.0) / 2;
   const double in_part = draws * density / 16;
   return {.seed = sample_seed(),
@@ -44,7 +46,10 @@ SpreadParams spread_limits(uint32_t count, double room) {
           .most_in_part = uint32_t(in_part + 3 * std::sqrt(in_part)),
           .most_in_cell = 4 + draws / 2048,
           .most_cell_ties = uint32_t(pairs / (1 << CELL_BITS) * std::min(2.5, 0.98 * density)),
-          .most_detail_ties = uint32_t(pairs / 1024 * 1.25)};
+          .most_detail_ties = uint32_t(pairs / 1024 * 1.25),
+          .least_listed = may_list ? 1U << lists_from : UINT32_MAX,
+          // From 1.35 times as dense, some list's ring would overflow, and perhaps late.
+          .most_listed_ties = uint32_t(pairs / (1 << CELL_BITS) * 1.2)};
 }
 
 }  // namespace
@@ -65,7 +70,7 @@ bool plan_bucket_sample(PlanBuilder& plan, const Task& task, const SortBuffers& 
   if (count > 0.93 * room * bucket_count) return false;
   plan.require_shared(32768);
   const uint32_t threads = device.few_threads ? 256 : SPREAD_THREADS;
-  SpreadParams p = spread_limits(count, room);
+  SpreadParams p = spread_limits(count, room, lists_from(plan, task, FOR_SORT));
   p.least_count = 1U << from;
   if (is_float(task.type)) p.most_detail_ties = ~0U;  // a ruler sees nothing finer than a bucket
   plan.launch({"sort/sample_buckets", Type::u32, {threads, is_float(task.type)}}, 1, threads,
@@ -91,6 +96,25 @@ void plan_bucket_finish(PlanBuilder& plan, const Task& task, const SortBuffers& 
     plan.launch({"sort/finish_buckets", Type::u32, {threads, FINISH_ITEMS, value_words(task), p.floats}}, runs, threads,
                 {address(keys.sorted), address(keys.spare), address(values.sorted), address(values.spare),
                  address(state), address(bounds), value(p)});
+  }
+}
+
+std::optional<Lists> lists_for_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys) {
+  const uint64_t count = element_count(task.shape);
+  if (count >> lists_from(plan, task, FOR_SORT) == 0) return {};
+  return lists_in(plan, keys.spare, FOR_SORT, longest_list(finish_threads(plan, index32(count)).back()));
+}
+
+void plan_list_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state, const Lists& lists) {
+  const uint32_t per_processor = plan.setting("sort.list_runs_per_processor", 6, {3, 6, 12, 24});
+  const uint32_t runs = plan.device().limited_loops ? 1024 : processors_of(plan.device()) * per_processor;
+  ListSortParams p{lists.room, uint32_t(sign_flip(task.type)), runs, 0};
+  for (const uint32_t threads : finish_threads(plan, index32(element_count(task.shape)))) {
+    if (p.least_longest > lists.room) break;
+    plan.launch({"sort/sort_lists", Type::u32, {threads, FINISH_ITEMS}}, runs, threads,
+                {address(keys.given), address(lists.keys), address(lists.sizes), address(state), address(keys.sorted),
+                 value(p)});
+    p.least_longest = longest_list(threads) + 1;
   }
 }
 

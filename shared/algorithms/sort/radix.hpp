@@ -53,8 +53,15 @@ bool plan_small_sort(PlanBuilder& plan, const Task& task, const SortBuffers& key
 /// needs no spare buffers.
 bool plan_reversed_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values);
 
-/// Adds steps after the pass over the lower digit of a bucket, given the state and that pass's rows of totals.
-using BetweenPasses = std::function<void(View state, View totals)>;
+/// What a pass leaves for the steps that may take the place of the next one.
+struct PassDone {
+  uint32_t pass = 0;
+  View state;
+  View totals;  ///< A row for each band of runs.
+};
+
+/// Adds steps after the pass over the lower digit of a bucket of unique's bitmap.
+using BetweenPasses = std::function<void(const PassDone&)>;
 
 /// Plans the radix passes, and returns the state that they leave on the device (params/sort.h).
 /// Keys that vary only in the low bits that unique has a `bitmap` for are sorted just as far as that needs.
@@ -75,6 +82,29 @@ bool plan_bucket_sample(PlanBuilder& plan, const Task& task, const SortBuffers& 
 /// Plans the launches that order each bucket, if the passes sorted by bucket only.
 void plan_bucket_finish(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
                         View state);
+
+/// The power of two from which keys go to lists for this `use`, FOR_SORT or FOR_BITMAP. It is 32 if they never do.
+uint32_t lists_from(PlanBuilder& plan, const Task& task, uint32_t use);
+
+/// Lists that fill a buffer of keys, and so are half full on average.
+struct Lists {
+  uint32_t use = 0;
+  View keys;
+  View sizes;
+  uint32_t room = 0;  ///< Half keys in each.
+};
+
+/// Takes scratch for the sizes of lists that lie in `keys`, and that hold no more than `most` keys each.
+Lists lists_in(PlanBuilder& plan, View keys, uint32_t use, uint32_t most = UINT32_MAX);
+
+/// Plans the launch that deals `source` out to the lists, if the state says so.
+void plan_list_split(PlanBuilder& plan, const Task& task, const PassDone& done, View source, const Lists& lists);
+
+/// The lists that a sort by bucket may go through, in its spare buffer.
+std::optional<Lists> lists_for_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys);
+
+/// Plans the launches that order each list, if the keys went to lists.
+void plan_list_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state, const Lists& lists);
 
 /// Plans the sample from which the passes learn whether to leave low digits out, if the task is large enough for that
 /// to pay. Returns `SortParams::tie_limit`.

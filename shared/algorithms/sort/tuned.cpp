@@ -203,6 +203,7 @@ View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& k
   const bool by_bucket = first_pass == 0 && p.tie_limit == 0 && plan_bucket_sample(plan, task, keys, state, bitmap);
   // Floats go to their buckets through launches of their own. Those of the way not taken leave at once.
   const bool by_value = by_bucket && p.floats != 0;
+  const std::optional<Lists> lists = by_bucket ? lists_for_sort(plan, task, keys) : std::nullopt;
   for (p.pass = first_pass; p.pass < size_of(task.type); ++p.pass) {
     p.survey = p.pass != first_pass ? 0 : by_bucket ? FIRST_PASS_AFTER_SAMPLE : FIRST_PASS;
     p.flip = uint32_t(sign_flip(task.type) >> (8 * p.pass)) % RADIX;
@@ -211,9 +212,14 @@ View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& k
     if (p.survey != 0) passes.survey(bitmap);
     passes.scatter();
     if (by_value && p.pass >= bucket_pass) passes.scatter(BY_RULER);
-    if (p.pass == bucket_pass && between) between(state, passes.totals());
+    const PassDone done{p.pass, state, passes.totals()};
+    // The first pass by bucket is over byte 2, or over the bits from within byte 1 if the top bit does not vary.
+    if (lists && (p.pass == bucket_pass - 1 || p.pass == bucket_pass))
+      plan_list_split(plan, task, done, keys.sorted, *lists);
+    if (p.pass == bucket_pass && between) between(done);
   }
   if (p.tie_limit != 0) plan_tie_break(plan, task, keys, values, state);
+  if (lists) plan_list_sort(plan, task, keys, state, *lists);
   if (by_bucket) plan_bucket_finish(plan, task, keys, values, state);
   if (p.floats != 0) passes.restore_floats();
   return state;

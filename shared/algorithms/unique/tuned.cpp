@@ -21,25 +21,17 @@ BitmapParams bitmap_for(PlanBuilder& plan, const Task& task) {
   return {count < from ? 0 : std::min(32U, uint32_t(std::bit_width(count)) + 4), from};
 }
 
-/// The short cut from the first pass to the bitmap. The lists fill the sorted buffer, and so are half full on average.
-void plan_lists(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state, View totals, View bitmap) {
-  constexpr uint32_t lists = RADIX * RADIX;
-  const Capabilities& device = plan.device();
-  const uint64_t count = element_count(task.shape);
-  if (size_of(task.type) != 4 || device.limits.threads < SPLIT_THREADS) return;
-  const uint32_t ring = device.limits.shared_bytes > RADIX * SPLIT_RING * 2 + 2048 ? SPLIT_RING : SPLIT_RING / 2;
-  // The power of two from which the lists are long enough to pay.
-  if (count >> plan.setting("unique.lists_from", ring == SPLIT_RING ? 26 : 32, {22, 24, 25, 26, 27, 32}) == 0) return;
-  plan.require_shared(RADIX * ring * 2 + 2048);
-  const ListParams p{uint32_t(totals.bytes / 4 / RADIX), uint32_t(2 * count / lists / LIST_SECTOR * LIST_SECTOR),
-                     uint32_t(sign_flip(task.type))};
-  const View sizes = plan.scratch(uint64_t{lists} * 4);
-  const uint32_t items = ring == SPLIT_RING ? SPLIT_ITEMS : 1;
-  plan.launch({"unique/split_lists", Type::u32, {ring, items, SPLIT_ROUNDS}}, RADIX, SPLIT_THREADS,
-              {address(keys.spare), address(totals), address(keys.sorted), address(sizes), address(state), value(p)});
+/// The short cut from the first pass to the bitmap, and to the `counts` of its chunks.
+void plan_lists(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const PassDone& done, View bitmap,
+                View counts) {
+  if (element_count(task.shape) >> lists_from(plan, task, FOR_BITMAP) == 0) return;
+  const Lists lists = lists_in(plan, keys.sorted, FOR_BITMAP);
+  plan_list_split(plan, task, done, keys.spare, lists);
   // One workgroup to a bucket is a little quicker, but takes long to leave where the lists are not used.
-  plan.launch({"unique/mark_lists", Type::u32, {LIST_THREADS, LIST_BATCH}}, device.few_threads ? 256 : 8192,
-              LIST_THREADS, {address(keys.sorted), address(sizes), address(state), address(bitmap), value(p)});
+  plan.launch({"unique/mark_lists", Type::u32, {LIST_THREADS, LIST_BATCH}}, plan.device().few_threads ? 256 : 8192,
+              LIST_THREADS,
+              {address(lists.keys), address(lists.sizes), address(done.state), address(bitmap), address(counts),
+               value(lists.room)});
 }
 
 void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
@@ -57,16 +49,6 @@ void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
   const uint64_t words = has_bitmap ? uint64_t{1} << (bitmap_bits - 5) : 0;
   const View bitmap = plan.scratch(words * 4);
   const SortBuffers keys{given, sorted, values, live};
-  View state;
-  if (has_bitmap || !plan_small_sort(plan, {task.type, task.shape}, keys, {})) {
-    state = plan_radix_passes(plan, {task.type, task.shape}, keys, {}, room, [&](View passes, View totals) {
-      if (has_bitmap) plan_lists(plan, task, keys, passes, totals, bitmap);
-    });
-  } else {
-    // No kernel uses it, but lavapipe makes a load that all lanes share even in a branch that none takes.
-    state = plan.scratch(uint64_t{STATE_WORDS} * 4);
-  }
-
   const Type bits = bits_of(task.type);
   const uint32_t lanes = plan.device().subgroup_width;
   const bool has_heads = !always_fit(plan, task, room, live);
@@ -75,6 +57,18 @@ void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
   UniqueParams p{count, uint32_t(ceil_div(has_heads ? count : words, chunk)), is_float(task.type),
                  uint32_t(sign_flip(task.type)), has_bitmap};
   p.scanned = has_bitmap || p.most_chunks > plan.setting("unique.sum_up_to", 4096, {0, 2048, 4096, 8192}) ? 1 : 0;
+  const View counts = plan.scratch(uint64_t{p.most_chunks} * 4);
+
+  View state;
+  if (has_bitmap || !plan_small_sort(plan, {task.type, task.shape}, keys, {})) {
+    state = plan_radix_passes(plan, {task.type, task.shape}, keys, {}, room, [&](const PassDone& done) {
+      if (has_bitmap) plan_lists(plan, task, keys, done, bitmap, counts);
+    });
+  } else {
+    // No kernel uses it, but lavapipe makes a load that all lanes share even in a branch that none takes.
+    state = plan.scratch(uint64_t{STATE_WORDS} * 4);
+  }
+
   if (has_bitmap) {
     const uint32_t threads =
         plan.setting("unique.mark_threads", std::min(MARK_THREADS, plan.device().limits.threads), {256, 512, 1024});
@@ -92,20 +86,22 @@ void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
                 {address(given), address(sorted), address(state), address(bitmap), counter(live), value(p)});
   }
 
-  const auto sweep = [&](uint32_t write, View counts) {
+  const auto sweep = [&](uint32_t write, View sums) {
     const uint64_t groups = plan.groups_for(ceil_div(p.most_chunks, UNIQUE_THREADS / lanes), may_shrink, 12);
     if (has_heads) {
       plan.launch(
           {"unique/heads", bits, {UNIQUE_THREADS, write}}, groups, UNIQUE_THREADS,
-          {address(sorted), address(state), address(counts), address(values), address(total), counter(live), value(p)});
+          {address(sorted), address(state), address(sums), address(values), address(total), counter(live), value(p)});
     }
     if (has_bitmap) {
-      plan.launch({"unique/read_bitmap", bits, {UNIQUE_THREADS, write}}, groups, UNIQUE_THREADS,
-                  {address(given), address(state), address(bitmap), address(counts), address(values), address(total),
+      // Counting may be done already, and many workgroups take long to leave.
+      const uint64_t most =
+          write != 0 || plan.device().limited_loops ? groups : uint64_t{processors_of(plan.device())} * 32;
+      plan.launch({"unique/read_bitmap", bits, {UNIQUE_THREADS, write}}, std::min(groups, most), UNIQUE_THREADS,
+                  {address(given), address(state), address(bitmap), address(sums), address(values), address(total),
                    counter(live), value(p)});
     }
   };
-  const View counts = plan.scratch(uint64_t{p.most_chunks} * 4);
   const View ends = p.scanned != 0 ? plan.scratch(counts.bytes) : counts;
   sweep(0, counts);
   if (p.scanned != 0) plan_tuned_scan(plan, {Type::u32, {p.most_chunks}}, std::array{counts, ends});

@@ -1,15 +1,16 @@
 // Takes the place of the second pass, if keys are spread evenly. A workgroup takes all the keys that share the first
-// pass's digit, and deals their low halves out to 256 lists of fixed room, by their top 8 other varying bits. Order
-// within a list does not matter to a bitmap. Each list has a ring in shared memory, which is written a sector at a
-// time. If a ring or a list overflows, all workgroups give up, and the second pass runs after all. Removes: a count of
-// the keys, and half of a write and a read. Remains: memory bandwidth.
-// Instances: <u32, SPLIT_RING, SPLIT_ITEMS, SPLIT_ROUNDS>
+// pass's digit, and deals their low halves out to 256 lists of fixed room, in any order. Each list has a ring in shared
+// memory, which is written a sector at a time. If a ring or a list overflows, all workgroups give up, and the second
+// pass runs after all.
+// FOR_SORT, a list is a bucket. FOR_BITMAP, the first digit is byte 2, and the top 8 other varying bits choose the
+// list. Removes: a count of the keys, and half of a write and a read. Remains: memory bandwidth.
+// Instances: <u32, SPLIT_RING, SPLIT_ITEMS, SPLIT_ROUNDS, FOR_BITMAP|FOR_SORT>
 #include "common/pointers.cuh"
-#include "params/unique.h"
+#include "params/sort.h"
 
-namespace kernels::unique {
+namespace kernels::sort {
 
-template <class T, uint RING, uint ITEMS, uint ROUNDS>
+template <class T, uint RING, uint ITEMS, uint ROUNDS, uint USE>
 __global__ void __launch_bounds__(SPLIT_THREADS, 2)
     split_lists(const T* __restrict__ source, const uint* __restrict__ totals, T* __restrict__ lists,
                 uint* __restrict__ sizes, uint* state, ListParams p) {
@@ -20,6 +21,7 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
   __shared__ uint begin;
   __shared__ uint end;
   __shared__ uint going_on;
+  __shared__ uint longest;
 
   const uint thread = threadIdx.x;
   const uint group = group_index();
@@ -27,10 +29,11 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
   if (thread == 0) {
     begin = 0;
     end = 0;
+    longest = 0;
     going_on = atomicOr(&state[STATE_LISTED], 0u);
   }
   __syncthreads();
-  if (going_on == 0) return;
+  if (going_on != USE || (USE == FOR_SORT && state[STATE_CUT] != p.pass)) return;
 
   // 1. Find the workgroup's keys from the first pass's totals, and empty the rings.
   Vector<T> zeros;
@@ -45,7 +48,7 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
   __syncthreads();
   const uint stop = end;
   const uint last = max(stop, 1u) - 1;
-  const uint spare_bits = 32 - state[STATE_SPAN];
+  const uint spare_bits = USE == FOR_SORT ? 16 - state[STATE_LOW_BITS] : 32 - state[STATE_SPAN];
   const uint list = group * RADIX + thread / 2;  // two threads write each, half a sector apiece
   uint written = 0;
   uint others_go_on = 1;
@@ -74,9 +77,11 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
       for (uint i = 0; i < ITEMS; ++i) {
         const T key = keys[round * ITEMS + i];
         const uint valid = uint(first + (round * ITEMS + i) * SPLIT_THREADS + thread < stop);
-        const uint digit = (key >> 24 << spare_bits | key % 65536 << spare_bits >> 16) % RADIX;
+        const uint digit =
+            (USE == FOR_SORT ? key >> (24 - spare_bits) : key >> 24 << spare_bits | key % 65536 << spare_bits >> 16) %
+            RADIX;
         places[i] = digit * RING + atomicAdd(&counts[digit], valid) % RING;
-        halves[i] = key % 65536 * valid;
+        halves[i] = (key & 65535u >> (USE == FOR_SORT ? spare_bits : 0)) * valid;
       }
 #pragma unroll
       for (uint i = 0; i < ITEMS; ++i) {
@@ -100,9 +105,18 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
     if (going_on == 0) break;
   }
 
-  // 5. Report the lists' sizes, or the failure.
-  if (thread % 2 == 0) sizes[list] = counts[thread / 2];
-  if (thread == 0 && going_on == 0) atomicAnd(&state[STATE_LISTED], 0u);
+  // 5. Report the failure, which calls the sort's other steps back on, or else the lists' sizes.
+  if (going_on == 0) {
+    if (thread == 0) atomicAnd(&state[STATE_LISTED], 0u);
+    if (thread == 0 && USE == FOR_SORT) atomicOr(&state[STATE_PASSES], 2u << p.pass | 1u << sizeof(T));
+  } else if (thread < RADIX) {
+    const uint size = counts[thread];
+    sizes[USE == FOR_SORT ? thread * RADIX + group : group * RADIX + thread] = size;
+    if (USE == FOR_SORT) atomicAdd(&state[STATE_LIST_TOTALS + thread], size);
+    if (USE == FOR_SORT) atomicMax(&longest, size);
+  }
+  __syncthreads();
+  if (thread == 0 && USE == FOR_SORT) atomicMax(&state[STATE_LONGEST], longest);
 }
 
-}  // namespace kernels::unique
+}  // namespace kernels::sort

@@ -1,16 +1,18 @@
 // Takes the place of the second pass, if keys are spread evenly. A workgroup takes all the keys that share the first
-// pass's digit, and deals their low halves out to 256 lists of fixed room, by their top 8 other varying bits. Order
-// within a list does not matter to a bitmap. Each list has a ring in shared memory, which is written a sector at a
-// time. If a ring or a list overflows, all workgroups give up, and the second pass runs after all. Removes: a count of
-// the keys, and half of a write and a read. Remains: memory bandwidth.
+// pass's digit, and deals their low halves out to 256 lists of fixed room, in any order. Each list has a ring in shared
+// memory, which is written a sector at a time. If a ring or a list overflows, all workgroups give up, and the second
+// pass runs after all.
+// FOR_SORT, a list is a bucket. FOR_BITMAP, the first digit is byte 2, and the top 8 other varying bits choose the
+// list. Removes: a count of the keys, and half of a write and a read. Remains: memory bandwidth.
 // Types: u32
 #version 460
 #include "common/pointers.glsl"
-#include "params/unique.h"
+#include "params/sort.h"
 
 layout(constant_id = 0) const uint RING = 64;  // keys
 layout(constant_id = 1) const uint ITEMS = 8;  // that a thread deals out between two writes
 layout(constant_id = 2) const uint ROUNDS = 2;
+layout(constant_id = 3) const uint USE = FOR_SORT;
 layout(local_size_x = SPLIT_THREADS) in;
 layout(push_constant) uniform Arguments {
   Pointer source, totals, lists, sizes, state;
@@ -24,6 +26,7 @@ shared uint counts[RADIX];
 shared uint begin;
 shared uint end;
 shared uint going_on;
+shared uint longest;
 
 void main() {
   const uint thread = gl_LocalInvocationID.x;
@@ -32,10 +35,11 @@ void main() {
   if (thread == 0) {
     begin = 0;
     end = 0;
+    longest = 0;
     going_on = atomicOr(Words(state).at[STATE_LISTED], 0u);
   }
   barrier();
-  if (going_on == 0) return;
+  if (going_on != USE || (USE == FOR_SORT && load_word_early(state, STATE_CUT) != p.pass)) return;
 
   // 1. Find the workgroup's keys from the first pass's totals, and empty the rings.
   Vector zeros;
@@ -49,7 +53,8 @@ void main() {
   barrier();
   const uint stop = end;
   const uint last = max(stop, 1u) - 1;
-  const uint spare_bits = 32 - load_word_early(state, STATE_SPAN);
+  const uint spare_bits =
+      USE == FOR_SORT ? 16 - load_word_early(state, STATE_LOW_BITS) : 32 - load_word_early(state, STATE_SPAN);
   const uint list = group * RADIX + thread / 2;  // two threads write each, half a sector apiece
   uint written = 0;
   uint others_go_on = 1;
@@ -74,9 +79,11 @@ void main() {
       [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
         const T key = keys[round * ITEMS + i];
         const uint valid = uint(first + (round * ITEMS + i) * SPLIT_THREADS + thread < stop);
-        const uint digit = (key >> 24 << spare_bits | key % 65536 << spare_bits >> 16) % RADIX;
+        const uint digit =
+            (USE == FOR_SORT ? key >> (24 - spare_bits) : key >> 24 << spare_bits | key % 65536 << spare_bits >> 16) %
+            RADIX;
         places[i] = digit * RING + atomicAdd(counts[digit], valid) % RING;
-        halves[i] = key % 65536 * valid;
+        halves[i] = (key & 65535u >> (USE == FOR_SORT ? spare_bits : 0)) * valid;
       }
       [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
         atomicOr(rings[places[i] / 8][places[i] / 2 % 4], halves[i] << places[i] % 2 * 16);
@@ -98,7 +105,16 @@ void main() {
     if (going_on == 0) break;
   }
 
-  // 5. Report the lists' sizes, or the failure.
-  if (thread % 2 == 0) store_word(sizes, list, counts[thread / 2]);
-  if (thread == 0 && going_on == 0) atomicAnd(Words(state).at[STATE_LISTED], 0u);
+  // 5. Report the failure, which calls the sort's other steps back on, or else the lists' sizes.
+  if (going_on == 0) {
+    if (thread == 0) atomicAnd(Words(state).at[STATE_LISTED], 0u);
+    if (thread == 0 && USE == FOR_SORT) atomicOr(Words(state).at[STATE_PASSES], 2u << p.pass | 1u << SIZEOF_T);
+  } else if (thread < RADIX) {
+    const uint size = counts[thread];
+    store_word(sizes, USE == FOR_SORT ? thread * RADIX + group : group * RADIX + thread, size);
+    if (USE == FOR_SORT) atomicAdd(Words(state).at[STATE_LIST_TOTALS + thread], size);
+    if (USE == FOR_SORT) atomicMax(longest, size);
+  }
+  barrier();
+  if (thread == 0 && USE == FOR_SORT) atomicMax(Words(state).at[STATE_LONGEST], longest);
 }

@@ -1,0 +1,90 @@
+// Sorts a tile in shared memory. Its keys are dealt out to about as many bins by value, which leaves each key a few
+// slots from its own, and `order_slots` does the rest. The caller fills the bins, since it knows where the keys come
+// from. What is sorted is a word: the key's distance from the tile's least possible key. With values, the key's index
+// in the tile lies below that, which keeps the sort stable and tells where the value is. BY_VALUE, the word is the key.
+// Differs: with no templates, a shader declares THREADS, ITEMS, VALUE_WORDS and BY_VALUE before including this.
+#include "common/collectives.glsl"
+#include "sort/passes.glsl"
+#include "sort/slots.glsl"
+
+const uint ROOM = TILE - SECTOR_KEYS;     // for keys, which start at the slot that matches their place in a sector
+const uint BINS = TILE - SUBGROUP_WIDTH;  // each lane has one more, for the words that are no keys of this tile
+const uint INDEX_BITS = VALUE_WORDS == 0 ? 0 : 13;
+
+uint words[ITEMS];
+uint ranks[ITEMS];  // within the bin in the high half, and the bin in the low half
+uint values[ITEMS];
+
+// What is written for a word.
+T key_of(T base, uint word) { return BY_VALUE != 0 ? from_sort_order(word) : base + (word >> INDEX_BITS); }
+
+void clear_bins() {
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) staged[HALO + v * THREADS + thread_index()] = splat(0);
+  barrier();
+}
+
+// Turns each bin's count into its first slot. Returns the number of keys in the tile.
+uint lay_out_bins(uint offset) {
+  const uint own = HALO + thread_index() * VECTORS;
+  Vector starts[VECTORS];
+  uint own_sum = 0;
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+    const Vector counts = staged[own + v];
+    [[unroll]] for (uint e = 0; e < 4; ++e) {
+      starts[v][e] = own_sum;
+      own_sum += counts[e];
+    }
+  }
+  const uint start = offset + workgroup_exclusive_sum(own_sum);
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+    [[unroll]] for (uint e = 0; e < 4; ++e) starts[v][e] += start;
+    staged[own + v] = starts[v];
+  }
+  barrier();
+  return slot(BINS) - offset;
+}
+
+void stage_words(uint offset) {
+  uint places[ITEMS];
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = slot(ranks[i] % 65536) + (ranks[i] >> 16);
+  barrier();
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) set_slot(places[i], words[i]);
+  if (thread_index() < offset) set_slot(thread_index(), 0);
+  barrier();
+}
+
+// Writes `size` keys from `begin` on: whole vectors, and by the first eight threads the words at the two ends.
+void write_tile(Pointer sorted, Pointer sorted_values, uint begin, T base, uint size) {
+  const uint thread = thread_index();
+  const uint offset = begin % SECTOR_KEYS;
+  const uint stop = offset + size;
+  const uint first_whole = (offset + 3) / 4 * 4;
+  const uint last_whole = max(stop / 4 * 4, first_whole);
+  const uint edge = thread < 4 ? offset + thread : last_whole + thread % 4;
+  const bool has_edge = thread < 8 && edge < (thread < 4 ? min(first_whole, stop) : stop);
+  const uint edge_word = slot(edge);
+  const Pointer keys_to = advance(sorted, begin - offset);
+  Vector fours[VECTORS];
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) fours[v] = staged[HALO + v * THREADS + thread];
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+    const uint at = 4 * (v * THREADS + thread);
+    Vector four;
+    [[unroll]] for (uint e = 0; e < 4; ++e) four[e] = key_of(base, fours[v][e]);
+    if (at >= first_whole && at < last_whole) store_vector(keys_to, at, four);
+  }
+  if (has_edge) store(keys_to, edge, key_of(base, edge_word));
+  barrier();
+  if (VALUE_WORDS == 0) return;
+
+  const Pointer values_to = advance_words(sorted_values, begin - offset);
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) set_slot(i * THREADS + thread, values[i]);
+  barrier();
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+    const uint at = 4 * (v * THREADS + thread);
+    Vector four;
+    [[unroll]] for (uint e = 0; e < 4; ++e) four[e] = slot(min(fours[v][e] % (1u << INDEX_BITS), TILE - 1));
+    if (at >= first_whole && at < last_whole) store_vector(values_to, at, four);
+  }
+  if (has_edge) store_word(values_to, edge, slot(edge_word % (1u << INDEX_BITS)));
+  barrier();
+}
