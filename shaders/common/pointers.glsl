@@ -18,6 +18,8 @@ layout(buffer_reference, std430, buffer_reference_align = 4) restrict readonly b
 Pointer advance(Pointer pointer, uint64_t elements) { return pointer + elements * SIZEOF_T; }
 Pointer advance_words(Pointer pointer, uint64_t words) { return pointer + words * 4; }
 
+uvec4 splat(uint word) { return uvec4(word); }
+
 // The loads are for memory that nothing writes during the dispatch. Indices count elements, also for vectors.
 T load(Pointer pointer, uint index) { return ConstElements(advance(pointer, index)).at[0]; }
 Vector load_vector(Pointer pointer, uint index) { return ConstVectors(advance(pointer, index)).at[0]; }

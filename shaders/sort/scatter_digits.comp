@@ -85,11 +85,30 @@ void take_keys(Pointer values, uint conversions) {
   }
 }
 
+// For when one digit is common in all rows. Its keys are numbered in a register, and its counter is set at the end.
+void rank_around(uint common_digit) {
+  uint crowd_size = 0;
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    const bool in_crowd = digits[i] == common_digit;
+    const LaneMask crowd = subgroupBallot(in_crowd);
+    const uint taken = add_to_counter(in_crowd ? lane_index() : digits[i], uint(!in_crowd));
+    places[i] = in_crowd ? (crowd_size + count_lower_lanes(crowd)) << counter_shift() : taken;
+    crowd_size += count_lanes(crowd);
+  }
+  add_to_counter(common_digit ^ lane_index(), lane_index() == 0 ? crowd_size : 0);
+}
+
 // Ranks each key among those with its digit in the subgroup's stretch of the tile.
 void rank_keys() {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
-  if (count_lanes(subgroupBallot(digits[0] == subgroupShuffleXor(digits[0], 1))) >= p.crowd) {
-    [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd(digits[i]);
+  const LaneMask paired = subgroupBallot(digits[0] == subgroupShuffleXor(digits[0], 1));
+  if (count_lanes(paired) >= p.crowd) {
+    const uint likeliest = subgroupShuffle(digits[0], last_lane(paired) % SUBGROUP_WIDTH);
+    if (4 * count_lanes(subgroupBallot(digits[ITEMS - 1] == likeliest)) >= SUBGROUP_WIDTH) {
+      rank_around(likeliest);
+    } else {
+      [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd(digits[i]);
+    }
   } else {
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = add_to_counter(digits[i], 1);
   }
@@ -199,9 +218,9 @@ bool scatter_quickly(uint first, uint end) {
     if (VALUE_WORDS != 0 || DIGIT == BY_FIELD) check_origins(tile, own);
     stage_keys();
 
-    // 3. Write the keys, and then their values. Without values, check that the digits sorted so far ascend.
+    // 3. Write the keys, and then their values. Without values, check that the order of earlier passes is kept.
     write_keys();
-    if (VALUE_WORDS == 0 && (DIGIT == BY_BYTE || (DIGIT == BY_RULER && conversions == 0))) check_order(sorted_bits);
+    if (VALUE_WORDS == 0 && DIGIT != BY_FIELD && !is_first(passes, p.pass)) check_order(sorted_bits);
     hold_keys();
     [[unroll]] for (uint word = 0; word != VALUE_WORDS; ++word) move_value_word(word, values, values_to);
   }

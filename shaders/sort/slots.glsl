@@ -2,9 +2,6 @@
 // first serves as a bin's counter. Each thread owns ITEMS slots in a row.
 // Differs: with no templates, a shader declares THREADS and ITEMS before including this.
 
-// Differs: one number fills a GLSL vector.
-Vector splat(uint word) { return Vector(word); }
-
 // The high half of a 64-bit product.
 // Differs: each language spells this in its own way.
 uint high_product(uint a, uint b) {

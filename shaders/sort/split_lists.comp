@@ -20,13 +20,48 @@ layout(push_constant) uniform Arguments {
 };
 
 const uint TILE = SPLIT_THREADS * ITEMS * ROUNDS;
+const uint VECTORS = ITEMS * ROUNDS / 4;
 
 shared Vector rings[RADIX * RING / 8];
-shared uint counts[RADIX];
+shared uint bits_taken[RADIX];  // of each ring, by all the keys so far
 shared uint begin;
 shared uint end;
 shared uint going_on;
 shared uint longest;
+
+uint spare_bits;   // the top bits that do not vary
+uint written = 0;  // keys of the thread's list
+
+uint digit_in(T key) {
+  return (USE == FOR_SORT ? key >> (24 - spare_bits) : key >> 24 << spare_bits | key % 65536 << spare_bits >> 16) %
+         RADIX;
+}
+
+// A key that is not `valid` takes no room in its ring, and adds no bits.
+uint take_bits(T key, bool valid) { return atomicAdd(bits_taken[digit_in(key)], valid ? 16 : 0); }
+
+void put_half(T key, bool valid, uint bit) {
+  const uint kept = valid ? 65535u >> (USE == FOR_SORT ? spare_bits : 0) : 0;
+  const uint word = digit_in(key) * (RING / 2) | bit / 32 % (RING / 2);
+  // Differs: GLSL cannot view an array of vectors as one of words.
+  atomicOr(rings[word / 4][word % 4], (key & kept) << bit % 32);
+}
+
+// Rings start at different sectors, so that those which fill in step use different banks.
+uint start_of(uint digit) { return digit * LIST_SECTOR % RING; }
+
+// Writes sectors of a ring to its list, while at least `least` keys are left. Two threads take half a sector each.
+void write_ring(uint list, uint least) {
+  const uint digit = gl_LocalInvocationID.x / 2;
+  const uint count = bits_taken[digit] / 16 - start_of(digit);
+  const bool fits = count <= min(written + RING, p.room);
+  if (!fits) atomicAnd(going_on, 0u);
+  [[dont_unroll]] for (; fits && written + least <= count; written += LIST_SECTOR) {
+    const uint v = digit * (RING / 8) + (written + start_of(digit)) % RING / 8 + gl_LocalInvocationID.x % 2;
+    store_vector(lists, list * (p.room / 2) + written / 2 + gl_LocalInvocationID.x % 2 * 4, rings[v]);
+    rings[v] = splat(0);
+  }
+}
 
 void main() {
   const uint thread = gl_LocalInvocationID.x;
@@ -42,77 +77,72 @@ void main() {
   if (going_on != USE || (USE == FOR_SORT && load_word_early(state, STATE_CUT) != p.pass)) return;
 
   // 1. Find the workgroup's keys from the first pass's totals, and empty the rings.
-  Vector zeros;
-  [[unroll]] for (uint e = 0; e < 4; ++e) zeros[e] = 0;
-  for (uint v = thread; v < RADIX * RING / 8; v += SPLIT_THREADS) rings[v] = zeros;
-  if (thread < RADIX) counts[thread] = 0;
+  for (uint v = thread; v < RADIX * RING / 8; v += SPLIT_THREADS) rings[v] = splat(0);
+  if (thread < RADIX) bits_taken[thread] = 16 * start_of(thread);
   uint total = 0;
   for (uint band = thread / RADIX; band < p.bands; band += 2) total += load_word(totals, band * RADIX + thread % RADIX);
   if (thread % RADIX < group) atomicAdd(begin, total);
   if (thread % RADIX <= group) atomicAdd(end, total);
   barrier();
-  const uint stop = end;
-  const uint last = max(stop, 1u) - 1;
-  const uint spare_bits =
-      USE == FOR_SORT ? 16 - load_word_early(state, STATE_LOW_BITS) : 32 - load_word_early(state, STATE_SPAN);
-  const uint list = group * RADIX + thread / 2;  // two threads write each, half a sector apiece
-  uint written = 0;
-  uint others_go_on = 1;
-  T ahead[ROUNDS * ITEMS];
-  [[unroll]] for (uint i = 0; i < ROUNDS * ITEMS; ++i) ahead[i] =
-      load(source, min(begin + i * SPLIT_THREADS + thread, last));
+  spare_bits = USE == FOR_SORT ? 16 - load_word_early(state, STATE_LOW_BITS) : 32 - load_word_early(state, STATE_SPAN);
+  const uint flip = spare_bits == 0 ? p.flip >> 24 : 0;
+  const uint list = group * RADIX + (thread / 2 ^ flip);
 
-  [[dont_unroll]] for (uint first = begin; first < stop; first += TILE) {
-    // 2. Start loading the next tile, and the word that says whether another workgroup has given up.
+  // 2. Start loading the whole vectors. The first eight threads deal the keys at the two ends.
+  const uint first_whole = min((begin + 3) / 4 * 4, end);
+  const uint stop = max(end / 4 * 4, first_whole);
+  const uint last = max(end / 4, 1u) * 4 - 4;
+  Vector ahead[VECTORS];
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) ahead[v] =
+      load_vector(source, min(first_whole + 4 * (v * SPLIT_THREADS + thread), last));
+  const uint edge = thread < 4 ? begin + thread : stop + thread % 4;
+  if (thread < 8 && edge < (thread < 4 ? first_whole : end)) {
+    const T key = load(source, edge);
+    put_half(key, true, take_bits(key, true));
+  }
+  uint others_go_on = 1;
+
+  [[dont_unroll]] for (uint first = first_whole; first < stop; first += TILE) {
+    // 3. Start loading the next tile, and the word that says whether another workgroup has given up.
     const bool all_go_on = others_go_on != 0;
-    T keys[ROUNDS * ITEMS];
-    [[unroll]] for (uint i = 0; i < ROUNDS * ITEMS; ++i) {
-      keys[i] = ahead[i] ^ p.flip;
-      ahead[i] = load_early(source, min(first + TILE + i * SPLIT_THREADS + thread, last));
+    Vector keys[VECTORS];
+    [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+      keys[v] = ahead[v];
+      ahead[v] = load_vector_early(source, min(first + TILE + 4 * (v * SPLIT_THREADS + thread), last));
     }
     if (thread == 0) others_go_on = atomicOr(Words(state).at[STATE_LISTED], 0u);
 
+    // 4. Deal the tile out, in rounds that fill a ring by a sector at most, on average.
     [[unroll]] for (uint round = 0; round < ROUNDS; ++round) {
-      // 3. Append the low halves to the rings. A key past the end counts for none, and adds no bits.
-      uint places[ITEMS];
-      uint halves[ITEMS];
+      uint bits[ITEMS];
       [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-        const T key = keys[round * ITEMS + i];
-        const uint valid = uint(first + (round * ITEMS + i) * SPLIT_THREADS + thread < stop);
-        const uint digit =
-            (USE == FOR_SORT ? key >> (24 - spare_bits) : key >> 24 << spare_bits | key % 65536 << spare_bits >> 16) %
-            RADIX;
-        places[i] = digit * RING + atomicAdd(counts[digit], valid) % RING;
-        halves[i] = (key & 65535u >> (USE == FOR_SORT ? spare_bits : 0)) * valid;
+        const uint k = round * ITEMS + i;
+        bits[i] = take_bits(keys[k / 4][k % 4], first + 4 * (k / 4 * SPLIT_THREADS + thread) < stop);
       }
       [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-        atomicOr(rings[places[i] / 8][places[i] / 2 % 4], halves[i] << places[i] % 2 * 16);
+        const uint k = round * ITEMS + i;
+        put_half(keys[k / 4][k % 4], first + 4 * (k / 4 * SPLIT_THREADS + thread) < stop, bits[i]);
       }
       barrier();
-
-      // 4. Write the whole sectors, and at the end what is left.
-      const uint count = counts[thread / 2];
-      const bool fits = count <= min(written + RING, p.room);
-      const uint least = round + 1 == ROUNDS && first + TILE >= stop ? 1 : LIST_SECTOR;
-      if (!fits || !all_go_on) atomicAnd(going_on, 0u);
-      [[dont_unroll]] for (; fits && written + least <= count; written += LIST_SECTOR) {
-        const uint v = thread / 2 * (RING / 8) + written % RING / 8 + thread % 2;
-        store_vector(lists, list * (p.room / 2) + written / 2 + thread % 2 * 4, rings[v]);
-        rings[v] = zeros;
-      }
+      write_ring(list, LIST_SECTOR);
+      if (!all_go_on) atomicAnd(going_on, 0u);
       barrier();
     }
     if (going_on == 0) break;
   }
+  barrier();
+  write_ring(list, 1);
+  barrier();
 
   // 5. Report the failure, which calls the sort's other steps back on, or else the lists' sizes.
   if (going_on == 0) {
     if (thread == 0) atomicAnd(Words(state).at[STATE_LISTED], 0u);
     if (thread == 0 && USE == FOR_SORT) atomicOr(Words(state).at[STATE_PASSES], 2u << p.pass | 1u << SIZEOF_T);
   } else if (thread < RADIX) {
-    const uint size = counts[thread];
-    store_word(sizes, USE == FOR_SORT ? thread * RADIX + group : group * RADIX + thread, size);
-    if (USE == FOR_SORT) atomicAdd(Words(state).at[STATE_LIST_TOTALS + thread], size);
+    const uint digit = thread ^ flip;
+    const uint size = bits_taken[thread] / 16 - start_of(thread);
+    store_word(sizes, USE == FOR_SORT ? digit * RADIX + group : group * RADIX + digit, size);
+    if (USE == FOR_SORT) atomicAdd(Words(state).at[STATE_LIST_TOTALS + digit], size);
     if (USE == FOR_SORT) atomicMax(longest, size);
   }
   barrier();

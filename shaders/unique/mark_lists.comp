@@ -25,9 +25,7 @@ void main() {
   if (load_word_early(state, STATE_LISTED) != FOR_BITMAP) return;
   const uint spare_bits = 32 - load_word_early(state, STATE_SPAN);
   if (group_index() == 0 && thread == 0) store_word(state, STATE_PASSES, ALREADY_MARKED);
-  Vector zeros;
-  [[unroll]] for (uint e = 0; e < 4; ++e) zeros[e] = 0;
-  for (uint v = thread; v < BUCKET_WORDS / 4; v += THREADS) marks[v] = zeros;
+  for (uint v = thread; v < BUCKET_WORDS / 4; v += THREADS) marks[v] = splat(0);
 
   [[dont_unroll]] for (uint bucket = group_index(); bucket < 65536u >> spare_bits; bucket += group_count()) {
     // 1. Mark the keys of the bucket's lists, which are several if the keys have fewer than 32 varying bits.
@@ -57,7 +55,7 @@ void main() {
       [[unroll]] for (uint r = 0; r < CHUNK_ROWS; r += 4) {
         const uint at = first + r * SUBGROUP_WIDTH + 4 * lane_index();
         const Vector four = marks[at / 4];
-        marks[at / 4] = zeros;
+        marks[at / 4] = splat(0);
         store_vector(bitmap, bucket * BUCKET_WORDS + at, four);
         [[unroll]] for (uint e = 0; e < 4; ++e) count += bitCount(four[e]);
       }

@@ -6,6 +6,8 @@
 
 namespace kernels {
 
+__device__ inline Vector<uint> splat(uint word) { return {word, word, word, word}; }
+
 template <class T>
 __device__ Vector<T> load_vector(const T* pointer, uint index) {
   return *reinterpret_cast<const Vector<T>*>(pointer + index);

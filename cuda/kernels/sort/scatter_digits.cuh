@@ -94,13 +94,33 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     }
   }
 
+  // For when one digit is common in all rows. Its keys are numbered in a register, and its counter is set at the end.
+  __device__ void rank_around(uint common_digit) {
+    uint crowd_size = 0;
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) {
+      const bool in_crowd = digits[i] == common_digit;
+      const LaneMask crowd = __ballot_sync(ALL_LANES, in_crowd);
+      const uint taken = add_to_counter<THREADS>(in_crowd ? lane_index() : digits[i], uint(!in_crowd));
+      places[i] = in_crowd ? (crowd_size + count_lower_lanes(crowd)) << counter_shift() : taken;
+      crowd_size += count_lanes(crowd);
+    }
+    add_to_counter<THREADS>(common_digit ^ lane_index(), lane_index() == 0 ? crowd_size : 0);
+  }
+
   // Ranks each key among those with its digit in the subgroup's stretch of the tile.
   __device__ void rank_keys() {
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
-    if (count_lanes(__ballot_sync(ALL_LANES, digits[0] == __shfl_xor_sync(ALL_LANES, digits[0], 1))) >= p.crowd) {
+    const LaneMask paired = __ballot_sync(ALL_LANES, digits[0] == __shfl_xor_sync(ALL_LANES, digits[0], 1));
+    if (count_lanes(paired) >= p.crowd) {
+      const uint likeliest = __shfl_sync(ALL_LANES, digits[0], last_lane(paired) % SUBGROUP_WIDTH);
+      if (4 * count_lanes(__ballot_sync(ALL_LANES, digits[ITEMS - 1] == likeliest)) >= SUBGROUP_WIDTH) {
+        rank_around(likeliest);
+      } else {
 #pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd<THREADS>(digits[i]);
+        for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd<THREADS>(digits[i]);
+      }
     } else {
 #pragma unroll
       for (uint i = 0; i < ITEMS; ++i) places[i] = add_to_counter<THREADS>(digits[i], 1);
@@ -229,9 +249,9 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
       if (VALUE_WORDS != 0 || DIGIT == BY_FIELD) check_origins(tile, own);
       stage_keys();
 
-      // 3. Write the keys, and then their values. Without values, check that the digits sorted so far ascend.
+      // 3. Write the keys, and then their values. Without values, check that the order of earlier passes is kept.
       write_keys();
-      if (VALUE_WORDS == 0 && (DIGIT == BY_BYTE || (DIGIT == BY_RULER && conversions == 0))) check_order(sorted_bits);
+      if (VALUE_WORDS == 0 && DIGIT != BY_FIELD && !is_first(passes, p.pass)) check_order(sorted_bits);
       hold_keys();
 #pragma unroll
       for (uint word = 0; word != VALUE_WORDS; ++word) move_value_word(word, values, values_to);

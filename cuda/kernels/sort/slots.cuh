@@ -3,12 +3,10 @@
 #ifndef TWINBENCH_SORT_SLOTS_CUH
 #define TWINBENCH_SORT_SLOTS_CUH
 
-#include "common/types.cuh"
+#include "common/pointers.cuh"
 #include "params/sort.h"
 
 namespace kernels {
-
-__device__ inline Vector<uint> splat(uint word) { return {word, word, word, word}; }
 
 // The high half of a 64-bit product.
 __device__ inline uint high_product(uint a, uint b) { return __umulhi(a, b); }

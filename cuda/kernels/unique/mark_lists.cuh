@@ -21,10 +21,7 @@ __global__ void __launch_bounds__(THREADS)
   if (state[STATE_LISTED] != FOR_BITMAP) return;
   const uint spare_bits = 32 - state[STATE_SPAN];
   if (group_index() == 0 && thread == 0) state[STATE_PASSES] = ALREADY_MARKED;
-  Vector<T> zeros;
-#pragma unroll
-  for (uint e = 0; e < 4; ++e) zeros[e] = 0;
-  for (uint v = thread; v < BUCKET_WORDS / 4; v += THREADS) marks[v] = zeros;
+  for (uint v = thread; v < BUCKET_WORDS / 4; v += THREADS) marks[v] = splat(0);
 
 #pragma unroll 1
   for (uint bucket = group_index(); bucket < 65536u >> spare_bits; bucket += group_count()) {
@@ -62,7 +59,7 @@ __global__ void __launch_bounds__(THREADS)
       for (uint r = 0; r < CHUNK_ROWS; r += 4) {
         const uint at = first + r * SUBGROUP_WIDTH + 4 * lane_index();
         const Vector<T> four = marks[at / 4];
-        marks[at / 4] = zeros;
+        marks[at / 4] = splat(0);
         store_vector(bitmap, bucket * BUCKET_WORDS + at, four);
 #pragma unroll
         for (uint e = 0; e < 4; ++e) count += __popc(four[e]);

@@ -16,43 +16,61 @@ __global__ void __launch_bounds__(THREADS)
   const UniqueParams p = with_live_count(counter, planned);
   // Of the keys, or of the bitmap if only that has any. It has no more words than there are keys.
   const uint chunks = min(p.most_chunks, (p.count + CHUNK_ROWS * SUBGROUP_WIDTH - 1) / (CHUNK_ROWS * SUBGROUP_WIDTH));
-  // Room for the keys of a row of words that is at most a quarter full.
-  constexpr uint ROOM = SUBGROUP_WIDTH * 8;
+  // Room for the keys of two rows of words that are at most a quarter full.
+  constexpr uint ROOM = SUBGROUP_WIDTH * 16;
+  constexpr uint BATCH = 4;
 
-  __shared__ uint gathered[WRITE != 0 ? THREADS * 8 : 1];
+  __shared__ uint gathered[WRITE != 0 ? THREADS * 16 : 1];
 
-  // Each lane lists its word's bits, which end at `end`, and then all store the list.
-  const auto list_and_store = [&](uint own_word, uint end, uint count, uint base, uint place, T common_bits) {
-    const uint room = subgroup_index() * ROOM;
+  // Lists the keys of a word's bits, which end at `end` in `gathered`.
+  const auto list_bits = [&](uint own_word, uint end, uint base) {
 #pragma unroll 1
     for (uint word = own_word; word != 0;) {
       const uint bit = 31 - __clz(word);
       word ^= 1u << bit;
       --end;
-      gathered[room + end] = base + bit;
+      gathered[end] = base + bit;
     }
+  };
+
+  // All lanes store the subgroup's list.
+  const auto store_list = [&](uint count, uint place, T high_bits) {
     subgroup_barrier();
 #pragma unroll 1
-    for (uint i = lane_index(); i < count; i += SUBGROUP_WIDTH) {
-      values[place + i] = common_bits | T(gathered[room + i]);
+    for (uint first = lane_index(); first < count; first += BATCH * SUBGROUP_WIDTH) {
+      T* target = values + (place + first);
+#pragma unroll
+      for (uint i = 0; i < BATCH * SUBGROUP_WIDTH; i += SUBGROUP_WIDTH) {
+        if (i < count - first) target[i] = high_bits | T(gathered[subgroup_index() * ROOM + first + i]);
+      }
     }
     subgroup_barrier();
   };
 
-  // Stores the keys of a row of words from `place` on, and returns their number. Each lane's keys start at its `base`.
-  // A sparse row is listed; in a dense one, the lanes take a bit each.
-  const auto write_row = [&](uint word, uint base, uint place, T common_bits) -> uint {
-    const uint end = subgroup_inclusive_sum(uint(__popc(word)));
-    const uint count = __shfl_sync(ALL_LANES, end, SUBGROUP_WIDTH - 1);
-    const bool sparse = count <= ROOM;
-    list_and_store(sparse ? word : 0, end, sparse ? count : 0, base, place, common_bits);
-    if (!sparse) {
+  // The lanes take a bit each. Each lane's own keys start at its `base`, and end at `end`.
+  const auto store_dense_row = [&](uint word, uint end, uint base, T high_bits) {
 #pragma unroll 1
-      for (uint bit = lane_index(); bit < 32 * SUBGROUP_WIDTH; bit += SUBGROUP_WIDTH) {
-        const uint from_here = __shfl_sync(ALL_LANES, word, bit / 32) >> (bit % 32);
-        const uint at = __shfl_sync(ALL_LANES, end, bit / 32) - __popc(from_here);
-        if (from_here % 2 != 0) values[place + at] = common_bits | T(base - lane_index() * 32 + bit);
-      }
+    for (uint bit = lane_index(); bit < 32 * SUBGROUP_WIDTH; bit += SUBGROUP_WIDTH) {
+      const uint from_here = __shfl_sync(ALL_LANES, word, bit / 32) >> (bit % 32);
+      const uint at = __shfl_sync(ALL_LANES, end, bit / 32) - __popc(from_here);
+      if (from_here % 2 != 0) values[at] = high_bits | T(base - lane_index() * 32 + bit);
+    }
+  };
+
+  // Stores the keys of two rows of words from `place` on, and returns their number. Sparse rows are listed first.
+  const auto write_rows = [&](uint even, uint odd, uint base, uint place, T high_bits) -> uint {
+    const uint ends = subgroup_inclusive_sum(uint(__popc(even) + (__popc(odd) << 16)));
+    const uint sizes = __shfl_sync(ALL_LANES, ends, SUBGROUP_WIDTH - 1);
+    const uint even_end = ends % 65536;
+    const uint odd_end = sizes % 65536 + (ends >> 16);
+    const uint count = sizes % 65536 + (sizes >> 16);
+    const bool sparse = count <= ROOM;
+    list_bits(sparse ? even : 0, subgroup_index() * ROOM + even_end, base);
+    list_bits(sparse ? odd : 0, subgroup_index() * ROOM + odd_end, base + 32 * SUBGROUP_WIDTH);
+    store_list(sparse ? count : 0, place, high_bits);
+    if (!sparse) {
+      store_dense_row(even, place + even_end, base, high_bits);
+      store_dense_row(odd, place + odd_end, base + 32 * SUBGROUP_WIDTH, high_bits);
     }
     return count;
   };
@@ -86,8 +104,8 @@ __global__ void __launch_bounds__(THREADS)
       const uint even = next_even, odd = next_odd;
       next_even = bitmap[first + min(r + 2, CHUNK_ROWS - 2) * SUBGROUP_WIDTH];
       next_odd = bitmap[first + min(r + 2, CHUNK_ROWS - 2) * SUBGROUP_WIDTH + SUBGROUP_WIDTH];
-      place += write_row(even, (((first + r * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask, place, common_bits);
-      place += write_row(odd, (((first + (r + 1) * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask, place, common_bits);
+      const uint base = (((first + r * SUBGROUP_WIDTH) * 32) ^ p.flip) & mask;
+      place += write_rows(even, odd, uint(common_bits) | base, place, common_bits & ~T(~0u));
     }
   };
 

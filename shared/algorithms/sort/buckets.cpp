@@ -36,7 +36,7 @@ SpreadParams spread_limits(uint32_t count, double room, uint32_t lists_from) {
   const double density = room * bucket_count / count;
   const bool may_list = uint64_t{count} >> lists_from != 0;
   // The closer buckets are to overflowing, the more precise the sample must be.
-  const uint32_t draws = density < 2 || may_list ? SPREAD_DRAWS : density < 4 ? SPREAD_DRAWS / 2 : SPREAD_DRAWS / 4;
+  const uint32_t draws = density < 2 ? SPREAD_DRAWS : density < 4 || may_list ? SPREAD_DRAWS / 2 : SPREAD_DRAWS / 4;
   const double pairs = draws * (draws - 1.0) / 2;
   const double in_part = draws * density / 16;
   return {.seed = sample_seed(),
@@ -106,7 +106,7 @@ std::optional<Lists> lists_for_sort(PlanBuilder& plan, const Task& task, const S
 }
 
 void plan_list_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state, const Lists& lists) {
-  const uint32_t per_processor = plan.setting("sort.list_runs_per_processor", 6, {3, 6, 12, 24});
+  const uint32_t per_processor = plan.setting("sort.list_runs_per_processor", 6, {2, 3, 4, 6, 12, 24});
   const uint32_t runs = plan.device().limited_loops ? 1024 : processors_of(plan.device()) * per_processor;
   ListSortParams p{lists.room, uint32_t(sign_flip(task.type)), runs, 0};
   for (const uint32_t threads : finish_threads(plan, index32(element_count(task.shape)))) {

@@ -23,7 +23,10 @@ uint32_t lists_from(PlanBuilder& plan, const Task& task, uint32_t use) {
   if (size_of(task.type) != 4 || is_float(task.type) || value_words(task) != 0) return never;
   if (device.limits.threads < SPLIT_THREADS) return never;
   return plan.setting(use == FOR_SORT ? "sort.lists_from" : "unique.lists_from",
-                      ring_of(device) == SPLIT_RING ? 26 : never, {22, 23, 24, 25, 26, 27, never});
+                      ring_of(device) != SPLIT_RING ? never
+                      : use == FOR_SORT             ? 24
+                                                    : 26,
+                      {22, 23, 24, 25, 26, 27, never});
 }
 
 Lists lists_in(PlanBuilder& plan, View keys, uint32_t use, uint32_t most) {
@@ -34,9 +37,10 @@ Lists lists_in(PlanBuilder& plan, View keys, uint32_t use, uint32_t most) {
 void plan_list_split(PlanBuilder& plan, const Task& task, const PassDone& done, View source, const Lists& lists) {
   const uint32_t ring = ring_of(plan.device());
   plan.require_shared(shared_bytes(ring));
+  const uint32_t items = ring == SPLIT_RING ? SPLIT_ITEMS : 1;
   const ListParams p{uint32_t(done.totals.bytes / 4 / RADIX), lists.room, uint32_t(sign_flip(task.type)), done.pass};
-  plan.launch({"sort/split_lists", Type::u32, {ring, ring == SPLIT_RING ? SPLIT_ITEMS : 1, SPLIT_ROUNDS, lists.use}},
-              RADIX, SPLIT_THREADS,
+  plan.launch({"sort/split_lists", Type::u32, {ring, items, std::max(SPLIT_ROUNDS, 4 / items), lists.use}}, RADIX,
+              SPLIT_THREADS,
               {address(source), address(done.totals), address(lists.keys), address(lists.sizes), address(done.state),
                value(p)});
 }

@@ -69,6 +69,8 @@ void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
     state = plan.scratch(uint64_t{STATE_WORDS} * 4);
   }
 
+  // For the launches that the lists make needless, since many workgroups take long to leave.
+  const uint64_t filling = plan.device().limited_loops ? UINT32_MAX : uint64_t{processors_of(plan.device())} * 16;
   if (has_bitmap) {
     const uint32_t threads =
         plan.setting("unique.mark_threads", std::min(MARK_THREADS, plan.device().limits.threads), {256, 512, 1024});
@@ -80,7 +82,7 @@ void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
     const uint32_t run =
         threads * items * uint32_t(std::min<uint64_t>(ceil_div(count, uint64_t{threads} * items * runs), 256));
     plan.launch({"unique/clear_bitmap", Type::u32, {UNIQUE_THREADS}},
-                plan.groups_for(ceil_div(words, uint64_t{UNIQUE_THREADS} * 64), may_shrink, 16), UNIQUE_THREADS,
+                std::min(filling, ceil_div(words, uint64_t{UNIQUE_THREADS} * 64)), UNIQUE_THREADS,
                 {address(state), address(bitmap)});
     plan.launch({"unique/mark_bitmap", bits, {threads, items}}, ceil_div(count, run), threads,
                 {address(given), address(sorted), address(state), address(bitmap), counter(live), value(p)});
@@ -94,10 +96,8 @@ void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
           {address(sorted), address(state), address(sums), address(values), address(total), counter(live), value(p)});
     }
     if (has_bitmap) {
-      // Counting may be done already, and many workgroups take long to leave.
-      const uint64_t most =
-          write != 0 || plan.device().limited_loops ? groups : uint64_t{processors_of(plan.device())} * 32;
-      plan.launch({"unique/read_bitmap", bits, {UNIQUE_THREADS, write}}, std::min(groups, most), UNIQUE_THREADS,
+      plan.launch({"unique/read_bitmap", bits, {UNIQUE_THREADS, write}},
+                  write != 0 ? groups : std::min(groups, filling), UNIQUE_THREADS,
                   {address(given), address(state), address(bitmap), address(sums), address(values), address(total),
                    counter(live), value(p)});
     }
