@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 
 #include "params/indexed.h"
 #include "params/unique.h"
@@ -86,6 +87,12 @@ TEST_CASE("tuned sort is right when keys lie outside the range that the sample s
   for (const char* algorithm : {"sort", "unique"}) {
     check_tuned(trial_from<float>(algorithm, 70001, mostly_even), by_bucket(), credulous(8));
   }
+}
+
+TEST_CASE("tuned unique reads rows of its bitmap two at a time, one at a time, and bit by bit") {
+  // The bitmap is full at its start, and one sixteenth full at its end.
+  const auto thinning = [](uint64_t i) { return std::pow(unit_interval(random_bits(1, i)), 2) * (1 << 19); };
+  check_state(trial_from<uint32_t>("unique", 70001, thinning), {{"unique.bitmap_from", 1 << 15}}, STATE_SPAN, 19);
 }
 
 TEST_CASE("tuned scatter groups its indices only if they jump about") {

@@ -16,7 +16,7 @@ layout(push_constant) uniform Arguments {
 HAS_LIVE_COUNT(SortParams);
 SortParams p = with_live_count(counter, planned);
 
-const uint VECTORS = FLOATS != 0 ? 8 : 4;
+const uint VECTORS = FLOATS != 0 && DIGIT != BY_RULER ? 8 : 4;
 
 shared uint counters[RADIX];
 shared uint survey[SURVEY_WORDS];

@@ -102,7 +102,7 @@ void main() {
   if (thread < RADIX) store_word(state, STATE_LIST_TOTALS + thread, 0);
   if (thread != 0) return;
   store_word(state, STATE_LOW_BITS, widest == 32 ? BUCKET_BITS : by_bucket ? span - 16 : 0);
-  store_word(state, STATE_LISTED,
+  store_word(state, STATE_LIST_USE,
              by_bucket && p.count >= p.least_listed && cell_ties <= p.most_listed_ties ? FOR_SORT : 0);
   store_word(state, STATE_LONGEST, 0);
   store_word(state, STATE_LEAST, ruler.least);

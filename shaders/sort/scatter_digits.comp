@@ -101,14 +101,12 @@ void rank_around(uint common_digit) {
 // Ranks each key among those with its digit in the subgroup's stretch of the tile.
 void rank_keys() {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
-  const LaneMask paired = subgroupBallot(digits[0] == subgroupShuffleXor(digits[0], 1));
-  if (count_lanes(paired) >= p.crowd) {
-    const uint likeliest = subgroupShuffle(digits[0], last_lane(paired) % SUBGROUP_WIDTH);
-    if (4 * count_lanes(subgroupBallot(digits[ITEMS - 1] == likeliest)) >= SUBGROUP_WIDTH) {
-      rank_around(likeliest);
-    } else {
-      [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd(digits[i]);
-    }
+  const bool is_paired = digits[0] == subgroupShuffleXor(digits[0], 1);
+  const LaneMask steady = subgroupBallot(is_paired && digits[0] == digits[ITEMS - 1]);
+  if (count_lanes(steady) != 0) {
+    rank_around(subgroupShuffle(digits[0], last_lane(steady)));
+  } else if (count_lanes(subgroupBallot(is_paired)) >= p.crowd) {
+    [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd(digits[i]);
   } else {
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = add_to_counter(digits[i], 1);
   }

@@ -66,7 +66,8 @@ void write_ring(uint list, uint least) {
 void main() {
   const uint thread = gl_LocalInvocationID.x;
   const uint group = group_index();
-  if (group >= RADIX) return;
+  const bool is_due = USE != FOR_SORT || load_word_early(state, STATE_CUT) == p.pass;
+  if (load_word_early(state, STATE_LIST_USE) != USE || !is_due || group >= RADIX) return;
   if (thread == 0) {
     begin = 0;
     end = 0;
@@ -74,7 +75,7 @@ void main() {
     going_on = atomicOr(Words(state).at[STATE_LISTED], 0u);
   }
   barrier();
-  if (going_on != USE || (USE == FOR_SORT && load_word_early(state, STATE_CUT) != p.pass)) return;
+  if (going_on == 0) return;
 
   // 1. Find the workgroup's keys from the first pass's totals, and empty the rings.
   for (uint v = thread; v < RADIX * RING / 8; v += SPLIT_THREADS) rings[v] = splat(0);

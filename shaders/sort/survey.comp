@@ -45,7 +45,7 @@ void decide_passes(uint lowest) {
     passes = (passes >> lowest << lowest) | 1u << SIZEOF_T;
   }
   // Lists hold no more bits than the sample saw vary. They need only the first pass, unless they overflow.
-  const bool listed = p.survey == FIRST_PASS_AFTER_SAMPLE && load_word_early(state, STATE_LISTED) == FOR_SORT &&
+  const bool listed = p.survey == FIRST_PASS_AFTER_SAMPLE && load_word_early(state, STATE_LIST_USE) == FOR_SORT &&
                       passes == (3u << lowest | 1u << SIZEOF_T);
   if (listed) passes = 1u << lowest;
   // A sort needs one pass even for equal keys, to copy them.
@@ -54,7 +54,9 @@ void decide_passes(uint lowest) {
   store_word(state, STATE_OFFSET, offset);
   store_word(state, STATE_NOTED, 0);
   store_word(state, STATE_BY_VALUE, uint(is_by_value(p, state)));
-  store_word(state, STATE_LISTED, listed ? FOR_SORT : dense && passes == 3u << (BUCKET_BITS / 8) ? FOR_BITMAP : 0);
+  const uint use = listed ? FOR_SORT : dense && passes == 3u << (BUCKET_BITS / 8) ? FOR_BITMAP : 0;
+  store_word(state, STATE_LIST_USE, use);
+  store_word(state, STATE_LISTED, use);
   store_word(state, STATE_SPAN, dense ? max(span, BUCKET_BITS) : 0);
 }
 

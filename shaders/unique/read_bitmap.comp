@@ -19,11 +19,11 @@ UniqueParams p = with_live_count(counter, planned);
 // Of the keys, or of the bitmap if only that has any. It has no more words than there are keys.
 uint chunks = min(p.most_chunks, (p.count + CHUNK_ROWS * SUBGROUP_WIDTH - 1) / (CHUNK_ROWS * SUBGROUP_WIDTH));
 
-// Room for the keys of two rows of words that are at most a quarter full.
-const uint ROOM = SUBGROUP_WIDTH * 16;
+// Room for the keys of a row of words that is at most a quarter full.
+const uint ROOM = SUBGROUP_WIDTH * 8;
 const uint BATCH = 4;
 
-shared uint gathered[WRITE != 0 ? THREADS * 16 : 1];
+shared uint gathered[WRITE != 0 ? THREADS * 8 : 1];
 
 // Lists the keys of a word's bits, which end at `end` in `gathered`.
 void list_bits(uint own_word, uint end, uint base) {
@@ -40,8 +40,11 @@ void store_list(uint count, uint place, T high_bits) {
   subgroup_barrier();
   [[dont_unroll]] for (uint first = lane_index(); first < count; first += BATCH * SUBGROUP_WIDTH) {
     const Pointer target = advance(values, place + first);
-    [[unroll]] for (uint i = 0; i < BATCH * SUBGROUP_WIDTH; i += SUBGROUP_WIDTH) {
-      if (i < count - first) store(target, i, high_bits | T(gathered[subgroup_index() * ROOM + first + i]));
+    uint keys[BATCH];
+    [[unroll]] for (uint b = 0; b < BATCH; ++b) keys[b] =
+        gathered[subgroup_index() * ROOM + first + b * SUBGROUP_WIDTH];
+    [[unroll]] for (uint b = 0; b < BATCH; ++b) {
+      if (b * SUBGROUP_WIDTH < count - first) store(target, b * SUBGROUP_WIDTH, high_bits | T(keys[b]));
     }
   }
   subgroup_barrier();
@@ -56,17 +59,26 @@ void store_dense_row(uint word, uint end, uint base, T high_bits) {
   }
 }
 
-// Stores the keys of two rows of words from `place` on, and returns their number. Sparse rows are listed first.
+// Stores the keys of two rows of words from `place` on, and returns their number. Sparse rows are listed first, both at
+// once if they fit.
 uint write_rows(uint even, uint odd, uint base, uint place, T high_bits) {
   const uint ends = subgroup_inclusive_sum(uint(bitCount(even) + (bitCount(odd) << 16)));
   const uint sizes = subgroupShuffle(ends, SUBGROUP_WIDTH - 1);
+  const uint even_count = sizes % 65536;
+  const uint count = even_count + (sizes >> 16);
   const uint even_end = ends % 65536;
-  const uint odd_end = sizes % 65536 + (ends >> 16);
-  const uint count = sizes % 65536 + (sizes >> 16);
-  const bool sparse = count <= ROOM;
-  list_bits(sparse ? even : 0, subgroup_index() * ROOM + even_end, base);
-  list_bits(sparse ? odd : 0, subgroup_index() * ROOM + odd_end, base + 32 * SUBGROUP_WIDTH);
-  store_list(sparse ? count : 0, place, high_bits);
+  const uint odd_end = even_count + (ends >> 16);
+  const bool sparse = max(even_count, sizes >> 16) <= ROOM;
+  const bool together = count <= ROOM;
+  const uint room = subgroup_index() * ROOM;
+  list_bits(sparse ? even : 0, room + even_end, base);
+  list_bits(together ? odd : 0, room + odd_end, base + 32 * SUBGROUP_WIDTH);
+  store_list(together ? count : sparse ? even_count : 0, place, high_bits);
+  // Differs: at lavapipe's narrow widths, all subgroups must pass equally many barriers.
+  if (!together || SUBGROUP_WIDTH < 32) {
+    list_bits(sparse && !together ? odd : 0, room + (ends >> 16), base + 32 * SUBGROUP_WIDTH);
+    store_list(sparse && !together ? sizes >> 16 : 0, place + even_count, high_bits);
+  }
   if (!sparse) {
     store_dense_row(even, place + even_end, base, high_bits);
     store_dense_row(odd, place + odd_end, base + 32 * SUBGROUP_WIDTH, high_bits);

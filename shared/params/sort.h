@@ -75,12 +75,13 @@ const uint STATE_BY_VALUE = 14;  // 1 if floats are sorted by bucket
 const uint STATE_LEAST = 15;     // with the next two, the ruler of those buckets
 const uint STATE_GREATEST = 16;
 const uint STATE_SCALE = 17;
-const uint STATE_LISTED = 18;       // what lists are for, while they may take the place of the second pass; or else 0
-const uint STATE_LONGEST = 19;      // of the lists for a sort
-const uint STATE_LIST_TOTALS = 20;  // and on: their keys, by the higher digit
+const uint STATE_LIST_USE = 18;     // what lists are for, or 0 if none are tried
+const uint STATE_LISTED = 19;       // the same, until one overflows
+const uint STATE_LONGEST = 20;      // of the lists for a sort
+const uint STATE_LIST_TOTALS = 21;  // and on: their keys, by the higher digit
 const uint STATE_WORDS = STATE_LIST_TOTALS + RADIX;
 
-// The values of STATE_LISTED.
+// The values of STATE_LIST_USE.
 const uint FOR_BITMAP = 1;
 const uint FOR_SORT = 2;
 

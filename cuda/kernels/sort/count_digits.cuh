@@ -3,8 +3,7 @@
 // Removes: all waiting between workgroups in the scatter. Remains: one more read of the keys, at full bandwidth.
 // Instances: <u32|u64, 0, COUNT_THREADS|COUNT_THREADS/2, BY_BYTE>
 // Instances: <u32|u64, 1, COUNT_THREADS/2|COUNT_THREADS/4, BY_BYTE>
-// Instances: <u32, 0, COUNT_THREADS, BY_RULER>
-// Instances: <u32, 1, COUNT_THREADS/2, BY_RULER>
+// Instances: <u32, 0|1, COUNT_THREADS, BY_RULER>
 // Instances: <u32|u64, 0, COUNT_THREADS|COUNT_THREADS/2, BY_FIELD>
 #include "sort/ruler.cuh"
 
@@ -15,7 +14,7 @@ __global__ void __launch_bounds__(THREADS)
     count_digits(const T* given, T* sorted, T* spare, const uint* __restrict__ state, uint* __restrict__ counts,
                  uint* __restrict__ surveys, const uint* counter, SortParams planned) {
   const SortParams p = with_live_count(counter, planned);
-  constexpr uint VECTORS = FLOATS != 0 ? 8 : 4;
+  constexpr uint VECTORS = FLOATS != 0 && DIGIT != BY_RULER ? 8 : 4;
 
   __shared__ uint counters[RADIX];
   __shared__ uint survey[SURVEY_WORDS];

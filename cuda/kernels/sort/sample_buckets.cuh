@@ -99,7 +99,7 @@ __global__ void __launch_bounds__(THREADS)
   if (thread < RADIX) state[STATE_LIST_TOTALS + thread] = 0;
   if (thread != 0) return;
   state[STATE_LOW_BITS] = widest == 32 ? BUCKET_BITS : by_bucket ? span - 16 : 0;
-  state[STATE_LISTED] = by_bucket && p.count >= p.least_listed && cell_ties <= p.most_listed_ties ? FOR_SORT : 0;
+  state[STATE_LIST_USE] = by_bucket && p.count >= p.least_listed && cell_ties <= p.most_listed_ties ? FOR_SORT : 0;
   state[STATE_LONGEST] = 0;
   state[STATE_LEAST] = ruler.least;
   state[STATE_GREATEST] = ruler.greatest;

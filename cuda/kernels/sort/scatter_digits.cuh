@@ -112,15 +112,13 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
   __device__ void rank_keys() {
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
-    const LaneMask paired = __ballot_sync(ALL_LANES, digits[0] == __shfl_xor_sync(ALL_LANES, digits[0], 1));
-    if (count_lanes(paired) >= p.crowd) {
-      const uint likeliest = __shfl_sync(ALL_LANES, digits[0], last_lane(paired) % SUBGROUP_WIDTH);
-      if (4 * count_lanes(__ballot_sync(ALL_LANES, digits[ITEMS - 1] == likeliest)) >= SUBGROUP_WIDTH) {
-        rank_around(likeliest);
-      } else {
+    const bool is_paired = digits[0] == __shfl_xor_sync(ALL_LANES, digits[0], 1);
+    const LaneMask steady = __ballot_sync(ALL_LANES, is_paired && digits[0] == digits[ITEMS - 1]);
+    if (count_lanes(steady) != 0) {
+      rank_around(__shfl_sync(ALL_LANES, digits[0], last_lane(steady)));
+    } else if (count_lanes(__ballot_sync(ALL_LANES, is_paired)) >= p.crowd) {
 #pragma unroll
-        for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd<THREADS>(digits[i]);
-      }
+      for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd<THREADS>(digits[i]);
     } else {
 #pragma unroll
       for (uint i = 0; i < ITEMS; ++i) places[i] = add_to_counter<THREADS>(digits[i], 1);

@@ -63,7 +63,8 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
 
   const uint thread = threadIdx.x;
   const uint group = group_index();
-  if (group >= RADIX) return;
+  const bool is_due = USE != FOR_SORT || state[STATE_CUT] == p.pass;
+  if (state[STATE_LIST_USE] != USE || !is_due || group >= RADIX) return;
   if (thread == 0) {
     begin = 0;
     end = 0;
@@ -71,7 +72,7 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
     going_on = atomicOr(&state[STATE_LISTED], 0u);
   }
   __syncthreads();
-  if (going_on != USE || (USE == FOR_SORT && state[STATE_CUT] != p.pass)) return;
+  if (going_on == 0) return;
 
   // 1. Find the workgroup's keys from the first pass's totals, and empty the rings.
   for (uint v = thread; v < RADIX * RING / 8; v += SPLIT_THREADS) rings[v] = splat(0);

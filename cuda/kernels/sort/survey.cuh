@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(THREADS) survey(uint* state, uint* counts, con
       passes = (passes >> lowest << lowest) | 1u << sizeof(T);
     }
     // Lists hold no more bits than the sample saw vary. They need only the first pass, unless they overflow.
-    const bool listed = p.survey == FIRST_PASS_AFTER_SAMPLE && state[STATE_LISTED] == FOR_SORT &&
+    const bool listed = p.survey == FIRST_PASS_AFTER_SAMPLE && state[STATE_LIST_USE] == FOR_SORT &&
                         passes == (3u << lowest | 1u << sizeof(T));
     if (listed) passes = 1u << lowest;
     // A sort needs one pass even for equal keys, to copy them.
@@ -50,7 +50,9 @@ __global__ void __launch_bounds__(THREADS) survey(uint* state, uint* counts, con
     state[STATE_OFFSET] = offset;
     state[STATE_NOTED] = 0;
     state[STATE_BY_VALUE] = uint(is_by_value<T>(p, state));
-    state[STATE_LISTED] = listed ? FOR_SORT : dense && passes == 3u << (BUCKET_BITS / 8) ? FOR_BITMAP : 0;
+    const uint use = listed ? FOR_SORT : dense && passes == 3u << (BUCKET_BITS / 8) ? FOR_BITMAP : 0;
+    state[STATE_LIST_USE] = use;
+    state[STATE_LISTED] = use;
     state[STATE_SPAN] = dense ? max(span, BUCKET_BITS) : 0;
   };
 

@@ -106,7 +106,9 @@ std::optional<Lists> lists_for_sort(PlanBuilder& plan, const Task& task, const S
 }
 
 void plan_list_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state, const Lists& lists) {
-  const uint32_t per_processor = plan.setting("sort.list_runs_per_processor", 6, {2, 3, 4, 6, 12, 24});
+  // Each run ends in a tile that is partly empty, so short arrays take fewer.
+  const uint32_t usual = element_count(task.shape) >> 25 == 0 ? 4 : 6;
+  const uint32_t per_processor = plan.setting("sort.list_runs_per_processor", usual, {2, 3, 4, 6, 12});
   const uint32_t runs = plan.device().limited_loops ? 1024 : processors_of(plan.device()) * per_processor;
   ListSortParams p{lists.room, uint32_t(sign_flip(task.type)), runs, 0};
   for (const uint32_t threads : finish_threads(plan, index32(element_count(task.shape)))) {

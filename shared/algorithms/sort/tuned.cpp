@@ -100,8 +100,8 @@ class Passes {
     // Where two runs share a multiprocessor, each gets half of the threads.
     const uint32_t usual = std::min(tile_.grain == 1 ? COUNT_THREADS / 2 : COUNT_THREADS, device.limits.threads);
     const uint32_t converts = params.survey != 0 ? params.floats : 0;
-    const uint32_t threads =
-        plan_.setting("sort.count_threads", device.few_threads ? 64 : usual, {256, 512, 1024}) >> converts;
+    const uint32_t threads = plan_.setting("sort.count_threads", device.few_threads ? 64 : usual, {256, 512, 1024}) >>
+                             (digit == BY_RULER ? 0 : converts);
     plan_.launch({"sort/count_digits", bits(), {converts, threads, digit}}, params.runs, threads,
                  {address(keys_.given), address(keys_.sorted), address(keys_.spare), address(state_), address(counts_),
                   address(surveys_), counter(keys_.count), value(params)});
