@@ -91,6 +91,10 @@ void main() {
   model = sort_order(FLOATS != 0, load(source, 0));
   for (uint digit = thread; digit < RADIX; digit += THREADS) counters[digit] = 0;
   if (thread < SURVEY_WORDS) survey[thread] = 0;
+  // The last notes are read as a whole vector too.
+  if (SIZEOF_T == 8 && p.survey != 0 && p.may_note != 0 && run == 0 && thread < 4 && p.count % 16 != 0) {
+    store_word(notes_after(p, counts), p.count / 16 * 4 + thread, 0);
+  }
   barrier();
 
   // 1. Count the run's keys, or the notes of them that the last scatter left.

@@ -94,6 +94,10 @@ __global__ void __launch_bounds__(THREADS)
   model = sort_order(FLOATS != 0, source[0]);
   for (uint digit = thread; digit < RADIX; digit += THREADS) counters[digit] = 0;
   if (thread < SURVEY_WORDS) survey[thread] = 0;
+  // The last notes are read as a whole vector too.
+  if (sizeof(T) == 8 && p.survey != 0 && p.may_note != 0 && run == 0 && thread < 4 && p.count % 16 != 0) {
+    reinterpret_cast<uint*>(notes_after(p, counts))[p.count / 16 * 4 + thread] = 0;
+  }
   __syncthreads();
 
   // 1. Count the run's keys, or the notes of them that the last scatter left.
