@@ -2,8 +2,8 @@
 // pass's digit, and deals their low halves out to 256 lists of fixed room, in any order. Each list has a ring in shared
 // memory, which is written a sector at a time. If a ring or a list overflows, all workgroups give up, and the second
 // pass runs after all.
-// FOR_SORT, a list is a bucket. FOR_BITMAP, the first digit is byte 2, and the top 8 other varying bits choose the
-// list. Removes: a count of the keys, and half of a write and a read. Remains: memory bandwidth.
+// FOR_SORT, a list is a bucket. FOR_BITMAP, the first digit is byte 2, and the top 8 other varying bits pick the list.
+// Removes: a count of the keys, and half of a write and a read. Remains: bank conflicts in two atomics a key.
 // Instances: <u32, SPLIT_RING, SPLIT_ITEMS, SPLIT_ROUNDS, FOR_BITMAP|FOR_SORT>
 #include "common/pointers.cuh"
 #include "params/sort.h"
