@@ -52,6 +52,8 @@ void main() {
   rights = advance(right, uint64_t(side) * (p.depth / 2) + lane_index() * 4);
   [[unroll]] for (uint s = 0; s < ROW_FRAGMENTS * COLUMN_FRAGMENTS; ++s) clear_sums(sums[s]);
   fetch(0);
+  // Differs: without this, NVIDIA's driver merges those loads with a turn's last ones, and starts both too late.
+  subgroup_barrier();
 
   // 2. Multiply each fragment of a column by each of a row, while the next ones load.
   [[dont_unroll]] for (uint first = 0; first < p.depth; first += TURN * SIDE) {

@@ -1,16 +1,20 @@
 // The built-in kernels' paths for large arrays, which `check --device sim` does not reach at its own sizes.
 #include <doctest/doctest.h>
 
+#include "harness/machine/backends.hpp"
 #include "tests/support/command_line.hpp"
 
 namespace twinbench {
 namespace {
 
 TEST_CASE("a sort that holds keys back and leaves notes reads nothing that it has not written") {
-  const test::Transcript checked = test::run_line(
-      "check sort --variant tuned --device sim --route cuda,vulkan --type i32,f64 --size 20001 --input skewed --set "
-      "sort.large_from=0,sort.merge_up_to=0,sort.wide_merge_up_to=0,sort.grain=8,sort.wide_grain=4");
-  CHECK_MESSAGE(test::mentions(checked.out, "4 passed, 0 failed"), checked.out, checked.err);
+  const std::string routes = built_with_cuda() ? "cuda,vulkan" : "vulkan";
+  const test::Transcript checked =
+      test::run_line("check sort --variant tuned --device sim --route " + routes +
+                     " --type i32,f64 --size 20001 --input skewed --set "
+                     "sort.large_from=0,sort.merge_up_to=0,sort.wide_merge_up_to=0,sort.grain=8,sort.wide_grain=4");
+  CHECK_MESSAGE(test::mentions(checked.out, built_with_cuda() ? "4 passed, 0 failed" : "2 passed, 0 failed"),
+                checked.out, checked.err);
 }
 
 }  // namespace
