@@ -31,6 +31,8 @@ std::string place_of(const Cause& cause) {
                          : fmt::format(" at {}:{}", std::filesystem::path(cause.file).filename().string(), cause.line);
 }
 
+uint32_t threads_kept(const CompiledKernel& kernel) { return kernel.resident * kernel.threads; }
+
 uint32_t instructions_in(const SideProfile& side) {
   uint32_t count = 0;
   for (const CompiledKernel& kernel : side.kernels) {
@@ -99,30 +101,44 @@ class GapSplitter {
           "shared memory."});
   }
 
+  /// The experiment holds back all the kernels that keep fewer threads at once, so it cannot single one out.
   void lost_occupancy(double us) {
-    const SideProfile& cuda = explanation_.sides[0];
-    const SideProfile& vulkan = explanation_.sides[1];
+    const std::vector<CompiledKernel>& twins = explanation_.sides[0].kernels;
+    const std::vector<CompiledKernel>& shaders = explanation_.sides[1].kernels;
+    std::vector<std::string> losses;
+    bool by_memory = false;
+    bool by_registers = false;
+    for (size_t i = 0; i < shaders.size(); ++i) {
+      const CompiledKernel& shader = shaders[i];
+      const CompiledKernel& twin = twins.at(std::min(i, twins.size() - 1));
+      if (threads_kept(shader) >= threads_kept(twin)) continue;
+      std::vector<std::string> limits;
+      if (shader.limited_by != "shared memory") {
+        limits.push_back(counted(shader.registers, "register"));
+        by_registers = true;
+      }
+      if (shader.limited_by.ends_with("shared memory")) {
+        limits.push_back(format_bytes(shader.shared_bytes) + " of shared memory");
+        by_memory = true;
+      }
+      losses.push_back(fmt::format("{} keeps about {} threads on a multiprocessor, for its {}, against {}; ",
+                                   shader.name, threads_kept(shader), join(limits, " and "), threads_kept(twin)));
+    }
+    const bool is_one = losses.size() == 1;
     Cause cause{"runtime", "lost occupancy", us, "measured", slow_.route};
-    const auto threads_kept = [](const CompiledKernel& kernel) { return kernel.resident * kernel.threads; };
-    const auto twin_of = [&](const CompiledKernel& shader) -> const CompiledKernel& {
-      return cuda.kernels.at(std::min(size_t(&shader - vulkan.kernels.data()), cuda.kernels.size() - 1));
-    };
-    const auto share_kept = [&](const CompiledKernel& shader) {
-      return double(threads_kept(shader)) / std::max(1U, threads_kept(twin_of(shader)));
-    };
-    const CompiledKernel& kernel = *std::ranges::min_element(vulkan.kernels, {}, share_kept);
-    const CompiledKernel& twin = twin_of(kernel);
-    const bool by_memory = kernel.limited_by == "shared memory";
-    cause.evidence = fmt::format(
-        "{} keeps about {} threads on a multiprocessor, for its {}, against {}; held to as few, CUDA takes {}",
-        kernel.name, threads_kept(kernel),
-        by_memory ? format_bytes(kernel.shared_bytes) + " of shared memory" : counted(kernel.registers, "register"),
-        threads_kept(twin), format_time(explanation_.crowded_us));
-    cause.advice = by_memory
-                       ? "Declare less shared memory for each thread. Vulkan has about 62 KiB on a multiprocessor, far "
-                         "less than CUDA."
-                       : "Keep fewer values alive at once: unroll less, or work on fewer elements in each thread.";
-    if (by_memory) locate(cause, "shared_store");
+    cause.evidence =
+        fmt::format("{}held to as few, CUDA takes {}{}", join(losses, ""), format_time(explanation_.crowded_us),
+                    is_one ? "" : ". That is for these kernels together: the share of each was not measured");
+    std::vector<std::string> advice;
+    if (by_memory) {
+      advice.emplace_back(
+          "Declare less shared memory for each thread. Vulkan has about 62 KiB on a multiprocessor, far less than "
+          "CUDA.");
+    }
+    if (by_registers)
+      advice.emplace_back("Keep fewer values alive at once: unroll less, or work on fewer elements in each thread.");
+    cause.advice = join(advice, " ");
+    if (by_memory && is_one) locate(cause, "shared_store");
     take(cause);
   }
 

@@ -39,6 +39,7 @@ void set_residency(CompiledKernel& kernel, Api api, const std::string& architect
   const auto least = std::ranges::min(limits, {}, [](const auto& limit) { return limit.first; });
   kernel.resident = std::max(least.first, 1U);
   kernel.limited_by = least.second;
+  if (kernel.limited_by == "registers" && by_memory == by_registers) kernel.limited_by += " and shared memory";
 }
 
 uint32_t shared_bytes_for(uint32_t resident, const std::string& architecture) {

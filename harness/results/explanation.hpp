@@ -30,7 +30,7 @@ struct CompiledKernel {
   uint32_t shared_bytes = 0;
   uint32_t local_bytes = 0;
   uint32_t resident = 0;                ///< Workgroups on a multiprocessor, as these figures allow; 0 if not known.
-  std::string limited_by;               ///< "threads", "workgroups", "registers" or "shared memory".
+  std::string limited_by;               ///< "threads", "workgroups", "registers", "shared memory", or the last two.
   std::map<std::string, uint32_t> mix;  ///< How often each opcode stands in the machine code.
   std::string listing;                  ///< Empty if the machine code is not available.
 };

@@ -92,13 +92,25 @@ TEST_CASE("explain: each experiment gives its own cause, in µs") {
   CHECK(mentions(slow.summary.at(1), wanted.name));
 }
 
-TEST_CASE("explain: lost occupancy is laid to the shader that keeps the least share of its twin's threads") {
+TEST_CASE("explain: lost occupancy is laid to all the shaders that keep fewer threads than their twins") {
   Explanation slow = measured(100, 150);
   const CompiledKernel alike{"alike", 512, 128, 0, 0, 1, "registers"};
   slow.sides[0].kernels = {alike, {"lists", 128, 60, 8196, 0, 8, "registers"}};
   slow.sides[1].kernels = {alike, {"lists", 128, 60, 8196, 0, 6, "shared memory"}};
   slow.crowded_us = 147;
-  CHECK(mentions(split_up(slow).causes.at(0).evidence, "lists keeps about 768 threads"));
+  const Cause one = split_up(slow).causes.at(0);
+  CHECK(one.evidence.starts_with("lists keeps about 768 threads"));
+  CHECK(!mentions(one.evidence, "together"));
+
+  slow.sides[0].kernels.push_back({"split", 512, 64, 33808, 0, 2, "registers"});
+  set_residency(slow.sides[1].kernels.emplace_back(CompiledKernel{"split", 512, 79, 33808}), Api::vulkan, "sm_90");
+  const Cause several = split_up(slow).causes.at(0);
+  CHECK(several.evidence.starts_with("lists keeps about 768 threads"));
+  CHECK(mentions(several.evidence,
+                 "split keeps about 512 threads on a multiprocessor, for its 79 registers and 33.0 KiB"));
+  CHECK(mentions(several.evidence, "the share of each was not measured"));
+  CHECK(mentions(several.advice, "less shared memory"));
+  CHECK(mentions(several.advice, "fewer values"));
 }
 
 TEST_CASE("explain: the page has a roofline, and a user's text stays text") {
