@@ -1,6 +1,7 @@
 // The tuned kernels' short cuts for small arrays and for evenly spread data, and their ways back when data is not so.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -22,7 +23,24 @@ using test::trial_with;
 constexpr uint32_t all_four_passes = 0b0'1111;
 constexpr uint32_t two_passes_and_buckets = 0b1'1100;
 
-Tuning by_bucket() { return {{"sort.buckets_from", 0}, {"sort.merge_up_to", 0}}; }
+Tuning by_bucket() { return {{"sort.buckets_from", 0}, {"sort.sample_up_to", 0}}; }
+
+Tuning by_sample() { return {{"sort.sample_up_to", 1 << 18}}; }
+
+/// Has so few intervals that each takes several batches.
+test::Tamper long_intervals() {
+  return [](Plan& plan) {
+    const auto last = std::ranges::find(plan.steps, "sort/sort_intervals",
+                                        [](const Step& step) { return std::get<Dispatch>(step.work).kernel.name; });
+    REQUIRE(last != plan.steps.end());
+    const auto& shape = std::get<Dispatch>(last->work).kernel.constants;
+    const uint32_t room = shape[0] * shape[1];
+    for (const char* kernel : {"sort/deal_tiles", "sort/sort_intervals"}) {
+      editing<SmallSortParams>(
+          kernel, [&](SmallSortParams& p) { p.intervals = std::max(2U, std::bit_floor(p.count / room / 2)); })(plan);
+    }
+  };
+}
 
 /// The sample finds any keys even.
 test::Tamper credulous(uint32_t draws = 2048) {
@@ -44,12 +62,29 @@ Trial trial_from(const char* algorithm, uint64_t count, F key_at, std::optional<
 
 TEST_SUITE_BEGIN("compute");
 
-TEST_CASE("tuned sort merges small arrays stably, in one merge or several") {
-  const Tuning merging{{"sort.merge_up_to", 1 << 16}, {"sort.wide_merge_up_to", 1 << 16}, {"sort.merge_ways", 8}};
-  check_tuned(trial_of("sort", {Type::i32, {8193}, {option::value_type(Type::u64)}}, Distribution::special), merging);
-  check_tuned(trial_of("sort", {Type::f32, {33001}, {option::value_type(Type::u32)}}, Distribution::special), merging);
-  check_tuned(trial_of("sort", {Type::f64, {9001}}, Distribution::special), merging);
-  check_tuned(trial_of("unique", {Type::u32, {16384}}, Distribution::narrow), merging);
+TEST_CASE("tuned sort by sample is stable, however long an interval is") {
+  for (const test::Tamper& tamper : {test::Tamper{}, long_intervals()}) {
+    const auto check = [&](const char* algorithm, const Task& task, Distribution distribution) {
+      check_tuned(trial_of(algorithm, task, distribution), by_sample(), tamper);
+    };
+    check("sort", {Type::i32, {16001}, {option::value_type(Type::u64)}}, Distribution::special);
+    check("sort", {Type::f32, {16383}, {option::value_type(Type::u32)}}, Distribution::special);
+    check("sort", {Type::f32, {12001}, {option::descending(true)}}, Distribution::special);
+    check("sort", {Type::u32, {12001}, {option::begin_bit(3), option::end_bit(9)}}, Distribution::uniform);
+    check("sort", {Type::f64, {12001}}, Distribution::special);
+    check("argsort", {Type::f64, {12001}}, Distribution::equal);
+    check("unique", {Type::u32, {16384}}, Distribution::narrow);
+  }
+}
+
+TEST_CASE("tuned sort by sample is right when keys crowd into few bins") {
+  // Keys of every magnitude, and a few values that lie far apart.
+  const auto any_size = [](uint64_t i) { return random_bits(1, i) >> 32 >> random_bits(2, i) % 32; };
+  const auto few = [](uint64_t i) { return random_bits(1, random_bits(2, i) % 97) >> 32; };
+  for (const std::optional<Type> values : {std::optional<Type>{}, std::optional(Type::u32)}) {
+    check_tuned(trial_from<uint32_t>("sort", 16001, any_size, values), by_sample(), long_intervals());
+    check_tuned(trial_from<uint32_t>("sort", 16001, few, values), by_sample());
+  }
 }
 
 TEST_CASE("tuned sort goes by bucket only if its keys are spread evenly") {

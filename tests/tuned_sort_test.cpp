@@ -15,9 +15,9 @@ using test::editing;
 using test::trial_of;
 using test::trial_with;
 
-/// On a GPU, arrays as small as these tests' would be merged.
+/// On a GPU, arrays as small as these tests' would take the sample sort.
 Tuning in_passes(Tuning tuning) {
-  tuning.insert({{"sort.merge_up_to", 0}, {"sort.wide_merge_up_to", 0}});
+  tuning.insert({"sort.sample_up_to", 0});
   return tuning;
 }
 

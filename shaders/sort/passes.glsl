@@ -45,6 +45,14 @@ uint bitmap_span(BitmapParams bitmap, uint count) {
 // Every zero comes back as +0, and every NaN as the same one.
 Bits from_sort_order(Bits key) { return key >= SIGN_BIT ? key - SIGN_BIT : Bits(0) - key; }
 
+// The high half of a 64-bit product.
+// Differs: each language spells this in its own way.
+uint high_product(uint a, uint b) {
+  uint high, low;
+  umulExtended(a, b, high, low);
+  return high;
+}
+
 // Every bit of the result depends on every bit of `x`.
 uint64_t stir(uint64_t x) {
   [[unroll]] for (uint turn = 0; turn < 2; ++turn) x = (x ^ (x >> 32)) * GOLDEN_RATIO;

@@ -2,14 +2,6 @@
 // first serves as a bin's counter. Each thread owns ITEMS slots in a row.
 // Differs: with no templates, a shader declares THREADS and ITEMS before including this.
 
-// The high half of a 64-bit product.
-// Differs: each language spells this in its own way.
-uint high_product(uint a, uint b) {
-  uint high, low;
-  umulExtended(a, b, high, low);
-  return high;
-}
-
 // Beyond either end of the slots lie SWAP_ROUNDS more, which hold the least and the greatest word.
 const uint HALO = SWAP_ROUNDS / 4;
 

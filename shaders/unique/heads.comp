@@ -1,5 +1,6 @@
 // Keeps the sorted keys that differ from the one before. A subgroup takes a chunk, and is launched twice: to count
 // its heads, and with WRITE to store them. A scan of the counts comes between, unless they are few enough to sum.
+// A workgroup that is ALONE has all the chunks, and needs only the second launch.
 // Removes: an array of flags and its scan, by ballots. Remains: two reads of the keys.
 // Types: u32 u64
 #version 460
@@ -36,7 +37,7 @@ void sweep(uint first_chunk) {
 
   // 2. Find the chunk's place: look it up, or sum the counts before it, the earlier workgroups' all together.
   uint place = WRITE != 0 && p.scanned != 0 && chunk != 0 ? load_word(counts, max(min(chunk, chunks), 1u) - 1) : 0;
-  if (WRITE != 0 && p.scanned == 0) {
+  if (WRITE != 0 && WRITE != ALONE && p.scanned == 0) {
     uint part = 0;
     for (uint batch = 0; batch < first_chunk; batch += CHUNK_ROWS * THREADS) {
       [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) {
@@ -50,6 +51,14 @@ void sweep(uint first_chunk) {
       const uint count = load_word(counts, min(first_chunk + s, chunks - 1));
       place += s < subgroup_index() ? count : 0;
     }
+  }
+  if (WRITE == ALONE) {
+    uint own = uint(first + lane_index() == 0);
+    [[unroll]] for (uint r = 0; r < CHUNK_ROWS; ++r) {
+      const T before = load(sorted, max(min(first + r * SUBGROUP_WIDTH + lane_index(), p.count), 1u) - 1);
+      own += uint(sort_order(p.floats != 0, keys[r]) != sort_order(p.floats != 0, before));
+    }
+    place = sum_of_subgroups(subgroup_sum(own), subgroup_index());
   }
 
   // 3. Compare each key with the lane before; the first lane looks at the last lane of the row before.

@@ -15,9 +15,13 @@ const uint SURVEY_THREADS = 256;
 const uint RESTORE_THREADS = 512;
 const uint RANK_THREADS = 256;
 const uint RANK_KEYS = 8;  // keys that one workgroup of `rank_all` places
-const uint MERGE_TILE = 1024;
-const uint MERGE_THREADS = 128;
-const uint MERGE_BATCH = 4;
+const uint DEAL_THREADS = 512;
+const uint DEAL_ITEMS = 8;
+const uint DEAL_WIDE_PAIR_ITEMS = 4;
+const uint INTERVAL_THREADS = 512;
+const uint INTERVAL_ITEMS = 8;
+const uint INTERVAL_WIDE_ITEMS = 8;
+const uint INTERVAL_WIDE_PAIR_ITEMS = 5;
 const uint SAMPLE_THREADS = 256;
 const uint TIE_THREADS = 256;
 const uint TIE_HALO = 16;  // vectors that `break_ties` stages on either side of its tile
@@ -39,6 +43,9 @@ const uint SPLIT_RING = 64;
 const uint SPLIT_ITEMS = 8;
 const uint SPLIT_ROUNDS = 2;
 const uint LIST_SECTOR = 16;  // half keys
+
+const uint ORIGIN_CODES = 1 << 23;  // half of the NaNs of 32 bits, whose codes are not needed
+const uint FIRST_RUN = 16;          // codes of a bin that are all compared with each other
 
 const uint MOST_DRAWS = 2048;  // of one workgroup of `sample_ties`
 const uint SAMPLE_SLOTS = 2 * MOST_DRAWS;
@@ -179,24 +186,16 @@ struct ListSortParams {
   uint least_longest;  // the longest list is at least so long, or an earlier launch has sorted them all
 };
 
-struct MergeParams {
-  uint64_t flip;      // the sign bit of a signed integer
-  uint64_t inverted;  // all ones for a descending sort
-  uint64_t ignored;   // the low bits of a code that the order does not depend on
-  uint turn;          // the bits of a key above those that it does depend on
-  uint count;
-  uint floats;
-  uint value_words;
-  uint run;  // keys in each sorted run
-  uint ways;
-};
-
-struct RankParams {
+struct SmallSortParams {
   uint64_t flip;  // the sign bit of a signed integer; inverted for a descending sort
   uint64_t kept;  // the bits that the order depends on
   uint count;
   uint floats;
   uint value_words;
+  uint seed;
+  uint draws;      // a power of two
+  uint intervals;  // a smaller one
+  uint tile;       // keys in a tile
 };
 
 #endif

@@ -12,7 +12,7 @@ TEST_CASE("a sort that holds keys back and leaves notes reads nothing that it ha
   const test::Transcript checked =
       test::run_line("check sort --variant tuned --device sim --route " + routes +
                      " --type i32,f64 --size 20001 --input skewed --set "
-                     "sort.large_from=0,sort.merge_up_to=0,sort.wide_merge_up_to=0,sort.grain=8,sort.wide_grain=4");
+                     "sort.large_from=0,sort.sample_up_to=0,sort.grain=8,sort.wide_grain=4");
   CHECK_MESSAGE(test::mentions(checked.out, built_with_cuda() ? "4 passed, 0 failed" : "2 passed, 0 failed"),
                 checked.out, checked.err);
 }

@@ -1,6 +1,6 @@
-// The merge sort compares codes: unsigned numbers that ascend with their keys, and from which a key's bits come back.
-// The two zeros of a float have neighbouring codes, and all its NaNs have codes above that of infinity.
-// A descending sort inverts the codes. A sort on some of an integer's bits turns those to the top.
+// The sorts of small arrays compare codes: unsigned numbers that ascend with their keys. A key's origin is its index in
+// the input, and decides between equal codes. Floats that sort as equal but may differ in their bits, the zeros and the
+// NaNs, have a code for each origin. So only values, or a range of bits, need the origins to be TAGGED on.
 #ifndef TWINBENCH_SORT_CODES_CUH
 #define TWINBENCH_SORT_CODES_CUH
 
@@ -8,48 +8,32 @@
 
 namespace kernels {
 
-// As many negative NaNs would have the least codes. Subtracting this wraps them round to the top.
+// Below the zeros come the negative floats, and between the zeros and the NaNs the positive ones.
 template <class T>
-constexpr T NEGATIVE_NANS = SIGN_BIT<T> - 1 - INFINITY_BITS<T>;
+constexpr T FIRST_ZERO = INFINITY_BITS<T>;
 template <class T>
-constexpr T NEGATIVE_ZERO = SIGN_BIT<T> - 1 - NEGATIVE_NANS<T>;
+constexpr T LAST_ZERO = INFINITY_BITS<T> + ORIGIN_CODES - 1;
 template <class T>
-constexpr T LEAST_NAN = SIGN_BIT<T> + INFINITY_BITS<T> - NEGATIVE_NANS<T> + 1;
-
-// Turns the bits left.
-template <class T>
-__device__ T turned(T bits, uint turn) {
-  return bits << turn | bits >> (8 * sizeof(T) - turn) % (8 * sizeof(T));
-}
+constexpr T FIRST_NAN = 2 * INFINITY_BITS<T> + ORIGIN_CODES;
 
 template <class T>
-__device__ T encode(MergeParams p, T key) {
-  if (p.floats == 0) return turned(key + T(p.flip), p.turn) ^ T(p.inverted);
-  return ((key >= SIGN_BIT<T> ? ~key : flip_sign(key)) - NEGATIVE_NANS<T>)^T(p.inverted);
+__device__ T encode(SmallSortParams p, T key, uint origin) {
+  if (p.floats == 0) return (key ^ T(p.flip)) & T(p.kept);
+  const T magnitude = magnitude_of(key);
+  const T number = key == magnitude ? LAST_ZERO<T> + magnitude : FIRST_ZERO<T> - magnitude;
+  const T by_origin = (magnitude == 0 ? FIRST_ZERO<T> : FIRST_NAN<T>)+(origin ^ uint(p.flip)) % ORIGIN_CODES;
+  return (magnitude - 1 < INFINITY_BITS<T> ? number : by_origin) ^ T(p.flip);
 }
 
+// A code that does not hold its key's bits tells where in `given` they are.
 template <class T>
-__device__ T decode(MergeParams p, T code) {
-  if (p.floats == 0) return turned(code ^ T(p.inverted), (8 * sizeof(T) - p.turn) % (8 * sizeof(T))) - T(p.flip);
-  const T ascending = (code ^ T(p.inverted)) + NEGATIVE_NANS<T>;
-  return ascending >= SIGN_BIT<T> ? flip_sign(ascending) : ~ascending;
-}
-
-// One end of the ascending codes of the floats that sort as equal to this one.
-template <class T>
-__device__ T equal_float(T code, bool least) {
-  if (code - NEGATIVE_ZERO<T> <= 1) return least ? NEGATIVE_ZERO<T> : NEGATIVE_ZERO<T> + 1;
-  return code < LEAST_NAN<T> ? code : least ? LEAST_NAN<T> : ~T(0);
-}
-
-// The least and the greatest code of a key that sorts as equal to this one.
-template <class T>
-__device__ T least_equal(MergeParams p, T code) {
-  return p.floats == 0 ? code & ~T(p.ignored) : equal_float(code ^ T(p.inverted), p.inverted == 0) ^ T(p.inverted);
-}
-template <class T>
-__device__ T greatest_equal(MergeParams p, T code) {
-  return p.floats == 0 ? code | T(p.ignored) : equal_float(code ^ T(p.inverted), p.inverted != 0) ^ T(p.inverted);
+__device__ T decode(SmallSortParams p, const T* given, T code, uint origin) {
+  const T bits = code ^ T(p.flip);
+  if (p.floats == 0) return T(p.kept) == ~T(0) ? bits : given[min(origin, p.count - 1)];
+  if (bits - FIRST_ZERO<T> < ORIGIN_CODES || bits >= FIRST_NAN<T>) {
+    return given[min(uint(code) % ORIGIN_CODES, p.count - 1)];
+  }
+  return bits < FIRST_ZERO<T> ? flip_sign(FIRST_ZERO<T> - bits) : bits - LAST_ZERO<T>;
 }
 
 }  // namespace kernels

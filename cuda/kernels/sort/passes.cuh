@@ -58,6 +58,9 @@ __device__ B from_sort_order(B key) {
   return key >= SIGN_BIT<B> ? key - SIGN_BIT<B> : B(0) - key;
 }
 
+// The high half of a 64-bit product.
+__device__ inline uint high_product(uint a, uint b) { return __umulhi(a, b); }
+
 // Every bit of the result depends on every bit of `x`.
 __device__ inline uint64_t stir(uint64_t x) {
 #pragma unroll

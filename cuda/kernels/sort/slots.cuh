@@ -3,13 +3,9 @@
 #ifndef TWINBENCH_SORT_SLOTS_CUH
 #define TWINBENCH_SORT_SLOTS_CUH
 
-#include "common/pointers.cuh"
-#include "params/sort.h"
+#include "sort/passes.cuh"
 
 namespace kernels {
-
-// The high half of a 64-bit product.
-__device__ inline uint high_product(uint a, uint b) { return __umulhi(a, b); }
 
 // Beyond either end of the slots lie SWAP_ROUNDS more, which hold the least and the greatest word.
 constexpr uint HALO = SWAP_ROUNDS / 4;

@@ -1,7 +1,9 @@
 // Keeps the sorted keys that differ from the one before. A subgroup takes a chunk, and is launched twice: to count
 // its heads, and with WRITE to store them. A scan of the counts comes between, unless they are few enough to sum.
+// A workgroup that is ALONE has all the chunks, and needs only the second launch.
 // Removes: an array of flags and its scan, by ballots. Remains: two reads of the keys.
 // Instances: <u32|u64, UNIQUE_THREADS, 0|1>
+// Instances: <u32|u64, ALONE_THREADS, ALONE>
 #include "common/collectives.cuh"
 #include "params/unique.h"
 #include "sort/passes.cuh"
@@ -31,7 +33,7 @@ __global__ void __launch_bounds__(THREADS)
 
     // 2. Find the chunk's place: look it up, or sum the counts before it, the earlier workgroups' all together.
     uint place = WRITE != 0 && p.scanned != 0 && chunk != 0 ? counts[max(min(chunk, chunks), 1u) - 1] : 0;
-    if (WRITE != 0 && p.scanned == 0) {
+    if (WRITE != 0 && WRITE != ALONE && p.scanned == 0) {
       uint part = 0;
       for (uint batch = 0; batch < first_chunk; batch += CHUNK_ROWS * THREADS) {
 #pragma unroll
@@ -47,6 +49,15 @@ __global__ void __launch_bounds__(THREADS)
         const uint count = counts[min(first_chunk + s, chunks - 1)];
         place += s < subgroup_index() ? count : 0;
       }
+    }
+    if (WRITE == ALONE) {
+      uint own = uint(first + lane_index() == 0);
+#pragma unroll
+      for (uint r = 0; r < CHUNK_ROWS; ++r) {
+        const T before = sorted[max(min(first + r * SUBGROUP_WIDTH + lane_index(), p.count), 1u) - 1];
+        own += uint(sort_order(p.floats != 0, keys[r]) != sort_order(p.floats != 0, before));
+      }
+      place = sum_of_subgroups<THREADS>(subgroup_sum(own), subgroup_index());
     }
 
     // 3. Compare each key with the lane before; the first lane looks at the last lane of the row before.

@@ -69,6 +69,13 @@ void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
     state = plan.scratch(uint64_t{STATE_WORDS} * 4);
   }
 
+  const uint32_t alone = std::min({ALONE_THREADS, plan.device().limits.threads, lanes * lanes});
+  if (!has_bitmap && p.scanned == 0 && count <= alone * CHUNK_ROWS) {
+    return plan.launch(
+        {"unique/heads", bits, {alone, ALONE}}, 1, alone,
+        {address(sorted), address(state), address(counts), address(values), address(total), counter(live), value(p)});
+  }
+
   // For the launches that the lists make needless, since many workgroups take long to leave.
   const uint64_t filling = plan.device().limited_loops ? UINT32_MAX : uint64_t{processors_of(plan.device())} * 16;
   if (has_bitmap) {
