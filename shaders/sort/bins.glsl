@@ -3,9 +3,9 @@
 // from. What is sorted is a word: the key's distance from the tile's least possible key. With values, the key's index
 // in the tile lies below that, which keeps the sort stable and tells where the value is. BY_VALUE, the word is the key.
 // Differs: with no templates, a shader declares THREADS, ITEMS, VALUE_WORDS and BY_VALUE before including this.
-#include "common/collectives.glsl"
-#include "sort/passes.glsl"
-#include "sort/slots.glsl"
+// Differs: CUDA passes this as a template argument.
+const uint WORDS = 1;
+#include "sort/order.glsl"
 
 const uint ROOM = TILE - SECTOR_KEYS;     // for keys, which start at the slot that matches their place in a sector
 const uint BINS = TILE - SUBGROUP_WIDTH;  // each lane has one more, for the words that are no keys of this tile
@@ -17,32 +17,6 @@ uint values[ITEMS];
 
 // What is written for a word.
 T key_of(T base, uint word) { return BY_VALUE != 0 ? from_sort_order(word) : base + (word >> INDEX_BITS); }
-
-void clear_bins() {
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) staged[HALO + v * THREADS + thread_index()] = splat(0);
-  barrier();
-}
-
-// Turns each bin's count into its first slot. Returns the number of keys in the tile.
-uint lay_out_bins(uint offset) {
-  const uint own = HALO + thread_index() * VECTORS;
-  Vector starts[VECTORS];
-  uint own_sum = 0;
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-    const Vector counts = staged[own + v];
-    [[unroll]] for (uint e = 0; e < 4; ++e) {
-      starts[v][e] = own_sum;
-      own_sum += counts[e];
-    }
-  }
-  const uint start = offset + workgroup_exclusive_sum(own_sum);
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-    [[unroll]] for (uint e = 0; e < 4; ++e) starts[v][e] += start;
-    staged[own + v] = starts[v];
-  }
-  barrier();
-  return slot(BINS) - offset;
-}
 
 void stage_words(uint offset) {
   uint places[ITEMS];

@@ -3,6 +3,8 @@
 // NaNs, have a code for each origin. So only values, or a range of bits, need the origins to be TAGGED on.
 #include "sort/passes.glsl"
 
+const uint FRACTION_BITS = SIZEOF_T == 4 ? 23 : 52;
+
 // Below the zeros come the negative floats, and between the zeros and the NaNs the positive ones.
 const T FIRST_ZERO = INFINITY_BITS;
 const T LAST_ZERO = INFINITY_BITS + ORIGIN_CODES - 1;
@@ -24,4 +26,17 @@ T decode(SmallSortParams p, Pointer given, T code, uint origin) {
     return load(given, min(uint(code) % ORIGIN_CODES, p.count - 1));
   }
   return bits < FIRST_ZERO ? flip_sign(FIRST_ZERO - bits) : bits - LAST_ZERO;
+}
+
+// The key from which an interval starts.
+T splitter_key(SmallSortParams p, Pointer drawn, uint interval) {
+  return load_early(drawn, min(interval, p.intervals - 1) * (p.draws / p.intervals));
+}
+
+// Whether an interval lies between equal splitters, and so holds one code only. The first and the last have open ends.
+// The two origins keep zeros and NaNs from counting as equal.
+bool is_pure(SmallSortParams p, Pointer drawn, uint interval) {
+  const T low = splitter_key(p, drawn, interval);
+  const T high = splitter_key(p, drawn, interval + 1);
+  return interval - 1 < p.intervals - 2 && encode(p, low, 0) == encode(p, high, 1);
 }

@@ -72,14 +72,15 @@ void sort_tiles(uint low_bits) {
     // 2. Deal the keys out to bins.
     const uint offset = begin % SECTOR_KEYS;
     count_bins(base, min(last_fitting - base, ~0u >> INDEX_BITS));
-    const uint size = lay_out_bins(offset);
+    lay_out_bins(offset);
+    const uint size = slot(BINS) - offset;
     stage_words(offset);
 
     // 3. Start loading the values and the next tile, and order each bin.
     const Pointer window = advance_words(spare_values, window_of(begin) + thread_index());
     [[unroll]] for (uint i = 0; i != ITEMS * VALUE_WORDS; ++i) values[i] = load_word_early(window, i * THREADS);
     load_ahead(begin + size);
-    order_slots();
+    order_slots(TILE);
 
     // 4. Write the tile.
     write_tile(sorted, sorted_values, begin, base, size);

@@ -17,62 +17,82 @@ HAS_LIVE_COUNT(SmallSortParams);
 SmallSortParams p = with_live_count(counter, planned);
 
 const uint BATCH = 4;
+const uint STAGE = THREADS * VECTOR_SIZE;
 
-shared uint ranks[RANK_KEYS];
+shared Vector rivals[THREADS];
+shared uint ranks[THREADS + 1];  // the last is common to all
 
 T order_of(T key) { return (sort_order(p.floats != 0, key) ^ T(p.flip)) & T(p.kept); }
 
 // Each draw comes from its own equal share of the array, so their origins ascend too.
 uint origin_of(uint index) {
+  if (DRAWN == 0) return min(index, p.count - 1);
   const uint product = (index + p.seed) * uint(GOLDEN_RATIO);
   const uint chance = (product ^ product >> 15) * uint(GOLDEN_RATIO);
-  const uint bits = findMSB(p.draws);
-  return DRAWN != 0 ? high_product(index << (32 - bits) | chance >> bits, p.count) : index;
+  const uint share = ~0u / p.draws;
+  return high_product(min(index, p.draws - 1) * share + high_product(chance, share), p.count);
 }
 
 void main() {
   const uint thread = thread_index();
   const uint count = DRAWN != 0 ? p.draws : p.count;
-  const uint first = group_index() * RANK_KEYS;
+  const uint first = group_index() * p.ranked;
   if (first >= count || p.count == 0) return;
 
-  // 1. Every thread holds all of the workgroup's own keys.
-  T own[RANK_KEYS];
-  uint counts[RANK_KEYS];
-  [[unroll]] for (uint k = 0; k < RANK_KEYS; ++k) {
-    own[k] = order_of(load(given, origin_of(min(first + k, count - 1))));
-    counts[k] = 0;
-  }
-  const T mine = order_of(load(given, origin_of(min(first + thread, count - 1))));
-  if (thread < RANK_KEYS) ranks[thread] = 0;
-  barrier();
+  // 1. A thread has one of the workgroup's own keys, and a share of all the keys to compare it with.
+  const uint own = thread % p.ranked;
+  const uint shares = THREADS / p.ranked;
+  const uint share = thread / p.ranked < shares ? thread / p.ranked : THREADS;
+  const uint origin = origin_of(first + own);
+  const T key = load_early(given, origin);
+  T neighbour = load_early(given, origin_of(first + min(share, own)));
+  Vector ahead;
+  [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) ahead[e] = load_early(given, origin_of(thread * VECTOR_SIZE + e));
+  ranks[thread] = 0;
+  if (thread == 0) ranks[THREADS] = 0;
 
-  // 2. Compare them with a share of all the keys. Past the end come the greatest keys, which precede nothing.
-  // Keys before the workgroup's own win ties, so they count as one less. The least would wrap, and is counted apart.
+  uint rank = 0;
   uint least = 0;
-  for (uint start = thread; start < count; start += BATCH * THREADS) {
-    T others[BATCH];
-    [[unroll]] for (uint b = 0; b < BATCH; ++b) others[b] = load(given, origin_of(min(start + b * THREADS, count - 1)));
-    [[unroll]] for (uint b = 0; b < BATCH; ++b) {
-      const uint index = start + b * THREADS;
-      const T other = index < count ? order_of(others[b]) : ~T(0);
+  for (uint start = 0; start < count; start += STAGE) {
+    // 2. Stage some of them. Past the end come the greatest keys, which precede nothing.
+    // Keys before the workgroup's own win ties, so they count as one less. The least would wrap, and is counted apart.
+    Vector staged;
+    [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
+      const uint index = start + thread * VECTOR_SIZE + e;
+      const T other = index < count ? order_of(ahead[e]) : ~T(0);
       least += uint(index < first && other == 0);
-      const T rival = other - T(index < first);
-      [[unroll]] for (uint k = 0; k < RANK_KEYS; ++k) counts[k] += uint(rival < own[k]);
+      staged[e] = other - T(index < first);
+      if (start + STAGE < count) ahead[e] = load_early(given, origin_of(index + STAGE));
     }
+    rivals[thread] = staged;
+    barrier();
+
+    // 3. Compare.
+    const T order = order_of(key);
+    const uint vectors = (min(count - start, STAGE) + VECTOR_SIZE - 1) / VECTOR_SIZE;
+    [[dont_unroll]] for (uint v = share * BATCH; v < vectors; v += shares * BATCH) {
+      [[unroll]] for (uint b = 0; b < BATCH; ++b) {
+        const Vector some = rivals[v + b];
+        [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) rank += uint(some[e] < order);
+      }
+    }
+    barrier();
   }
 
-  // 3. Sum the shares, with the ties among the own keys, and move each key and its value.
-  [[unroll]] for (uint k = 0; k < RANK_KEYS; ++k) {
-    const uint sum = subgroup_sum(counts[k] + least + uint(thread < k && own[k] == mine));
-    if (lane_index() == 0) atomicAdd(ranks[k], sum);
+  // 4. Sum the shares, with the ties among the own keys, and move each key and its value.
+  for (uint other = share; other < own; other += shares) {
+    rank += uint(order_of(neighbour) == order_of(key));
+    if (other + shares < own) neighbour = load_early(given, origin_of(first + other + shares));
   }
+  atomicAdd(ranks[own], rank);
+  least = subgroup_sum(least);
+  if (lane_index() == 0) atomicAdd(ranks[THREADS], least);
   barrier();
-  if (thread >= RANK_KEYS || first + thread >= count) return;
-  store(sorted, ranks[thread], load(given, origin_of(first + thread)));
-  if (DRAWN != 0) store_word(sorted_values, ranks[thread], origin_of(first + thread));
+  if (thread >= p.ranked || first + thread >= count) return;
+  const uint place = ranks[thread] + ranks[THREADS];
+  store(sorted, place, key);
+  if (DRAWN != 0) store_word(sorted_values, place, origin);
   for (uint word = 0; DRAWN == 0 && word < p.value_words; ++word) {
-    const uint value = load_word(given_values, (first + thread) * p.value_words + word);
-    store_word(sorted_values, ranks[thread] * p.value_words + word, value);
+    store_word(sorted_values, place * p.value_words + word, load_word(given_values, origin * p.value_words + word));
   }
 }

@@ -1,97 +1,203 @@
 // The last launch of the sample sort. A workgroup gathers one interval's pieces from all the tiles, sorts them in
-// shared memory, and writes the keys and their values. An interval that is too long for that is sorted a batch at a
-// time, and each key then adds up its places in all the batches. Removes: two launches for each byte of a key. Remains:
-// the wait for the longest interval.
+// shared memory by way of bins, and writes the keys and their values. An interval that is too long for that is sorted a
+// batch at a time, and each key then adds up its places in all the batches. Removes: two launches for each byte of a
+// key. Remains: the wait for the longest interval.
 // Types: u32 u64
 #version 460
 #include "sort/codes.glsl"
 
 layout(constant_id = 0) const uint THREADS = 256;
-layout(constant_id = 1) const uint ITEMS = 8;
+layout(constant_id = 1) const uint ITEMS = 4;
 layout(constant_id = 2) const uint TAGGED = 0;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
-  Pointer given, dealt, dealt_origins, pieces, sorted, given_values, sorted_values, counter;
+  Pointer given, drawn, dealt, dealt_origins, pieces, sorted, given_values, sorted_values, counter;
   SmallSortParams planned;
 };
 HAS_LIVE_COUNT(SmallSortParams);
 // Differs: in CUDA, the kernel does this as it fills its struct.
 SmallSortParams p = with_live_count(counter, planned);
 
-#include "sort/batch.glsl"
+// Differs: CUDA passes this as a template argument.
+const uint WORDS = SIZEOF_T / 4 + TAGGED;
+#include "sort/order.glsl"
+#include "sort/pieces.glsl"
 
-// Where each tile's piece starts within the interval, and what to add to that for its place among the dealt keys.
-shared uint piece_starts[THREADS + 1];
-shared uint piece_shifts[THREADS];
+uint held;  // keys in the batch
+T codes[ITEMS];
+uint origins[ITEMS];
+uint places[ITEMS];  // first positions, which ascend with the records, then slots, and then places in the output
 
-uint begin;  // of the interval among the sorted keys
-uint size;
-uint loaded;  // where the batch that the threads hold starts within it
+T least;
+T range;
+uint last_position;
 
-void find_pieces() {
-  const uint thread = thread_index();
-  const uint piece = thread * p.tile < p.count ? load_word(pieces, thread * p.intervals + group_index()) : 0;
-  const uint start = workgroup_exclusive_sum(piece >> 16);
-  piece_starts[thread] = start;
-  piece_shifts[thread] = thread * p.tile + piece % 65536 - start;
-  if (thread == THREADS - 1) piece_starts[THREADS] = start + (piece >> 16);
-  barrier();
-  size = piece_starts[THREADS];
-  begin = workgroup_sum(piece % 65536);
+uint slot_of(uint i) { return i * THREADS + thread_index(); }
+
+// Whether the batch has ended before an item. It is asked of four at a time, so that their loads overlap.
+bool is_past(uint i) { return i % 4 == 0 && i * THREADS >= held; }
+
+uvec4 record_of(uint i) {
+  uvec4 record = splat(origins[i]);
+  record[TAGGED] = uint(codes[i]);
+  record[TAGGED + 1] = uint(uint64_t(codes[i]) >> 32);
+  return record;
 }
 
-uint locate(uint at) {
-  uint tile = 0;
-  [[unroll]] for (uint step = THREADS / 2; step != 0; step /= 2) tile += piece_starts[tile + step] <= at ? step : 0;
-  return at + piece_shifts[tile];
-}
-
+// Past the end, the last key repeats.
 void load_batch(uint first) {
-  if (first == loaded) return;
-  loaded = first;
-  held = min(size - first, ROOM);
+  held = min(size - first, TILE);
+  mark_rows(first);
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    if (slot_of(i) >= held) break;
-    const uint at = locate(first + slot_of(i));
+    codes[i] = 0;
+    origins[i] = 0;
+  }
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    if (is_past(i)) break;
+    const uint at = locate(first, min(slot_of(i), held - 1));
     codes[i] = load_early(dealt, at);
-    origins[i] = TAGGED != 0 ? load_word_early(dealt_origins, at) : 0;
+    if (TAGGED != 0) origins[i] = load_word_early(dealt_origins, at);
   }
 }
 
-// Each thread reads back only what it has written itself, so this needs no fence.
-void store_batch() {
+void find_range() {
+  T low = ~T(0);
+  T high = 0;
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    if (is_past(i)) break;
+    low = min(low, codes[i]);
+    high = max(high, codes[i]);
+  }
+  least = workgroup_reduce(OP_MIN, low);
+  range = workgroup_reduce(OP_MAX, high) - least;
+}
+
+// The top 32 bits of the distance from the least code.
+void position_evenly() {
+  const uint top = uint(uint64_t(range) >> 32);
+  const uint unused_bits = 8 * SIZEOF_T - 1 - (top != 0 ? 32 + findMSB(top) : findMSB(uint(range) | 1));
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] =
+      uint((codes[i] - least) << unused_bits >> (8 * SIZEOF_T - 32));
+  last_position = uint(range << unused_bits >> (8 * SIZEOF_T - 32));
+}
+
+// Floats that span many powers of two crowd at the ends of their range, where their magnitudes are greatest. So the
+// positions halve with each power of two from the nearer end.
+void position_by_magnitude() {
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    const T above = codes[i] - least;
+    const uint inward = uint(min(min(above, range - above) >> (FRACTION_BITS - 23), T(31 << 23)));
+    const uint magnitude = ((~inward << 9 >> 2) + (1u << 30)) >> (inward >> 23);
+    places[i] = above < range - above ? (1u << 31) - magnitude : (1u << 31) + magnitude;
+  }
+  last_position = ~0u;
+}
+
+// Few different codes leave room below them for the origins.
+void position_with_origins() {
+  uint earliest = ~0u;
+  uint latest = 0;
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    if (is_past(i)) break;
+    earliest = min(earliest, origins[i]);
+    latest = max(latest, origins[i]);
+  }
+  earliest = uint(workgroup_reduce(OP_MIN, T(earliest)));
+  latest = uint(workgroup_reduce(OP_MAX, T(latest)));
+  const uint step = ~0u / (uint(range) + 1);
+  const uint scale = step / (latest - earliest + 1);
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] =
+      uint(codes[i] - least) * step + (origins[i] - earliest) * scale;
+  last_position = ~0u;
+}
+
+// Leaves each key a few slots from its own, if the positions are spread evenly.
+void place_by_bin() {
+  const uint scale = (TILE << 16) / ((last_position >> 16) + 1);
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    if (is_past(i)) break;
+    const uint bin = slot_of(i) < held ? high_product(places[i], scale) : thread_index();
+    places[i] = add_to_slot(bin, uint(slot_of(i) < held)) << 16 | bin;
+  }
+  barrier();
+  lay_out_bins(0);
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    if (is_past(i)) break;
+    places[i] = slot(places[i] % 65536) + (places[i] >> 16);
+  }
+  barrier();
+}
+
+// Each thread then holds the keys of its own slots.
+void sort_batch() {
+  clear_bins();
+  find_range();
+
+  if (TAGGED != 0 && range < 1024) {
+    position_with_origins();
+  } else if (p.floats != 0 && range >> FRACTION_BITS >= 4) {
+    position_by_magnitude();
+  } else {
+    position_evenly();
+  }
+  place_by_bin();
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    if (is_past(i)) break;
+    if (slot_of(i) < held) set_record(places[i], record_of(i));
+  }
+  const uint end = (held + ITEMS - 1) / ITEMS * ITEMS;
+  if (held + thread_index() < end + SWAP_ROUNDS) set_record(held + thread_index(), splat(~0u));
+  barrier();
+  order_slots(end);
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    const uvec4 record = record_in(min(slot_of(i), held - 1));
+    codes[i] = T(uint64_t(record[TAGGED + 1]) << 32 | record[TAGGED]);
+    origins[i] = TAGGED * record[0];
+  }
+}
+
+void store_batch(uint first) {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
     if (slot_of(i) >= held) break;
-    const uint at = locate(loaded + slot_of(i));
+    const uint at = locate(first, slot_of(i));
     store(dealt, at, codes[i]);
     if (TAGGED != 0) store_word(dealt_origins, at, origins[i]);
   }
+  memoryBarrierBuffer();
+  barrier();
 }
 
-// Adds the keys of the `other` batch that come before each of the `own` batch.
+// Adds the keys of the `other` batch that come before each of the `own` batch. An earlier batch wins ties.
 void count_rivals(uint own, uint other) {
+  barrier();
   load_batch(other);
   const uint rivals = held;
-  barrier();
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    if (slot_of(i) < held) put(i, slot_of(i));
+    if (slot_of(i) < held) set_record(slot_of(i), record_of(i));
   }
   barrier();
   load_batch(own);
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    if (slot_of(i) >= held) break;
-    places[i] += bisect(0, rivals, codes[i], TAGGED != 0 ? origins[i] : other < own ? ROOM : 0);
+  uint before[ITEMS];
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) before[i] = 0;
+  [[dont_unroll]] for (uint left = rivals; left != 0; left /= 2) {
+    [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+      if (is_past(i)) break;
+      const uvec4 rival = record_in(before[i] + left / 2);
+      const bool precedes = other < own ? !is_less(record_of(i), rival) : is_less(rival, record_of(i));
+      before[i] += precedes ? (left + 1) / 2 : 0;
+    }
   }
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] += before[i];
 }
 
 void write_batch() {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    if (is_past(i)) break;
     if (slot_of(i) < held) store(sorted, places[i], decode(p, given, codes[i], origins[i]));
   }
   for (uint word = 0; word < TAGGED * p.value_words; ++word) {
     uint values[ITEMS];
-    [[unroll]] for (uint i = 0; i < ITEMS; ++i) values[i] =
-        load_word(given_values, (slot_of(i) < held ? origins[i] : 0) * p.value_words + word);
+    [[unroll]] for (uint i = 0; i < ITEMS; ++i) values[i] = load_word(given_values, origins[i] * p.value_words + word);
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
       if (slot_of(i) < held) store_word(sorted_values, places[i] * p.value_words + word, values[i]);
     }
@@ -99,25 +205,35 @@ void write_batch() {
 }
 
 void sort_interval() {
-  if (group_index() >= p.intervals) return;
+  if (group_index() >= p.intervals || p.count == 0) return;
 
-  // 1. Find the pieces, and sort each batch.
-  find_pieces();
-  loaded = size;
-  [[dont_unroll]] for (uint first = 0; first < size; first += ROOM) {
-    load_batch(first);
-    sort_batch();
-    if (size > ROOM) store_batch();
+  // 1. Find the pieces. Keys that are all the same need not be fetched.
+  const T first_key = splitter_key(p, drawn, group_index());
+  const bool is_one_key = TAGGED == 0 && is_pure(p, drawn, group_index());
+  open_slots();
+  find_pieces(p, pieces);
+  if (is_one_key) {
+    for (uint at = thread_index(); at < size; at += THREADS) store(sorted, begin + at, first_key);
+    return;
   }
 
-  // 2. Place the keys of each batch among those of the others, and write them.
-  [[dont_unroll]] for (uint own = 0; own < size; own += ROOM) {
+  // 2. Sort each batch.
+
+  [[dont_unroll]] for (uint first = 0; first < size; first += TILE) {
+    load_batch(first);
+    sort_batch();
+    if (size > TILE) store_batch(first);
+  }
+
+  // 3. Place the keys of each batch among those of the others, and write them.
+  [[dont_unroll]] for (uint own = 0; own < size; own += TILE) {
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = begin + slot_of(i);
-    [[dont_unroll]] for (uint other = 0; other < size; other += ROOM) {
+    [[dont_unroll]] for (uint other = 0; other < size; other += TILE) {
       if (other != own) count_rivals(own, other);
     }
     write_batch();
   }
 }
 
+// Differs: CUDA calls this from a kernel that fills the struct.
 void main() { sort_interval(); }

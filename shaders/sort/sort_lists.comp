@@ -96,13 +96,14 @@ void main() {
     // 2. Deal the keys out to bins.
     const T base = common_bits | ((bucket << low_bits) ^ (low_bits == 16 ? p.flip : 0));
     count_bins(low_bits);
-    const uint size = lay_out_bins(begin % SECTOR_KEYS);
+    lay_out_bins(begin % SECTOR_KEYS);
+    const uint size = slot(BINS) - begin % SECTOR_KEYS;
     stage_words(begin % SECTOR_KEYS);
 
     // 3. Start loading the next tile, and order each bin.
     bucket += taken;
     load_ahead();
-    order_slots();
+    order_slots(TILE);
 
     // 4. Write the tile.
     write_tile(sorted, sorted, begin, base, size);

@@ -3,8 +3,9 @@
 
 #include "params/common.h"
 
-// Tuned on an H100. All but the first are for large arrays.
+// Tuned on an H100. The vectors are for middling and large arrays.
 const uint SCAN_SMALL_THREADS = 256;
+const uint SCAN_MIDDLE_THREADS = 128;
 const uint SCAN_THREADS = 512;
 const uint SCAN_VECTORS = 20;
 const uint SCAN_WIDE_VECTORS = 16;  // for 64-bit elements

@@ -13,15 +13,12 @@ const uint SORT_SMALL_WORDS = 8;
 const uint COUNT_THREADS = 1024;  // halved for floats, which need more registers
 const uint SURVEY_THREADS = 256;
 const uint RESTORE_THREADS = 512;
-const uint RANK_THREADS = 256;
-const uint RANK_KEYS = 8;  // keys that one workgroup of `rank_all` places
+const uint RANK_THREADS = 1024;
+const uint RANK_SMALL_THREADS = 256;
 const uint DEAL_THREADS = 512;
-const uint DEAL_ITEMS = 8;
-const uint DEAL_WIDE_PAIR_ITEMS = 4;
-const uint INTERVAL_THREADS = 512;
-const uint INTERVAL_ITEMS = 8;
-const uint INTERVAL_WIDE_ITEMS = 8;
-const uint INTERVAL_WIDE_PAIR_ITEMS = 5;
+const uint INTERVAL_THREADS = 512;  // for records of one word, and the next two for those of two and of three
+const uint INTERVAL_WIDE_THREADS = 448;
+const uint INTERVAL_WIDE_PAIR_THREADS = 256;
 const uint SAMPLE_THREADS = 256;
 const uint TIE_THREADS = 256;
 const uint TIE_HALO = 16;  // vectors that `break_ties` stages on either side of its tile
@@ -45,7 +42,6 @@ const uint SPLIT_ROUNDS = 2;
 const uint LIST_SECTOR = 16;  // half keys
 
 const uint ORIGIN_CODES = 1 << 23;  // half of the NaNs of 32 bits, whose codes are not needed
-const uint FIRST_RUN = 16;          // codes of a bin that are all compared with each other
 
 const uint MOST_DRAWS = 2048;  // of one workgroup of `sample_ties`
 const uint SAMPLE_SLOTS = 2 * MOST_DRAWS;
@@ -192,9 +188,10 @@ struct SmallSortParams {
   uint count;
   uint floats;
   uint value_words;
+  uint ranked;  // by each workgroup of `rank_all`
   uint seed;
-  uint draws;      // a power of two
-  uint intervals;  // a smaller one
+  uint draws;      // a multiple of the next
+  uint intervals;  // a power of two
   uint tile;       // keys in a tile
 };
 

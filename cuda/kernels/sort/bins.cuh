@@ -5,16 +5,13 @@
 #ifndef TWINBENCH_SORT_BINS_CUH
 #define TWINBENCH_SORT_BINS_CUH
 
-#include "common/collectives.cuh"
-#include "sort/passes.cuh"
-#include "sort/slots.cuh"
+#include "sort/order.cuh"
 
 namespace kernels {
 
-// ITEMS is 4 times an odd number, so that neighbouring threads' vectors lie in other banks.
 template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint BY_VALUE>
-struct Bins : Slots<THREADS, ITEMS> {
-  using Base = Slots<THREADS, ITEMS>;
+struct Bins : Order<THREADS, ITEMS, 1> {
+  using Base = Order<THREADS, ITEMS, 1>;
   using Base::staged, Base::slot, Base::set_slot, Base::TILE, Base::VECTORS;
 
   // For keys, which start at the slot that matches their place in a sector.
@@ -29,37 +26,6 @@ struct Bins : Slots<THREADS, ITEMS> {
 
   // What is written for a word.
   __device__ T key_of(T base, uint word) { return BY_VALUE != 0 ? from_sort_order(word) : base + (word >> INDEX_BITS); }
-
-  __device__ void clear_bins() {
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) staged[HALO + v * THREADS + threadIdx.x] = splat(0);
-    __syncthreads();
-  }
-
-  // Turns each bin's count into its first slot. Returns the number of keys in the tile.
-  __device__ uint lay_out_bins(uint offset) {
-    const uint own = HALO + threadIdx.x * VECTORS;
-    Vector<T> starts[VECTORS];
-    uint own_sum = 0;
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) {
-      const Vector<T> counts = staged[own + v];
-#pragma unroll
-      for (uint e = 0; e < 4; ++e) {
-        starts[v][e] = own_sum;
-        own_sum += counts[e];
-      }
-    }
-    const uint start = offset + workgroup_exclusive_sum<THREADS>(own_sum);
-#pragma unroll
-    for (uint v = 0; v < VECTORS; ++v) {
-#pragma unroll
-      for (uint e = 0; e < 4; ++e) starts[v][e] += start;
-      staged[own + v] = starts[v];
-    }
-    __syncthreads();
-    return slot(BINS) - offset;
-  }
 
   __device__ void stage_words(uint offset) {
     uint places[ITEMS];

@@ -8,6 +8,9 @@
 
 namespace kernels {
 
+template <class T>
+constexpr uint FRACTION_BITS = sizeof(T) == 4 ? 23 : 52;
+
 // Below the zeros come the negative floats, and between the zeros and the NaNs the positive ones.
 template <class T>
 constexpr T FIRST_ZERO = INFINITY_BITS<T>;
@@ -34,6 +37,21 @@ __device__ T decode(SmallSortParams p, const T* given, T code, uint origin) {
     return given[min(uint(code) % ORIGIN_CODES, p.count - 1)];
   }
   return bits < FIRST_ZERO<T> ? flip_sign(FIRST_ZERO<T> - bits) : bits - LAST_ZERO<T>;
+}
+
+// The key from which an interval starts.
+template <class T>
+__device__ T splitter_key(SmallSortParams p, const T* drawn, uint interval) {
+  return drawn[min(interval, p.intervals - 1) * (p.draws / p.intervals)];
+}
+
+// Whether an interval lies between equal splitters, and so holds one code only. The first and the last have open ends.
+// The two origins keep zeros and NaNs from counting as equal.
+template <class T>
+__device__ bool is_pure(SmallSortParams p, const T* drawn, uint interval) {
+  const T low = splitter_key(p, drawn, interval);
+  const T high = splitter_key(p, drawn, interval + 1);
+  return interval - 1 < p.intervals - 2 && encode(p, low, 0) == encode(p, high, 1);
 }
 
 }  // namespace kernels

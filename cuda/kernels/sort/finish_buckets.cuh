@@ -14,8 +14,8 @@ namespace kernels::sort {
 template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint BY_VALUE>
 struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
   using Base = Stretch<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE>;
-  using Base::add_to_slot, Base::open_slots, Base::order_slots, Base::words, Base::ranks, Base::values;
   using Base::clear_bins, Base::lay_out_bins, Base::stage_words, Base::write_tile;
+  using Base::slot, Base::add_to_slot, Base::open_slots, Base::order_slots, Base::words, Base::ranks, Base::values;
   using Base::sorted, Base::spare, Base::sorted_values, Base::spare_values, Base::sort_stretch;
   using Base::TILE, Base::ROOM, Base::BINS, Base::INDEX_BITS;
 
@@ -78,7 +78,8 @@ struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
       // 2. Deal the keys out to bins.
       const uint offset = begin % SECTOR_KEYS;
       count_bins(base, min(last_fitting - base, ~0u >> INDEX_BITS));
-      const uint size = lay_out_bins(offset);
+      lay_out_bins(offset);
+      const uint size = slot(BINS) - offset;
       stage_words(offset);
 
       // 3. Start loading the values and the next tile, and order each bin.
@@ -86,7 +87,7 @@ struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
 #pragma unroll
       for (uint i = 0; i != ITEMS * VALUE_WORDS; ++i) values[i] = window[i * THREADS];
       load_ahead(begin + size);
-      order_slots();
+      order_slots(TILE);
 
       // 4. Write the tile.
       write_tile(sorted, sorted_values, begin, base, size);
@@ -127,7 +128,7 @@ __global__ void __launch_bounds__(THREADS, FINISH_RESIDENT_KEYS / (THREADS * ITE
                    BucketParams p) {
   using Thread = Finish<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE>;
   __shared__ Vector<uint> staged[THREADS * ITEMS / 4 + 2 * HALO];
-  Thread{{{{staged}}, sorted, spare, sorted_values, spare_values}, state, bounds, p}.finish_run();
+  Thread{{{{{staged}}}, sorted, spare, sorted_values, spare_values}, state, bounds, p}.finish_run();
 }
 
 }  // namespace kernels::sort

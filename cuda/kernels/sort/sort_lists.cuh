@@ -11,8 +11,8 @@ namespace kernels::sort {
 template <class T, uint THREADS, uint ITEMS>
 struct Lists : Bins<T, THREADS, ITEMS, 0, 0> {
   using Base = Bins<T, THREADS, ITEMS, 0, 0>;
-  using Base::add_to_slot, Base::open_slots, Base::order_slots, Base::words, Base::ranks;
-  using Base::clear_bins, Base::lay_out_bins, Base::stage_words, Base::write_tile;
+  using Base::clear_bins, Base::lay_out_bins, Base::stage_words, Base::write_tile, Base::TILE;
+  using Base::slot, Base::add_to_slot, Base::open_slots, Base::order_slots, Base::words, Base::ranks;
   using Base::VECTORS, Base::BINS;
 
   const T *given, *lists;
@@ -101,13 +101,14 @@ struct Lists : Bins<T, THREADS, ITEMS, 0, 0> {
       // 2. Deal the keys out to bins.
       const T base = common_bits | ((bucket << low_bits) ^ (low_bits == 16 ? p.flip : 0));
       count_bins(low_bits);
-      const uint size = lay_out_bins(begin % SECTOR_KEYS);
+      lay_out_bins(begin % SECTOR_KEYS);
+      const uint size = slot(BINS) - begin % SECTOR_KEYS;
       stage_words(begin % SECTOR_KEYS);
 
       // 3. Start loading the next tile, and order each bin.
       bucket += taken;
       load_ahead();
-      order_slots();
+      order_slots(TILE);
 
       // 4. Write the tile.
       write_tile(sorted, sorted, begin, base, size);
@@ -121,7 +122,7 @@ template <class T, uint THREADS, uint ITEMS>
 __global__ void __launch_bounds__(THREADS, FINISH_RESIDENT_KEYS / (THREADS * ITEMS))
     sort_lists(const T* given, const T* lists, const uint* sizes, const uint* state, T* sorted, ListSortParams p) {
   __shared__ Vector<uint> staged[THREADS * ITEMS / 4 + 2 * HALO];
-  Lists<T, THREADS, ITEMS>{{{staged}}, given, lists, sizes, state, sorted, p}.sort_run();
+  Lists<T, THREADS, ITEMS>{{{{staged}}}, given, lists, sizes, state, sorted, p}.sort_run();
 }
 
 }  // namespace kernels::sort

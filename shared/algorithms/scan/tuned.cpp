@@ -30,7 +30,9 @@ TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) 
   const Capabilities& device = plan.device();
   const bool large = is_large(plan, "scan", bytes, 27);
   TileShape tile{SCAN_THREADS, element_size == 4 ? SCAN_VECTORS : SCAN_WIDE_VECTORS};
-  if (!large) tile = {SCAN_SMALL_THREADS, small_vectors(bytes)};
+  // Until the large tiles would fill the GPU several times over, a quarter of their threads share the work out better.
+  if (!large) tile.threads = SCAN_MIDDLE_THREADS;
+  if (!large && bytes < 16 << 20) tile = {SCAN_SMALL_THREADS, small_vectors(bytes)};
   if (!device.nvidia) tile = {device.few_threads ? 64 : SCAN_SMALL_THREADS, 4};
   const std::string prefix = !large ? "scan.small_" : element_size == 4 ? "scan." : "scan.wide_";
   return {plan.setting(prefix + "threads", tile.threads, {64, 128, 256, 512, 1024}),
@@ -49,7 +51,7 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
   const uint32_t tiles = index32(ceil_div(count, uint64_t{threads} * vectors * 16 / size));
 
   const View live = count_in(task, views);
-  const uint64_t groups = plan.groups_for(tiles, live, vectors > 8 ? 1 : 1024 / threads);
+  const uint64_t groups = plan.groups_for(tiles, live, ceil_div(vectors > 8 ? SCAN_RESIDENT_THREADS : 1024, threads));
   // NVIDIA's GPUs start workgroups in order. Elsewhere, tickets keep a workgroup from recounting tiles not yet begun.
   const bool use_tickets =
       tiles > 1 && plan.setting("scan.tickets", device.nvidia && groups == tiles ? 0 : 1, {0, 1}) != 0;

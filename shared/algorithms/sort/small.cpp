@@ -1,7 +1,9 @@
 // The tuned sort of small arrays, whose time is mostly that of their launches: one that ranks every key against all
 // the others, or else the three of a sample sort.
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cmath>
 
 #include "algorithms/sort/radix.hpp"
 #include "algorithms/tuned.hpp"
@@ -11,10 +13,9 @@ namespace twinbench {
 namespace {
 
 constexpr uint32_t most_ranked = 1 << 14;
-
-uint32_t rank_limit(PlanBuilder& plan) {
-  return plan.setting("sort.rank_up_to", plan.device().few_threads ? 512 : 5632, {512, 4096, 8192, most_ranked});
-}
+constexpr uint32_t most_sampled = 1 << 21;
+/// An interval has room for at least this many times the mean length, as long as there can be more intervals.
+constexpr double least_room = 2.2;
 
 /// Whether the keys' origins go with them.
 bool is_tagged(const Task& task) {
@@ -22,7 +23,8 @@ bool is_tagged(const Task& task) {
   return value_words(task) != 0 || used.end - used.begin != 8 * size_of(task.type);
 }
 
-/// A workgroup of the sample sort.
+uint32_t record_words(const Task& task) { return size_of(task.type) / 4 + (is_tagged(task) ? 1 : 0); }
+
 struct Workgroup {
   uint32_t threads;
   uint32_t items;
@@ -30,38 +32,42 @@ struct Workgroup {
   [[nodiscard]] uint32_t room() const { return threads * items; }
 };
 
-/// `usual`, or as much of it as the device has room for. Either kernel has up to 28 more bytes for each thread.
-Workgroup fitted(const Capabilities& device, const Task& task, Workgroup usual) {
+/// `usual`, or as much of it as the device has room for. Beside its records, a thread needs so many `other_bytes`.
+Workgroup fitted(const Capabilities& device, const Task& task, Workgroup usual, uint32_t other_bytes) {
   Workgroup group = device.few_threads ? Workgroup{64, 4} : usual;
-  const uint32_t per_thread = group.items * (size_of(task.type) + (is_tagged(task) ? 4 : 0)) + 30;
+  const uint32_t per_thread = group.items * record_words(task) * 4 + other_bytes;
   while (group.threads > device.limits.threads || group.threads * per_thread > device.limits.shared_bytes) {
-    group.threads /= 2;
+    group.threads = std::bit_floor(group.threads - 1);
   }
   return group;
 }
 
-Workgroup dealers(PlanBuilder& plan, const Task& task) {
-  const bool wide_pairs = is_tagged(task) && size_of(task.type) == 8;
-  return fitted(plan.device(), task,
-                {plan.setting("sort.dt", DEAL_THREADS, {256, 512, 1024}),
-                 plan.setting("sort.di", wide_pairs ? DEAL_WIDE_PAIR_ITEMS : DEAL_ITEMS, {4, 8, 16})});
+/// The largest workgroup of `deal_tiles`.
+Workgroup dealers(const Capabilities& device, const Task& task) {
+  return fitted(device, task, {DEAL_THREADS, record_words(task) == 3 ? 4U : 8U}, 26);
 }
 
-Workgroup sorters(PlanBuilder& plan, const Task& task) {
-  const bool wide = size_of(task.type) == 8;
-  const uint32_t items = wide && is_tagged(task)   ? INTERVAL_WIDE_PAIR_ITEMS
-                         : wide || is_tagged(task) ? INTERVAL_WIDE_ITEMS
-                                                   : INTERVAL_ITEMS;
-  return fitted(
-      plan.device(), task,
-      {plan.setting("sort.it", INTERVAL_THREADS, {256, 512, 1024}), plan.setting("sort.ii", items, {4, 8, 12})});
+/// The largest workgroup of `sort_intervals`.
+Workgroup sorters(const Capabilities& device, const Task& task) {
+  constexpr std::array<Workgroup, 3> by_words{
+      {{INTERVAL_THREADS, 20}, {INTERVAL_WIDE_THREADS, 12}, {INTERVAL_WIDE_PAIR_THREADS, 12}}};
+  return fitted(device, task, by_words.at(record_words(task) - 1), 11);
 }
 
-/// The sample sort has a thread for each tile.
+uint32_t rank_limit(PlanBuilder& plan, const Task& task) {
+  const uint32_t usual = plan.device().few_threads ? 512 : size_of(task.type) == 4 ? 7168 : 6144;
+  return plan.setting("sort.rank_up_to", usual, {512, 4096, 8192, most_ranked});
+}
+
+/// Beyond this, keys that crowd into few bins would take longer than in radix passes, of which wider keys take more.
 uint32_t sample_limit(PlanBuilder& plan, const Task& task) {
-  const uint32_t usual = plan.device().few_threads ? 4096 : 1 << 21;
-  return std::min(plan.setting("sort.sample_up_to", usual, {0, 1 << 18, 1 << 19, 1 << 20, 1 << 21}),
-                  dealers(plan, task).room() * sorters(plan, task).threads);
+  const Capabilities& device = plan.device();
+  const uint32_t usual = device.few_threads        ? 4096
+                         : size_of(task.type) == 8 ? most_sampled
+                         : is_tagged(task)         ? 9 << 16
+                                                   : 9 << 17;
+  const uint32_t a_tile_each = dealers(device, task).room() * sorters(device, task).threads;
+  return std::min(plan.setting("sort.sample_up_to", usual, {0, 1 << 18, 1 << 19, 1 << 20, most_sampled}), a_tile_each);
 }
 
 SmallSortParams small_params(const Task& task) {
@@ -72,59 +78,75 @@ SmallSortParams small_params(const Task& task) {
           .value_words = value_words(task)};
 }
 
+/// Plans `rank_all` for all the keys, or for the draws if there are any.
+void plan_ranking(PlanBuilder& plan, const Task& task, SmallSortParams p, const SortBuffers& keys,
+                  const SortBuffers& values) {
+  const Capabilities& device = plan.device();
+  const uint32_t count = p.draws != 0 ? p.draws : p.count;
+  const Workgroup usual{count <= 1536 ? RANK_SMALL_THREADS : RANK_THREADS, 0};
+  const uint32_t threads = fitted(device, task, usual, 21).threads;
+  p.ranked = std::clamp(uint32_t(ceil_div(count, processors_of(device))), 8U, std::max(8U, threads / 16));
+  plan.launch({"sort/rank_all", bits_of(task.type), {threads, p.draws != 0 ? 1U : 0U}}, ceil_div(count, p.ranked),
+              threads,
+              {address(keys.given), address(keys.sorted), address(values.given), address(values.sorted),
+               counter(keys.count), value(p)});
+}
+
+/// The draws for each interval that keep all within their `room`, a multiple of their mean length, in about 49 sorts of
+/// 50. The lengths have a gamma distribution, and this is Chernoff's bound on its tail, which is about ten times too
+/// high.
+uint32_t draws_for(double room, uint32_t intervals) {
+  const double rarity = room > 1.1 ? room - 1 - std::log(room) : 0.01;
+  return uint32_t(std::clamp(std::round(std::log(5.0 * intervals) / rarity), 4.0, std::max(4.0, 4096.0 / intervals)));
+}
+
 void plan_sample_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values) {
-  const Workgroup deal = dealers(plan, task);
-  const Workgroup sort = sorters(plan, task);
   SmallSortParams p = small_params(task);
+  Workgroup deal = dealers(plan.device(), task);
+  Workgroup sort = sorters(plan.device(), task);
+  // Threads take as few keys as still leave about one workgroup to each multiprocessor of a large GPU.
+  const uint32_t one_wave = std::min(128U, deal.threads / 2);
+  while (deal.items > 2 && p.count <= std::min(one_wave, sort.threads) * deal.room() / 2) deal.items /= 2;
+  while (sort.items > 4 && 3 * p.count <= one_wave * sort.threads * (sort.items - 8)) sort.items -= 8;
+  p.tile = deal.room();
+  p.intervals = std::clamp(std::bit_ceil(uint32_t(least_room * p.count / sort.room()) + 1), one_wave, deal.threads);
+  p.draws = p.intervals * draws_for(sort.room() * double(p.intervals) / p.count, p.intervals);
   p.seed = uint32_t(sample_seed());
-  const uint32_t intervals =
-      std::clamp(std::bit_ceil(2 * p.count / sort.room()), std::min(128U, deal.threads / 2), deal.threads);
-  p.intervals = plan.setting("sort.intervals", intervals, {64, 128, 256, 512});
-  p.draws = p.intervals * plan.setting("sort.draws", 8, {4, 8, 16});
-  const uint32_t wanted = std::min(sort.threads, plan.setting("sort.tiles", 128, {64, 128, 256}));
-  p.tile = std::min(deal.room(), uint32_t(round_up(ceil_div(p.count, wanted), deal.threads)));
-  const uint64_t tiles = ceil_div(p.count, p.tile);
 
   const Type bits = bits_of(task.type);
   const uint32_t tagged = is_tagged(task) ? 1 : 0;
+  const uint64_t tiles = ceil_div(p.count, p.tile);
   const View drawn = plan.scratch(uint64_t{p.draws} * size_of(bits));
   const View drawn_origins = plan.scratch(uint64_t{p.draws} * 4);
   const View pieces = plan.scratch(tiles * p.intervals * 4);
   const View origins = p.value_words != 0 ? values.spare : plan.scratch(uint64_t{p.count} * 4 * tagged);
-  const uint32_t rank_threads = plan.setting("sort.rt", RANK_THREADS, {256, 512});
-  plan.launch(
-      {"sort/rank_all", bits, {rank_threads, 1}}, p.draws / RANK_KEYS, rank_threads,
-      {address(keys.given), address(drawn), address(View{}), address(drawn_origins), counter(keys.count), value(p)});
+  plan_ranking(plan, task, p, {keys.given, drawn, {}, keys.count}, {{}, drawn_origins});
   plan.launch({"sort/deal_tiles", bits, {deal.threads, deal.items, tagged}}, tiles, deal.threads,
               {address(keys.given), address(drawn), address(drawn_origins), address(keys.spare), address(origins),
                address(pieces), counter(keys.count), value(p)});
   plan.launch({"sort/sort_intervals", bits, {sort.threads, sort.items, tagged}}, p.intervals, sort.threads,
-              {address(keys.given), address(keys.spare), address(origins), address(pieces), address(keys.sorted),
-               address(values.given), address(values.sorted), counter(keys.count), value(p)});
+              {address(keys.given), address(drawn), address(keys.spare), address(origins), address(pieces),
+               address(keys.sorted), address(values.given), address(values.sorted), counter(keys.count), value(p)});
 }
 
 }  // namespace
 
 std::vector<uint32_t> small_sort_limits(PlanBuilder& plan, const Task& task) {
-  return {rank_limit(plan), sample_limit(plan, task)};
+  return {rank_limit(plan, task), sample_limit(plan, task)};
 }
 
 bool sorts_in_one_launch(PlanBuilder& plan, const Task& task) {
   const uint64_t count = element_count(task.shape);
-  const auto& groups = plan.device().limits.groups;
-  return count <= most_ranked && ceil_div(count, RANK_KEYS) <= uint64_t{groups[0]} * groups[1] &&
-         count <= rank_limit(plan);
+  return count <= most_ranked && count <= rank_limit(plan, task);
 }
 
 bool plan_small_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values) {
-  const uint32_t count = index32(element_count(task.shape));
+  const uint64_t count = element_count(task.shape);
   if (sorts_in_one_launch(plan, task)) {
-    plan.launch({"sort/rank_all", bits_of(task.type), {RANK_THREADS, 0}}, ceil_div(count, RANK_KEYS), RANK_THREADS,
-                {address(keys.given), address(keys.sorted), address(values.given), address(values.sorted),
-                 counter(keys.count), value(small_params(task))});
+    plan_ranking(plan, task, small_params(task), keys, values);
     return true;
   }
-  if (count > 1 << 22 || count > sample_limit(plan, task)) return false;
+  if (count > most_sampled || count > sample_limit(plan, task)) return false;
   plan_sample_sort(plan, task, keys, values);
   return true;
 }
