@@ -67,7 +67,10 @@ endif()
 if(TARGET twinbench::cuda)
   add_example(plain_cuda SOURCES plain_cuda.cu)
   add_example(library_cuda SOURCES library_cuda.cpp LIBRARIES twinbench::cuda CUDA::cudart_static)
-  set_tests_properties(example_plain_cuda example_library_cuda PROPERTIES SKIP_RETURN_CODE 3)  # no NVIDIA GPU
+  add_example(beside_work SOURCES beside_work/beside_work.cpp beside_work/hold.cu SHADERS beside_work/hold.comp
+              LIBRARIES twinbench::cuda twinbench::vulkan Vulkan::Vulkan)
+  set_tests_properties(example_plain_cuda example_library_cuda example_beside_work
+                       PROPERTIES SKIP_RETURN_CODE 3)  # no NVIDIA GPU
   target_sources(example_particles PRIVATE particles/density.cu)
   target_sources(example_own_operator PRIVATE own_operator/affine.cu)
   foreach(name particles own_operator)

@@ -31,9 +31,9 @@ shared uint grouped_origins[TAGGED * THREADS * KEYS + 1];
 
 // An interval has four bins, since atomics on one would queue up if the keys were in order.
 
-// Codes that equal a splitter's go to its right if it was drawn from an earlier tile. That shares them out between the
-// intervals, and keeps them in the order of their origins. So the splitter counts as one less, unless that would wrap.
-// Without tags, a key that several splitters have goes only between them, where it needs no sorting.
+// Codes that equal a splitter's go to its right if it was drawn from an earlier tile. That shares them out between
+// the intervals, and keeps them in the order of their origins. So the splitter counts as one less, unless that would
+// wrap. Without tags, a key that several splitters have goes only between them, where it needs no sorting.
 void load_splitters(uint first) {
   const uint node = max(thread_index() % p.intervals, 1u);
   const uint interval = ((2 * node + 1) * p.intervals >> (findMSB(node) + 1)) - p.intervals;

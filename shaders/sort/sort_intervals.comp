@@ -44,14 +44,20 @@ uvec4 record_of(uint i) {
   return record;
 }
 
-// Past the end, the last key repeats.
-void load_batch(uint first) {
-  held = min(size - first, TILE);
-  mark_rows(first);
+// Items past the end would otherwise keep their old keys in registers.
+void forget_keys() {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
     codes[i] = 0;
     origins[i] = 0;
   }
+}
+
+// Past the end, the last key repeats.
+void load_batch(uint first) {
+  held = min(size - first, TILE);
+  mark_rows(first);
+  forget_keys();
+
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
     if (is_past(i)) break;
     const uint at = locate(first, min(slot_of(i), held - 1));
@@ -149,7 +155,10 @@ void sort_batch() {
   if (held + thread_index() < end + SWAP_ROUNDS) set_record(held + thread_index(), splat(~0u));
   barrier();
   order_slots(end);
+  forget_keys();
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    if (is_past(i)) break;
+
     const uvec4 record = record_in(min(slot_of(i), held - 1));
     codes[i] = T(uint64_t(record[TAGGED + 1]) << 32 | record[TAGGED]);
     origins[i] = TAGGED * record[0];

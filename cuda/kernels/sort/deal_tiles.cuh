@@ -3,6 +3,7 @@
 // Removes: counts over the whole array, and the launches that they take. Remains: a bisection for each key.
 // Instances: <u32|u64, DEAL_THREADS, 2|4, 0|1>
 // Instances: <u32|u64, DEAL_THREADS, 8, 0>
+// Instances: <u32, DEAL_THREADS, 16, 0>
 // Instances: <u32, DEAL_THREADS, 8, 1>
 #include "sort/codes.cuh"
 #include "sort/slots.cuh"
@@ -117,7 +118,7 @@ struct Deal : Slots<THREADS, 4, 1> {
 
 // Differs: the arguments and the shared memory reach the phases through a struct.
 template <class T, uint THREADS, uint KEYS, uint TAGGED>
-__global__ void __launch_bounds__(THREADS, 1024 / THREADS)
+__global__ void __launch_bounds__(THREADS, KEYS <= 8 ? 1024 / THREADS : 1)
     deal_tiles(const T* __restrict__ given, const T* __restrict__ drawn, const uint* __restrict__ drawn_origins,
                T* __restrict__ dealt, uint* __restrict__ dealt_origins, uint* __restrict__ pieces, const uint* counter,
                SmallSortParams planned) {

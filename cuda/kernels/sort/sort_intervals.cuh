@@ -52,15 +52,21 @@ struct Interval : Order<THREADS, ITEMS, sizeof(T) / 4 + TAGGED>, Pieces<THREADS,
     return record;
   }
 
-  // Past the end, the last key repeats.
-  __device__ void load_batch(uint first) {
-    held = min(size - first, TILE);
-    mark_rows(first);
+  // Items past the end would otherwise keep their old keys in registers.
+  __device__ void forget_keys() {
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
       codes[i] = 0;
       origins[i] = 0;
     }
+  }
+
+  // Past the end, the last key repeats.
+  __device__ void load_batch(uint first) {
+    held = min(size - first, TILE);
+    mark_rows(first);
+    forget_keys();
+
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
       if (is_past(i)) break;
@@ -165,8 +171,11 @@ struct Interval : Order<THREADS, ITEMS, sizeof(T) / 4 + TAGGED>, Pieces<THREADS,
     if (held + threadIdx.x < end + SWAP_ROUNDS) set_record(held + threadIdx.x, splat(~0u));
     __syncthreads();
     order_slots(end);
+    forget_keys();
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
+      if (is_past(i)) break;
+
       const Vector<uint> record = record_in(min(slot_of(i), held - 1));
       codes[i] = T(uint64_t(record[TAGGED + 1]) << 32 | record[TAGGED]);
       origins[i] = TAGGED * record[0];

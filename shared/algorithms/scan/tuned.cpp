@@ -32,7 +32,7 @@ TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) 
   TileShape tile{SCAN_THREADS, element_size == 4 ? SCAN_VECTORS : SCAN_WIDE_VECTORS};
   // Until the large tiles would fill the GPU several times over, a quarter of their threads share the work out better.
   if (!large) tile.threads = SCAN_MIDDLE_THREADS;
-  if (!large && bytes < 16 << 20) tile = {SCAN_SMALL_THREADS, small_vectors(bytes)};
+  if (!large && (bytes < 16 << 20 || element_size == 8)) tile = {SCAN_SMALL_THREADS, small_vectors(bytes)};
   if (!device.nvidia) tile = {device.few_threads ? 64 : SCAN_SMALL_THREADS, 4};
   const std::string prefix = !large ? "scan.small_" : element_size == 4 ? "scan." : "scan.wide_";
   return {plan.setting(prefix + "threads", tile.threads, {64, 128, 256, 512, 1024}),

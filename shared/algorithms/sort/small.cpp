@@ -44,7 +44,7 @@ Workgroup fitted(const Capabilities& device, const Task& task, Workgroup usual, 
 
 /// The largest workgroup of `deal_tiles`.
 Workgroup dealers(const Capabilities& device, const Task& task) {
-  return fitted(device, task, {DEAL_THREADS, record_words(task) == 3 ? 4U : 8U}, 26);
+  return fitted(device, task, {DEAL_THREADS, 32U >> record_words(task)}, 26);
 }
 
 /// The largest workgroup of `sort_intervals`.
@@ -64,8 +64,8 @@ uint32_t sample_limit(PlanBuilder& plan, const Task& task) {
   const Capabilities& device = plan.device();
   const uint32_t usual = device.few_threads        ? 4096
                          : size_of(task.type) == 8 ? most_sampled
-                         : is_tagged(task)         ? 9 << 16
-                                                   : 9 << 17;
+                         : is_tagged(task)         ? 9 << 15
+                                                   : 33 << 15;
   const uint32_t a_tile_each = dealers(device, task).room() * sorters(device, task).threads;
   return std::min(plan.setting("sort.sample_up_to", usual, {0, 1 << 18, 1 << 19, 1 << 20, most_sampled}), a_tile_each);
 }
@@ -106,7 +106,7 @@ void plan_sample_sort(PlanBuilder& plan, const Task& task, const SortBuffers& ke
   Workgroup sort = sorters(plan.device(), task);
   // Threads take as few keys as still leave about one workgroup to each multiprocessor of a large GPU.
   const uint32_t one_wave = std::min(128U, deal.threads / 2);
-  while (deal.items > 2 && p.count <= std::min(one_wave, sort.threads) * deal.room() / 2) deal.items /= 2;
+  while (deal.items > 2 && p.count <= std::min(132U, sort.threads) * deal.room() / 2) deal.items /= 2;
   while (sort.items > 4 && 3 * p.count <= one_wave * sort.threads * (sort.items - 8)) sort.items -= 8;
   p.tile = deal.room();
   p.intervals = std::clamp(std::bit_ceil(uint32_t(least_room * p.count / sort.room()) + 1), one_wave, deal.threads);
