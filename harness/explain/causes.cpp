@@ -103,15 +103,12 @@ class GapSplitter {
 
   /// The experiment holds back all the kernels that keep fewer threads at once, so it cannot single one out.
   void lost_occupancy(double us) {
-    const std::vector<CompiledKernel>& twins = explanation_.sides[0].kernels;
-    const std::vector<CompiledKernel>& shaders = explanation_.sides[1].kernels;
     std::vector<std::string> losses;
     bool by_memory = false;
     bool by_registers = false;
-    for (size_t i = 0; i < shaders.size(); ++i) {
-      const CompiledKernel& shader = shaders[i];
-      const CompiledKernel& twin = twins.at(std::min(i, twins.size() - 1));
-      if (threads_kept(shader) >= threads_kept(twin)) continue;
+    for (const auto& [in_cuda, in_vulkan] : explanation_.held_back) {
+      const CompiledKernel& twin = explanation_.sides[0].kernels.at(in_cuda);
+      const CompiledKernel& shader = explanation_.sides[1].kernels.at(in_vulkan);
       std::vector<std::string> limits;
       if (shader.limited_by != "shared memory") {
         limits.push_back(counted(shader.registers, "register"));

@@ -122,10 +122,9 @@ class Experimenter {
   }
 
   /// CUDA's plan with shared memory that it never uses, so that it keeps as few workgroups resident as Vulkan does.
-  [[nodiscard]] std::optional<Plan> crowded_plan() const {
+  [[nodiscard]] std::optional<Plan> crowded_plan() {
     Plan plan = *setup_.sides[0].plan;
     if (plan.steps.size() != setup_.sides[1].plan->steps.size()) return {};
-    bool is_changed = false;
     for (size_t i = 0; i < plan.steps.size(); ++i) {
       const CompiledKernel& own = explanation_.sides[0].kernels[kernel_of_step_[0][i]];
       const CompiledKernel& twin = explanation_.sides[1].kernels[kernel_of_step_[1][i]];
@@ -134,9 +133,9 @@ class Experimenter {
         continue;
       std::get<Dispatch>(plan.steps[i].work).dynamic_shared_bytes +=
           shared_bytes_for(wanted, architecture_) - own.shared_bytes;
-      is_changed = true;
+      explanation_.held_back.emplace(kernel_of_step_[0][i], kernel_of_step_[1][i]);
     }
-    return is_changed ? std::optional(plan) : std::nullopt;
+    return explanation_.held_back.empty() ? std::nullopt : std::optional(plan);
   }
 
   const Experiments& setup_;

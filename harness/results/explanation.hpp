@@ -85,7 +85,9 @@ struct Explanation {
   Ratio ratio;             ///< Vulkan's time over CUDA's.
   double imported_us = 0;  ///< CUDA's own binary under Vulkan; 0 if that was not possible.
   double crowded_us = 0;   ///< CUDA with only as many resident workgroups as Vulkan has; 0 if that is no fewer.
-  double gap_us = 0;       ///< How much longer the slower side takes; 0 if neither clearly does.
+  /// The kernels that were held back for that, by their positions on the two sides. Not in the JSON.
+  std::set<std::pair<size_t, size_t>> held_back;
+  double gap_us = 0;  ///< How much longer the slower side takes; 0 if neither clearly does.
   double unaccounted_us = 0;
   std::vector<Cause> causes;    ///< The largest first.
   std::vector<Source> sources;  ///< Not in the JSON that users get.

@@ -71,6 +71,7 @@ TEST_CASE("explain: each experiment gives its own cause, in µs") {
   SUBCASE("runtime") {
     slow.sides[1].kernels[0] = {"k", 256, 32, 24576, 0, 2, "shared memory"};
     slow.crowded_us = 147;
+    slow.held_back = {{0, 0}};
     slow.imported_us = 300;
     wanted = {"runtime", "lost occupancy", 47, "measured"};
   }
@@ -92,18 +93,21 @@ TEST_CASE("explain: each experiment gives its own cause, in µs") {
   CHECK(mentions(slow.summary.at(1), wanted.name));
 }
 
-TEST_CASE("explain: lost occupancy is laid to all the shaders that keep fewer threads than their twins") {
+TEST_CASE("explain: lost occupancy is laid to all the shaders whose twins were held back") {
   Explanation slow = measured(100, 150);
   const CompiledKernel alike{"alike", 512, 128, 0, 0, 1, "registers"};
+  // CUDA uses one kernel for two steps that have a shader each.
   slow.sides[0].kernels = {alike, {"lists", 128, 60, 8196, 0, 8, "registers"}};
-  slow.sides[1].kernels = {alike, {"lists", 128, 60, 8196, 0, 6, "shared memory"}};
+  slow.sides[1].kernels = {alike, alike, {"lists", 128, 60, 8196, 0, 6, "shared memory"}};
   slow.crowded_us = 147;
+  slow.held_back = {{1, 2}};
   const Cause one = split_up(slow).causes.at(0);
   CHECK(one.evidence.starts_with("lists keeps about 768 threads"));
   CHECK(!mentions(one.evidence, "together"));
 
   slow.sides[0].kernels.push_back({"split", 512, 64, 33808, 0, 2, "registers"});
   set_residency(slow.sides[1].kernels.emplace_back(CompiledKernel{"split", 512, 79, 33808}), Api::vulkan, "sm_90");
+  slow.held_back.emplace(2, 3);
   const Cause several = split_up(slow).causes.at(0);
   CHECK(several.evidence.starts_with("lists keeps about 768 threads"));
   CHECK(mentions(several.evidence,

@@ -14,9 +14,11 @@ void plan_for_each_count(PlanBuilder& plan, const Task& task, Views views, const
   if (count.bytes == 0 || capacity <= least_capacity) return planner(plan, task, views);
   if (plan.setting("sort.branches", 1, {0, 1}) == 0) return planner(plan, task, views);
 
-  // The greatest counts before the number of merges changes, or the shape of a tile.
-  limits.insert(limits.end(), {1 << 14, 1 << 16, 1 << 18, (1 << 20) - 1, (1 << 22) - 1, (1 << 23) - 1});
-  std::ranges::copy(small_sort_limits(plan, task), std::back_inserter(limits));
+  // The greatest counts before the shape of a tile changes, or the way of sorting.
+  const std::vector<uint32_t> small = small_sort_limits(plan, task);
+  limits.insert(limits.end(), small.begin(), small.end());
+  limits.insert(limits.end(),
+                {1 << 16, 1 << 18, 1 << 19, std::max(small.back(), (1U << 20) - 1), (1 << 22) - 1, (1 << 23) - 1});
   std::ranges::sort(limits);
   uint32_t least = 0;
   for (const uint32_t most : limits) {

@@ -40,7 +40,7 @@ inline bool always_fit(const PlanBuilder& plan, const Task& task, BitmapParams b
   return bitmap.most_bits == 8 * size_of(task.type) && (count.bytes == 0 || plan.least_count() >= always_dense);
 }
 
-/// The most keys that are sorted in one launch, and the most that are merged.
+/// The most keys that are sorted in one launch, and the most that are sorted by sample.
 std::vector<uint32_t> small_sort_limits(PlanBuilder& plan, const Task& task);
 
 /// Whether `task` is so small that its sort takes one launch, and no spare buffers.
