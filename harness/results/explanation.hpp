@@ -1,6 +1,8 @@
 // What `explain` finds out about two sides, as plain data. docs/explain.md describes its JSON.
 #pragma once
 
+#include <set>
+
 #include "harness/results/results.hpp"
 
 namespace twinbench::explain {

@@ -1,7 +1,7 @@
 // The last launch of the sample sort. A workgroup gathers one interval's pieces from all the tiles, sorts them in
 // shared memory by way of bins, and writes the keys and their values. An interval that is too long for that is sorted a
-// batch at a time, and each key then adds up its places in all the batches. Removes: two launches for each byte of a
-// key. Remains: the wait for the longest interval.
+// batch at a time, and each key then adds up its places in all the batches.
+// Removes: two launches for each byte of a key. Remains: the wait for the longest interval.
 // Types: u32 u64
 #version 460
 #include "sort/codes.glsl"

@@ -17,5 +17,16 @@ TEST_CASE("a sort that holds keys back and leaves notes reads nothing that it ha
                 checked.out, checked.err);
 }
 
+TEST_CASE("a sample sort has no race, with or without values, and for any count on the device") {
+  const std::string routes = built_with_cuda() ? "cuda,vulkan" : "vulkan";
+  for (const char* options : {"--values u32 --input special", "--count 9001 --input skewed", "--count 0"}) {
+    const test::Transcript checked =
+        test::run_line("check sort --variant tuned --device sim --route " + routes +
+                       " --set sort.sample_up_to=262144 --type f32,i64 --size 12001 " + options);
+    CHECK_MESSAGE(test::mentions(checked.out, built_with_cuda() ? "4 passed, 0 failed" : "2 passed, 0 failed"),
+                  checked.out, checked.err);
+  }
+}
+
 }  // namespace
 }  // namespace twinbench

@@ -31,13 +31,14 @@ __global__ void __launch_bounds__(THREADS)
 
   const uint thread = threadIdx.x;
   const uint count = DRAWN != 0 ? p.draws : p.count;
-  const uint first = group_index() * p.ranked;
+  const uint ranked = is_counted(counter) ? min(count / group_count() + 1, p.ranked) : p.ranked;
+  const uint first = group_index() * ranked;
   if (first >= count || p.count == 0) return;
 
   // 1. A thread has one of the workgroup's own keys, and a share of all the keys to compare it with.
-  const uint own = thread % p.ranked;
-  const uint shares = THREADS / p.ranked;
-  const uint share = thread / p.ranked < shares ? thread / p.ranked : THREADS;
+  const uint own = thread % ranked;
+  const uint shares = THREADS / ranked;
+  const uint share = thread / ranked < shares ? thread / ranked : THREADS;
   const uint origin = origin_of(first + own);
   const T key = given[origin];
   T neighbour = given[origin_of(first + min(share, own))];
@@ -88,7 +89,7 @@ __global__ void __launch_bounds__(THREADS)
   least = subgroup_sum(least);
   if (lane_index() == 0) atomicAdd(&ranks[THREADS], least);
   __syncthreads();
-  if (thread >= p.ranked || first + thread >= count) return;
+  if (thread >= ranked || first + thread >= count) return;
   const uint place = ranks[thread] + ranks[THREADS];
   sorted[place] = key;
   if (DRAWN != 0) sorted_values[place] = origin;

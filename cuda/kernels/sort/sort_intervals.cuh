@@ -1,7 +1,7 @@
 // The last launch of the sample sort. A workgroup gathers one interval's pieces from all the tiles, sorts them in
 // shared memory by way of bins, and writes the keys and their values. An interval that is too long for that is sorted a
-// batch at a time, and each key then adds up its places in all the batches. Removes: two launches for each byte of a
-// key. Remains: the wait for the longest interval.
+// batch at a time, and each key then adds up its places in all the batches.
+// Removes: two launches for each byte of a key. Remains: the wait for the longest interval.
 // Instances: <u32, INTERVAL_THREADS, 4|12|20, 0>
 // Instances: <u64, INTERVAL_WIDE_THREADS, 4|12, 0>
 // Instances: <u32, INTERVAL_WIDE_THREADS, 4|12, 1>

@@ -92,12 +92,12 @@ void plan_ranking(PlanBuilder& plan, const Task& task, SmallSortParams p, const 
                counter(keys.count), value(p)});
 }
 
-/// The draws for each interval that keep all within their `room`, a multiple of their mean length, in about 49 sorts of
-/// 50. The lengths have a gamma distribution, and this is Chernoff's bound on its tail, which is about ten times too
-/// high.
+/// The draws for each interval that keep all within their `room`, a multiple of their mean length, in all but one sort
+/// of some thousands. The lengths have a gamma distribution, and this is Chernoff's bound on its tail. But ranking more
+/// than 3,072 draws takes longer than the rare second batch that they would save.
 uint32_t draws_for(double room, uint32_t intervals) {
   const double rarity = room > 1.1 ? room - 1 - std::log(room) : 0.01;
-  return uint32_t(std::clamp(std::round(std::log(5.0 * intervals) / rarity), 4.0, std::max(4.0, 4096.0 / intervals)));
+  return uint32_t(std::clamp(std::log(500.0 * intervals) / rarity, 4.0, std::max(8.0, 3072.0 / intervals)));
 }
 
 void plan_sample_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values) {
