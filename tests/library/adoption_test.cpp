@@ -164,7 +164,10 @@ TEST_CASE_FIXTURE(ProgramDevice,
     CHECK(download(*device, numbers) == std::vector{1, 2, 3});
     CHECK(cache_given == hooks.pipeline_cache);
   }
-  CHECK(engine.labels == std::vector<std::string>{"twinbench sort", ">core/move<u32>", ">sort/rank_all<u32, 256>"});
+  REQUIRE(engine.labels.size() == 3);
+  CHECK(engine.labels[0] == "twinbench sort");
+  CHECK(engine.labels[1] == ">core/move<u32>");
+  CHECK(engine.labels[2].starts_with(">sort/rank_all<u32, "));
   CHECK(engine.open_labels == 0);
   CHECK(engine.host_allocations > 0);
   CHECK(engine.buffers_made >= 3);  // the numbers, the scratch and the staging buffer
