@@ -39,9 +39,9 @@ Region Region::slice(uint64_t from, uint64_t length) const {
   return {handle, offset + from, address + from, length};
 }
 
-Memory Memory::keeping(const Plan& plan, const std::function<Buffer(uint64_t)>& zeros) const {
+Memory Memory::keeping(const Plan& plan, const std::function<Buffer(uint64_t)>& allocate) const {
   const uint64_t bytes = plan.kept_bytes();
-  return {operands, scratch, bytes != 0 ? std::make_shared<Buffer>(zeros(bytes)) : nullptr};
+  return {operands, scratch, bytes != 0 ? std::make_shared<Buffer>(allocate(bytes)) : nullptr};
 }
 
 Region Memory::resolve(const View& view) const {

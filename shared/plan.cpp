@@ -35,6 +35,7 @@ uint64_t Plan::kept_bytes() const {
     if (view.slot == View::kept) end = std::max(end, view.offset + view.bytes);
   };
   for (const Step& step : steps) {
+    reach(step.gate);
     if (const auto* native = std::get_if<Native>(&step.work)) {
       std::ranges::for_each(native->views, reach);
       continue;

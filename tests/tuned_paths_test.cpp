@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "harness/base/twins.hpp"
+#include "params/look_back.h"
 #include "params/reduce.h"
-#include "params/scan.h"
 #include "params/unique.h"
 #include "tests/support/devices.hpp"
 #include "tests/support/tuned.hpp"
@@ -81,7 +81,7 @@ TEST_CASE("tuned scan gives the same bits when the tiles that it waits for never
     const Trial trial = trial_of("scan", {type, {130 * 4096 / size_of(type) + 5}});
     const auto usual = check_tuned(trial, short_rows);
     for (const uint32_t mute_every : {1, 3, 62}) {
-      const auto muted = check_tuned(trial, short_rows, editing<ScanParams>("scan/tuned", [=](ScanParams& p) {
+      const auto muted = check_tuned(trial, short_rows, editing<LookBackParams>("scan/tuned", [=](LookBackParams& p) {
                                        p.mute_every = mute_every;
                                        p.patience = 2;
                                      }));
@@ -100,7 +100,7 @@ TEST_CASE("tuned scan takes nothing from the totals that an earlier run left in 
     for (const uint32_t mute_every : {0, 1, 3}) {
       Plan plan = inclusive_scan(input, output).with(short_rows).plan(*device);
       REQUIRE(plan.steps.size() == 1);
-      editing<ScanParams>("scan/tuned", [=](ScanParams& p) {
+      editing<LookBackParams>("scan/tuned", [=](LookBackParams& p) {
         p.mute_every = mute_every;
         p.patience = 2;
       })(plan);
@@ -178,12 +178,18 @@ TEST_CASE("tuned unique is right through the bitmap, on either side of each span
   check_tuned(trial_with("unique", generate_below(Type::u32, {300007}, {Distribution::skewed}, 1 << 23)), eager);
 }
 
-TEST_CASE("tuned unique is right whether it sums or scans the counts of its chunks") {
-  // More chunks than a workgroup sums in one round.
-  const uint64_t chunk = uint64_t{CHUNK_ROWS} * test::vulkan_device().capabilities().subgroup_width;
-  const Trial trial =
-      trial_of("unique", {Type::u32, {chunk * (CHUNK_ROWS * UNIQUE_THREADS + 33) + 1}}, Distribution::narrow);
-  for (const uint32_t sum_up_to : {0, 4096}) check_tuned(trial, {{"unique.sum_up_to", sum_up_to}});
+TEST_CASE("tuned unique is right when the tiles that it waits for never publish") {
+  // More tiles than a row of them, whose length depends on the workgroup.
+  const uint64_t threads = test::vulkan_device().capabilities().few_threads ? 64 : HEAD_THREADS;
+  for (const Type type : {Type::f32, Type::i64}) {
+    const Trial trial = trial_of("unique", {type, {(threads + 3) * threads * 4 + 5}}, Distribution::special);
+    for (const uint32_t mute_every : {0U, 3U, uint32_t(threads - 2)}) {
+      check_tuned(trial, {{"unique.rows", 4}}, editing<LookBackParams>("unique/heads", [=](LookBackParams& p) {
+                    p.mute_every = mute_every;
+                    p.patience = 2;
+                  }));
+    }
+  }
 }
 
 TEST_CASE("tuned transpose is right in the large tiles") {

@@ -17,6 +17,7 @@ namespace {
 using test::check_state;
 using test::check_tuned;
 using test::editing;
+using test::trial_from;
 using test::trial_of;
 using test::trial_with;
 
@@ -48,16 +49,6 @@ test::Tamper credulous(uint32_t draws = 2048) {
     p.draws = draws;
     p.most_in_part = p.most_in_cell = p.most_cell_ties = p.most_detail_ties = p.most_listed_ties = ~0U;
   });
-}
-
-template <class T, class F>
-Trial trial_from(const char* algorithm, uint64_t count, F key_at, std::optional<Type> value_type = {}) {
-  std::vector<T> keys(count);
-  for (uint64_t i = 0; i < count; ++i) keys[i] = T(key_at(i));
-  Arrays inputs;
-  inputs.push_back(Array::of(keys));
-  if (value_type) inputs.push_back(generate_array(*value_type, {count}, {}, Use::keys));
-  return {find_problem(algorithm), adopt_inputs(find_problem(algorithm), {}, std::move(inputs))};
 }
 
 TEST_SUITE_BEGIN("compute");

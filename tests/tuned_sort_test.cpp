@@ -15,9 +15,9 @@ using test::editing;
 using test::trial_of;
 using test::trial_with;
 
-/// On a GPU, arrays as small as these tests' would take the sample sort.
+/// On a GPU, arrays as small as these tests' would take the sample sort, or else steps.
 Tuning in_passes(Tuning tuning) {
-  tuning.insert({"sort.sample_up_to", 0});
+  tuning.insert({{"sort.sample_up_to", 0}, {"sort.steps_up_to", 0}});
   return tuning;
 }
 
@@ -102,7 +102,7 @@ TEST_CASE("tuned sort is right when more keys are left over than it has room to 
   // A tile has one key of each low digit, and zeros. So in some tiles, all but one stream end three past a sector.
   const Capabilities& device = test::vulkan_device().capabilities();
   const Algorithm& sort = find_algorithm("sort");
-  const Plan plan = make_plan(sort, sort.variant("tuned"), {Type::u32, {1 << 20}}, device, holding);
+  const Plan plan = make_plan(sort, sort.variant("tuned"), {Type::u32, {1 << 20}}, device, in_passes(holding));
   const auto& constants = std::get<Dispatch>(plan.steps.back().work).kernel.constants;
   const size_t tile = size_t{constants.at(0)} * constants.at(1);
   std::vector<uint32_t> keys(tile * 8 * 2 * std::max(device.multiprocessors, 8U));

@@ -43,7 +43,9 @@ void compute_barrier(const Context& context, VkCommandBuffer commands) {
 
 void indirect_barrier(const Context& context, VkCommandBuffer commands) {
   barrier(context, commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT,
-          VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, VK_ACCESS_INDIRECT_COMMAND_READ_BIT);
+          VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT | VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+          VK_ACCESS_INDIRECT_COMMAND_READ_BIT | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT |
+              VK_ACCESS_UNIFORM_READ_BIT);
 }
 
 void change_layout(const Context& context, VkCommandBuffer commands, VkImage image, VkImageLayout from,

@@ -9,7 +9,7 @@ namespace twinbench::vulkan {
 void device_barrier(const Context& context, VkCommandBuffer commands);
 /// The same, between two dispatches.
 void compute_barrier(const Context& context, VkCommandBuffer commands);
-/// Indirect dispatches see the grids that a dispatch wrote.
+/// Like `compute_barrier`, and indirect dispatches also see the grids that a dispatch wrote.
 void indirect_barrier(const Context& context, VkCommandBuffer commands);
 
 /// No image here has a second level or layer.

@@ -114,9 +114,8 @@ void VulkanDevice::compile(const Plan& plan) {
 }
 
 std::unique_ptr<Prepared> VulkanDevice::prepare(const Plan& plan, const Memory& memory) {
-  const auto zeros = [this](uint64_t bytes) { return allocate_holding(*context_, std::vector<std::byte>(bytes)); };
-  return std::make_unique<PreparedPlan>(*context_, pipelines_, plan, memory.keeping(plan, zeros),
-                                        placeholder_.region());
+  const auto kept = [&](uint64_t) { return allocate_holding(*context_, first_kept(plan)); };
+  return std::make_unique<PreparedPlan>(*context_, pipelines_, plan, memory.keeping(plan, kept), placeholder_.region());
 }
 
 std::unique_ptr<Stopwatch> VulkanDevice::stopwatch(const Prepared* untimed, const Prepared& timed, uint32_t samples) {

@@ -14,6 +14,9 @@ class NativeCommands : public NativeWork {
                                                         std::span<const Region> regions) const = 0;
 };
 
+/// What a plan's kept memory starts as.
+std::vector<std::byte> first_kept(const Plan& plan);
+
 class PreparedPlan final : public Prepared {
  public:
   /// `placeholder` is bound in place of an empty view, since a descriptor cannot be empty.
@@ -36,6 +39,7 @@ class PreparedPlan final : public Prepared {
     std::unique_ptr<BoundStep> step;
     size_t position = 0;  ///< In the plan. A choice is one entry, at that of its first step.
     bool native = false;
+    bool awaits_gate = false;
   };
 
   const Context& context_;

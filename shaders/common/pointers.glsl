@@ -11,6 +11,7 @@ layout(buffer_reference, std430, buffer_reference_align = SIZEOF_T) buffer Eleme
 layout(buffer_reference, std430, buffer_reference_align = 16) buffer Vectors { Vector at[]; };
 layout(buffer_reference, std430, buffer_reference_align = 4) buffer Words { uint at[]; };
 layout(buffer_reference, std430, buffer_reference_align = 8) buffer TwoWords { uvec2 both; };
+layout(buffer_reference, std430, buffer_reference_align = 16) buffer FourWords { uvec4 all; };
 layout(buffer_reference, std430, buffer_reference_align = SIZEOF_T) restrict readonly buffer ConstElements { T at[]; };
 layout(buffer_reference, std430, buffer_reference_align = 16) restrict readonly buffer ConstVectors { Vector at[]; };
 layout(buffer_reference, std430, buffer_reference_align = 4) restrict readonly buffer ConstWords { uint at[]; };
@@ -33,6 +34,7 @@ uint load_word_early(Pointer pointer, uint index) { return Words(advance_words(p
 uvec2 load_two_words_early(Pointer pointer, uint pair) {
   return TwoWords(advance_words(pointer, 2 * uint64_t(pair))).both;
 }
+uvec4 load_four_words(Pointer pointer, uint index) { return FourWords(advance_words(pointer, index)).all; }
 
 void store(Pointer pointer, uint index, T x) { Elements(advance(pointer, index)).at[0] = x; }
 void store_vector(Pointer pointer, uint index, Vector x) { Vectors(advance(pointer, index)).at[0] = x; }

@@ -1,12 +1,10 @@
 // A single pass. Each workgroup holds a tile in registers, publishes its total, and gathers the earlier totals.
-// Tiles form rows of THREADS - 1. A row has a slot for each tile's total, after one for the total of all earlier rows,
-// so a workgroup reads all that it needs in one round trip, a slot to a thread, and always combines it in the same
-// order: floats give the same bits on every run.
 // Removes: the second read of the input, and the chain of a classic look-back. Remains: waiting for the slowest load.
 // Types: i32 u32 i64 u64 f32 f64
 #version 460
 #include "common/mailbox.glsl"
 #include "common/pointers.glsl"
+#include "params/look_back.h"
 #include "params/scan.h"
 
 layout(constant_id = 0) const uint OP = OP_SUM;
@@ -16,34 +14,21 @@ layout(local_size_x_id = 1) in;
 layout(push_constant) uniform Arguments {
   Pointer source, target, slots, launches, counter;
   ScanParams p;
+  LookBackParams chain;
 };
 
-#include "common/collectives.glsl"
+#include "common/look_back.glsl"
 
 const uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE;
 const uint TILE = THREADS * VECTORS * VECTOR_SIZE;
-const uint ROW = THREADS - 1;
 
 uint64_t count = live_count(counter, p.count);
-uint tiles = is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 1u) : p.tiles;
+uint tiles = is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 1u) : chain.tiles;
 
-shared uint ticket;
-shared uint missing;
-
-uint launch;  // this one's number, with which it stamps the slots
+LookBack back = LookBack(slots, launches, chain, 0);
 
 // A subgroup owns one stretch of the tile, and its lanes take turns at 16 bytes.
 uint own_start() { return subgroup_index() * STRIDE * VECTORS + lane_index() * VECTOR_SIZE; }
-
-uint slot_of(uint tile) { return tile / ROW * THREADS + 1 + tile % ROW; }
-
-void publish_total(uint tile, T total) {
-  if (thread_index() == 0) publish(slots, slot_of(tile), launch, total);
-}
-
-void publish_row(uint last_tile, T total) {
-  if (thread_index() == 0) publish(slots, (last_tile / ROW + 1) * THREADS, launch, total);
-}
 
 // A tile's owner and a workgroup that recounts it both take in its vectors with this, and so get the same bits.
 T accumulate(T total, Vector x) { return combine(OP, total, vector_reduce(OP, x)); }
@@ -56,65 +41,18 @@ T recount(uint tile) {
   total = workgroup_reduce(OP, total);
   if (p.in_place != 0 && thread_index() == 0) {
     memoryBarrierBuffer();
-    try_read(slots, slot_of(tile), launch, total);
+    try_read(slots, slot_of(tile), back.launch, total);
   }
   return total;
-}
-
-// The total of the slots before a tile's own. If any stay empty, `missing` names the last of them.
-T gather(uint tile, uint patience) {
-  const uint thread = thread_index();
-  const uint row = tile / ROW;
-  T x = identity(OP);
-  bool ready = thread > tile % ROW || (row == 0 && thread == 0);
-  for (uint spin = 0; !ready && spin < patience; ++spin) ready = try_read(slots, row * THREADS + thread, launch, x);
-  if (!ready) atomicMax(missing, thread + 1);
-  return workgroup_reduce(OP, x);
-}
-
-// The total of all earlier tiles. Vulkan does not promise that another workgroup ever runs while this one waits,
-// so when patience runs out, this one works out the missing value itself and publishes it.
-T look_back(uint tile) {
-  uint wanted = tile;
-  T prefix = gather(wanted, p.patience);
-  for (uint gap = missing; gap != 0 || wanted != tile; gap = missing) {
-    const uint row = wanted / ROW;
-    barrier();
-    if (thread_index() == 0) missing = 0;
-    if (gap == 1) {
-      wanted = row * ROW - 1;
-    } else {
-      const uint other = gap == 0 ? wanted : row * ROW + gap - 2;
-      const T total = recount(other);
-      if (gap == 0) {
-        publish_row(other, combine(OP, prefix, total));
-        wanted = tile;
-      } else {
-        publish_total(other, total);
-      }
-    }
-    barrier();
-    prefix = gather(wanted, 1);
-  }
-  return prefix;
 }
 
 // One function, since from any deeper NVIDIA's driver leaves a tile of 64-bit elements in local memory.
 void main() {
   // With a count on the device there are few workgroups, which take tile after tile.
   for (uint turn = group_index(); turn < tiles; turn += group_count()) {
-    // Where workgroups start in no useful order, tickets put them in one.
-    uint tile = turn;
-    if (thread_index() == 0) missing = 0;
-    if (p.use_tickets != 0) {
-      if (thread_index() == 0) ticket = atomicAdd(Words(launches).at[p.tiles], 1u);
-      barrier();
-      tile = ticket;
-    }
-
+    const uint tile = take_tile(back, turn);
     const uint64_t first = uint64_t(tile) * TILE;
     const uint valid = valid_in_tile(count, first, TILE);
-    const bool speaks = tile + 1 < tiles && (p.mute_every == 0 || tile % p.mute_every != 0);
 
     // 1. Load it.
     Vector x[VECTORS];
@@ -128,17 +66,14 @@ void main() {
         }
       }
     }
-    if (thread_index() == 0 && tiles > 1) fetch_slot(slots, slot_of(tile));
-    // Each tile counts the launches by itself. Any earlier, the tile's loads would wait for this one.
-    launch = tiles > 1 ? load_word_early(launches, tile) + 1 : 0;
+    open_slot(back, tile, tiles);
 
     // 2. Publish its total as early as possible.
     T total = identity(OP);
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, x[v]);
     T carry;
     total = workgroup_reduce(OP, total, carry);
-    if (speaks) publish_total(tile, total);
-    if (thread_index() == 0 && tiles > 1) store_word(launches, tile, launch);
+    publish_own(back, tile, tiles, total);
     if (p.in_place != 0 && thread_index() == 0) memoryBarrierBuffer();
 
     // 3. Scan it in place while the other totals arrive.
@@ -154,9 +89,9 @@ void main() {
       carry = combine(OP, carry, subgroupShuffle(inclusive, SUBGROUP_WIDTH - 1));
     }
 
-    // 4. Gather the earlier totals. The last tile of a row passes them on to the next row.
-    const T prefix = tile == 0 ? identity(OP) : look_back(tile);
-    if (speaks && tile % ROW == ROW - 1) publish_row(tile, combine(OP, prefix, total));
+    // 4. Gather the earlier totals.
+    // Differs: a shader cannot pass its `recount`.
+    const T prefix = tile == 0 ? identity(OP) : look_back(back, tile, tiles, total);
 
     // 5. Add them in, and store.
     if (p.in_place != 0) barrier();

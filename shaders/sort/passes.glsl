@@ -14,13 +14,20 @@ uint shift_of(Stream stream) { return stream.x; }
 // Differs: as above.
 uint end_of(Stream stream) { return stream.y; }
 
-uint first_tile(SortParams p, uint run) {
+// Rounding up makes the last run a short one, since its ragged tile takes long.
+uint first_tile(SortParams p, uint run) { return uint((uint64_t(run) * p.pace + 65535) >> 16); }
+
+// Divisions would delay every launch by a third of a microsecond, so the host does them if it knows the count.
+SortParams with_live_runs(Pointer counter, SortParams p) {
+  if (!is_counted(counter)) return p;
+  p.count = live_count(counter, p.count);
   const uint tiles = (p.count + p.tile - 1) / p.tile;
-  return run * (tiles / p.runs) + min(run, tiles % p.runs);
+  p.pace = (tiles / p.runs << 16) + (tiles % p.runs << 16) / p.runs;
+  return p;
 }
 
 // The counts have a row for each run, and then for each pass a row for each band of runs, with their totals.
-uint first_band_row(SortParams p, uint pass) { return p.runs + pass * p.bands; }
+uint first_band_row(SortParams p, uint pass) { return p.runs + pass * p.band; }
 
 // After the counts comes room for notes: a byte for each key, in which a scatter may leave its next digit.
 Pointer notes_after(SortParams p, Pointer counts) {
@@ -76,6 +83,9 @@ uint digit_offset(SortParams p, Pointer state) {
   if (p.survey == FIRST_PASS_AFTER_SAMPLE) return load_word(state, STATE_LOW_BITS) % 8;
   return p.survey != 0 ? 0 : load_word(state, STATE_OFFSET);
 }
+
+// Opens a gate if its way is among `ways`, and closes it otherwise.
+void set_gate(Pointer gates, uint gate, uint ways) { store_word(gates, 4 * gate + 2, (ways >> gate / WAY_GATES) % 2); }
 
 // `passes` has a bit for each pass that runs. They alternate between two buffers so that the last writes `sorted`.
 bool is_first(uint passes, uint pass) { return passes % (1u << pass) == 0; }

@@ -13,6 +13,12 @@ Ruler load_ruler(Pointer state) {
                uintBitsToFloat(load_word_early(state, STATE_SCALE)));
 }
 
+void store_ruler(Pointer state, Ruler ruler) {
+  store_word(state, STATE_LEAST, ruler.least);
+  store_word(state, STATE_GREATEST, ruler.greatest);
+  store_word(state, STATE_SCALE, floatBitsToUint(ruler.scale));
+}
+
 float value_of(uint key) { return uintBitsToFloat(uint(from_sort_order(Bits(key)))); }
 float value_on(Ruler ruler, uint key) { return value_of(min(max(key, ruler.least), ruler.greatest)); }
 

@@ -105,7 +105,5 @@ void main() {
   store_word(state, STATE_LIST_USE,
              by_bucket && p.count >= p.least_listed && cell_ties <= p.most_listed_ties ? FOR_SORT : 0);
   store_word(state, STATE_LONGEST, 0);
-  store_word(state, STATE_LEAST, ruler.least);
-  store_word(state, STATE_GREATEST, ruler.greatest);
-  store_word(state, STATE_SCALE, floatBitsToUint(ruler.scale));
+  store_ruler(state, ruler);
 }

@@ -19,9 +19,8 @@ layout(push_constant) uniform Arguments {
   Pointer given, sorted, spare, given_values, sorted_values, spare_values, state, counts, counter;
   SortParams planned;
 };
-HAS_LIVE_COUNT(SortParams);
 // Differs: CUDA does this where it gathers the arguments.
-SortParams p = with_live_count(counter, planned);
+SortParams p = with_live_runs(counter, planned);
 
 #include "sort/streams.glsl"
 

@@ -44,10 +44,10 @@ uint sum_earlier_runs(uint d, uint run) {
   for (uint first = 0; owns_digits() && first < p.band; first += SUM_BATCH) {
     [[unroll]] for (uint i = 0; i < SUM_BATCH; ++i) {
       const uint k = first + i;
-      const uint of_band = load_word(column, (first_band_row(p, p.pass) + min(k, p.bands - 1)) * RADIX);
+      const uint of_band = load_word(column, (first_band_row(p, p.pass) + min(k, p.band - 1)) * RADIX);
       const uint of_run = load_word(column, min(band * p.band + k, run) * RADIX);
       next[d] += (k < band ? of_band : 0) + (band * p.band + k < run ? of_run : 0);
-      total += k < p.bands ? of_band : 0;
+      total += k < p.band ? of_band : 0;
     }
   }
   return total;

@@ -1,5 +1,6 @@
 // Follows the first count. One workgroup reads the surveys and decides which passes are needed. The others each total
 // a band's counts, and zero its totals for the later passes, whose counts add to them by themselves.
+// If the sort may go by steps, more workgroups total those.
 // Removes: a launch to scan the counts in every pass. Remains: the latency of this one.
 // Types: u32 u64
 #version 460
@@ -8,16 +9,20 @@
 layout(constant_id = 0) const uint THREADS = 256;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
-  Pointer state, counts, surveys, counter;
+  Pointer state, counts, surveys, gates, counter;
   BitmapParams bitmap;
+  StepParams s;
   SortParams planned;
 };
 HAS_LIVE_COUNT(SortParams);
 SortParams p = with_live_count(counter, planned);
 
 const uint BATCH = SUBGROUP_WIDTH / 2;
+const uint STEP_BATCH = 9;
 
 shared uint differences[2];  // the bits that vary
+shared uint step_totals[STEP_COLUMNS];
+shared uint open_ways;
 
 void decide_passes(uint lowest) {
   const uint thread = gl_LocalInvocationID.x;
@@ -48,6 +53,8 @@ void decide_passes(uint lowest) {
   const bool listed = p.survey == FIRST_PASS_AFTER_SAMPLE && load_word_early(state, STATE_LIST_USE) == FOR_SORT &&
                       passes == (3u << lowest | 1u << SIZEOF_T);
   if (listed) passes = 1u << lowest;
+  // Two passes take no longer than steps do.
+  if (s.steps != 0 && (dense || bitCount(passes) <= 2)) atomicOr(Words(state).at[STATE_STEPS_REFUSED], 1u);
   // A sort needs one pass even for equal keys, to copy them.
   store_word(state, STATE_PASSES, dense ? passes : max(passes, 1u << lowest));
   store_word(state, STATE_CUT, lowest);
@@ -58,14 +65,50 @@ void decide_passes(uint lowest) {
   store_word(state, STATE_LIST_USE, use);
   store_word(state, STATE_LISTED, use);
   store_word(state, STATE_SPAN, dense ? max(span, BUCKET_BITS) : 0);
+  // Lists that overflow call on the second pass, and on the finish.
+  const uint by_byte = listed ? 3u << lowest | 1u << WAY_FINISH : max(passes, 1u << lowest);
+  open_ways = is_by_value(p, state) ? 1u << WAY_BY_VALUE | 1u << WAY_FINISH : by_byte;
+  open_ways |= uint(listed) << WAY_LISTS | uint(dense) << WAY_BITMAP;
+}
+
+void total_steps(uint first_step) {
+  const uint thread = gl_LocalInvocationID.x;
+  if (first_step >= s.steps) return;
+  for (uint column = thread; column < STEP_COLUMNS; column += THREADS) step_totals[column] = 0;
+  barrier();
+  const uint column = 4 * thread % STEP_COLUMNS;
+  const uint stride = 4 * THREADS / STEP_COLUMNS;
+  uvec4 sums = splat(0);
+  for (uint run = 4 * thread / STEP_COLUMNS; run < p.runs; run += STEP_BATCH * stride) {
+    [[unroll]] for (uint b = 0; b < STEP_BATCH; ++b) {
+      const uvec4 four =
+          load_four_words(state, STATE_STEP_ROWS + min(run + b * stride, p.runs - 1) * s.steps + first_step + column);
+      [[unroll]] for (uint e = 0; e < 4; ++e) sums[e] += run + b * stride < p.runs ? four[e] : 0;
+    }
+  }
+  [[unroll]] for (uint e = 0; e < 4; ++e) atomicAdd(step_totals[column + e], sums[e]);
+  barrier();
+  for (uint step = first_step + thread; step < first_step + STEP_COLUMNS; step += THREADS) {
+    const uint total = step_totals[step - first_step];
+    store_word(state, STATE_STEP_TOTALS + step, total);
+    store_word(state, STATE_STEP_TAKEN + step, 0);
+    if (total > s.room) atomicOr(Words(state).at[STATE_STEPS_REFUSED], 1u);
+  }
 }
 
 void main() {
-  // 1. The last workgroup decides.
+  // 1. One workgroup decides, and those after it total steps.
   const uint band = group_index();
   const uint lowest = lowest_digit(p, state);
-  if (band == p.bands) decide_passes(lowest);
-  if (band >= p.bands) return;
+  if (band == p.band) {
+    decide_passes(lowest);
+    barrier();
+    const bool has_gates = s.steps != 0 || p.survey == FIRST_PASS_AFTER_SAMPLE;
+    for (uint gate = gl_LocalInvocationID.x; has_gates && gate < WAYS * WAY_GATES; gate += THREADS)
+      set_gate(gates, gate, open_ways);
+  }
+  if (band > p.band) total_steps((band - p.band - 1) * STEP_COLUMNS);
+  if (band >= p.band) return;
 
   // 2. The others total a band each.
   const uint end = min((band + 1) * p.band, p.runs);

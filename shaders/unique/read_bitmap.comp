@@ -16,7 +16,7 @@ layout(push_constant) uniform Arguments {
 };
 HAS_LIVE_COUNT(UniqueParams);
 UniqueParams p = with_live_count(counter, planned);
-// Of the keys, or of the bitmap if only that has any. It has no more words than there are keys.
+// The bitmap has no more words than there are keys.
 uint chunks = min(p.most_chunks, (p.count + CHUNK_ROWS * SUBGROUP_WIDTH - 1) / (CHUNK_ROWS * SUBGROUP_WIDTH));
 
 // Room for the keys of a row of words that is at most a quarter full.

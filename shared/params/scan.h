@@ -15,11 +15,7 @@ const uint SCAN_RESIDENT_THREADS = 512;
 
 struct ScanParams {
   uint64_t count;
-  uint tiles;
   uint exclusive;
-  uint use_tickets;
-  uint patience;    // reads of an empty slot before a workgroup stops waiting for it
-  uint mute_every;  // for tests: every so many tiles publish nothing, as if they were never scheduled
   uint in_place;
 };
 

@@ -6,7 +6,7 @@
 // Tuned on an H100. A thread holds so many words of keys. Smaller arrays take fewer threads, then fewer words.
 const uint SORT_THREADS = 512;
 const uint SORT_WORDS = 16;
-const uint SORT_PAIR_WORDS = 12;
+const uint SORT_PAIR_WORDS = 12;      // and of keys alone, where that shares them out better
 const uint SORT_WIDE_PAIR_WORDS = 8;  // of 4-byte keys with 8-byte values
 const uint SORT_SMALL_THREADS = 256;
 const uint SORT_SMALL_WORDS = 8;
@@ -30,9 +30,18 @@ const uint FINISH_LARGE_THREADS = 384;
 const uint FINISH_ITEMS = 20;
 const uint FINISH_RESIDENT_KEYS = 15360;  // the tiles that a multiprocessor's shared memory holds in Vulkan
 
+const uint STEP_THREADS = 512;
+const uint STEP_KEYS = 16;
+const uint MOST_STEPS = 4 * STEP_THREADS;
+const uint STEP_DRAWS = 256;
+const uint STEP_MARGIN = 32;   // a ruler reaches beyond its draws by this part of their range, on either side
+const uint STEP_COLUMNS = 32;  // the steps that one workgroup of `survey` totals
+const uint STEP_CELL = 128;    // keys for each word of STATE_STEP_BOUNDS
+
 const uint RADIX = 256;
 const uint BUCKETS = RADIX * RADIX;
 const uint MOST_PASSES = 8;
+const uint MOST_RUNS = 65536;
 const uint LEAST_KEPT = 3;  // digits above any cut: two tell too few keys apart for the arrays that are sampled
 
 const uint SPLIT_THREADS = 2 * RADIX;
@@ -84,6 +93,22 @@ const uint STATE_LONGEST = 20;      // of the lists for a sort
 const uint STATE_LIST_TOTALS = 21;  // and on: their keys, by the higher digit
 const uint STATE_WORDS = STATE_LIST_TOTALS + RADIX;
 
+// The state of a sort that may go by steps is longer. Its ruler is at STATE_LEAST.
+const uint STATE_STEPS_REFUSED = STATE_WORDS;                  // 1 if the passes run instead
+const uint STATE_STEP_TOTALS = 2 * RADIX;                      // and on: the keys of each step
+const uint STATE_STEP_TAKEN = STATE_STEP_TOTALS + MOST_STEPS;  // those that are dealt out
+const uint STATE_STEP_ROWS = STATE_STEP_TAKEN + MOST_STEPS;    // those in each run
+const uint STATE_STEP_BOUNDS = STATE_STEP_ROWS;  // later, for every STEP_CELL-th dealt key: where its step starts
+
+// The ways that a sort of 32-bit keys may take, after one for each pass by byte. Each has so many of a plan's gates.
+const uint WAY_FINISH = 4;
+const uint WAY_BY_VALUE = 5;
+const uint WAY_LISTS = 6;
+const uint WAY_BITMAP = 7;
+const uint WAY_STEPS = 8;
+const uint WAYS = 9;
+const uint WAY_GATES = 8;
+
 // The values of STATE_LIST_USE.
 const uint FOR_BITMAP = 1;
 const uint FOR_SORT = 2;
@@ -97,6 +122,7 @@ const uint WINDOW_BUCKETS = 4;
 const uint BY_BYTE = 0;
 const uint BY_RULER = 1;
 const uint BY_FIELD = 2;
+const uint BY_BYTE_AND_STEP = 3;  // a first count that also counts the keys in each step of a ruler
 
 // The bytes of `SortParams::field`. The digit is the key in sort order, shifted, then inverted in some bits, and
 // masked.
@@ -116,8 +142,8 @@ struct SortParams {
   uint count;
   uint tile;  // keys in a tile
   uint runs;
-  uint band;   // runs in a band
-  uint bands;  // no more than that
+  uint pace;  // tiles in a run on average, in units of 2^-16
+  uint band;  // runs in a band, and bands
   uint pass;
   uint survey;  // nonzero in the first pass
   uint field;   // BY_FIELD: what the digit is, as the bytes that FIELD_SHIFT and the like name
@@ -128,6 +154,13 @@ struct SortParams {
   uint crowd;     // lanes that share a digit with their neighbour, from which on one should go for the others
   uint scramble;  // for tests: swaps lanes, as if their atomics were served out of order
   uint may_note;  // 1 if there is room for notes
+};
+
+struct StepParams {
+  uint seed;
+  uint steps;  // a multiple of STEP_COLUMNS; 0 if the sort never goes by steps
+  uint room;   // the most keys that a step may have
+  uint flip;   // the sign bit of a signed integer
 };
 
 struct SampleParams {

@@ -266,7 +266,7 @@ TEST_CASE("unique with a count on the device leaves out the sorted keys' heads o
                                  [&](const Step& step) { return step.label().starts_with(kernel); });
   };
   for (const uint32_t count : {(1U << 27) - 1, 1U << 27, UINT32_MAX}) {
-    CHECK(launches(count, "unique/heads") == (count < 1 << 27 ? 2 : 0));
+    CHECK(launches(count, "unique/heads") == (count < 1 << 27 ? 1 : 0));
     CHECK(launches(count, "unique/read_bitmap") == 2);
   }
 }

@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <functional>
+#include <ranges>
 
 #include "harness/measure/trial.hpp"
 
@@ -12,7 +13,7 @@ namespace twinbench::test {
 
 using Tamper = std::function<void(Plan&)>;
 
-/// Edits the parameter struct, the last argument, of each launch of `kernel`.
+/// Edits the parameter struct of that size in each launch of `kernel`: the last, if two are as long.
 template <class Params, class Edit>
 Tamper editing(const std::string& kernel, Edit edit) {
   return [=](Plan& plan) {
@@ -20,11 +21,16 @@ Tamper editing(const std::string& kernel, Edit edit) {
     for (Step& step : plan.steps) {
       auto& dispatch = std::get<Dispatch>(step.work);
       if (dispatch.kernel.name != kernel) continue;
-      Params params;
-      std::memcpy(&params, std::get<ValueArgument>(dispatch.arguments.back()).bytes.data(), sizeof(params));
-      edit(params);
-      dispatch.arguments.back() = value(params);
-      ++edited;
+      for (Argument& argument : dispatch.arguments | std::views::reverse) {
+        const auto* given = std::get_if<ValueArgument>(&argument);
+        if (given == nullptr || given->bytes.size() != sizeof(Params)) continue;
+        Params params;
+        std::memcpy(&params, given->bytes.data(), sizeof(params));
+        edit(params);
+        argument = value(params);
+        ++edited;
+        break;
+      }
     }
     REQUIRE(edited > 0);
   };
@@ -38,5 +44,15 @@ void check_state(const Trial& trial, const Tuning& tuning, uint32_t word, uint32
 
 Trial trial_of(const char* algorithm, const Task& task, Distribution distribution = Distribution::uniform);
 Trial trial_with(const char* algorithm, Array input);
+
+template <class T, class F>
+Trial trial_from(const char* algorithm, uint64_t count, F key_at, std::optional<Type> value_type = {}) {
+  std::vector<T> keys(count);
+  for (uint64_t i = 0; i < count; ++i) keys[i] = T(key_at(i));
+  Arrays inputs;
+  inputs.push_back(Array::of(keys));
+  if (value_type) inputs.push_back(generate_array(*value_type, {count}, {}, Use::keys));
+  return {find_problem(algorithm), adopt_inputs(find_problem(algorithm), {}, std::move(inputs))};
+}
 
 }  // namespace twinbench::test

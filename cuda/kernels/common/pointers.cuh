@@ -27,6 +27,8 @@ __device__ inline uint2 load_two_words(const uint* pointer, uint pair) {
   return reinterpret_cast<const uint2*>(pointer)[pair];
 }
 
+__device__ inline Vector<uint> load_four_words(const uint* pointer, uint index) { return load_vector(pointer, index); }
+
 __device__ inline void store_two_words(uint* pointer, uint pair, uint low, uint high) {
   reinterpret_cast<uint64_t*>(pointer)[pair] = uint64_t(high) << 32 | low;
 }

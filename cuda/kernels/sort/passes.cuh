@@ -17,13 +17,20 @@ struct alignas(8) Stream {
 __device__ inline uint shift_of(Stream stream) { return stream.shift; }
 __device__ inline uint end_of(Stream stream) { return stream.end; }
 
-__device__ inline uint first_tile(SortParams p, uint run) {
+// Rounding up makes the last run a short one, since its ragged tile takes long.
+__device__ inline uint first_tile(SortParams p, uint run) { return uint((uint64_t(run) * p.pace + 65535) >> 16); }
+
+// Divisions would delay every launch by a third of a microsecond, so the host does them if it knows the count.
+__device__ inline SortParams with_live_runs(const uint* counter, SortParams p) {
+  if (!is_counted(counter)) return p;
+  p.count = live_count(counter, p.count);
   const uint tiles = (p.count + p.tile - 1) / p.tile;
-  return run * (tiles / p.runs) + min(run, tiles % p.runs);
+  p.pace = (tiles / p.runs << 16) + (tiles % p.runs << 16) / p.runs;
+  return p;
 }
 
 // The counts have a row for each run, and then for each pass a row for each band of runs, with their totals.
-__device__ inline uint first_band_row(SortParams p, uint pass) { return p.runs + pass * p.bands; }
+__device__ inline uint first_band_row(SortParams p, uint pass) { return p.runs + pass * p.band; }
 
 // After the counts comes room for notes: a byte for each key, in which a scatter may leave its next digit.
 __device__ inline unsigned char* notes_after(SortParams p, uint* counts) {
@@ -86,6 +93,11 @@ __device__ uint lowest_digit(SortParams p, const uint* state) {
 __device__ inline uint digit_offset(SortParams p, const uint* state) {
   if (p.survey == FIRST_PASS_AFTER_SAMPLE) return state[STATE_LOW_BITS] % 8;
   return p.survey != 0 ? 0 : state[STATE_OFFSET];
+}
+
+// Opens a gate if its way is among `ways`, and closes it otherwise.
+__device__ inline void set_gate(uint* gates, uint gate, uint ways) {
+  gates[4 * gate + 2] = (ways >> gate / WAY_GATES) % 2;
 }
 
 // `passes` has a bit for each pass that runs. They alternate between two buffers so that the last writes `sorted`.

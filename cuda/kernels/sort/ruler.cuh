@@ -17,6 +17,12 @@ __device__ inline Ruler load_ruler(const uint* state) {
   return Ruler{state[STATE_LEAST], state[STATE_GREATEST], __uint_as_float(state[STATE_SCALE])};
 }
 
+__device__ inline void store_ruler(uint* state, Ruler ruler) {
+  state[STATE_LEAST] = ruler.least;
+  state[STATE_GREATEST] = ruler.greatest;
+  state[STATE_SCALE] = __float_as_uint(ruler.scale);
+}
+
 __device__ inline float value_of(uint key) { return __uint_as_float(from_sort_order(key)); }
 __device__ inline float value_on(Ruler ruler, uint key) { return value_of(min(max(key, ruler.least), ruler.greatest)); }
 

@@ -101,9 +101,7 @@ __global__ void __launch_bounds__(THREADS)
   state[STATE_LOW_BITS] = widest == 32 ? BUCKET_BITS : by_bucket ? span - 16 : 0;
   state[STATE_LIST_USE] = by_bucket && p.count >= p.least_listed && cell_ties <= p.most_listed_ties ? FOR_SORT : 0;
   state[STATE_LONGEST] = 0;
-  state[STATE_LEAST] = ruler.least;
-  state[STATE_GREATEST] = ruler.greatest;
-  state[STATE_SCALE] = __float_as_uint(ruler.scale);
+  store_ruler(state, ruler);
 }
 
 }  // namespace kernels::sort

@@ -3,15 +3,15 @@
 // A key's rank comes from one shared atomic. That is stable only if the hardware serves the lanes of a subgroup in
 // order, which no API promises, so the order is checked, and a run that fails is done again with ballots.
 // Removes: eight ballots a key, and half-written sectors. Remains: bank conflicts between random digits.
-// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0|1, BY_BYTE>
+// Instances: <u32, SORT_THREADS, SORT_WORDS|SORT_PAIR_WORDS, 0, 8, 0|1, BY_BYTE>
 // Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0, BY_RULER>
 // Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 1, 8, 0|1, BY_BYTE>
 // Instances: <u32, SORT_THREADS, SORT_WIDE_PAIR_WORDS, 2, 8, 0|1, BY_BYTE>
 // Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0|1, BY_BYTE>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_SMALL_WORDS|SORT_WORDS, 0, 1, 0|1, BY_BYTE>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_SMALL_WORDS|SORT_PAIR_WORDS, 1, 1, 0|1, BY_BYTE>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_WIDE_PAIR_WORDS, 2, 1, 0|1, BY_BYTE>
-// Instances: <u64, SORT_SMALL_THREADS, SORT_SMALL_WORDS/4|SORT_SMALL_WORDS/2|SORT_WORDS/2, 0|1|2, 1, 0|1, BY_BYTE>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS, 0, 1, 0|1, BY_BYTE>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS|SORT_PAIR_WORDS, 1, 1, 0|1, BY_BYTE>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_WIDE_PAIR_WORDS, 2, 1, 0|1, BY_BYTE>
+// Instances: <u64, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_WORDS/2, 0|1|2, 1, 0|1, BY_BYTE>
 // Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 0|1, 8, 0, BY_FIELD>
 // Instances: <u32, SORT_THREADS, SORT_WIDE_PAIR_WORDS, 2, 8, 0, BY_FIELD>
 // Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0, BY_FIELD>
@@ -348,7 +348,7 @@ __global__ void __launch_bounds__(THREADS)
     scatter_digits(const T* given, T* sorted, T* spare, const uint* given_values, uint* sorted_values,
                    uint* spare_values, uint* __restrict__ state, uint* counts, const uint* counter,
                    SortParams planned) {
-  const SortParams p = with_live_count(counter, planned);
+  const SortParams p = with_live_runs(counter, planned);
   using Thread = Scatter<T, THREADS, ITEMS, VALUE_WORDS, GRAIN, TO_FLOATS, DIGIT>;
   __shared__ T staged[Thread::ROWS * THREADS];
   Thread{{state, counts, p}, given, sorted, spare, given_values, sorted_values, spare_values, staged}.scatter_run();

@@ -56,10 +56,10 @@ struct Streams {
 #pragma unroll
       for (uint i = 0; i < SUM_BATCH; ++i) {
         const uint k = first + i;
-        const uint of_band = column[(first_band_row(p, p.pass) + min(k, p.bands - 1)) * RADIX];
+        const uint of_band = column[(first_band_row(p, p.pass) + min(k, p.band - 1)) * RADIX];
         const uint of_run = column[min(band * p.band + k, run) * RADIX];
         next[d] += (k < band ? of_band : 0) + (band * p.band + k < run ? of_run : 0);
-        total += k < p.bands ? of_band : 0;
+        total += k < p.band ? of_band : 0;
       }
     }
     return total;

@@ -1,92 +1,102 @@
-// Keeps the sorted keys that differ from the one before. A subgroup takes a chunk, and is launched twice: to count
-// its heads, and with WRITE to store them. A scan of the counts comes between, unless they are few enough to sum.
-// A workgroup that is ALONE has all the chunks, and needs only the second launch.
-// Removes: an array of flags and its scan, by ballots. Remains: two reads of the keys.
-// Instances: <u32|u64, UNIQUE_THREADS, 0|1>
-// Instances: <u32|u64, ALONE_THREADS, ALONE>
-#include "common/collectives.cuh"
+// Keeps the sorted keys that differ from the one before. A workgroup holds a tile in registers, counts its heads, looks
+// back for those of the earlier tiles, and stores them.
+// Removes: an array of flags, its scan, and a second read of the keys. Remains: waiting for the slowest load.
+// Instances: <u32|u64, HEAD_THREADS, 4|8|16|32>
+#include "common/look_back.cuh"
 #include "params/unique.h"
 #include "sort/passes.cuh"
 
 namespace kernels::unique {
 
-template <class T, uint THREADS, uint WRITE>
-__global__ void __launch_bounds__(THREADS)
-    heads(const T* __restrict__ sorted, const uint* __restrict__ state, uint* __restrict__ counts,
-          T* __restrict__ values, uint* __restrict__ total, const uint* counter, UniqueParams planned) {
+template <class T, uint THREADS, uint ROWS>
+__global__ void __launch_bounds__(THREADS, (ROWS * sizeof(T) <= 128 ? 768 : 512) / THREADS)
+    heads(const T* __restrict__ sorted, const uint* __restrict__ state, T* __restrict__ values,
+          uint* __restrict__ total, uint64_t* slots, uint* launches, const uint* counter, UniqueParams planned,
+          LookBackParams chain) {
   const UniqueParams p = with_live_count(counter, planned);
-  // Of the keys, or of the bitmap if only that has any. It has no more words than there are keys.
-  const uint chunks = min(p.most_chunks, (p.count + CHUNK_ROWS * SUBGROUP_WIDTH - 1) / (CHUNK_ROWS * SUBGROUP_WIDTH));
-  constexpr uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
+  constexpr uint TILE = THREADS * ROWS;
+  const uint tiles = p.count / TILE + min(p.count % TILE, 1u);
+  // Differs: the operator is a template argument.
+  LookBack<T, OP_SUM, THREADS> back = {slots, launches, chain, 0};
 
-  const auto sweep = [&](uint first_chunk) {
-    const uint chunk = first_chunk + subgroup_index();
-    const uint first = chunk * CHUNK_ROWS * SUBGROUP_WIDTH;
+  T keys[ROWS];
 
-    // 1. Load the chunk and the key before it. Past the end, the last key repeats, and so is no head.
-    T keys[CHUNK_ROWS];
-#pragma unroll
-    for (uint r = 0; r < CHUNK_ROWS; ++r) {
-      keys[r] = sorted[min(first + r * SUBGROUP_WIDTH + lane_index(), p.count - 1)];
-    }
-    T previous_row = sort_order(p.floats != 0, sorted[max(min(first, p.count), 1u) - 1]);
+  // A subgroup owns one stretch of the tile, a row at a time.
+  const auto own_start = [&](uint tile) -> uint { return tile * TILE + subgroup_index() * SUBGROUP_WIDTH * ROWS; };
 
-    // 2. Find the chunk's place: look it up, or sum the counts before it, the earlier workgroups' all together.
-    uint place = WRITE != 0 && p.scanned != 0 && chunk != 0 ? counts[max(min(chunk, chunks), 1u) - 1] : 0;
-    if (WRITE != 0 && WRITE != ALONE && p.scanned == 0) {
-      uint part = 0;
-      for (uint batch = 0; batch < first_chunk; batch += CHUNK_ROWS * THREADS) {
-#pragma unroll
-        for (uint r = 0; r < CHUNK_ROWS; ++r) {
-          const uint earlier = batch + r * THREADS + threadIdx.x;
-          const uint count = counts[min(earlier, first_chunk)];
-          part += earlier < first_chunk ? count : 0;
-        }
-      }
-      place = workgroup_sum<THREADS>(part);
-#pragma unroll
-      for (uint s = 0; s < SUBGROUPS; ++s) {
-        const uint count = counts[min(first_chunk + s, chunks - 1)];
-        place += s < subgroup_index() ? count : 0;
-      }
-    }
-    if (WRITE == ALONE) {
-      uint own = uint(first + lane_index() == 0);
-#pragma unroll
-      for (uint r = 0; r < CHUNK_ROWS; ++r) {
-        const T before = sorted[max(min(first + r * SUBGROUP_WIDTH + lane_index(), p.count), 1u) - 1];
-        own += uint(sort_order(p.floats != 0, keys[r]) != sort_order(p.floats != 0, before));
-      }
-      place = sum_of_subgroups<THREADS>(subgroup_sum(own), subgroup_index());
-    }
+  const auto order_of = [&](T key) -> T { return sort_order(p.floats != 0, key); };
 
-    // 3. Compare each key with the lane before; the first lane looks at the last lane of the row before.
+  // Compares each key with the lane before; the first lane looks at the last lane of the row before.
+  const auto mark_heads = [&](bool floats, T key_before) -> uint {
+    uint marks = 0;
+    T previous_row = sort_order(floats, key_before);
 #pragma unroll
-    for (uint r = 0; r < CHUNK_ROWS; ++r) {
-      const T key = sort_order(p.floats != 0, keys[r]);
+    for (uint r = 0; r < ROWS; ++r) {
+      const T key = sort_order(floats, keys[r]);
       const T offered = lane_index() == SUBGROUP_WIDTH - 1 ? previous_row : key;
-      const T before = __shfl_sync(ALL_LANES, offered, (lane_index() + SUBGROUP_WIDTH - 1) % SUBGROUP_WIDTH);
-      const bool is_head = key != before || first + r + lane_index() == 0;
-      const LaneMask heads = __ballot_sync(ALL_LANES, is_head);
-      const uint own_place = place + count_lower_lanes(heads);
-      if (WRITE != 0 && is_head) values[own_place] = keys[r];
-      place += count_lanes(heads);
+      marks |= uint(key != __shfl_sync(ALL_LANES, offered, (lane_index() + SUBGROUP_WIDTH - 1) % SUBGROUP_WIDTH)) << r;
       previous_row = key;
     }
-
-    // 4. Report the count.
-    if (WRITE == 0 && lane_index() == 0 && chunk < chunks) counts[chunk] = place;
-    if (WRITE != 0 && lane_index() == 0 && chunk == chunks - 1) total[0] = place;
+    return marks;
   };
 
-  if (WRITE != 0 && p.count == 0 && group_index() == 0 && threadIdx.x == 0) total[0] = 0;
+  const auto recount = [&](uint tile) -> T {
+    T count = 0;
+#pragma unroll 1
+    for (uint r = 0; r < ROWS; ++r) {
+      const uint at = min(tile * TILE + r * THREADS + threadIdx.x, p.count - 1);
+      count += T(at == 0 || order_of(sorted[at]) != order_of(sorted[max(at, 1u) - 1]));
+    }
+    return workgroup_reduce<OP_SUM, THREADS>(count);
+  };
+
+  if (p.count == 0 && group_index() == 0 && threadIdx.x == 0) total[0] = 0;
   if (p.has_bitmap != 0 && state[STATE_SPAN] != 0) return;
-  // The second launch goes backwards, and so starts with the keys that are still in L2.
-  const uint tiles = (chunks + SUBGROUPS - 1) / SUBGROUPS;
-  for (uint tile = group_index(); tile < tiles; tile += group_count()) {
-    sweep((WRITE != 0 ? tiles - 1 - tile : tile) * SUBGROUPS);
+  for (uint turn = group_index(); turn < tiles; turn += group_count()) {
+    // 1. Load the stretch and the key before it. Past the end, the last key repeats, and so is no head.
+    const uint tile = take_tile(back, turn);
+    const uint first = own_start(tile);
+    if (p.count - tile * TILE >= TILE) {
+      const T* from = sorted + (first + lane_index());
+#pragma unroll
+      for (uint r = 0; r < ROWS; ++r) keys[r] = from[r * SUBGROUP_WIDTH];
+    } else {
+#pragma unroll
+      for (uint r = 0; r < ROWS; ++r) keys[r] = sorted[min(first + r * SUBGROUP_WIDTH + lane_index(), p.count - 1)];
+    }
+    const T key_before = sorted[max(min(first, p.count), 1u) - 1];
+    const T last_key = sorted[min(first + ROWS * SUBGROUP_WIDTH, p.count) - 1];
+    open_slot(back, tile, tiles);
+
+    // 2. Mark the heads. Only zeros and NaNs can be equal with different bits.
+    const bool has_zeros = order_of(key_before) <= SIGN_BIT<T> && order_of(last_key) >= SIGN_BIT<T>;
+    uint marks = uint(first + lane_index() == 0);
+    if (p.floats != 0 && (has_zeros || order_of(last_key) == ~T(0))) {
+      marks |= mark_heads(true, key_before);
+    } else {
+      marks |= mark_heads(false, key_before);
+    }
+
+    // 3. Count the heads of this tile, and of those before.
+    T before;
+    const T count = workgroup_reduce<OP_SUM, THREADS>(T(__popc(marks)), before);
+    publish_own(back, tile, tiles, count);
+    // Differs: a shader cannot pass its `recount`.
+    const T prefix = tile == 0 ? T(0) : look_back(back, tile, tiles, count, recount);
+    if (tile + 1 == tiles && threadIdx.x == 0) total[0] = uint(prefix + count);
+
+    // 4. Store them.
+    uint place = uint(prefix + before);
+#pragma unroll
+    for (uint r = 0; r < ROWS; ++r) {
+      const bool is_head = (marks >> r) % 2 != 0;
+      const LaneMask heads = __ballot_sync(ALL_LANES, is_head);
+      const uint own_place = place + count_lower_lanes(heads);
+      if (is_head) values[own_place] = keys[r];
+      place += count_lanes(heads);
+    }
     if (!is_counted(counter)) return;
-    if (WRITE != 0 && p.scanned == 0) __syncthreads();
+    __syncthreads();
   }
 }
 

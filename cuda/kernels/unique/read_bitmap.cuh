@@ -14,7 +14,7 @@ __global__ void __launch_bounds__(THREADS)
                 uint* __restrict__ counts, T* __restrict__ values, uint* __restrict__ total, const uint* counter,
                 UniqueParams planned) {
   const UniqueParams p = with_live_count(counter, planned);
-  // Of the keys, or of the bitmap if only that has any. It has no more words than there are keys.
+  // The bitmap has no more words than there are keys.
   const uint chunks = min(p.most_chunks, (p.count + CHUNK_ROWS * SUBGROUP_WIDTH - 1) / (CHUNK_ROWS * SUBGROUP_WIDTH));
   // Room for the keys of a row of words that is at most a quarter full.
   constexpr uint ROOM = SUBGROUP_WIDTH * 8;

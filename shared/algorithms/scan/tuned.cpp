@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "algorithms/look_back.hpp"
 #include "algorithms/tuned.hpp"
 #include "params/scan.h"
 
@@ -42,7 +43,6 @@ TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) 
 }  // namespace
 
 void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
-  const Capabilities& device = plan.device();
   const uint64_t count = element_count(task.shape);
   if (count == 0) return;
   const uint32_t size = size_of(task.type);
@@ -52,24 +52,13 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
 
   const View live = count_in(task, views);
   const uint64_t groups = plan.groups_for(tiles, live, ceil_div(vectors > 8 ? SCAN_RESIDENT_THREADS : 1024, threads));
-  // NVIDIA's GPUs start workgroups in order. Elsewhere, tickets keep a workgroup from recounting tiles not yet begun.
-  const bool use_tickets =
-      tiles > 1 && plan.setting("scan.tickets", device.nvidia && groups == tiles ? 0 : 1, {0, 1}) != 0;
-  // The slots, each tile's count of the launches, and the next ticket.
-  const uint64_t slot_bytes = ceil_div(tiles, threads - 1) * threads * 2 * size;
-  const uint64_t state_bytes = slot_bytes + uint64_t{tiles} * 4 + 4;
-  const bool clears = use_tickets || live.bytes != 0 || tiles == 1;
-  const View state = clears ? plan.scratch(state_bytes) : plan.kept(state_bytes);
-  if (clears && tiles > 1) plan.fill(state, 0);
-  const uint32_t patience = device.limited_loops ? 64 : 1024;
-  plan.launch(
-      {"scan/tuned",
-       task[option::op] == Op::sum ? sum_type(task.type) : task.type,
-       {uint32_t(task[option::op]), threads, vectors}},
-      groups, threads,
-      {address(views[0]), address(views[1]), address(state.slice(0, slot_bytes)),
-       address(state.slice(slot_bytes, state_bytes - slot_bytes)), counter(live),
-       value(ScanParams{count, tiles, task[option::exclusive], use_tickets, patience, 0, views[0] == views[1]})});
+  const LookBack back = plan_look_back(plan, tiles, groups, threads, size, live);
+  plan.launch({"scan/tuned",
+               task[option::op] == Op::sum ? sum_type(task.type) : task.type,
+               {uint32_t(task[option::op]), threads, vectors}},
+              groups, threads,
+              {address(views[0]), address(views[1]), address(back.slots), address(back.launches), counter(live),
+               value(ScanParams{count, task[option::exclusive], views[0] == views[1]}), value(back.params)});
 }
 
 }  // namespace twinbench

@@ -14,6 +14,13 @@ struct SortBuffers {
   View count;  ///< Of the keys, if that is on the device.
 };
 
+struct Workgroup {
+  uint32_t threads;
+  uint32_t items;  ///< Keys for each thread.
+
+  [[nodiscard]] uint32_t room() const { return threads * items; }
+};
+
 /// The bits of a key that its place depends on, from `begin` up to but not including `end`.
 struct KeyBits {
   uint32_t begin = 0;
@@ -63,10 +70,16 @@ struct PassDone {
 /// Adds steps after the pass over the lower digit of a bucket of unique's bitmap.
 using BetweenPasses = std::function<void(const PassDone&)>;
 
-/// Plans the radix passes, and returns the state that they leave on the device (params/sort.h).
+/// What the passes leave on the device.
+struct PassesDone {
+  View state;         ///< See params/sort.h.
+  View bitmap_gates;  ///< For `PlanBuilder::gated`: they are open if the keys go through unique's bitmap.
+};
+
+/// Plans the radix passes, and the short cuts that may take their place.
 /// Keys that vary only in the low bits that unique has a `bitmap` for are sorted just as far as that needs.
-View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
-                       BitmapParams bitmap, const BetweenPasses& between = {});
+PassesDone plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
+                             BitmapParams bitmap, const BetweenPasses& between = {});
 
 /// Plans a single pass from `given` to `sorted`. It runs as the state says, which an earlier launch must write.
 void plan_one_pass(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values, View state,
@@ -74,6 +87,25 @@ void plan_one_pass(PlanBuilder& plan, const Task& task, const SortBuffers& keys,
 
 /// Draws that differ from process to process, so that no input can be laid out to mislead a sample.
 uint64_t sample_seed();
+
+/// The most keys that fit the steps of a ruler.
+uint32_t most_stepped(const Capabilities& device);
+
+/// The ruler by which the keys may be dealt out in one launch. It has no steps if the task is not one for that.
+StepParams choose_steps(PlanBuilder& plan, const Task& task);
+
+/// The length of the state, which is greater if there are steps.
+uint64_t state_words(const SortParams& p, const StepParams& s);
+
+/// Plans the launch that deals the keys out to the steps and calls the passes off, if the survey allows that.
+void plan_step_deal(PlanBuilder& plan, const SortBuffers& keys, View state, View gates, const StepParams& s,
+                    const SortParams& p);
+
+/// Plans the launch that orders each step, if the keys were dealt out.
+void plan_step_sort(PlanBuilder& plan, const SortBuffers& keys, View state, const StepParams& s, const SortParams& p);
+
+/// The power of two from which keys may be sorted by bucket. It is 32 if they never are.
+uint32_t buckets_from(PlanBuilder& plan, const Task& task);
 
 /// Plans the sample from which the passes learn whether to sort by bucket only, if the task is one for which that can
 /// pay. Returns whether it did. Keys that fit unique's `bitmap` are left to it.

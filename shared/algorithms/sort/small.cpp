@@ -25,13 +25,6 @@ bool is_tagged(const Task& task) {
 
 uint32_t record_words(const Task& task) { return size_of(task.type) / 4 + (is_tagged(task) ? 1 : 0); }
 
-struct Workgroup {
-  uint32_t threads;
-  uint32_t items;
-
-  [[nodiscard]] uint32_t room() const { return threads * items; }
-};
-
 /// `usual`, or as much of it as the device has room for. Beside its records, a thread needs so many `other_bytes`.
 Workgroup fitted(const Capabilities& device, const Task& task, Workgroup usual, uint32_t other_bytes) {
   Workgroup group = device.few_threads ? Workgroup{64, 4} : usual;

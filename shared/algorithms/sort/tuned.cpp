@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <utility>
 
 #include "algorithms/sort/radix.hpp"
@@ -28,15 +30,22 @@ TileShape choose_tile(PlanBuilder& plan, const Task& task) {
   TileShape tile{std::min(SORT_SMALL_THREADS, 8 * device.subgroup_width),
                  device.slow_compiler ? 4 : SORT_SMALL_WORDS / key_words, 1};
   const uint64_t bytes = element_count(task.shape) * size_of(task.type);
-  if (!device.slow_compiler && bytes <= 512 << 10) tile.items /= 2;
   // A pass by field checks its order as a pass with values does, and is built for few tiles.
   const bool tagged = task.given(option::value_type) || !has_usual_order(task);
   if (!has_usual_order(task) || is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
     const uint32_t pair_words = value_words(task) == 2 ? SORT_WIDE_PAIR_WORDS : SORT_PAIR_WORDS;
     TileShape best{SORT_THREADS, (tagged && key_words == 1 ? pair_words : SORT_WORDS) / key_words, 8 / key_words};
-    // While the arrays stay in L2, half-written sectors cost nothing, and narrower tiles share the work out better.
-    if (bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20)
+    const auto rounds = [&](uint32_t items) {
+      return ceil_div(element_count(task.shape), uint64_t{processors_of(device)} * SORT_THREADS * items);
+    };
+    if (key_words == 1 && !tagged) {
+      // A run of few tiles may waste most of its last. Beside its keys, a tile takes about as long as a row of them.
+      if (rounds(SORT_PAIR_WORDS) * (SORT_PAIR_WORDS + 1) < rounds(SORT_WORDS) * (SORT_WORDS + 1) && bytes < 32 << 20)
+        best.items = SORT_PAIR_WORDS;
+    } else if (bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20) {
+      // While the arrays stay in L2, half-written sectors cost little, and narrower tiles share the work out better.
       best = {SORT_SMALL_THREADS, best.items, 1};
+    }
     if (!device.slow_compiler && shared_bytes(device, best, task.type) <= device.limits.shared_bytes) tile = best;
     const std::string prefix = std::string(tagged ? "sort.pair_" : "sort.") + (key_words == 2 ? "wide_" : "");
     tile = {plan.setting(prefix + "threads", tile.threads, {256, 384, 512}),
@@ -59,31 +68,36 @@ SortParams share_out(PlanBuilder& plan, const Task& task, const TileShape& tile)
   const uint32_t wanted = processors * plan.setting("sort.runs_per_processor", tile.grain == 1 ? 2 : 1, {1, 2, 3, 4});
   const uint32_t short_runs = plan.device().limited_loops ? tiles / 16 : std::min(tiles / 16, 1024U);
   p.runs = std::min(tiles, plan.device().multiprocessors != 0 ? wanted : std::max(wanted, short_runs));
+  p.runs = std::clamp(p.runs, tiles / MOST_RUNS + 1, MOST_RUNS);
+  p.pace = uint32_t((uint64_t{tiles} << 16) / p.runs);
   // Each run reads the totals of all bands and the counts of its own band, which are fewest if they are equally many.
   while (p.band * p.band < p.runs) ++p.band;
-  p.bands = uint32_t(ceil_div(p.runs, p.band));
   return p;
 }
 
 /// What the launches of all the passes over one array share.
 class Passes {
  public:
-  Passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values, View state)
-      : plan_(plan), task_(task), keys_(keys), values_(values), state_(state), tile_(choose_tile(plan, task)) {
+  Passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values, View state = {},
+         StepParams steps = {})
+      : plan_(plan), task_(task), keys_(keys), values_(values), steps_(steps), tile_(choose_tile(plan, task)) {
     params = share_out(plan, task, tile_);
+    state_ = state.bytes != 0 ? state : plan.scratch(state_words(params, steps) * 4);
     params.crowd = plan.setting("sort.crowd", 6, {0, 4, 6, 10, 16, 256});
     params.floats = is_float(task.type) ? 1 : 0;
     // Notes save reads from DRAM, so they are for the arrays that L2 cannot hold.
     if (size_of(task.type) == 8 && has_usual_order(task))
       params.may_note = plan.setting("sort.wide_notes", tile_.grain != 1 ? 1 : 0, {0, 1});
-    const uint64_t rows = params.runs + MOST_PASSES * params.bands;
+    const uint64_t rows = params.runs + MOST_PASSES * params.band;
     counts_ = plan.scratch(rows * row_bytes + round_up(params.count, 16) * params.may_note);
     surveys_ = plan.scratch(uint64_t{params.runs} * SURVEY_WORDS * 4);
   }
 
+  [[nodiscard]] View state() const { return state_; }
+
   /// This pass's rows of totals, one for each band of runs.
   [[nodiscard]] View totals() const {
-    return counts_.slice((params.runs + params.pass * params.bands) * row_bytes, params.bands * row_bytes);
+    return counts_.slice((params.runs + params.pass * params.band) * row_bytes, params.band * row_bytes);
   }
 
   /// Zeroes the state and the totals of all passes, which lie together.
@@ -100,18 +114,20 @@ class Passes {
     // Where two runs share a multiprocessor, each gets half of the threads.
     const uint32_t usual = std::min(tile_.grain == 1 ? COUNT_THREADS / 2 : COUNT_THREADS, device.limits.threads);
     const uint32_t converts = params.survey != 0 ? params.floats : 0;
-    const uint32_t threads = plan_.setting("sort.count_threads", device.few_threads ? 64 : usual, {256, 512, 1024}) >>
-                             (digit == BY_RULER ? 0 : converts);
+    uint32_t threads = plan_.setting("sort.count_threads", device.few_threads ? 64 : usual, {256, 512, 1024});
+    if (digit == BY_BYTE) threads >>= converts;
+    if (digit == BY_BYTE_AND_STEP) threads = std::max(threads, STEP_DRAWS);
     plan_.launch({"sort/count_digits", bits(), {converts, threads, digit}}, params.runs, threads,
                  {address(keys_.given), address(keys_.sorted), address(keys_.spare), address(state_), address(counts_),
-                  address(surveys_), counter(keys_.count), value(params)});
+                  address(surveys_), counter(keys_.count), value(steps_), value(params)});
   }
 
-  void survey(BitmapParams bitmap) const {
-    const uint32_t threads = plan_.device().few_threads ? plan_.device().subgroup_width : SURVEY_THREADS;
-    plan_.launch(
-        {"sort/survey", bits(), {threads}}, params.bands + 1, threads,
-        {address(state_), address(counts_), address(surveys_), counter(keys_.count), value(bitmap), value(params)});
+  void survey(BitmapParams bitmap, View gates) const {
+    const uint32_t threads =
+        plan_.device().few_threads ? std::max(plan_.device().subgroup_width, STEP_COLUMNS / 4) : SURVEY_THREADS;
+    plan_.launch({"sort/survey", bits(), {threads}}, params.band + 1 + steps_.steps / STEP_COLUMNS, threads,
+                 {address(state_), address(counts_), address(surveys_), address(gates), counter(keys_.count),
+                  value(bitmap), value(steps_), value(params)});
   }
 
   void scatter(uint32_t digit = BY_BYTE) const {
@@ -126,7 +142,9 @@ class Passes {
   }
 
   void restore_floats() const {
-    const uint32_t threads = plan_.device().few_threads ? 64 : RESTORE_THREADS;
+    // A thread stages 64 bytes.
+    const uint32_t most = std::min<uint32_t>(plan_.device().limits.threads, plan_.device().limits.shared_bytes / 72);
+    const uint32_t threads = plan_.device().few_threads ? 64 : std::min(RESTORE_THREADS, std::bit_floor(most));
     plan_.launch({"sort/restore_floats", bits(), {threads}}, params.runs, threads,
                  {address(keys_.given), address(keys_.sorted), address(surveys_), counter(keys_.count), value(params)});
   }
@@ -141,6 +159,7 @@ class Passes {
   const Task& task_;
   SortBuffers keys_;
   SortBuffers values_;
+  StepParams steps_;
   View state_;
   TileShape tile_;
   View counts_;
@@ -149,7 +168,7 @@ class Passes {
 
 /// One pass for each eight bits that the order depends on. No pass is left out, and the keys move as they were given.
 void plan_field_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values) {
-  Passes passes(plan, task, keys, values, plan.scratch(uint64_t{STATE_WORDS} * 4));
+  Passes passes(plan, task, keys, values);
   passes.clear();
   SortParams& p = passes.params;
   const uint32_t floats = std::exchange(p.floats, 0);
@@ -191,38 +210,57 @@ void plan_sort_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
 
 }  // namespace
 
-View plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
-                       BitmapParams bitmap, const BetweenPasses& between) {
-  const View state = plan.scratch(uint64_t{STATE_WORDS} * 4);
-  Passes passes(plan, task, keys, values, state);
-  SortParams& p = passes.params;
+PassesDone plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
+                             BitmapParams bitmap, const BetweenPasses& between) {
   // A bitmap that has room for every key leaves no case in which the low digits need sorting.
   constexpr uint32_t bucket_pass = BUCKET_BITS / 8;
   const uint32_t first_pass = always_fit(plan, task, bitmap, keys.count) ? bucket_pass : 0;
-  if (first_pass == 0) p.tie_limit = plan_tie_sample(plan, task, keys, state);
-  const bool by_bucket = first_pass == 0 && p.tie_limit == 0 && plan_bucket_sample(plan, task, keys, state, bitmap);
+  const StepParams steps = first_pass == 0 ? choose_steps(plan, task) : StepParams{};
+  const bool by_step = steps.steps != 0;
+  Passes passes(plan, task, keys, values, {}, steps);
+  const View state = passes.state();
+  SortParams& p = passes.params;
+  if (first_pass == 0 && !by_step) p.tie_limit = plan_tie_sample(plan, task, keys, state);
+  const bool by_bucket =
+      first_pass == 0 && !by_step && p.tie_limit == 0 && plan_bucket_sample(plan, task, keys, state, bitmap);
   // Floats go to their buckets through launches of their own. Those of the way not taken leave at once.
   const bool by_value = by_bucket && p.floats != 0;
   const std::optional<Lists> lists = by_bucket ? lists_for_sort(plan, task, keys) : std::nullopt;
+  // Where the keys choose between ways, Vulkan skips the launches of the others.
+  constexpr uint64_t way_bytes = uint64_t{WAY_GATES} * 16;
+  const View gates = by_step || by_bucket ? plan.kept(WAYS * way_bytes) : View{};
+  std::array<View, WAYS> ways{};
+  for (uint64_t way = 0; way < gates.bytes / way_bytes; ++way) ways.at(way) = gates.slice(way * way_bytes, way_bytes);
+
   for (p.pass = first_pass; p.pass < size_of(task.type); ++p.pass) {
     p.survey = p.pass != first_pass ? 0 : by_bucket ? FIRST_PASS_AFTER_SAMPLE : FIRST_PASS;
     p.flip = uint32_t(sign_flip(task.type) >> (8 * p.pass)) % RADIX;
-    passes.count();
-    if (by_value && (p.survey != 0 || p.pass > bucket_pass)) passes.count(BY_RULER);
-    if (p.survey != 0) passes.survey(bitmap);
-    passes.scatter();
-    if (by_value && p.pass >= bucket_pass) passes.scatter(BY_RULER);
+    if (p.survey != 0) {
+      passes.count(by_step ? BY_BYTE_AND_STEP : BY_BYTE);
+      if (by_value) passes.count(BY_RULER);
+      passes.survey(bitmap, gates);
+      if (by_step) plan_step_deal(plan, keys, state, gates, steps, p);
+    }
+    plan.gated(ways.at(p.pass), [&] {
+      if (p.survey == 0) passes.count();
+      passes.scatter();
+    });
+    plan.gated(ways[WAY_BY_VALUE], [&] {
+      if (by_value && p.pass > bucket_pass) passes.count(BY_RULER);
+      if (by_value && p.pass >= bucket_pass) passes.scatter(BY_RULER);
+    });
     const PassDone done{p.pass, state, passes.totals()};
     // The first pass by bucket is over byte 2, or over the bits from within byte 1 if the top bit does not vary.
     if (lists && (p.pass == bucket_pass - 1 || p.pass == bucket_pass))
-      plan_list_split(plan, task, done, keys.sorted, *lists);
-    if (p.pass == bucket_pass && between) between(done);
+      plan.gated(ways[WAY_LISTS], [&] { plan_list_split(plan, task, done, keys.sorted, *lists); });
+    if (p.pass == bucket_pass && between) plan.gated(ways[WAY_BITMAP], [&] { between(done); });
   }
   if (p.tie_limit != 0) plan_tie_break(plan, task, keys, values, state);
-  if (lists) plan_list_sort(plan, task, keys, state, *lists);
-  if (by_bucket) plan_bucket_finish(plan, task, keys, values, state);
+  if (by_step) plan.gated(ways[WAY_STEPS], [&] { plan_step_sort(plan, keys, state, steps, p); });
+  if (lists) plan.gated(ways[WAY_LISTS], [&] { plan_list_sort(plan, task, keys, state, *lists); });
+  if (by_bucket) plan.gated(ways[WAY_FINISH], [&] { plan_bucket_finish(plan, task, keys, values, state); });
   if (p.floats != 0) passes.restore_floats();
-  return state;
+  return {state, ways[WAY_BITMAP]};
 }
 
 void plan_one_pass(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values, View state,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "algorithms/look_back.hpp"
 #include "algorithms/sort/radix.hpp"
 #include "algorithms/tuned.hpp"
 #include "params/unique.h"
@@ -21,105 +22,114 @@ BitmapParams bitmap_for(PlanBuilder& plan, const Task& task) {
   return {count < from ? 0 : std::min(32U, uint32_t(std::bit_width(count)) + 4), from};
 }
 
-/// The short cut from the first pass to the bitmap, and to the `counts` of its chunks.
-void plan_lists(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const PassDone& done, View bitmap,
-                View counts) {
+struct Bitmap {
+  BitmapParams room;
+  View words;
+  View counts;  ///< Of the bits in each chunk.
+};
+
+/// The short cut from the first pass to the bitmap and its counts.
+void plan_lists(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const PassDone& done,
+                const Bitmap& bitmap) {
   if (element_count(task.shape) >> lists_from(plan, task, FOR_BITMAP) == 0) return;
   const Lists lists = lists_in(plan, keys.sorted, FOR_BITMAP);
   plan_list_split(plan, task, done, keys.spare, lists);
   // One workgroup to a bucket is a little quicker, but takes long to leave where the lists are not used.
   plan.launch({"unique/mark_lists", Type::u32, {LIST_THREADS, LIST_BATCH}}, plan.device().few_threads ? 256 : 8192,
               LIST_THREADS,
-              {address(lists.keys), address(lists.sizes), address(done.state), address(bitmap), address(counts),
-               value(lists.room)});
+              {address(lists.keys), address(lists.sizes), address(done.state), address(bitmap.words),
+               address(bitmap.counts), value(lists.room)});
+}
+
+/// Plans the launch that keeps the first of each run of sorted keys.
+void plan_heads(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state, View total,
+                const UniqueParams& p) {
+  const Capabilities& device = plan.device();
+  const uint32_t size = size_of(task.type);
+  const uint32_t threads = fold_threads(device, HEAD_THREADS);
+  // One workgroup gets through 16 rows sooner than several could meet. More keys take the largest tiles that still give
+  // a large GPU about one to each multiprocessor.
+  const auto all_rows = uint32_t(ceil_div(p.count, threads));
+  const uint32_t wanted = all_rows <= 16 ? std::bit_ceil(all_rows) : std::bit_floor(all_rows / 128);
+  const uint32_t rows = plan.setting("unique.rows", std::clamp(wanted, 4U, device.nvidia ? 32U : 16U), {4, 8, 16, 32});
+  const auto tiles = uint32_t(ceil_div(all_rows, rows));
+  const uint64_t groups = plan.groups_for(tiles, keys.count, (rows * size <= 128 ? 768 : 512) / threads);
+  const LookBack back = plan_look_back(plan, tiles, groups, threads, size, keys.count);
+  plan.launch({"unique/heads", bits_of(task.type), {threads, rows}}, groups, threads,
+              {address(keys.sorted), address(state), address(keys.spare), address(total), address(back.slots),
+               address(back.launches), counter(keys.count), value(p), value(back.params)});
+}
+
+/// Plans the launches that mark the keys in the bitmap and read it back, if the state says so.
+void plan_bitmap(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state, View total,
+                 const Bitmap& bitmap, const UniqueParams& p) {
+  const Capabilities& device = plan.device();
+  const Type bits = bits_of(task.type);
+  const uint32_t threads =
+      plan.setting("unique.mark_threads", std::min(MARK_THREADS, device.limits.threads), {256, 512, 1024});
+  const uint32_t items = plan.setting("unique.mark_items", device.slow_compiler ? 4 : MARK_ITEMS, {4, 8, 12, 16, 24});
+  // Longer runs flush their window less often, but there must be enough of them to fill the GPU.
+  const uint32_t runs =
+      plan.setting("unique.mark_runs", device.few_threads ? 32 : 1056, {132, 264, 528, 1056, 2112, 4224});
+  const uint32_t run =
+      threads * items * uint32_t(std::min<uint64_t>(ceil_div(p.count, uint64_t{threads} * items * runs), 256));
+  // For the launches that the lists make needless, since many workgroups take long to leave.
+  const uint64_t filling = device.limited_loops ? UINT32_MAX : uint64_t{processors_of(device)} * 16;
+  plan.launch({"unique/clear_bitmap", Type::u32, {UNIQUE_THREADS}},
+              std::min(filling, ceil_div(bitmap.words.bytes / 4, uint64_t{UNIQUE_THREADS} * 64)), UNIQUE_THREADS,
+              {address(state), address(bitmap.words)});
+  plan.launch({"unique/mark_bitmap", bits, {threads, items}}, ceil_div(p.count, run), threads,
+              {address(keys.given), address(keys.sorted), address(state), address(bitmap.words), counter(keys.count),
+               value(p)});
+
+  // A bitmap of every key is as long for any count.
+  const View may_shrink = always_fit(plan, task, bitmap.room, keys.count) ? View{} : keys.count;
+  const uint64_t groups =
+      plan.groups_for(ceil_div(p.most_chunks, UNIQUE_THREADS / device.subgroup_width), may_shrink, 12);
+  const auto read = [&](uint32_t write, View sums) {
+    plan.launch({"unique/read_bitmap", bits, {UNIQUE_THREADS, write}}, write != 0 ? groups : std::min(groups, filling),
+                UNIQUE_THREADS,
+                {address(keys.given), address(state), address(bitmap.words), address(sums), address(keys.spare),
+                 address(total), counter(keys.count), value(p)});
+  };
+  const View ends = plan.scratch(bitmap.counts.bytes);
+  read(0, bitmap.counts);
+  plan_tuned_scan(plan, {Type::u32, {p.most_chunks}}, std::array{bitmap.counts, ends});
+  read(1, ends);
 }
 
 void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
   const uint32_t count = index32(element_count(task.shape));
-  const View given = views[0];
-  const View values = views[1];
   const View total = views[2];
   if (count == 0) return plan.fill(total, 0);
 
-  const View live = count_in(task, views);
+  // The result's own buffer serves the sort as its spare one.
+  const SortBuffers keys{views[0], plan.scratch(views[0].bytes), views[1], count_in(task, views)};
   const BitmapParams room = bitmap_for(plan, task);
-  const uint32_t bitmap_bits = room.most_bits;
-  const View sorted = plan.scratch(given.bytes);
-  const bool has_bitmap = bitmap_bits != 0;
-  const uint64_t words = has_bitmap ? uint64_t{1} << (bitmap_bits - 5) : 0;
-  const View bitmap = plan.scratch(words * 4);
-  const SortBuffers keys{given, sorted, values, live};
-  const Type bits = bits_of(task.type);
-  const uint32_t lanes = plan.device().subgroup_width;
-  const bool has_heads = !always_fit(plan, task, room, live);
-  const View may_shrink = has_heads ? live : View{};  // a bitmap of every key is as long for any count
-  const uint64_t chunk = uint64_t{CHUNK_ROWS} * lanes;
-  UniqueParams p{count, uint32_t(ceil_div(has_heads ? count : words, chunk)), is_float(task.type),
-                 uint32_t(sign_flip(task.type)), has_bitmap};
-  p.scanned = has_bitmap || p.most_chunks > plan.setting("unique.sum_up_to", 4096, {0, 2048, 4096, 8192}) ? 1 : 0;
-  const View counts = plan.scratch(uint64_t{p.most_chunks} * 4);
+  const bool has_bitmap = room.most_bits != 0;
+  const uint64_t words = has_bitmap ? uint64_t{1} << (room.most_bits - 5) : 0;
+  const auto chunks = uint32_t(ceil_div(words, uint64_t{CHUNK_ROWS} * plan.device().subgroup_width));
+  const Bitmap bitmap{room, plan.scratch(words * 4), plan.scratch(uint64_t{chunks} * 4)};
+  const UniqueParams p{count, chunks, is_float(task.type), uint32_t(sign_flip(task.type)), has_bitmap};
 
-  View state;
+  PassesDone passes;
   if (has_bitmap || !plan_small_sort(plan, {task.type, task.shape}, keys, {})) {
-    state = plan_radix_passes(plan, {task.type, task.shape}, keys, {}, room, [&](const PassDone& done) {
-      if (has_bitmap) plan_lists(plan, task, keys, done, bitmap, counts);
+    passes = plan_radix_passes(plan, {task.type, task.shape}, keys, {}, room, [&](const PassDone& done) {
+      if (has_bitmap) plan_lists(plan, task, keys, done, bitmap);
     });
   } else {
     // No kernel uses it, but lavapipe makes a load that all lanes share even in a branch that none takes.
-    state = plan.scratch(uint64_t{STATE_WORDS} * 4);
+    passes.state = plan.scratch(uint64_t{STATE_WORDS} * 4);
   }
-
-  const uint32_t alone = std::min({ALONE_THREADS, plan.device().limits.threads, lanes * lanes});
-  if (!has_bitmap && p.scanned == 0 && count <= alone * CHUNK_ROWS) {
-    return plan.launch(
-        {"unique/heads", bits, {alone, ALONE}}, 1, alone,
-        {address(sorted), address(state), address(counts), address(values), address(total), counter(live), value(p)});
-  }
-
-  // For the launches that the lists make needless, since many workgroups take long to leave.
-  const uint64_t filling = plan.device().limited_loops ? UINT32_MAX : uint64_t{processors_of(plan.device())} * 16;
-  if (has_bitmap) {
-    const uint32_t threads =
-        plan.setting("unique.mark_threads", std::min(MARK_THREADS, plan.device().limits.threads), {256, 512, 1024});
-    const uint32_t items =
-        plan.setting("unique.mark_items", plan.device().slow_compiler ? 4 : MARK_ITEMS, {4, 8, 12, 16, 24});
-    // Longer runs flush their window less often, but there must be enough of them to fill the GPU.
-    const uint32_t runs =
-        plan.setting("unique.mark_runs", plan.device().few_threads ? 32 : 1056, {132, 264, 528, 1056, 2112, 4224});
-    const uint32_t run =
-        threads * items * uint32_t(std::min<uint64_t>(ceil_div(count, uint64_t{threads} * items * runs), 256));
-    plan.launch({"unique/clear_bitmap", Type::u32, {UNIQUE_THREADS}},
-                std::min(filling, ceil_div(words, uint64_t{UNIQUE_THREADS} * 64)), UNIQUE_THREADS,
-                {address(state), address(bitmap)});
-    plan.launch({"unique/mark_bitmap", bits, {threads, items}}, ceil_div(count, run), threads,
-                {address(given), address(sorted), address(state), address(bitmap), counter(live), value(p)});
-  }
-
-  const auto sweep = [&](uint32_t write, View sums) {
-    const uint64_t groups = plan.groups_for(ceil_div(p.most_chunks, UNIQUE_THREADS / lanes), may_shrink, 12);
-    if (has_heads) {
-      plan.launch(
-          {"unique/heads", bits, {UNIQUE_THREADS, write}}, groups, UNIQUE_THREADS,
-          {address(sorted), address(state), address(sums), address(values), address(total), counter(live), value(p)});
-    }
-    if (has_bitmap) {
-      plan.launch({"unique/read_bitmap", bits, {UNIQUE_THREADS, write}},
-                  write != 0 ? groups : std::min(groups, filling), UNIQUE_THREADS,
-                  {address(given), address(state), address(bitmap), address(sums), address(values), address(total),
-                   counter(live), value(p)});
-    }
-  };
-  const View ends = p.scanned != 0 ? plan.scratch(counts.bytes) : counts;
-  sweep(0, counts);
-  if (p.scanned != 0) plan_tuned_scan(plan, {Type::u32, {p.most_chunks}}, std::array{counts, ends});
-  sweep(1, ends);
+  if (!always_fit(plan, task, room, keys.count)) plan_heads(plan, task, keys, passes.state, total, p);
+  if (has_bitmap)
+    plan.gated(passes.bitmap_gates, [&] { plan_bitmap(plan, task, keys, passes.state, total, bitmap, p); });
 }
 
 }  // namespace
 
 void plan_tuned_unique(PlanBuilder& plan, const Task& task, Views views) {
-  // Up to the first, the chunks' counts need no scan.
-  plan_for_each_count(plan, task, views, plan_unique_of_capacity, {1 << 21, always_dense - 1});
+  plan_for_each_count(plan, task, views, plan_unique_of_capacity, {always_dense - 1});
 }
 
 }  // namespace twinbench

@@ -17,8 +17,8 @@ struct Memory {
   Region scratch;
   std::shared_ptr<const Buffer> kept;  ///< `Device::prepare` adds it.
 
-  /// The same, with the kept memory that `plan` needs, if any. `zeros` allocates so many bytes of them.
-  [[nodiscard]] Memory keeping(const Plan& plan, const std::function<Buffer(uint64_t)>& zeros) const;
+  /// The same, with the kept memory that `plan` needs, if any. `allocate` makes so many bytes of it.
+  [[nodiscard]] Memory keeping(const Plan& plan, const std::function<Buffer(uint64_t)>& allocate) const;
   /// Throws a usage error if the view does not lie inside its operand.
   [[nodiscard]] Region resolve(const View& view) const;
   [[nodiscard]] std::vector<Region> resolve(const std::vector<View>& views) const;

@@ -16,7 +16,7 @@ namespace twinbench {
 /// A range of bytes in one of a plan's operands, in its scratch, or in its kept memory.
 struct View {
   static constexpr uint32_t scratch = ~0U;
-  /// A few bytes that the prepared plan owns. They start as zeros, and last from each run to the next.
+  /// A few bytes that the prepared plan owns. They last from run to run, and all but gates start as zeros.
   static constexpr uint32_t kept = scratch - 1;
   uint32_t slot = scratch;  ///< The operand's position, `scratch` or `kept`.
   uint64_t offset = 0;
@@ -168,6 +168,9 @@ struct Step {
   std::vector<Exhibit> exhibits;
   Stage stage = Stage::work;
   std::optional<CountRange> only_for;  ///< Only for a dispatch whose arguments are addresses and values.
+  /// Three kept words that start as the dispatch's grid, whose last must be 1. An earlier step may set that word to 0,
+  /// if the dispatch would do nothing, and back to 1. Vulkan then starts no workgroups, which saves it about 2 µs.
+  View gate;
 
   [[nodiscard]] std::string label() const;
 };

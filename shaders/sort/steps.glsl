@@ -1,0 +1,36 @@
+// A ruler with few steps, for 32-bit keys of any type. It measures codes: unsigned numbers that ascend with their keys.
+#include "sort/ruler.glsl"
+
+uint code_of(bool floats, StepParams s, uint key) { return floats ? uint(ordered_float(Bits(key))) : key ^ s.flip; }
+
+// An integer's distance from the least code, in the top bits of a word.
+uint stretched(Ruler ruler, uint code) {
+  return (code - ruler.least) << (31 - (findMSB((ruler.greatest - ruler.least) | 1)));
+}
+
+// The ends of a ruler of floats must lie within RULER_LIMIT, which keeps its arithmetic finite.
+Ruler ruler_between(bool floats, uint least, uint greatest, uint steps) {
+  Ruler ruler = Ruler(least, greatest, 0);
+  if (floats) ruler.scale = float(steps - 1) / max(value_of(greatest) - value_of(least), 1e-20f);
+  if (!floats) ruler.scale = float((steps << 16) / max((stretched(ruler, greatest) >> 16) + 1, 1u << 15));
+  return ruler;
+}
+
+uint step_of(bool floats, Ruler ruler, uint code) {
+  if (floats) return uint(position_of(true, ruler, T(code))) >> 16;
+  return high_product(stretched(ruler, min(max(code, ruler.least), ruler.greatest)), uint(ruler.scale));
+}
+
+// A ruler that reaches a little beyond the least and the greatest of some random keys, and so covers nearly all.
+Ruler ruler_around(bool floats, uint least, uint greatest, uint steps) {
+  if (!floats) {
+    const uint margin = (greatest - least) / STEP_MARGIN;
+    return ruler_between(false, least - min(margin, least), greatest + min(margin, ~greatest), steps);
+  }
+  const Ruler finite = Ruler(RULER_LIMIT, ~RULER_LIMIT, 0);
+  const float low = value_on(finite, least);
+  const float high = value_on(finite, greatest);
+  const float margin = (high - low) / STEP_MARGIN;
+  return ruler_between(true, uint(ordered_float(Bits(floatBitsToUint(low - margin)))),
+                       uint(ordered_float(Bits(floatBitsToUint(high + margin)))), steps);
+}
