@@ -1,10 +1,11 @@
-// Times the calls whose workgroups wait for each other, scan and reduce, while another queue's kernel holds part of
-// every multiprocessor. A copy, which never waits, shows what the sharing itself costs. It prints CSV, with times in
-// µs.
+// Times the calls whose workgroups wait for each other, scan, reduce and the last launch of unique, while another
+// queue's kernel holds part of every multiprocessor. A copy, which never waits, shows what the sharing itself costs. It
+// prints CSV, with times in µs.
 #include <vulkan/vulkan.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdio>
 #include <future>
 #include <numeric>
@@ -113,12 +114,26 @@ bool time_calls(const char* api, tb::Device& device, tb::Device& other, uint32_t
   const tb::DeviceArray<std::byte> scratch(device, std::max(scan.scratch_bytes(device), sum.scratch_bytes(device)) + 1);
   tb::PlanBuilder copy(device.capabilities());
   copy.copy({0, 0, uint64_t{count} * 4}, {1, 0, uint64_t{count} * 4});
+  // A whole run leaves the sorted keys in the scratch, where the last launch finds them again and again.
+  std::vector<float> floats(count);
+  for (uint32_t i = 0; i < count; ++i) floats[i] = std::bit_cast<float>(i + 1);
+  const auto keys = tb::upload(device, floats);
+  const tb::DeviceArray<float> distinct(device, count);
+  const tb::DeviceArray<uint32_t> kept(device, 1);
+  tb::Plan heads = tb::unique(keys, distinct, kept).plan(device);
+  const tb::Buffer sorted = device.allocate(heads.scratch_bytes);
+  const tb::Memory memory{{keys.region(), distinct.region(), kept.region()}, sorted.region()};
+  device.prepare(heads, memory)->run();
+  heads.steps = {heads.steps.back()};
   const std::array calls{std::pair("copy", device.prepare(copy.finish(), {{input.region(), output.region()}})),
                          std::pair("scan", scan.prepare(device, scratch)),
-                         std::pair("reduce", sum.prepare(device, scratch))};
+                         std::pair("reduce", sum.prepare(device, scratch)),
+                         std::pair("heads", device.prepare(heads, memory))};
 
   bool right = true;
   for (const uint32_t resident : {0, 4, 6}) {
+    tb::upload(device, std::vector<float>(count), distinct);
+
     for (const auto& [name, call] : calls) {
       call->run();
       std::vector<double> times = measure_beside(*device.stopwatch(nullptr, *call, 25), other, resident);
@@ -131,7 +146,8 @@ bool time_calls(const char* api, tb::Device& device, tb::Device& other, uint32_t
         std::printf("%.1f,%.1f\n", times[times.size() / 2], times.back());
       }
     }
-    right = right && tb::download(device, output) == numbers && tb::download(device, total)[0] == numbers.back();
+    right = right && tb::download(device, output) == numbers && tb::download(device, total)[0] == numbers.back() &&
+            tb::download(device, distinct) == floats && tb::download(device, kept)[0] == count;
   }
   return right;
 }

@@ -71,8 +71,9 @@ void main() {
       [[unroll]] for (uint r = 0; r < ROWS; ++r) keys[r] =
           load_early(sorted, min(first + r * SUBGROUP_WIDTH + lane_index(), p.count - 1));
     }
+    // lavapipe may load where no lane is active, as with no keys, so these two indices are safe even then.
     const T key_before = load_early(sorted, max(min(first, p.count), 1u) - 1);
-    const T last_key = load_early(sorted, min(first + ROWS * SUBGROUP_WIDTH, p.count) - 1);
+    const T last_key = load_early(sorted, max(min(first + ROWS * SUBGROUP_WIDTH, p.count), 1u) - 1);
     open_slot(back, tile, tiles);
 
     // 2. Mark the heads. Only zeros and NaNs can be equal with different bits.

@@ -12,7 +12,7 @@ TEST_CASE("a sort that holds keys back and leaves notes reads nothing that it ha
   const test::Transcript checked =
       test::run_line("check sort --variant tuned --device sim --route " + routes +
                      " --type i32,f64 --size 20001 --input skewed --set "
-                     "sort.large_from=0,sort.sample_up_to=0,sort.grain=8,sort.wide_grain=4");
+                     "sort.large_from=0,sort.sample_up_to=0,sort.steps_up_to=0,sort.grain=8,sort.wide_grain=4");
   CHECK_MESSAGE(test::mentions(checked.out, built_with_cuda() ? "4 passed, 0 failed" : "2 passed, 0 failed"),
                 checked.out, checked.err);
 }
@@ -24,6 +24,17 @@ TEST_CASE("a sample sort has no race, with or without values, and for any count 
         test::run_line("check sort --variant tuned --device sim --route " + routes +
                        " --set sort.sample_up_to=262144 --type f32,i64 --size 12001 " + options);
     CHECK_MESSAGE(test::mentions(checked.out, built_with_cuda() ? "4 passed, 0 failed" : "2 passed, 0 failed"),
+                  checked.out, checked.err);
+  }
+}
+
+TEST_CASE("unique by steps has no race, for keys in any order") {
+  const std::string routes = built_with_cuda() ? "cuda,vulkan" : "vulkan";
+  for (const char* options : {"--type i32 --input uniform", "--type f32 --input sorted --count 70001"}) {
+    const test::Transcript checked =
+        test::run_line("check unique --variant tuned --device sim --route " + routes +
+                       " --set sort.sample_up_to=0,sort.steps_up_to=4194304 --size 90003 " + options);
+    CHECK_MESSAGE(test::mentions(checked.out, built_with_cuda() ? "2 passed, 0 failed" : "1 passed, 0 failed"),
                   checked.out, checked.err);
   }
 }

@@ -19,7 +19,8 @@ __device__ inline uint stretched(Ruler ruler, uint code) {
 __device__ inline Ruler ruler_between(bool floats, uint least, uint greatest, uint steps) {
   Ruler ruler = Ruler{least, greatest, 0};
   if (floats) ruler.scale = float(steps - 1) / max(value_of(greatest) - value_of(least), 1e-20f);
-  if (!floats) ruler.scale = float((steps << 16) / max((stretched(ruler, greatest) >> 16) + 1, 1u << 15));
+  const uint factor = (steps << 16) / max((stretched(ruler, greatest) >> 16) + 1, 1u << 15);
+  if (!floats) ruler.scale = float(factor);
   return ruler;
 }
 

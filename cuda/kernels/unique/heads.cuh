@@ -64,8 +64,9 @@ __global__ void __launch_bounds__(THREADS, (ROWS * sizeof(T) <= 128 ? 768 : 512)
 #pragma unroll
       for (uint r = 0; r < ROWS; ++r) keys[r] = sorted[min(first + r * SUBGROUP_WIDTH + lane_index(), p.count - 1)];
     }
+    // lavapipe may load where no lane is active, as with no keys, so these two indices are safe even then.
     const T key_before = sorted[max(min(first, p.count), 1u) - 1];
-    const T last_key = sorted[min(first + ROWS * SUBGROUP_WIDTH, p.count) - 1];
+    const T last_key = sorted[max(min(first + ROWS * SUBGROUP_WIDTH, p.count), 1u) - 1];
     open_slot(back, tile, tiles);
 
     // 2. Mark the heads. Only zeros and NaNs can be equal with different bits.
