@@ -17,7 +17,7 @@ uint end_of(Stream stream) { return stream.y; }
 // Rounding up makes the last run a short one, since its ragged tile takes long.
 uint first_tile(SortParams p, uint run) { return uint((uint64_t(run) * p.pace + 65535) >> 16); }
 
-// Divisions would delay every launch by a third of a microsecond, so the host does them if it knows the count.
+// Divisions would delay every launch, so the host does them if it knows the count.
 SortParams with_live_runs(Pointer counter, SortParams p) {
   if (!is_counted(counter)) return p;
   p.count = live_count(counter, p.count);

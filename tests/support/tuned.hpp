@@ -3,9 +3,9 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cstring>
 #include <functional>
-#include <ranges>
 
 #include "harness/measure/trial.hpp"
 
@@ -21,16 +21,16 @@ Tamper editing(const std::string& kernel, Edit edit) {
     for (Step& step : plan.steps) {
       auto& dispatch = std::get<Dispatch>(step.work);
       if (dispatch.kernel.name != kernel) continue;
-      for (Argument& argument : dispatch.arguments | std::views::reverse) {
-        const auto* given = std::get_if<ValueArgument>(&argument);
-        if (given == nullptr || given->bytes.size() != sizeof(Params)) continue;
-        Params params;
-        std::memcpy(&params, given->bytes.data(), sizeof(params));
-        edit(params);
-        argument = value(params);
-        ++edited;
-        break;
-      }
+      const auto argument = std::find_if(dispatch.arguments.rbegin(), dispatch.arguments.rend(), [](const Argument& a) {
+        const auto* given = std::get_if<ValueArgument>(&a);
+        return given != nullptr && given->bytes.size() == sizeof(Params);
+      });
+      if (argument == dispatch.arguments.rend()) continue;
+      Params params;
+      std::memcpy(&params, std::get<ValueArgument>(*argument).bytes.data(), sizeof(params));
+      edit(params);
+      *argument = value(params);
+      ++edited;
     }
     REQUIRE(edited > 0);
   };
