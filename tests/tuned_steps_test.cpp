@@ -9,6 +9,7 @@
 #include "tests/support/devices.hpp"
 #include "tests/support/tuned.hpp"
 #include "twinbench/calls.hpp"
+#include "vulkan/executor.hpp"
 
 namespace twinbench {
 namespace {
@@ -111,6 +112,19 @@ TEST_CASE("Vulkan skips a step whose gate an earlier step has closed") {
 }
 
 TEST_SUITE_END();
+
+TEST_CASE("a gate starts as its dispatch's grid, and native work in that place has no use for it") {
+  PlanBuilder builder(test::vulkan_device().capabilities());
+  View gates = builder.kept(32);
+  builder.gated(gates, [&] {
+    builder.launch({"core/fill"}, 3, 64, {});
+    builder.launch({"core/fill"}, 5, 64, {});
+  });
+  Plan plan = builder.finish();
+  plan.steps[0].work = Native{"imported from CUDA"};
+  const std::array<uint32_t, 7> wanted{0, 0, 0, 0, 5, 1, 1};
+  CHECK(std::ranges::equal(vulkan::first_kept(plan), std::as_bytes(std::span(wanted))));
+}
 
 }  // namespace
 }  // namespace twinbench

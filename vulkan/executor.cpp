@@ -24,7 +24,9 @@ bool may_set(const Step& step, const View& gate) {
 std::vector<std::byte> first_kept(const Plan& plan) {
   std::vector<std::byte> bytes(plan.kept_bytes());
   for (const Step& step : plan.steps) {
-    if (step.gate.bytes != 0) std::memcpy(&bytes[step.gate.offset], dispatch_of(step).grid.data(), sizeof(Dim3));
+    const auto* dispatch = std::get_if<Dispatch>(&step.work);
+    if (dispatch != nullptr && step.gate.bytes != 0)
+      std::memcpy(&bytes[step.gate.offset], dispatch->grid.data(), sizeof(Dim3));
   }
   return bytes;
 }
