@@ -22,7 +22,8 @@ using test::trial_of;
 using test::trial_with;
 
 constexpr uint32_t all_four_passes = 0b0'1111;
-constexpr uint32_t two_passes_and_buckets = 0b1'1100;
+constexpr uint32_t two_passes_and_buckets = 0b1'0011;
+constexpr uint32_t one_pass_and_lists = 0b1;
 
 Tuning by_bucket() { return {{"sort.buckets_from", 0}, {"sort.sample_up_to", 0}}; }
 
@@ -83,10 +84,11 @@ TEST_CASE("tuned sort goes by bucket only if its keys are spread evenly") {
     check_state(trial, by_bucket(), STATE_PASSES, passes);
   };
   chooses(two_passes_and_buckets, trial_of("sort", {Type::i32, {100003}}));
-  chooses(two_passes_and_buckets, trial_of("sort", {Type::f32, {100003}}, Distribution::reversed));
+  chooses(0b1'1100, trial_of("sort", {Type::f32, {100003}}, Distribution::reversed));
   chooses(two_passes_and_buckets, trial_of("sort", {Type::u32, {100003}, {option::value_type(Type::u32)}}));
   // With 27 varying bits, the digits do not lie on bytes.
-  chooses(0b1'0110, trial_from<int32_t>("sort", 100003, [](uint64_t i) { return ~(random_bits(1, i) >> 37); }));
+  chooses(two_passes_and_buckets,
+          trial_from<int32_t>("sort", 100003, [](uint64_t i) { return ~(random_bits(1, i) >> 37); }));
   chooses(all_four_passes, trial_of("sort", {Type::i32, {40009}}, Distribution::skewed));
   chooses(all_four_passes, trial_of("sort", {Type::f32, {40009}}, Distribution::special));
 }
@@ -148,16 +150,25 @@ TEST_SUITE_END();
 TEST_CASE("tuned sort deals even keys out to lists, and makes its second pass after all if one overflows") {
   const Tuning listing{{"sort.buckets_from", 22}, {"sort.lists_from", 22}};
   constexpr uint64_t count = 4200001;
-  check_state(trial_of("sort", {Type::i32, {count}}), listing, STATE_PASSES, 0b100);
-  // With 27 varying bits, the first pass is another one.
+  check_state(trial_of("sort", {Type::i32, {count}}), listing, STATE_PASSES, one_pass_and_lists);
+  // With 27 varying bits, the digits do not lie on bytes.
   const auto even = [](uint64_t i) { return ~(random_bits(1, i) >> 37); };
-  check_state(trial_from<int32_t>("sort", count, even), listing, STATE_PASSES, 0b10);
+  check_state(trial_from<int32_t>("sort", count, even), listing, STATE_PASSES, one_pass_and_lists);
+  // Three passes would do for these. With fewer bits, or more crowded, they take them.
+  const auto below = [](int64_t bound) { return [=](uint64_t i) { return ~int64_t(random_bits(1, i) % bound); }; };
+  check_state(trial_from<int32_t>("sort", count, below(1 << 21)), listing, STATE_PASSES, one_pass_and_lists);
+  check_state(trial_from<int32_t>("sort", count, below(1 << 20)), listing, STATE_PASSES, 0b111);
+  check_state(trial_from<int32_t>("sort", count, below(9 << 19)), listing, STATE_PASSES, 0b111);
+  const auto narrow_with_frequent = [&](uint64_t i) { return below(1 << 22)(i % 39989 == 0 ? 0 : i); };
+  check_state(trial_from<int32_t>("sort", count, narrow_with_frequent), listing, STATE_PASSES, two_passes_and_buckets);
+  const auto narrow_with_stray = [&](uint64_t i) { return i == 77 ? 5 : below(1 << 22)(i); };
+  check_state(trial_from<int32_t>("sort", count, narrow_with_stray), listing, STATE_PASSES, 0b1'1111, credulous(64));
   const auto one_frequent = [&](uint64_t i) { return even(i % 39989 == 0 ? 0 : i); };
-  check_state(trial_from<int32_t>("sort", count, one_frequent), listing, STATE_PASSES, 0b1'0110);
+  check_state(trial_from<int32_t>("sort", count, one_frequent), listing, STATE_PASSES, two_passes_and_buckets);
   // Lists have no room for a bit that the sample missed.
   const auto one_stray = [&](uint64_t i) { return i == 77 ? 5 : even(i); };
-  check_state(trial_from<int32_t>("sort", count, one_stray), listing, STATE_PASSES, 0b1'1110, credulous(64));
-  check_state(trial_of("unique", {Type::u32, {count}}), listing, STATE_PASSES, 0b100);
+  check_state(trial_from<int32_t>("sort", count, one_stray), listing, STATE_PASSES, 0b1'0111, credulous(64));
+  check_state(trial_of("unique", {Type::u32, {count}}), listing, STATE_PASSES, one_pass_and_lists);
 }
 
 TEST_CASE("tuned sort is right when lists are empty, or their keys crowd into a few bins") {
@@ -166,7 +177,7 @@ TEST_CASE("tuned sort is right when lists are empty, or their keys crowd into a 
     const uint64_t bits = random_bits(1, i);
     return (bits >> 32) % 60000 << 16 | bits % 61;
   };
-  check_state(trial_from<uint32_t>("sort", 4200001, clumped), listing, STATE_PASSES, 0b100, credulous());
+  check_state(trial_from<uint32_t>("sort", 4200001, clumped), listing, STATE_PASSES, one_pass_and_lists, credulous());
 }
 
 TEST_CASE("tuned unique deals even keys out to lists, and sorts after all if one overflows") {

@@ -37,9 +37,11 @@ BoundChoice::BoundChoice(const Context& context, Pipelines& pipelines, const Cho
   gates_ = allocate_holding(context, std::as_bytes(std::span(words)));
   uint32_t gates = 0;
   for (const Branch& branch : choice.branches) {
-    ranks_.resize(std::max(ranks_.size(), branch.steps.size()));
-    for (size_t rank = 0; rank < branch.steps.size(); ++rank) {
-      const Dispatch& dispatch = dispatch_of(branch.steps[rank]);
+    size_t rank = 0;
+    for (const Step& step : branch.steps) {
+      if (&step != branch.steps.data() && !step.overlaps) ++rank;
+      ranks_.resize(std::max(ranks_.size(), rank + 1));
+      const Dispatch& dispatch = dispatch_of(step);
       const uint64_t start = gates++ * gate_bytes;
       images.begin_step();
       ranks_[rank].push_back(

@@ -54,7 +54,7 @@ PreparedPlan::PreparedPlan(const Context& context, Pipelines& pipelines, const P
         awaits_gate = std::any_of(unseen, next - 1, [&](const Step& earlier) { return may_set(earlier, step.gate); });
         if (awaits_gate) unseen = next - 1;
       }
-      steps_.push_back({std::move(bound), position, false, awaits_gate});
+      steps_.push_back({std::move(bound), position, false, awaits_gate, step.overlaps && !awaits_gate});
       add_distinct(resources_, pipeline.resources);
       continue;
     }
@@ -74,8 +74,8 @@ void PreparedPlan::record(VkCommandBuffer commands) const {
 
 void PreparedPlan::record_steps(VkCommandBuffer commands) const {
   for (size_t i = 0; i < steps_.size(); ++i) {
-    if (i != 0) {
-      const bool native = steps_[i - 1].native || steps_[i].native;
+    const bool native = i != 0 && (steps_[i - 1].native || steps_[i].native);
+    if (native || (i != 0 && !steps_[i].overlaps)) {
       (native ? device_barrier : steps_[i].awaits_gate ? indirect_barrier : compute_barrier)(context_, commands);
     }
     images_.record(copies_.before[steps_[i].position], commands);

@@ -40,6 +40,7 @@ class PreparedPlan final : public Prepared {
     size_t position = 0;  ///< In the plan. A choice is one entry, at that of its first step.
     bool native = false;
     bool awaits_gate = false;
+    bool overlaps = false;
   };
 
   const Context& context_;

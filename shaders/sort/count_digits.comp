@@ -60,7 +60,7 @@ void draw_ruler() {
   ruler = ruler_around(FLOATS != 0, least_draw, greatest_draw, s.steps);
   if (group_index() != 0 || gl_LocalInvocationID.x != 0) return;
   store_ruler(state, ruler);
-  store_word(state, STATE_STEPS_REFUSED, 0);
+  store_word(state, STATE_STEP_VOTES, 0);
 }
 
 // Whole vectors, then the few keys that are left. Going backwards leaves in L2 the keys that the scatter reads first.

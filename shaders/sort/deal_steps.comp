@@ -10,7 +10,7 @@ layout(constant_id = 1) const uint KEYS = 4;
 layout(constant_id = 2) const uint FLOATS = 0;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
-  Pointer given, dealt, state, gates, counter;
+  Pointer given, dealt, state, counter;
   StepParams s;
   SortParams planned;
 };
@@ -128,16 +128,12 @@ void write_keys() {
 }
 
 void deal_tiles() {
-  if (load_word(state, STATE_STEPS_REFUSED) != 0) return;
+  if (load_word(state, STATE_BY_STEPS) == 0) return;
 
-  // 1. Call the passes off, and find where the steps start.
+  // 1. Find where the steps start.
   const uint stride = group_count() * THREADS * KEYS;
   load_ahead(group_index() * THREADS * KEYS);
   ruler = load_ruler(state);
-  if (group_index() + 1 == group_count()) {
-    if (thread_index() == 0) store_word(state, STATE_PASSES, 0);
-    for (uint gate = thread_index(); gate < WAYS * WAY_GATES; gate += THREADS) set_gate(gates, gate, 1u << WAY_STEPS);
-  }
   find_starts();
   [[dont_unroll]] for (uint first = group_index() * THREADS * KEYS; first < p.count; first += stride) {
     // 2. Rank the keys within their steps.

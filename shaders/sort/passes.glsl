@@ -70,7 +70,7 @@ uint random_index(uint64_t seed, uint count) { return uint((stir(seed) >> 32) * 
 
 // The lowest digit to sort by: that above the deepest cut that leaves few ties, if keys were sampled.
 uint lowest_digit(SortParams p, Pointer state) {
-  if (p.survey == FIRST_PASS_AFTER_SAMPLE) return load_word(state, STATE_LOW_BITS) / 8;
+  if (p.survey == FIRST_PASS_AFTER_SAMPLE) return load_word(state, STATE_CUT);
   if (p.tie_limit == 0) return p.pass;
   uint digit = 0;
   [[unroll]] for (uint cut = 1; cut <= SIZEOF_T - LEAST_KEPT; ++cut) {
@@ -79,10 +79,7 @@ uint lowest_digit(SortParams p, Pointer state) {
   return digit;
 }
 
-uint digit_offset(SortParams p, Pointer state) {
-  if (p.survey == FIRST_PASS_AFTER_SAMPLE) return load_word(state, STATE_LOW_BITS) % 8;
-  return p.survey != 0 ? 0 : load_word(state, STATE_OFFSET);
-}
+uint digit_offset(SortParams p, Pointer state) { return p.survey == FIRST_PASS ? 0 : load_word(state, STATE_OFFSET); }
 
 // Opens a gate if its way is among `ways`, and closes it otherwise.
 void set_gate(Pointer gates, uint gate, uint ways) { store_word(gates, 4 * gate + 2, (ways >> gate / WAY_GATES) % 2); }

@@ -70,7 +70,7 @@ void count_bins(Ruler ruler, uint size) {
 }
 
 void sort_run() {
-  if (load_word_early(state, STATE_STEPS_REFUSED) != 0) return;
+  if (load_word_early(state, STATE_BY_STEPS) == 0) return;
 
   // 1. Find the run, and its first tile.
   const Ruler whole = load_ruler(state);

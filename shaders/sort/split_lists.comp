@@ -66,8 +66,7 @@ void write_ring(uint list, uint least) {
 void main() {
   const uint thread = gl_LocalInvocationID.x;
   const uint group = group_index();
-  const bool is_due = USE != FOR_SORT || load_word_early(state, STATE_CUT) == p.pass;
-  if (load_word_early(state, STATE_LIST_USE) != USE || !is_due || group >= RADIX) return;
+  if (load_word_early(state, STATE_LIST_USE) != USE || group >= RADIX) return;
   if (thread == 0) {
     begin = 0;
     end = 0;
@@ -138,7 +137,7 @@ void main() {
   // 5. Report the failure, which calls the sort's other steps back on, or else the lists' sizes.
   if (going_on == 0) {
     if (thread == 0) atomicAnd(Words(state).at[STATE_LISTED], 0u);
-    if (thread == 0 && USE == FOR_SORT) atomicOr(Words(state).at[STATE_PASSES], 2u << p.pass | 1u << SIZEOF_T);
+    if (thread == 0 && USE == FOR_SORT) atomicOr(Words(state).at[STATE_PASSES], 2u | 1u << SIZEOF_T);
   } else if (thread < RADIX) {
     const uint digit = thread ^ flip;
     const uint size = bits_taken[thread] / 16 - start_of(thread);

@@ -68,7 +68,7 @@ void open_streams(uint run, uint passes) {
   }
 
   // The top digit of a signed integer holds the sign, and the digits that have it set come first.
-  const uint sign_digit = p.flip >> digit_shift % 8;
+  const uint sign_digit = p.is_signed * uint(SIGN_BIT >> digit_shift) % RADIX;
   uint lower = workgroup_exclusive_sum(own_total);
   [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
     if (own_digit(d) == sign_digit) filled = lower;

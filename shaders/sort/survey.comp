@@ -1,6 +1,6 @@
 // Follows the first count. One workgroup reads the surveys and decides which passes are needed. The others each total
 // a band's counts, and zero its totals for the later passes, whose counts add to them by themselves.
-// If the sort may go by steps, more workgroups total those.
+// If the sort may go by steps, several workgroups total those, and the last of them to finish decides.
 // Removes: a launch to scan the counts in every pass. Remains: the latency of this one.
 // Types: u32 u64
 #version 460
@@ -23,21 +23,14 @@ const uint STEP_BATCH = 9;
 shared uint differences[2];  // the bits that vary
 shared uint step_totals[STEP_COLUMNS];
 shared uint open_ways;
+shared uint refusal;
+shared uint decides;
 
-void decide_passes(uint lowest) {
-  const uint thread = gl_LocalInvocationID.x;
-  if (thread < 2) differences[thread] = 0;
-  barrier();
-  for (uint i = thread; i < 2 * p.runs; i += THREADS) {
-    atomicOr(differences[i % 2], load_word(surveys, i / 2 * SURVEY_WORDS + SURVEY_VARYING + i % 2));
-  }
-  barrier();
-  if (thread != 0) return;
-
+void decide_passes(uint lowest, bool steps_fit) {
   const uint offset = digit_offset(p, state);
   uint passes = p.floats << lowest | p.floats << (SIZEOF_T - 1);  // these convert
   [[unroll]] for (uint pass = 0; pass < MOST_PASSES; ++pass) {
-    passes |= uint((differences[pass / 4] >> (pass % 4 * 8 + offset)) % RADIX != 0) << pass;
+    passes |= uint((differences[pass / 4] >> offset >> pass % 4 * 8) % RADIX != 0) << pass;
   }
   const uint span = differences[1] != 0 ? 33 + findMSB(differences[1]) : 1 + findMSB(differences[0]);
   const uint widest = bitmap_span(bitmap, p.count);
@@ -51,14 +44,16 @@ void decide_passes(uint lowest) {
   }
   // Lists hold no more bits than the sample saw vary. They need only the first pass, unless they overflow.
   const bool listed = p.survey == FIRST_PASS_AFTER_SAMPLE && load_word_early(state, STATE_LIST_USE) == FOR_SORT &&
-                      passes == (3u << lowest | 1u << SIZEOF_T);
-  if (listed) passes = 1u << lowest;
+                      passes == (3u | 1u << SIZEOF_T);
+  if (listed) passes = 1;
   // Two passes take no longer than steps do.
-  if (s.steps != 0 && (dense || bitCount(passes) <= 2)) atomicOr(Words(state).at[STATE_STEPS_REFUSED], 1u);
+  const bool by_steps = steps_fit && !dense && bitCount(passes) > 2;
+  if (s.steps != 0) store_word(state, STATE_BY_STEPS, uint(by_steps));
   // A sort needs one pass even for equal keys, to copy them.
-  store_word(state, STATE_PASSES, dense ? passes : max(passes, 1u << lowest));
-  store_word(state, STATE_CUT, lowest);
-  store_word(state, STATE_OFFSET, offset);
+  passes = by_steps ? 0 : dense ? passes : max(passes, 1u << lowest);
+  store_word(state, STATE_PASSES, passes);
+  if (p.survey == FIRST_PASS) store_word(state, STATE_CUT, lowest);
+  if (p.survey == FIRST_PASS) store_word(state, STATE_OFFSET, 0);
   store_word(state, STATE_NOTED, 0);
   store_word(state, STATE_BY_VALUE, uint(is_by_value(p, state)));
   const uint use = listed ? FOR_SORT : dense && passes == 3u << (BUCKET_BITS / 8) ? FOR_BITMAP : 0;
@@ -66,14 +61,14 @@ void decide_passes(uint lowest) {
   store_word(state, STATE_LISTED, use);
   store_word(state, STATE_SPAN, dense ? max(span, BUCKET_BITS) : 0);
   // Lists that overflow call on the second pass, and on the finish.
-  const uint by_byte = listed ? 3u << lowest | 1u << WAY_FINISH : max(passes, 1u << lowest);
+  const uint by_byte = listed ? 3u | 1u << WAY_FINISH : passes;
   open_ways = is_by_value(p, state) ? 1u << WAY_BY_VALUE | 1u << WAY_FINISH : by_byte;
-  open_ways |= uint(listed) << WAY_LISTS | uint(dense) << WAY_BITMAP;
+  open_ways |= uint(listed) << WAY_LISTS | uint(dense) << WAY_BITMAP | uint(by_steps) << WAY_STEPS;
 }
 
 void total_steps(uint first_step) {
   const uint thread = gl_LocalInvocationID.x;
-  if (first_step >= s.steps) return;
+
   for (uint column = thread; column < STEP_COLUMNS; column += THREADS) step_totals[column] = 0;
   barrier();
   const uint column = 4 * thread % STEP_COLUMNS;
@@ -92,22 +87,42 @@ void total_steps(uint first_step) {
     const uint total = step_totals[step - first_step];
     store_word(state, STATE_STEP_TOTALS + step, total);
     store_word(state, STATE_STEP_TAKEN + step, 0);
-    if (total > s.room) atomicOr(Words(state).at[STATE_STEPS_REFUSED], 1u);
+    if (total > s.room) atomicOr(refusal, 1u << 16);
   }
 }
 
+// Reads the surveys, and totals the steps that fall to this one of the `voters`.
+void vote(uint voter, uint voters, uint lowest) {
+  const uint thread = gl_LocalInvocationID.x;
+  uvec2 own_differences = load_two_words_early(surveys, min(thread, p.runs - 1) * (SURVEY_WORDS / 2));
+  if (thread < 2) differences[thread] = 0;
+  if (thread == 0) refusal = 0;
+  barrier();
+  if (s.steps != 0) total_steps(voter * STEP_COLUMNS);
+  for (uint run = thread + THREADS; run < p.runs; run += THREADS) {
+    own_differences.x |= load_word(surveys, run * SURVEY_WORDS + SURVEY_VARYING);
+    own_differences.y |= load_word(surveys, run * SURVEY_WORDS + SURVEY_VARYING + 1);
+  }
+  atomicOr(differences[0], own_differences.x);
+  atomicOr(differences[1], own_differences.y);
+  barrier();
+  if (thread == 0) {
+    uint votes = 1 + refusal;
+    if (s.steps != 0) votes += atomicAdd(Words(state).at[STATE_STEP_VOTES], votes);
+    decides = uint(votes % 65536 == voters);
+    if (votes % 65536 == voters) decide_passes(lowest, s.steps != 0 && votes == voters);
+  }
+  barrier();
+  const bool sets_gates = decides != 0 && (s.steps != 0 || p.survey == FIRST_PASS_AFTER_SAMPLE);
+  for (uint gate = thread; sets_gates && gate < WAYS * WAY_GATES; gate += THREADS) set_gate(gates, gate, open_ways);
+}
+
 void main() {
-  // 1. One workgroup decides, and those after it total steps.
+  // 1. The last workgroups decide.
   const uint band = group_index();
   const uint lowest = lowest_digit(p, state);
-  if (band == p.band) {
-    decide_passes(lowest);
-    barrier();
-    const bool has_gates = s.steps != 0 || p.survey == FIRST_PASS_AFTER_SAMPLE;
-    for (uint gate = gl_LocalInvocationID.x; has_gates && gate < WAYS * WAY_GATES; gate += THREADS)
-      set_gate(gates, gate, open_ways);
-  }
-  if (band > p.band) total_steps((band - p.band - 1) * STEP_COLUMNS);
+  const uint voters = max(s.steps / STEP_COLUMNS, 1u);
+  if (band >= p.band && band < p.band + voters) vote(band - p.band, voters, lowest);
   if (band >= p.band) return;
 
   // 2. The others total a band each.

@@ -58,6 +58,8 @@ const uint64_t GOLDEN_RATIO = 0x9e3779b97f4a7c15ul;  // its fraction, in 64 bits
 
 const uint SPREAD_DRAWS = 8192;       // the most that `sample_buckets` takes
 const uint CELL_BITS = 15;            // by which it counts them
+const uint LEAST_SPAN = 25;           // of keys that go by bucket: three passes take no longer than two and the finish
+const uint LEAST_LISTED_SPAN = 21;    // of keys that go to lists: fewer would queue up at the bins of `sort_lists`
 const uint RULER_LIMIT = 0x20000000;  // -2^65 in sort order
 const uint SECTOR_KEYS = 8;
 const uint SWAP_ROUNDS = 8;    // of one attempt to order a tile's bins
@@ -65,7 +67,7 @@ const uint SWAP_ATTEMPTS = 2;  // before the tile is merge sorted
 
 // The values of `SortParams::survey` in the first pass.
 const uint FIRST_PASS = 1;
-const uint FIRST_PASS_AFTER_SAMPLE = 2;  // `sample_buckets` has set STATE_LOW_BITS
+const uint FIRST_PASS_AFTER_SAMPLE = 2;  // `sample_buckets` has set STATE_CUT, STATE_OFFSET and STATE_LOW_BITS
 
 // The words of a survey, which the first pass makes of each run of keys. All but the first two concern floats.
 const uint SURVEY_VARYING = 0;  // and 1: the bits in which a key differs from the array's first
@@ -94,8 +96,10 @@ const uint STATE_LIST_TOTALS = 21;  // and on: their keys, by the higher digit
 const uint STATE_WORDS = STATE_LIST_TOTALS + RADIX;
 
 // The state of a sort that may go by steps is longer. Its ruler is at STATE_LEAST.
-const uint STATE_STEPS_REFUSED = STATE_WORDS;                  // 1 if the passes run instead
-const uint STATE_STEP_TOTALS = 2 * RADIX;                      // and on: the keys of each step
+const uint STATE_BY_STEPS = STATE_WORDS;  // 1 if the keys are dealt out to the steps, and no pass runs
+const uint STATE_STEP_VOTES =
+    STATE_WORDS + 1;                       // workgroups that have totalled steps; in the high half, those that refuse
+const uint STATE_STEP_TOTALS = 2 * RADIX;  // and on: the keys of each step
 const uint STATE_STEP_TAKEN = STATE_STEP_TOTALS + MOST_STEPS;  // those that are dealt out
 const uint STATE_STEP_ROWS = STATE_STEP_TAKEN + MOST_STEPS;    // those in each run
 const uint STATE_STEP_BOUNDS = STATE_STEP_ROWS;  // later, for every STEP_CELL-th dealt key: where its step starts
@@ -150,10 +154,10 @@ struct SortParams {
 
   uint tie_limit;  // a cut needs fewer ties than this in the sample; 0 if there is none
   uint floats;
-  uint flip;      // nonzero in the top digit of a signed integer
-  uint crowd;     // lanes that share a digit with their neighbour, from which on one should go for the others
-  uint scramble;  // for tests: swaps lanes, as if their atomics were served out of order
-  uint may_note;  // 1 if there is room for notes
+  uint is_signed;  // 1 for signed integers
+  uint crowd;      // lanes that share a digit with their neighbour, from which on one should go for the others
+  uint scramble;   // for tests: swaps lanes, as if their atomics were served out of order
+  uint may_note;   // 1 if there is room for notes
 };
 
 struct StepParams {
@@ -178,14 +182,12 @@ struct TieParams {
   uint floats;
 };
 
-// Keys are even enough if they number `least_count`, vary in at least `least_span` bits, and their draws pass none of
-// the other limits.
+// Keys are even enough if they number `least_count`, and their draws pass none of the other limits.
 struct SpreadParams {
   uint64_t seed;
   uint count;
   uint draws;
   uint least_count;
-  uint least_span;
   uint most_in_part;
   uint most_in_cell;
   uint most_cell_ties;
@@ -205,7 +207,6 @@ struct ListParams {
   uint bands;  // rows of totals
   uint room;   // half keys in a list: whole sectors
   uint flip;   // the sign bit of a signed integer
-  uint pass;   // the one before
 };
 
 struct ListSortParams {

@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(THREADS)
     ruler = ruler_around(FLOATS != 0, least_draw, greatest_draw, s.steps);
     if (group_index() != 0 || threadIdx.x != 0) return;
     store_ruler(state, ruler);
-    state[STATE_STEPS_REFUSED] = 0;
+    state[STATE_STEP_VOTES] = 0;
   };
 
   // Whole vectors, then the few keys that are left. Going backwards leaves in L2 the keys that the scatter reads first.

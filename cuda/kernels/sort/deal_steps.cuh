@@ -19,7 +19,6 @@ struct StepDeal : Slots<THREADS, 4, 1> {
   const T* given;
   T* dealt;
   uint* state;
-  uint* gates;
   StepParams s;
   SortParams p;
 
@@ -142,16 +141,12 @@ struct StepDeal : Slots<THREADS, 4, 1> {
   }
 
   __device__ void deal_tiles() {
-    if (state[STATE_STEPS_REFUSED] != 0) return;
+    if (state[STATE_BY_STEPS] == 0) return;
 
-    // 1. Call the passes off, and find where the steps start.
+    // 1. Find where the steps start.
     const uint stride = group_count() * THREADS * KEYS;
     load_ahead(group_index() * THREADS * KEYS);
     ruler = load_ruler(state);
-    if (group_index() + 1 == group_count()) {
-      if (threadIdx.x == 0) state[STATE_PASSES] = 0;
-      for (uint gate = threadIdx.x; gate < WAYS * WAY_GATES; gate += THREADS) set_gate(gates, gate, 1u << WAY_STEPS);
-    }
     find_starts();
 #pragma unroll 1
     for (uint first = group_index() * THREADS * KEYS; first < p.count; first += stride) {
@@ -171,12 +166,11 @@ struct StepDeal : Slots<THREADS, 4, 1> {
 
 // Differs: the arguments and the shared memory reach the phases through a struct.
 template <class T, uint THREADS, uint KEYS, uint FLOATS>
-__global__ void __launch_bounds__(THREADS)
-    deal_steps(const T* __restrict__ given, T* __restrict__ dealt, uint* state, uint* gates, const uint* counter,
-               StepParams s, SortParams planned) {
+__global__ void __launch_bounds__(THREADS) deal_steps(const T* __restrict__ given, T* __restrict__ dealt, uint* state,
+                                                      const uint* counter, StepParams s, SortParams planned) {
   using Thread = StepDeal<T, THREADS, KEYS, FLOATS>;
   __shared__ Vector<uint> staged[Thread::PLANE];
-  Thread{{staged}, given, dealt, state, gates, s, with_live_count(counter, planned)}.deal_tiles();
+  Thread{{staged}, given, dealt, state, s, with_live_count(counter, planned)}.deal_tiles();
 }
 
 }  // namespace kernels::sort

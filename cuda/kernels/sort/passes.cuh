@@ -80,7 +80,7 @@ __device__ inline uint random_index(uint64_t seed, uint count) { return uint((st
 // The lowest digit to sort by: that above the deepest cut that leaves few ties, if keys were sampled.
 template <class T>
 __device__ uint lowest_digit(SortParams p, const uint* state) {
-  if (p.survey == FIRST_PASS_AFTER_SAMPLE) return state[STATE_LOW_BITS] / 8;
+  if (p.survey == FIRST_PASS_AFTER_SAMPLE) return state[STATE_CUT];
   if (p.tie_limit == 0) return p.pass;
   uint digit = 0;
 #pragma unroll
@@ -91,8 +91,7 @@ __device__ uint lowest_digit(SortParams p, const uint* state) {
 }
 
 __device__ inline uint digit_offset(SortParams p, const uint* state) {
-  if (p.survey == FIRST_PASS_AFTER_SAMPLE) return state[STATE_LOW_BITS] % 8;
-  return p.survey != 0 ? 0 : state[STATE_OFFSET];
+  return p.survey == FIRST_PASS ? 0 : state[STATE_OFFSET];
 }
 
 // Opens a gate if its way is among `ways`, and closes it otherwise.

@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(THREADS)
   uint own_detail_ties = 0;
 #pragma unroll
   for (uint i = 0; i < ITEMS; ++i) {
-    if (i * THREADS + thread < p.draws && span >= p.least_span) {
+    if (i * THREADS + thread < p.draws && span >= LEAST_LISTED_SPAN) {
       const uint top = position_of(BY_VALUE != 0, ruler, keys[i]) << (32 - span);
       const uint cell = top >> (32 - CELL_BITS);
       const uint in_cell = (atomicAdd(&cells[cell / 8], 1u << cell % 8 * 4) >> cell % 8 * 4) % 16;
@@ -93,13 +93,21 @@ __global__ void __launch_bounds__(THREADS)
   // 3. Decide. Keys that fit unique's bitmap are left to it. If all keys do, the first count is of the digit that it
   // needs.
   const uint widest = bitmap_span(bitmap, p.count);
+  // Keys with a narrow span vary in fewer of the bits of a detail.
+  const uint detail_limit = p.most_detail_ties << (max(span, CELL_BITS + DETAIL_BITS) - span);
   const bool even =
-      p.count >= p.least_count && crowded == 0 && cell_ties <= p.most_cell_ties && detail_ties <= p.most_detail_ties;
-  const bool by_bucket = even && span >= max(p.least_span, widest + 1);
+      p.count >= p.least_count && crowded == 0 && cell_ties <= p.most_cell_ties && detail_ties <= detail_limit;
+  const bool may_list = p.count >= p.least_listed && cell_ties <= p.most_listed_ties;
+  const bool by_bucket = even && span >= max(may_list ? LEAST_LISTED_SPAN : LEAST_SPAN, widest + 1);
+  const uint low_bits = widest == 32 ? BUCKET_BITS : by_bucket ? span - 16 : 0;
+  // A bucket of integers is the digits of the first two passes, which leaves two for bits that the draws missed.
+  const uint offset = by_bucket && BY_VALUE == 0 ? low_bits : 0;
   if (thread < RADIX) state[STATE_LIST_TOTALS + thread] = 0;
   if (thread != 0) return;
-  state[STATE_LOW_BITS] = widest == 32 ? BUCKET_BITS : by_bucket ? span - 16 : 0;
-  state[STATE_LIST_USE] = by_bucket && p.count >= p.least_listed && cell_ties <= p.most_listed_ties ? FOR_SORT : 0;
+  state[STATE_LOW_BITS] = low_bits;
+  state[STATE_OFFSET] = offset;
+  state[STATE_CUT] = (low_bits - offset) / 8;
+  state[STATE_LIST_USE] = by_bucket && may_list ? FOR_SORT : 0;
   state[STATE_LONGEST] = 0;
   store_ruler(state, ruler);
 }

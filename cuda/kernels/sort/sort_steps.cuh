@@ -70,7 +70,7 @@ struct StepSort : Bins<T, THREADS, ITEMS, 0, BY_VALUE> {
   }
 
   __device__ void sort_run() {
-    if (state[STATE_STEPS_REFUSED] != 0) return;
+    if (state[STATE_BY_STEPS] == 0) return;
 
     // 1. Find the run, and its first tile.
     const Ruler whole = load_ruler(state);

@@ -63,8 +63,7 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
 
   const uint thread = threadIdx.x;
   const uint group = group_index();
-  const bool is_due = USE != FOR_SORT || state[STATE_CUT] == p.pass;
-  if (state[STATE_LIST_USE] != USE || !is_due || group >= RADIX) return;
+  if (state[STATE_LIST_USE] != USE || group >= RADIX) return;
   if (thread == 0) {
     begin = 0;
     end = 0;
@@ -141,7 +140,7 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
   // 5. Report the failure, which calls the sort's other steps back on, or else the lists' sizes.
   if (going_on == 0) {
     if (thread == 0) atomicAnd(&state[STATE_LISTED], 0u);
-    if (thread == 0 && USE == FOR_SORT) atomicOr(&state[STATE_PASSES], 2u << p.pass | 1u << sizeof(T));
+    if (thread == 0 && USE == FOR_SORT) atomicOr(&state[STATE_PASSES], 2u | 1u << sizeof(T));
   } else if (thread < RADIX) {
     const uint digit = thread ^ flip;
     const uint size = bits_taken[thread] / 16 - start_of(thread);

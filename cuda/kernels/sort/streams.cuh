@@ -81,7 +81,7 @@ struct Streams {
     }
 
     // The top digit of a signed integer holds the sign, and the digits that have it set come first.
-    const uint sign_digit = p.flip >> digit_shift % 8;
+    const uint sign_digit = p.is_signed * uint(SIGN_BIT<T> >> digit_shift) % RADIX;
     uint lower = workgroup_exclusive_sum<THREADS>(own_total);
 #pragma unroll
     for (uint d = 0; d < OWN_DIGITS; ++d) {

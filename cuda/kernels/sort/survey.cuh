@@ -1,6 +1,6 @@
 // Follows the first count. One workgroup reads the surveys and decides which passes are needed. The others each total
 // a band's counts, and zero its totals for the later passes, whose counts add to them by themselves.
-// If the sort may go by steps, more workgroups total those.
+// If the sort may go by steps, several workgroups total those, and the last of them to finish decides.
 // Removes: a launch to scan the counts in every pass. Remains: the latency of this one.
 // Instances: <u32|u64, SURVEY_THREADS>
 #include "sort/ruler.cuh"
@@ -18,22 +18,15 @@ __global__ void __launch_bounds__(THREADS)
   __shared__ uint differences[2];  // the bits that vary
   __shared__ uint step_totals[STEP_COLUMNS];
   __shared__ uint open_ways;
+  __shared__ uint refusal;
+  __shared__ uint decides;
 
-  const auto decide_passes = [&](uint lowest) {
-    const uint thread = threadIdx.x;
-    if (thread < 2) differences[thread] = 0;
-    __syncthreads();
-    for (uint i = thread; i < 2 * p.runs; i += THREADS) {
-      atomicOr(&differences[i % 2], surveys[i / 2 * SURVEY_WORDS + SURVEY_VARYING + i % 2]);
-    }
-    __syncthreads();
-    if (thread != 0) return;
-
+  const auto decide_passes = [&](uint lowest, bool steps_fit) {
     const uint offset = digit_offset(p, state);
     uint passes = p.floats << lowest | p.floats << (sizeof(T) - 1);  // these convert
 #pragma unroll
     for (uint pass = 0; pass < MOST_PASSES; ++pass) {
-      passes |= uint((differences[pass / 4] >> (pass % 4 * 8 + offset)) % RADIX != 0) << pass;
+      passes |= uint((differences[pass / 4] >> offset >> pass % 4 * 8) % RADIX != 0) << pass;
     }
     const uint span = differences[1] != 0 ? 33 + 31 - __clz(differences[1]) : 1 + 31 - __clz(differences[0]);
     const uint widest = bitmap_span(bitmap, p.count);
@@ -46,15 +39,17 @@ __global__ void __launch_bounds__(THREADS)
       passes = (passes >> lowest << lowest) | 1u << sizeof(T);
     }
     // Lists hold no more bits than the sample saw vary. They need only the first pass, unless they overflow.
-    const bool listed = p.survey == FIRST_PASS_AFTER_SAMPLE && state[STATE_LIST_USE] == FOR_SORT &&
-                        passes == (3u << lowest | 1u << sizeof(T));
-    if (listed) passes = 1u << lowest;
+    const bool listed =
+        p.survey == FIRST_PASS_AFTER_SAMPLE && state[STATE_LIST_USE] == FOR_SORT && passes == (3u | 1u << sizeof(T));
+    if (listed) passes = 1;
     // Two passes take no longer than steps do.
-    if (s.steps != 0 && (dense || __popc(passes) <= 2)) atomicOr(&state[STATE_STEPS_REFUSED], 1u);
+    const bool by_steps = steps_fit && !dense && __popc(passes) > 2;
+    if (s.steps != 0) state[STATE_BY_STEPS] = uint(by_steps);
     // A sort needs one pass even for equal keys, to copy them.
-    state[STATE_PASSES] = dense ? passes : max(passes, 1u << lowest);
-    state[STATE_CUT] = lowest;
-    state[STATE_OFFSET] = offset;
+    passes = by_steps ? 0 : dense ? passes : max(passes, 1u << lowest);
+    state[STATE_PASSES] = passes;
+    if (p.survey == FIRST_PASS) state[STATE_CUT] = lowest;
+    if (p.survey == FIRST_PASS) state[STATE_OFFSET] = 0;
     state[STATE_NOTED] = 0;
     state[STATE_BY_VALUE] = uint(is_by_value<T>(p, state));
     const uint use = listed ? FOR_SORT : dense && passes == 3u << (BUCKET_BITS / 8) ? FOR_BITMAP : 0;
@@ -62,14 +57,14 @@ __global__ void __launch_bounds__(THREADS)
     state[STATE_LISTED] = use;
     state[STATE_SPAN] = dense ? max(span, BUCKET_BITS) : 0;
     // Lists that overflow call on the second pass, and on the finish.
-    const uint by_byte = listed ? 3u << lowest | 1u << WAY_FINISH : max(passes, 1u << lowest);
+    const uint by_byte = listed ? 3u | 1u << WAY_FINISH : passes;
     open_ways = is_by_value<T>(p, state) ? 1u << WAY_BY_VALUE | 1u << WAY_FINISH : by_byte;
-    open_ways |= uint(listed) << WAY_LISTS | uint(dense) << WAY_BITMAP;
+    open_ways |= uint(listed) << WAY_LISTS | uint(dense) << WAY_BITMAP | uint(by_steps) << WAY_STEPS;
   };
 
   const auto total_steps = [&](uint first_step) {
     const uint thread = threadIdx.x;
-    if (first_step >= s.steps) return;
+
     for (uint column = thread; column < STEP_COLUMNS; column += THREADS) step_totals[column] = 0;
     __syncthreads();
     const uint column = 4 * thread % STEP_COLUMNS;
@@ -91,21 +86,41 @@ __global__ void __launch_bounds__(THREADS)
       const uint total = step_totals[step - first_step];
       state[STATE_STEP_TOTALS + step] = total;
       state[STATE_STEP_TAKEN + step] = 0;
-      if (total > s.room) atomicOr(&state[STATE_STEPS_REFUSED], 1u);
+      if (total > s.room) atomicOr(&refusal, 1u << 16);
     }
   };
 
-  // 1. One workgroup decides, and those after it total steps.
+  // Reads the surveys, and totals the steps that fall to this one of the `voters`.
+  const auto vote = [&](uint voter, uint voters, uint lowest) {
+    const uint thread = threadIdx.x;
+    uint2 own_differences = load_two_words(surveys, min(thread, p.runs - 1) * (SURVEY_WORDS / 2));
+    if (thread < 2) differences[thread] = 0;
+    if (thread == 0) refusal = 0;
+    __syncthreads();
+    if (s.steps != 0) total_steps(voter * STEP_COLUMNS);
+    for (uint run = thread + THREADS; run < p.runs; run += THREADS) {
+      own_differences.x |= surveys[run * SURVEY_WORDS + SURVEY_VARYING];
+      own_differences.y |= surveys[run * SURVEY_WORDS + SURVEY_VARYING + 1];
+    }
+    atomicOr(&differences[0], own_differences.x);
+    atomicOr(&differences[1], own_differences.y);
+    __syncthreads();
+    if (thread == 0) {
+      uint votes = 1 + refusal;
+      if (s.steps != 0) votes += atomicAdd(&state[STATE_STEP_VOTES], votes);
+      decides = uint(votes % 65536 == voters);
+      if (votes % 65536 == voters) decide_passes(lowest, s.steps != 0 && votes == voters);
+    }
+    __syncthreads();
+    const bool sets_gates = decides != 0 && (s.steps != 0 || p.survey == FIRST_PASS_AFTER_SAMPLE);
+    for (uint gate = thread; sets_gates && gate < WAYS * WAY_GATES; gate += THREADS) set_gate(gates, gate, open_ways);
+  };
+
+  // 1. The last workgroups decide.
   const uint band = group_index();
   const uint lowest = lowest_digit<T>(p, state);
-  if (band == p.band) {
-    decide_passes(lowest);
-    __syncthreads();
-    const bool has_gates = s.steps != 0 || p.survey == FIRST_PASS_AFTER_SAMPLE;
-    for (uint gate = threadIdx.x; has_gates && gate < WAYS * WAY_GATES; gate += THREADS)
-      set_gate(gates, gate, open_ways);
-  }
-  if (band > p.band) total_steps((band - p.band - 1) * STEP_COLUMNS);
+  const uint voters = max(s.steps / STEP_COLUMNS, 1u);
+  if (band >= p.band && band < p.band + voters) vote(band - p.band, voters, lowest);
   if (band >= p.band) return;
 
   // 2. The others total a band each.

@@ -42,7 +42,6 @@ SpreadParams spread_limits(uint32_t count, double room, uint32_t lists_from) {
   return {.seed = sample_seed(),
           .count = count,
           .draws = draws,
-          .least_span = 25,
           .most_in_part = uint32_t(in_part + 3 * std::sqrt(in_part)),
           .most_in_cell = 4 + draws / 2048,
           .most_cell_ties = uint32_t(pairs / (1 << CELL_BITS) * std::min(2.5, 0.98 * density)),

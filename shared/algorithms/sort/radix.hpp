@@ -62,7 +62,6 @@ bool plan_reversed_sort(PlanBuilder& plan, const Task& task, const SortBuffers& 
 
 /// What a pass leaves for the steps that may take the place of the next one.
 struct PassDone {
-  uint32_t pass = 0;
   View state;
   View totals;  ///< A row for each band of runs.
 };
@@ -97,9 +96,8 @@ StepParams choose_steps(PlanBuilder& plan, const Task& task);
 /// The length of the state, which is greater if there are steps.
 uint64_t state_words(const SortParams& p, const StepParams& s);
 
-/// Plans the launch that deals the keys out to the steps and calls the passes off, if the survey allows that.
-void plan_step_deal(PlanBuilder& plan, const SortBuffers& keys, View state, View gates, const StepParams& s,
-                    const SortParams& p);
+/// Plans the launch that deals the keys out to the steps, if the survey says so.
+void plan_step_deal(PlanBuilder& plan, const SortBuffers& keys, View state, const StepParams& s, const SortParams& p);
 
 /// Plans the launch that orders each step, if the keys were dealt out.
 void plan_step_sort(PlanBuilder& plan, const SortBuffers& keys, View state, const StepParams& s, const SortParams& p);

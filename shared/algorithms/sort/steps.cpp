@@ -54,13 +54,11 @@ uint64_t state_words(const SortParams& p, const StepParams& s) {
   return STATE_STEP_ROWS + std::max(uint64_t{p.runs} * s.steps, ceil_div(p.count, STEP_CELL));
 }
 
-void plan_step_deal(PlanBuilder& plan, const SortBuffers& keys, View state, View gates, const StepParams& s,
-                    const SortParams& p) {
+void plan_step_deal(PlanBuilder& plan, const SortBuffers& keys, View state, const StepParams& s, const SortParams& p) {
   const Workgroup deal = dealers(plan.device());
   plan.launch({"sort/deal_steps", Type::u32, {deal.threads, deal.items, p.floats}}, processors_of(plan.device()),
               deal.threads,
-              {address(keys.given), address(keys.spare), address(state), address(gates), counter(keys.count), value(s),
-               value(p)});
+              {address(keys.given), address(keys.spare), address(state), counter(keys.count), value(s), value(p)});
 }
 
 void plan_step_sort(PlanBuilder& plan, const SortBuffers& keys, View state, const StepParams& s, const SortParams& p) {

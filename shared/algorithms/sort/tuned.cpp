@@ -125,7 +125,7 @@ class Passes {
   void survey(BitmapParams bitmap, View gates) const {
     const uint32_t threads =
         plan_.device().few_threads ? std::max(plan_.device().subgroup_width, STEP_COLUMNS / 4) : SURVEY_THREADS;
-    plan_.launch({"sort/survey", bits(), {threads}}, params.band + 1 + steps_.steps / STEP_COLUMNS, threads,
+    plan_.launch({"sort/survey", bits(), {threads}}, params.band + std::max(1U, steps_.steps / STEP_COLUMNS), threads,
                  {address(state_), address(counts_), address(surveys_), address(gates), counter(keys_.count),
                   value(bitmap), value(steps_), value(params)});
   }
@@ -232,33 +232,36 @@ PassesDone plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuff
   std::array<View, WAYS> ways{};
   for (uint64_t way = 0; way < gates.bytes / way_bytes; ++way) ways.at(way) = gates.slice(way * way_bytes, way_bytes);
 
+  const auto on_way = [&](uint32_t way, const auto& add_steps) { plan.gated(ways.at(way), add_steps); };
+  // A launch of one way can share its barrier with a launch of another.
+  const auto or_on_way = [&](uint32_t way, const auto& add_steps) {
+    plan.overlapping([&] { on_way(way, add_steps); });
+  };
+
+  p.is_signed = sign_flip(task.type) != 0 ? 1 : 0;
   for (p.pass = first_pass; p.pass < size_of(task.type); ++p.pass) {
     p.survey = p.pass != first_pass ? 0 : by_bucket ? FIRST_PASS_AFTER_SAMPLE : FIRST_PASS;
-    p.flip = uint32_t(sign_flip(task.type) >> (8 * p.pass)) % RADIX;
     if (p.survey != 0) {
       passes.count(by_step ? BY_BYTE_AND_STEP : BY_BYTE);
-      if (by_value) passes.count(BY_RULER);
+      if (by_value) plan.overlapping([&] { passes.count(BY_RULER); });
       passes.survey(bitmap, gates);
-      if (by_step) plan_step_deal(plan, keys, state, gates, steps, p);
+    } else {
+      on_way(p.pass, [&] { passes.count(); });
     }
-    plan.gated(ways.at(p.pass), [&] {
-      if (p.survey == 0) passes.count();
-      passes.scatter();
-    });
-    plan.gated(ways[WAY_BY_VALUE], [&] {
-      if (by_value && p.pass > bucket_pass) passes.count(BY_RULER);
-      if (by_value && p.pass >= bucket_pass) passes.scatter(BY_RULER);
-    });
-    const PassDone done{p.pass, state, passes.totals()};
-    // The first pass by bucket is over byte 2, or over the bits from within byte 1 if the top bit does not vary.
-    if (lists && (p.pass == bucket_pass - 1 || p.pass == bucket_pass))
-      plan.gated(ways[WAY_LISTS], [&] { plan_list_split(plan, task, done, keys.sorted, *lists); });
-    if (p.pass == bucket_pass && between) plan.gated(ways[WAY_BITMAP], [&] { between(done); });
+    if (by_step && p.pass == 1) or_on_way(WAY_STEPS, [&] { plan_step_sort(plan, keys, state, steps, p); });
+    if (lists && p.pass == 1) or_on_way(WAY_LISTS, [&] { plan_list_sort(plan, task, keys, state, *lists); });
+    if (by_value && p.pass > bucket_pass) or_on_way(WAY_BY_VALUE, [&] { passes.count(BY_RULER); });
+
+    on_way(p.pass, [&] { passes.scatter(); });
+    if (by_step && p.pass == 0) or_on_way(WAY_STEPS, [&] { plan_step_deal(plan, keys, state, steps, p); });
+    if (by_value && p.pass >= bucket_pass) or_on_way(WAY_BY_VALUE, [&] { passes.scatter(BY_RULER); });
+
+    const PassDone done{state, passes.totals()};
+    if (lists && p.pass == 0) on_way(WAY_LISTS, [&] { plan_list_split(plan, task, done, keys.sorted, *lists); });
+    if (p.pass == bucket_pass && between) on_way(WAY_BITMAP, [&] { between(done); });
   }
   if (p.tie_limit != 0) plan_tie_break(plan, task, keys, values, state);
-  if (by_step) plan.gated(ways[WAY_STEPS], [&] { plan_step_sort(plan, keys, state, steps, p); });
-  if (lists) plan.gated(ways[WAY_LISTS], [&] { plan_list_sort(plan, task, keys, state, *lists); });
-  if (by_bucket) plan.gated(ways[WAY_FINISH], [&] { plan_bucket_finish(plan, task, keys, values, state); });
+  if (by_bucket) on_way(WAY_FINISH, [&] { plan_bucket_finish(plan, task, keys, values, state); });
   if (p.floats != 0) passes.restore_floats();
   return {state, ways[WAY_BITMAP]};
 }

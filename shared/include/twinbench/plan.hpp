@@ -1,4 +1,5 @@
-// A plan is plain data: ordered steps and a scratch size. Each step sees all that earlier steps wrote.
+// A plan is plain data: ordered steps and a scratch size. Each step sees all that earlier steps wrote, unless it
+// `overlaps` them.
 #pragma once
 
 #include <array>
@@ -171,6 +172,9 @@ struct Step {
   /// Three kept words that start as the dispatch's grid, whose last must be 1. An earlier step may set that word to 0,
   /// if the dispatch would do nothing, and back to 1. Vulkan then starts no workgroups, which saves it about 2 µs.
   View gate;
+  /// The step may start with the one before it, and with any that that one overlaps. At most one of them may write
+  /// anything in a run, and none what another reads. Vulkan then needs no barrier between them.
+  bool overlaps = false;
 
   [[nodiscard]] std::string label() const;
 };

@@ -74,6 +74,13 @@ class PlanBuilder {
       gates = gates.slice(16, gates.bytes - 16);
     }
   }
+  /// Runs `add_steps`, and sets `Step::overlaps` for each.
+  template <class F>
+  void overlapping(F&& add_steps) {
+    const size_t first = plan_.steps.size();
+    add_steps();
+    for (size_t i = first; i < plan_.steps.size(); ++i) plan_.steps[i].overlaps = true;
+  }
   /// For which the steps that are being added run.
   [[nodiscard]] uint32_t least_count() const { return least_count_; }
 
