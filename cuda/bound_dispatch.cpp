@@ -21,14 +21,17 @@ BoundDispatch::BoundDispatch(const Function& function, const Dispatch& dispatch,
   if (shared_bytes_ != 0) allow_shared_memory();
 }
 
-void BoundDispatch::enqueue(cudaStream_t stream) {
+void BoundDispatch::enqueue(cudaStream_t stream, bool follows_launch) {
   if (uniform_) {
     check(cudaMemcpyToSymbolAsync(function_.uniform_array, pointer_to(*uniform_), uniform_->bytes, 0,
                                   cudaMemcpyDeviceToDevice, stream),
           "copying to constant memory");
   }
-  const cudaError_t result =
-      cudaLaunchKernel(function_.handle, grid_, block_, parameters_.data(), shared_bytes_, stream);
+  cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t launch{grid_,  block_, shared_bytes_,
+                                  stream, &early, follows_launch && function_.may_start_early ? 1U : 0U};
+  const cudaError_t result = cudaLaunchKernelExC(&launch, function_.handle, parameters_.data());
   if (result != cudaSuccess) check(result, "launching " + function_.resources.kernel);
 }
 

@@ -11,7 +11,8 @@ class BoundDispatch {
   BoundDispatch(const Function& function, const Dispatch& dispatch, const Memory& memory, PlanResources& resources);
   BoundDispatch(BoundDispatch&&) = delete;
 
-  void enqueue(cudaStream_t stream);
+  /// If it `follows_launch` of the same plan, it starts early where its kernel allows that.
+  void enqueue(cudaStream_t stream, bool follows_launch);
   /// Adds the launch to a graph, behind the node `before` unless that is null.
   cudaGraphNode_t add_to(cudaGraph_t graph, cudaGraphNode_t before);
 

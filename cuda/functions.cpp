@@ -1,7 +1,10 @@
 #include "cuda/functions.hpp"
 
+#include <algorithm>
+
 #include "cuda/kernel_table.hpp"
 #include "cuda/nvrtc.hpp"
+#include "twinbench/sources.hpp"
 
 namespace twinbench::cuda {
 namespace {
@@ -26,6 +29,12 @@ Function find(const Kernel& kernel, const std::string& architecture) {
   return load(compile_with_nvrtc(built_in_job(kernel, architecture)).code);
 }
 
+bool awaits_last_launch(const Kernel& kernel) {
+  const auto source = std::ranges::find(kernel_sources(), "cuda/kernels/" + kernel.name + ".cuh", &SourceFile::path);
+  return !kernel.code && source != kernel_sources().end() &&
+         source->text.find("\n  await_last_launch(") != std::string::npos;
+}
+
 }  // namespace
 
 const Function& Functions::get(const Kernel& kernel) {
@@ -35,6 +44,7 @@ const Function& Functions::get(const Kernel& kernel) {
     cudaFuncAttributes attributes{};
     check(cudaFuncGetAttributes(&attributes, function.handle), "loading " + kernel.label() + " for " + architecture_);
     function.resources = {kernel.label(), attributes.numRegs, attributes.sharedSizeBytes, attributes.localSizeBytes};
+    function.may_start_early = attributes.ptxVersion >= 90 && awaits_last_launch(kernel);
     return function;
   });
 }

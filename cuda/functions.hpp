@@ -14,6 +14,7 @@ struct Function {
   const void* handle = nullptr;
   const void* uniform_array = nullptr;  ///< As in `BuiltKernel`.
   KernelResources resources;
+  bool may_start_early = false;  ///< It calls `await_last_launch`.
 };
 
 class Functions {

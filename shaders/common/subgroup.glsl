@@ -29,7 +29,8 @@ uint count_lanes(LaneMask mask) {
   return SUBGROUP_WIDTH == 32 ? uint(bitCount(mask.x)) : subgroupBallotBitCount(mask);
 }
 uint count_lower_lanes(LaneMask mask) {
-  return SUBGROUP_WIDTH == 32 ? uint(bitCount(mask.x & gl_SubgroupLtMask.x)) : subgroupBallotExclusiveBitCount(mask);
+  return SUBGROUP_WIDTH == 32 ? uint(bitCount(mask.x & ((1u << lane_index()) - 1)))
+                              : subgroupBallotExclusiveBitCount(mask);
 }
 
 uint last_lane(LaneMask mask) { return SUBGROUP_WIDTH == 32 ? uint(findMSB(mask.x)) : subgroupBallotFindMSB(mask); }

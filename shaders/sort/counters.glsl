@@ -4,32 +4,35 @@
 #include "sort/peers.glsl"
 
 // Two subgroups share a word, which leaves more room for the tile.
-shared uint counters[THREADS / SUBGROUP_WIDTH / 2 * RADIX];
+shared uint counters[THREADS / SUBGROUP_WIDTH / 2][RADIX];
 
-uint counter_word(uint digit) { return subgroup_index() / 2 * RADIX + digit; }
 uint counter_shift() { return subgroup_index() % 2 * 16; }
 uint own_half(uint word) { return (word >> counter_shift()) % 65536; }
 
 // Returns the counter's word as it was. No sum carries into the other half, so words can be added whole.
 uint add_to_counter(uint digit, uint amount) {
-  return atomicAdd(counters[counter_word(digit)], amount << counter_shift());
+  return atomicAdd(counters[subgroup_index() / 2][digit], amount << counter_shift());
 }
 
 // Needs a barrier before and after.
 void clear_counters() {
-  [[unroll]] for (uint i = 0; i < RADIX / 2 / SUBGROUP_WIDTH; ++i) counters[i * THREADS + thread_index()] = 0;
+  [[unroll]] for (uint i = 0; i < RADIX / 2 / SUBGROUP_WIDTH; ++i) {
+    const uint word = i * THREADS + thread_index();
+    counters[word / RADIX][word % RADIX] = 0;
+  }
 }
 
 // Like `add_to_counter(digit, 1)`, for when many lanes have one digit. Atomics on one counter queue up, so one lane
-// adds for all that share the likeliest digit. The rest of that crowd add 0 to a counter each, which needs no branch.
+// adds for all that share its digit. The rest of that crowd add 0 to a counter each, which needs no branch.
 uint take_in_crowd(uint digit) {
-  const LaneMask paired = subgroupBallot(digit == subgroupShuffleXor(digit, 1));
-  const uint leader = last_lane(paired | subgroupBallot(lane_index() == 0));
+  const uint leader = SUBGROUP_WIDTH / 2;
+  const uint lane = lane_index();
   const bool in_crowd = digit == subgroupShuffle(digit, leader);
   const LaneMask crowd = subgroupBallot(in_crowd);
   const uint crowd_size = count_lanes(crowd);
-  const uint amount = in_crowd ? (lane_index() == leader ? crowd_size : 0) : 1;
-  const uint taken = add_to_counter(amount != 0 ? digit : lane_index(), amount);
+  const uint own = uint(!in_crowd);
+  const uint amount = lane == leader ? crowd_size : own;
+  const uint taken = add_to_counter(amount != 0 ? digit : lane, amount);
   const uint for_crowd = subgroupShuffle(taken, leader) + (count_lower_lanes(crowd) << counter_shift());
   return in_crowd ? for_crowd : taken;
 }

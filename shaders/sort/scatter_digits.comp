@@ -12,7 +12,7 @@ layout(constant_id = 0) const uint THREADS = 256;
 layout(constant_id = 1) const uint ITEMS = 16;
 layout(constant_id = 2) const uint VALUE_WORDS = 0;
 layout(constant_id = 3) const uint GRAIN = 8;
-layout(constant_id = 4) const uint TO_FLOATS = 0;
+layout(constant_id = 4) const uint FLOATS = 0;
 layout(constant_id = 5) const uint DIGIT = BY_BYTE;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
@@ -43,6 +43,9 @@ uint digit_in(T key) {
   if (DIGIT == BY_FIELD) return field_digit(p, key);
   return uint(position_of(DIGIT == BY_RULER, ruler, key) >> digit_shift) % RADIX;
 }
+
+// All passes over floats share one kernel, since a kernel's first launch waits for its code to come from DRAM.
+bool ends_in_floats() { return FLOATS != 0 && DIGIT == BY_BYTE && p.pass + 1 == SIZEOF_T; }
 
 // Each subgroup takes one stretch of a tile, a row at a time, and later reads back one stretch of the places.
 uint first_item(uint scramble) { return subgroup_index() * SUBGROUP_WIDTH * ITEMS + (lane_index() ^ scramble); }
@@ -86,24 +89,54 @@ void take_keys(Pointer values, uint conversions) {
 
 // For when one digit is common in all rows. Its keys are numbered in a register, and its counter is set at the end.
 void rank_around(uint common_digit) {
+  const uint lane = lane_index();
   uint crowd_size = 0;
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
     const bool in_crowd = digits[i] == common_digit;
     const LaneMask crowd = subgroupBallot(in_crowd);
-    const uint taken = add_to_counter(in_crowd ? lane_index() : digits[i], uint(!in_crowd));
-    places[i] = in_crowd ? (crowd_size + count_lower_lanes(crowd)) << counter_shift() : taken;
+    const uint taken = add_to_counter(in_crowd ? lane : digits[i], uint(!in_crowd));
+    const uint numbered = (crowd_size + count_lower_lanes(crowd)) << counter_shift();
+    places[i] = in_crowd ? numbered : taken;
     crowd_size += count_lanes(crowd);
   }
-  add_to_counter(common_digit ^ lane_index(), lane_index() == 0 ? crowd_size : 0);
+  add_to_counter(common_digit ^ lane, lane == 0 ? crowd_size : 0);
+}
+
+// The same for two digits. One function with a flag would make NVIDIA's Vulkan driver guard every ballot with a call.
+void rank_around_two(uint a, uint b) {
+  const uint lane = lane_index();
+  uint size_a = 0;
+  uint size_b = 0;
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    const bool is_a = digits[i] == a;
+    const bool is_b = digits[i] == b;
+    const LaneMask with_a = subgroupBallot(is_a);
+    const LaneMask with_b = subgroupBallot(is_b);
+    const bool in_crowd = is_a || is_b;
+    const uint taken = add_to_counter(in_crowd ? lane : digits[i], uint(!in_crowd));
+    const uint numbered = ((is_a ? size_a : size_b) + count_lower_lanes(is_a ? with_a : with_b)) << counter_shift();
+    places[i] = in_crowd ? numbered : taken;
+    size_a += count_lanes(with_a);
+    size_b += count_lanes(with_b);
+  }
+  add_to_counter(a ^ lane, lane == 0 ? size_a : 0);
+  add_to_counter(b ^ lane, lane == 0 ? size_b : 0);
 }
 
 // Ranks each key among those with its digit in the subgroup's stretch of the tile.
 void rank_keys() {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
   const bool is_paired = digits[0] == subgroupShuffleXor(digits[0], 1);
-  const LaneMask steady = subgroupBallot(is_paired && digits[0] == digits[ITEMS - 1]);
+  const bool is_steady = is_paired && digits[0] == digits[ITEMS - 1];
+  const LaneMask steady = subgroupBallot(is_steady);
   if (count_lanes(steady) != 0) {
-    rank_around(subgroupShuffle(digits[0], last_lane(steady)));
+    const uint first = subgroupShuffle(digits[0], last_lane(steady));
+    const LaneMask others = subgroupBallot(is_steady && digits[0] != first);
+    if (count_lanes(others) != 0) {
+      rank_around_two(first, subgroupShuffle(digits[0], last_lane(others)));
+    } else {
+      rank_around(first);
+    }
   } else if (count_lanes(subgroupBallot(is_paired)) >= p.crowd) {
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd(digits[i]);
   } else {
@@ -114,7 +147,8 @@ void rank_keys() {
 void find_places(bool may_hold) {
   lay_out(may_hold);
   barrier();
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = own_half(places[i] + counters[counter_word(digits[i])]);
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] =
+      own_half(places[i] + counters[subgroup_index() / 2][digits[i]]);
 }
 
 // Values, or bits outside a field, tell equal keys apart. So this stages tags of digit and origin, which must ascend.
@@ -142,7 +176,7 @@ void stage_keys() {
 }
 
 // Reads the subgroup's rows of staged keys, and writes those that are not held back.
-void write_keys() {
+void write_keys(bool to_floats) {
   const Pointer target = pass_target(passes, p.pass, sorted, spare);
   T placed[ROWS];
   Stream their_streams[ROWS];
@@ -151,7 +185,7 @@ void write_keys() {
   [[unroll]] for (uint row = 0; row < ROWS; ++row) {
     const bool is_written = place_in(row) < end_of(their_streams[row]);
     const uint destination = place_in(row) + shift_of(their_streams[row]);
-    if (is_written) store(target, destination, TO_FLOATS != 0 ? from_sort_order(placed[row]) : placed[row]);
+    if (is_written) store(target, destination, to_floats ? from_sort_order(placed[row]) : placed[row]);
     destinations[row] = is_written ? destination : ~0u;
   }
   if (noted_pass == 0) return;
@@ -196,7 +230,7 @@ bool scatter_quickly(uint first, uint end) {
   const Pointer source = advance(pass_source(passes, p.pass, given, sorted, spare), own);
   const Pointer values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
   const Pointer values_to = pass_target(passes, p.pass, sorted_values, spare_values);
-  const uint conversions = is_first(passes, p.pass) ? p.floats : 0;
+  const uint conversions = FLOATS != 0 && is_first(passes, p.pass) ? p.floats : 0;
   const T sorted_bits = (T(RADIX) << digit_shift) - (T(1) << (8 * findLSB(passes) + digit_shift - 8 * p.pass));
 
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) ahead[i] = load(advance(source, first * TILE), i * SUBGROUP_WIDTH);
@@ -215,9 +249,13 @@ bool scatter_quickly(uint first, uint end) {
     if (VALUE_WORDS != 0 || DIGIT == BY_FIELD) check_origins(tile, own);
     stage_keys();
 
-    // 3. Write the keys, and then their values. Without values, check that the order of earlier passes is kept.
-    write_keys();
+    // 3. Without values, check that the order of earlier passes is kept. Write the keys, and then their values.
     if (VALUE_WORDS == 0 && DIGIT != BY_FIELD && !is_first(passes, p.pass)) check_order(sorted_bits);
+    if (ends_in_floats()) {
+      write_keys(true);
+    } else {
+      write_keys(false);
+    }
     hold_keys();
     [[unroll]] for (uint word = 0; word != VALUE_WORDS; ++word) move_value_word(word, values, values_to);
   }
@@ -254,7 +292,7 @@ void scatter_carefully(uint tile) {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) keys[i] = load(from, min(own + i * SUBGROUP_WIDTH, valid - 1));
   barrier();
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    staged[own + i * SUBGROUP_WIDTH] = sort_order(p.floats != 0 && is_first(passes, p.pass), keys[i]);
+    staged[own + i * SUBGROUP_WIDTH] = sort_order(FLOATS != 0 && is_first(passes, p.pass), keys[i]);
   }
   clear_counters();
   barrier();
@@ -265,7 +303,7 @@ void scatter_carefully(uint tile) {
   [[dont_unroll]] for (uint at = own; at < end; at += SUBGROUP_WIDTH) {
     const uint digit = digit_in(staged[at]);
     const uint destination = take_in_order(digit) + shift_of(streams[digit]);
-    if (at < valid) store(target, destination, TO_FLOATS != 0 ? from_sort_order(staged[at]) : staged[at]);
+    if (at < valid) store(target, destination, ends_in_floats() ? from_sort_order(staged[at]) : staged[at]);
     if (noted_pass != 0 && at < valid) note(destination, staged[at]);
     staged[at] = T(destination);
   }

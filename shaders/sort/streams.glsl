@@ -13,7 +13,7 @@ shared uint in_wide_streams;
 const uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
 const uint TILE = THREADS * ITEMS;
 const uint OWN_DIGITS = (RADIX + THREADS - 1) / THREADS;
-const uint SUM_BATCH = OWN_DIGITS == 1 ? 16 : 1;
+const uint SUM_BATCH = OWN_DIGITS != 1 ? 1 : THREADS > RADIX ? 16 : 18;  // a large GPU's band
 // The places of a tile, in rows of THREADS. The extra rows are for held keys: a little more than random keys need.
 const uint ROWS = ITEMS + (GRAIN / 2 * RADIX + THREADS - 1) / THREADS;
 
@@ -98,7 +98,7 @@ void lay_out(bool may_hold) {
   [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
     uint both = 0;
     [[unroll]] for (uint s = 0; s < SUBGROUPS / 2; ++s) {
-      pairs[d][s] = owns_digits() ? counters[s * RADIX + own_digit(d)] : 0;
+      pairs[d][s] = owns_digits() ? counters[s][own_digit(d)] : 0;
       both += pairs[d][s];
     }
     held_before[d] = held[d];
@@ -118,7 +118,7 @@ void lay_out(bool may_hold) {
     uint place = begin[d] + held_before[d];
     [[unroll]] for (uint s = 0; s < SUBGROUPS / 2; ++s) {
       const uint both = pairs[d][s];
-      counters[s * RADIX + own_digit(d)] = place + ((place + both) << 16);
+      counters[s][own_digit(d)] = place + ((place + both) << 16);
       place += both % 65536 + (both >> 16);
     }
     if (own_digit(d) == RADIX - 1) filled = place;

@@ -59,6 +59,17 @@ struct alignas(16) Vector {
   __device__ const T& operator[](uint i) const { return elements[i]; }
 };
 
+// From sm_90 on, the executor starts a kernel that calls this before the last launch has ended. So it must come first,
+// and the kernel may have no `__restrict__` pointer, whose loads the compiler is free to move above it.
+// A kernel that `lets_next_start` has that launch's workgroups wait beside its own. One that fills its multiprocessors
+// should not: they would pile up on the first to come free.
+__device__ inline void await_last_launch([[maybe_unused]] bool lets_next_start) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  if (lets_next_start) asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 // The planner folds a long row of workgroups over all three axes; this undoes it.
 __device__ inline uint group_index() { return (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
 __device__ inline uint group_count() { return gridDim.x * gridDim.y * gridDim.z; }

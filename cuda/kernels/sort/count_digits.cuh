@@ -13,8 +13,10 @@ namespace kernels::sort {
 
 template <class T, uint FLOATS, uint THREADS, uint DIGIT>
 __global__ void __launch_bounds__(THREADS)
-    count_digits(const T* given, T* sorted, T* spare, uint* __restrict__ state, uint* __restrict__ counts,
-                 uint* __restrict__ surveys, const uint* counter, StepParams s, SortParams planned) {
+    count_digits(const T* given, T* sorted, T* spare, uint* state, uint* counts, uint* surveys, const uint* counter,
+                 StepParams s, SortParams planned) {
+  // Differs: Vulkan cannot start a dispatch early.
+  await_last_launch(true);
   const SortParams p = with_live_runs(counter, planned);
   constexpr uint VECTORS = FLOATS != 0 && DIGIT == BY_BYTE ? 8 : 4;
 

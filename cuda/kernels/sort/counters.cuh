@@ -10,36 +10,39 @@ namespace kernels {
 
 // Two subgroups share a word, which leaves more room for the tile.
 template <uint THREADS>
-__shared__ uint counters[THREADS / SUBGROUP_WIDTH / 2 * RADIX];
+__shared__ uint counters[THREADS / SUBGROUP_WIDTH / 2][RADIX];
 
-__device__ inline uint counter_word(uint digit) { return subgroup_index() / 2 * RADIX + digit; }
 __device__ inline uint counter_shift() { return subgroup_index() % 2 * 16; }
 __device__ inline uint own_half(uint word) { return (word >> counter_shift()) % 65536; }
 
 // Returns the counter's word as it was. No sum carries into the other half, so words can be added whole.
 template <uint THREADS>
 __device__ uint add_to_counter(uint digit, uint amount) {
-  return atomicAdd(&counters<THREADS>[counter_word(digit)], amount << counter_shift());
+  return atomicAdd(&counters<THREADS>[subgroup_index() / 2][digit], amount << counter_shift());
 }
 
 // Needs a barrier before and after.
 template <uint THREADS>
 __device__ void clear_counters() {
 #pragma unroll
-  for (uint i = 0; i < RADIX / 2 / SUBGROUP_WIDTH; ++i) counters<THREADS>[i * THREADS + threadIdx.x] = 0;
+  for (uint i = 0; i < RADIX / 2 / SUBGROUP_WIDTH; ++i) {
+    const uint word = i * THREADS + threadIdx.x;
+    counters<THREADS>[word / RADIX][word % RADIX] = 0;
+  }
 }
 
 // Like `add_to_counter(digit, 1)`, for when many lanes have one digit. Atomics on one counter queue up, so one lane
-// adds for all that share the likeliest digit. The rest of that crowd add 0 to a counter each, which needs no branch.
+// adds for all that share its digit. The rest of that crowd add 0 to a counter each, which needs no branch.
 template <uint THREADS>
 __device__ uint take_in_crowd(uint digit) {
-  const LaneMask paired = __ballot_sync(ALL_LANES, digit == __shfl_xor_sync(ALL_LANES, digit, 1));
-  const uint leader = last_lane(paired | __ballot_sync(ALL_LANES, lane_index() == 0));
+  const uint leader = SUBGROUP_WIDTH / 2;
+  const uint lane = lane_index();
   const bool in_crowd = digit == __shfl_sync(ALL_LANES, digit, leader);
   const LaneMask crowd = __ballot_sync(ALL_LANES, in_crowd);
   const uint crowd_size = count_lanes(crowd);
-  const uint amount = in_crowd ? (lane_index() == leader ? crowd_size : 0) : 1;
-  const uint taken = add_to_counter<THREADS>(amount != 0 ? digit : lane_index(), amount);
+  const uint own = uint(!in_crowd);
+  const uint amount = lane == leader ? crowd_size : own;
+  const uint taken = add_to_counter<THREADS>(amount != 0 ? digit : lane, amount);
   const uint for_crowd = __shfl_sync(ALL_LANES, taken, leader) + (count_lower_lanes(crowd) << counter_shift());
   return in_crowd ? for_crowd : taken;
 }

@@ -166,8 +166,10 @@ struct StepDeal : Slots<THREADS, 4, 1> {
 
 // Differs: the arguments and the shared memory reach the phases through a struct.
 template <class T, uint THREADS, uint KEYS, uint FLOATS>
-__global__ void __launch_bounds__(THREADS) deal_steps(const T* __restrict__ given, T* __restrict__ dealt, uint* state,
-                                                      const uint* counter, StepParams s, SortParams planned) {
+__global__ void __launch_bounds__(THREADS)
+    deal_steps(const T* given, T* dealt, uint* state, const uint* counter, StepParams s, SortParams planned) {
+  // Differs: Vulkan cannot start a dispatch early.
+  await_last_launch(true);
   using Thread = StepDeal<T, THREADS, KEYS, FLOATS>;
   __shared__ Vector<uint> staged[Thread::PLANE];
   Thread{{staged}, given, dealt, state, s, with_live_count(counter, planned)}.deal_tiles();

@@ -4,7 +4,8 @@
 // order, which no API promises, so the order is checked, and a run that fails is done again with ballots.
 // Removes: eight ballots a key, and half-written sectors. Remains: bank conflicts between random digits.
 // Instances: <u32, SORT_THREADS, SORT_WORDS|SORT_PAIR_WORDS, 0, 8, 0|1, BY_BYTE>
-// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0, BY_RULER>
+// Instances: <u32, SORT_THREADS, 10|12|14, 0, 1, 0|1, BY_BYTE>
+// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 1, BY_RULER>
 // Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 1, 8, 0|1, BY_BYTE>
 // Instances: <u32, SORT_THREADS, SORT_WIDE_PAIR_WORDS, 2, 8, 0|1, BY_BYTE>
 // Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0|1, BY_BYTE>
@@ -26,7 +27,7 @@ namespace kernels::sort {
 __shared__ uint disordered;
 
 // One thread's state, which GLSL keeps in globals.
-template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint TO_FLOATS, uint DIGIT>
+template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint FLOATS, uint DIGIT>
 struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
   using Base = Streams<T, THREADS, ITEMS, GRAIN>;
   using Base::is_held, Base::was_held, Base::held_place_of, Base::new_place_of, Base::open_streams, Base::lay_out;
@@ -55,6 +56,9 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     if (DIGIT == BY_FIELD) return field_digit(p, key);
     return uint(position_of(DIGIT == BY_RULER, ruler, key) >> digit_shift) % RADIX;
   }
+
+  // All passes over floats share one kernel, since a kernel's first launch waits for its code to come from DRAM.
+  __device__ bool ends_in_floats() { return FLOATS != 0 && DIGIT == BY_BYTE && p.pass + 1 == sizeof(T); }
 
   // Each subgroup takes one stretch of a tile, a row at a time, and later reads back one stretch of the places.
   __device__ uint first_item(uint scramble) {
@@ -96,16 +100,40 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
 
   // For when one digit is common in all rows. Its keys are numbered in a register, and its counter is set at the end.
   __device__ void rank_around(uint common_digit) {
+    const uint lane = lane_index();
     uint crowd_size = 0;
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
       const bool in_crowd = digits[i] == common_digit;
       const LaneMask crowd = __ballot_sync(ALL_LANES, in_crowd);
-      const uint taken = add_to_counter<THREADS>(in_crowd ? lane_index() : digits[i], uint(!in_crowd));
-      places[i] = in_crowd ? (crowd_size + count_lower_lanes(crowd)) << counter_shift() : taken;
+      const uint taken = add_to_counter<THREADS>(in_crowd ? lane : digits[i], uint(!in_crowd));
+      const uint numbered = (crowd_size + count_lower_lanes(crowd)) << counter_shift();
+      places[i] = in_crowd ? numbered : taken;
       crowd_size += count_lanes(crowd);
     }
-    add_to_counter<THREADS>(common_digit ^ lane_index(), lane_index() == 0 ? crowd_size : 0);
+    add_to_counter<THREADS>(common_digit ^ lane, lane == 0 ? crowd_size : 0);
+  }
+
+  // The same for two digits. One function with a flag would make NVIDIA's Vulkan driver guard every ballot with a call.
+  __device__ void rank_around_two(uint a, uint b) {
+    const uint lane = lane_index();
+    uint size_a = 0;
+    uint size_b = 0;
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) {
+      const bool is_a = digits[i] == a;
+      const bool is_b = digits[i] == b;
+      const LaneMask with_a = __ballot_sync(ALL_LANES, is_a);
+      const LaneMask with_b = __ballot_sync(ALL_LANES, is_b);
+      const bool in_crowd = is_a || is_b;
+      const uint taken = add_to_counter<THREADS>(in_crowd ? lane : digits[i], uint(!in_crowd));
+      const uint numbered = ((is_a ? size_a : size_b) + count_lower_lanes(is_a ? with_a : with_b)) << counter_shift();
+      places[i] = in_crowd ? numbered : taken;
+      size_a += count_lanes(with_a);
+      size_b += count_lanes(with_b);
+    }
+    add_to_counter<THREADS>(a ^ lane, lane == 0 ? size_a : 0);
+    add_to_counter<THREADS>(b ^ lane, lane == 0 ? size_b : 0);
   }
 
   // Ranks each key among those with its digit in the subgroup's stretch of the tile.
@@ -113,9 +141,16 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
     const bool is_paired = digits[0] == __shfl_xor_sync(ALL_LANES, digits[0], 1);
-    const LaneMask steady = __ballot_sync(ALL_LANES, is_paired && digits[0] == digits[ITEMS - 1]);
+    const bool is_steady = is_paired && digits[0] == digits[ITEMS - 1];
+    const LaneMask steady = __ballot_sync(ALL_LANES, is_steady);
     if (count_lanes(steady) != 0) {
-      rank_around(__shfl_sync(ALL_LANES, digits[0], last_lane(steady)));
+      const uint first = __shfl_sync(ALL_LANES, digits[0], last_lane(steady));
+      const LaneMask others = __ballot_sync(ALL_LANES, is_steady && digits[0] != first);
+      if (count_lanes(others) != 0) {
+        rank_around_two(first, __shfl_sync(ALL_LANES, digits[0], last_lane(others)));
+      } else {
+        rank_around(first);
+      }
     } else if (count_lanes(__ballot_sync(ALL_LANES, is_paired)) >= p.crowd) {
 #pragma unroll
       for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd<THREADS>(digits[i]);
@@ -129,7 +164,8 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     lay_out(may_hold);
     __syncthreads();
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) places[i] = own_half(places[i] + counters<THREADS>[counter_word(digits[i])]);
+    for (uint i = 0; i < ITEMS; ++i)
+      places[i] = own_half(places[i] + counters<THREADS>[subgroup_index() / 2][digits[i]]);
   }
 
   // Values, or bits outside a field, tell equal keys apart. So this stages tags of digit and origin, which must ascend.
@@ -161,7 +197,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
   }
 
   // Reads the subgroup's rows of staged keys, and writes those that are not held back.
-  __device__ void write_keys() {
+  __device__ void write_keys(bool to_floats) {
     T* target = pass_target(passes, p.pass, sorted, spare);
     T placed[ROWS];
     Stream their_streams[ROWS];
@@ -173,7 +209,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     for (uint row = 0; row < ROWS; ++row) {
       const bool is_written = place_in(row) < end_of(their_streams[row]);
       const uint destination = place_in(row) + shift_of(their_streams[row]);
-      if (is_written) target[destination] = TO_FLOATS != 0 ? from_sort_order(placed[row]) : placed[row];
+      if (is_written) target[destination] = to_floats ? from_sort_order(placed[row]) : placed[row];
       destinations[row] = is_written ? destination : ~0u;
     }
     if (noted_pass == 0) return;
@@ -224,7 +260,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     const T* source = pass_source(passes, p.pass, given, sorted, spare) + own;
     const uint* values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
     uint* values_to = pass_target(passes, p.pass, sorted_values, spare_values);
-    const uint conversions = is_first(passes, p.pass) ? p.floats : 0;
+    const uint conversions = FLOATS != 0 && is_first(passes, p.pass) ? p.floats : 0;
     // Differs: `__ffs` counts from 1.
     const T sorted_bits = (T(RADIX) << digit_shift) - (T(1) << (8 * (__ffs(passes) - 1) + digit_shift - 8 * p.pass));
 
@@ -247,9 +283,13 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
       if (VALUE_WORDS != 0 || DIGIT == BY_FIELD) check_origins(tile, own);
       stage_keys();
 
-      // 3. Write the keys, and then their values. Without values, check that the order of earlier passes is kept.
-      write_keys();
+      // 3. Without values, check that the order of earlier passes is kept. Write the keys, and then their values.
       if (VALUE_WORDS == 0 && DIGIT != BY_FIELD && !is_first(passes, p.pass)) check_order(sorted_bits);
+      if (ends_in_floats()) {
+        write_keys(true);
+      } else {
+        write_keys(false);
+      }
       hold_keys();
 #pragma unroll
       for (uint word = 0; word != VALUE_WORDS; ++word) move_value_word(word, values, values_to);
@@ -293,7 +333,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     __syncthreads();
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-      staged[own + i * SUBGROUP_WIDTH] = sort_order(p.floats != 0 && is_first(passes, p.pass), keys[i]);
+      staged[own + i * SUBGROUP_WIDTH] = sort_order(FLOATS != 0 && is_first(passes, p.pass), keys[i]);
     }
     clear_counters<THREADS>();
     __syncthreads();
@@ -308,7 +348,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     for (uint at = own; at < end; at += SUBGROUP_WIDTH) {
       const uint digit = digit_in(staged[at]);
       const uint destination = take_in_order<THREADS>(digit) + shift_of(streams[digit]);
-      if (at < valid) target[destination] = TO_FLOATS != 0 ? from_sort_order(staged[at]) : staged[at];
+      if (at < valid) target[destination] = ends_in_floats() ? from_sort_order(staged[at]) : staged[at];
       if (noted_pass != 0 && at < valid) note(destination, staged[at]);
       staged[at] = T(destination);
     }
@@ -343,13 +383,14 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
 };
 
 // Differs: the arguments and the shared memory reach the phases through a struct.
-template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint TO_FLOATS, uint DIGIT>
+template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint FLOATS, uint DIGIT>
 __global__ void __launch_bounds__(THREADS)
     scatter_digits(const T* given, T* sorted, T* spare, const uint* given_values, uint* sorted_values,
-                   uint* spare_values, uint* __restrict__ state, uint* counts, const uint* counter,
-                   SortParams planned) {
+                   uint* spare_values, uint* state, uint* counts, const uint* counter, SortParams planned) {
+  // Differs: Vulkan cannot start a dispatch early.
+  await_last_launch(false);
   const SortParams p = with_live_runs(counter, planned);
-  using Thread = Scatter<T, THREADS, ITEMS, VALUE_WORDS, GRAIN, TO_FLOATS, DIGIT>;
+  using Thread = Scatter<T, THREADS, ITEMS, VALUE_WORDS, GRAIN, FLOATS, DIGIT>;
   __shared__ T staged[Thread::ROWS * THREADS];
   Thread{{state, counts, p}, given, sorted, spare, given_values, sorted_values, spare_values, staged}.scatter_run();
 }

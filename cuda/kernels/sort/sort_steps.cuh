@@ -108,8 +108,9 @@ struct StepSort : Bins<T, THREADS, ITEMS, 0, BY_VALUE> {
 // Differs: the arguments and the shared memory reach the phases through a struct.
 template <class T, uint THREADS, uint ITEMS, uint BY_VALUE>
 __global__ void __launch_bounds__(THREADS)
-    sort_steps(const T* __restrict__ dealt, const uint* __restrict__ state, T* sorted, const uint* counter,
-               StepParams s, SortParams planned) {
+    sort_steps(const T* dealt, const uint* state, T* sorted, const uint* counter, StepParams s, SortParams planned) {
+  // Differs: Vulkan cannot start a dispatch early.
+  await_last_launch(true);
   __shared__ Vector<uint> staged[THREADS * ITEMS / 4 + 2 * HALO];
   StepSort<T, THREADS, ITEMS, BY_VALUE>{{{{staged}}}, dealt, state, sorted, s, with_live_count(counter, planned)}
       .sort_run();

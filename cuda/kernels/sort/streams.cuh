@@ -20,11 +20,11 @@ struct Streams {
   static constexpr uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
   static constexpr uint TILE = THREADS * ITEMS;
   static constexpr uint OWN_DIGITS = (RADIX + THREADS - 1) / THREADS;
-  static constexpr uint SUM_BATCH = OWN_DIGITS == 1 ? 16 : 1;
+  static constexpr uint SUM_BATCH = OWN_DIGITS != 1 ? 1 : THREADS > RADIX ? 16 : 18;  // a large GPU's band
   // The places of a tile, in rows of THREADS. The extra rows are for held keys: a little more than random keys need.
   static constexpr uint ROWS = ITEMS + (GRAIN / 2 * RADIX + THREADS - 1) / THREADS;
 
-  uint* __restrict__ state;
+  uint* state;
   uint* counts;
   SortParams p;
 
@@ -116,7 +116,7 @@ struct Streams {
       uint both = 0;
 #pragma unroll
       for (uint s = 0; s < SUBGROUPS / 2; ++s) {
-        pairs[d][s] = owns_digits() ? counters<THREADS>[s * RADIX + own_digit(d)] : 0;
+        pairs[d][s] = owns_digits() ? counters<THREADS>[s][own_digit(d)] : 0;
         both += pairs[d][s];
       }
       held_before[d] = held[d];
@@ -138,7 +138,7 @@ struct Streams {
 #pragma unroll
       for (uint s = 0; s < SUBGROUPS / 2; ++s) {
         const uint both = pairs[d][s];
-        counters<THREADS>[s * RADIX + own_digit(d)] = place + ((place + both) << 16);
+        counters<THREADS>[s][own_digit(d)] = place + ((place + both) << 16);
         place += both % 65536 + (both >> 16);
       }
       if (own_digit(d) == RADIX - 1) filled = place;

@@ -9,8 +9,10 @@ namespace kernels::sort {
 
 template <class T, uint THREADS>
 __global__ void __launch_bounds__(THREADS)
-    survey(uint* state, uint* counts, const uint* __restrict__ surveys, uint* gates, const uint* counter,
-           BitmapParams bitmap, StepParams s, SortParams planned) {
+    survey(uint* state, uint* counts, const uint* surveys, uint* gates, const uint* counter, BitmapParams bitmap,
+           StepParams s, SortParams planned) {
+  // Differs: Vulkan cannot start a dispatch early.
+  await_last_launch(true);
   const SortParams p = with_live_count(counter, planned);
   constexpr uint BATCH = SUBGROUP_WIDTH / 2;
   constexpr uint STEP_BATCH = 9;

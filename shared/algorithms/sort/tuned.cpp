@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <span>
 #include <utility>
 
 #include "algorithms/sort/radix.hpp"
@@ -14,12 +15,31 @@ struct TileShape {
   uint32_t threads;
   uint32_t items;
   uint32_t grain;  ///< Keys that fill whole sectors; 1 where nothing is held back.
+
+  /// Whether two workgroups share a multiprocessor.
+  [[nodiscard]] bool is_narrow() const { return threads <= SORT_SMALL_THREADS && grain == 1; }
 };
 
 uint64_t shared_bytes(const Capabilities& device, const TileShape& tile, Type type) {
   const uint64_t places =
       uint64_t{tile.threads} * tile.items + round_up(uint64_t{tile.grain} / 2 * RADIX, tile.threads);
   return places * size_of(type) + uint64_t{tile.threads / device.subgroup_width / 2 + 3} * RADIX * 4;
+}
+
+/// For 32-bit keys without values. A run of few tiles may waste most of its last, so short arrays choose among sizes.
+TileShape keys_only_tile(const Capabilities& device, uint64_t count) {
+  // While the arrays stay in L2, half-written sectors cost little.
+  constexpr std::array<TileShape, 5> tiles{{{SORT_THREADS, SORT_WORDS, 8},
+                                            {SORT_THREADS, SORT_PAIR_WORDS, 8},
+                                            {SORT_THREADS, 14, 1},
+                                            {SORT_THREADS, 12, 1},
+                                            {SORT_THREADS, 10, 1}}};
+  const auto choices = std::span(tiles).first(count < 4 << 20 ? 5 : count < 8 << 20 ? 2 : 1);
+  // In rows of keys. Beside those, a tile takes about as long as two rows, or three if it holds keys back.
+  return *std::ranges::min_element(choices, {}, [&](const TileShape& tile) {
+    return ceil_div(count, uint64_t{processors_of(device)} * tile.threads * tile.items) *
+           (tile.items + (tile.grain == 1 ? 2 : 3));
+  });
 }
 
 TileShape choose_tile(PlanBuilder& plan, const Task& task) {
@@ -35,13 +55,8 @@ TileShape choose_tile(PlanBuilder& plan, const Task& task) {
   if (!has_usual_order(task) || is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
     const uint32_t pair_words = value_words(task) == 2 ? SORT_WIDE_PAIR_WORDS : SORT_PAIR_WORDS;
     TileShape best{SORT_THREADS, (tagged && key_words == 1 ? pair_words : SORT_WORDS) / key_words, 8 / key_words};
-    const auto rounds = [&](uint32_t items) {
-      return ceil_div(element_count(task.shape), uint64_t{processors_of(device)} * SORT_THREADS * items);
-    };
     if (key_words == 1 && !tagged) {
-      // A run of few tiles may waste most of its last. Beside its keys, a tile takes about as long as a row of them.
-      if (rounds(SORT_PAIR_WORDS) * (SORT_PAIR_WORDS + 1) < rounds(SORT_WORDS) * (SORT_WORDS + 1) && bytes < 32 << 20)
-        best.items = SORT_PAIR_WORDS;
+      best = keys_only_tile(device, element_count(task.shape));
     } else if (bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20) {
       // While the arrays stay in L2, half-written sectors cost little, and narrower tiles share the work out better.
       best = {SORT_SMALL_THREADS, best.items, 1};
@@ -65,7 +80,7 @@ SortParams share_out(PlanBuilder& plan, const Task& task, const TileShape& tile)
   // Whole waves of workgroups leave no multiprocessor idle at the end. Runs stay short for the software drivers
   // that end all loops after 65,535 turns in total.
   const uint32_t processors = processors_of(plan.device());
-  const uint32_t wanted = processors * plan.setting("sort.runs_per_processor", tile.grain == 1 ? 2 : 1, {1, 2, 3, 4});
+  const uint32_t wanted = processors * plan.setting("sort.runs_per_processor", tile.is_narrow() ? 2 : 1, {1, 2, 3, 4});
   const uint32_t short_runs = plan.device().limited_loops ? tiles / 16 : std::min(tiles / 16, 1024U);
   p.runs = std::min(tiles, plan.device().multiprocessors != 0 ? wanted : std::max(wanted, short_runs));
   p.runs = std::clamp(p.runs, tiles / MOST_RUNS + 1, MOST_RUNS);
@@ -112,7 +127,7 @@ class Passes {
   void count(uint32_t digit = BY_BYTE) const {
     const Capabilities& device = plan_.device();
     // Where two runs share a multiprocessor, each gets half of the threads.
-    const uint32_t usual = std::min(tile_.grain == 1 ? COUNT_THREADS / 2 : COUNT_THREADS, device.limits.threads);
+    const uint32_t usual = std::min(tile_.is_narrow() ? COUNT_THREADS / 2 : COUNT_THREADS, device.limits.threads);
     const uint32_t converts = params.survey != 0 ? params.floats : 0;
     uint32_t threads = plan_.setting("sort.count_threads", device.few_threads ? 64 : usual, {256, 512, 1024});
     if (digit == BY_BYTE) threads >>= converts;
@@ -131,10 +146,9 @@ class Passes {
   }
 
   void scatter(uint32_t digit = BY_BYTE) const {
-    const uint32_t to_floats = params.pass + 1 == size_of(task_.type) && digit == BY_BYTE ? params.floats : 0;
     plan_.launch({"sort/scatter_digits",
                   bits(),
-                  {tile_.threads, tile_.items, value_words(task_), tile_.grain, to_floats, digit}},
+                  {tile_.threads, tile_.items, value_words(task_), tile_.grain, params.floats, digit}},
                  params.runs, tile_.threads,
                  {address(keys_.given), address(keys_.sorted), address(keys_.spare), address(values_.given),
                   address(values_.sorted), address(values_.spare), address(state_), address(counts_),

@@ -121,9 +121,10 @@ void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
     // No kernel uses it, but lavapipe makes a load that all lanes share even in a branch that none takes.
     passes.state = plan.scratch(uint64_t{STATE_WORDS} * 4);
   }
-  if (!always_fit(plan, task, room, keys.count)) plan_heads(plan, task, keys, passes.state, total, p);
-  if (has_bitmap)
-    plan.gated(passes.bitmap_gates, [&] { plan_bitmap(plan, task, keys, passes.state, total, bitmap, p); });
+  if (!has_bitmap) return plan_heads(plan, task, keys, passes.state, total, p);
+  plan.gated(passes.bitmap_gates, [&] { plan_bitmap(plan, task, keys, passes.state, total, bitmap, p); });
+  if (!always_fit(plan, task, room, keys.count))
+    plan.overlapping([&] { plan_heads(plan, task, keys, passes.state, total, p); });
 }
 
 }  // namespace
