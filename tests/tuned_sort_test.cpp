@@ -62,6 +62,17 @@ TEST_CASE("tuned sort stays stable when atomics are served out of lane order") {
   check_passes(trial_of("sort", {Type::u32, {40009}, {option::value_type(Type::u32)}}), {}, scramble);
 }
 
+TEST_CASE("tuned sort is stable when two or three keys are common among many rare ones") {
+  for (const uint64_t common : {2, 3}) {
+    const auto key = [=](uint64_t i) {
+      const uint64_t bits = random_bits(1, i);
+      return bits % 8 == 0 ? bits >> 32 : random_bits(2, (bits >> 8) % common) >> 32;
+    };
+    check_passes(test::trial_from<uint32_t>("sort", 40009, key), {});
+    check_passes(test::trial_from<uint32_t>("sort", 40009, key, Type::u32), {});
+  }
+}
+
 TEST_CASE("tuned sort keeps the bits and the order of zeros and NaNs") {
   constexpr std::array<uint32_t, 6> bits{0, 0x8000'0000, 0x7fc0'0001, 0xffc0'0002, 0xbf80'0000, 0x7f80'0000};
   // With the two zeros alone, no digit varies.

@@ -81,7 +81,7 @@ uint lowest_digit(SortParams p, Pointer state) {
 
 uint digit_offset(SortParams p, Pointer state) { return p.survey == FIRST_PASS ? 0 : load_word(state, STATE_OFFSET); }
 
-// Opens a gate if its way is among `ways`, and closes it otherwise.
+// Opens a gate if its way is among `ways`, and closes it otherwise. It has four words: the third is the grid's depth.
 void set_gate(Pointer gates, uint gate, uint ways) { store_word(gates, 4 * gate + 2, (ways >> gate / WAY_GATES) % 2); }
 
 // `passes` has a bit for each pass that runs. They alternate between two buffers so that the last writes `sorted`.

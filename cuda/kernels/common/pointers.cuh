@@ -13,6 +13,16 @@ __device__ Vector<T> load_vector(const T* pointer, uint index) {
   return *reinterpret_cast<const Vector<T>*>(pointer + index);
 }
 
+// L2 gives these lines up first, and so keeps what the last launch wrote, which would otherwise go to DRAM meanwhile.
+// Differs: SPIR-V has the same hint, `Nontemporal`, but NVIDIA's driver 580 ignores it. Shaders load as usual.
+template <class T>
+__device__ Vector<T> load_vector_once(const T* pointer, uint index) {
+  const uint4 words = __ldcs(reinterpret_cast<const uint4*>(pointer + index));
+  Vector<T> x;
+  memcpy(&x, &words, sizeof(x));
+  return x;
+}
+
 template <class T>
 __device__ void store_vector(T* pointer, uint index, Vector<T> x) {
   // Assigning the struct would let the compiler split the store into its elements.

@@ -75,7 +75,8 @@ __global__ void __launch_bounds__(THREADS)
       for (uint v = 0; v < VECTORS; ++v) {
         const uint index = at + v * THREADS * VECTOR_SIZE<T>;
         const uint from = index + VECTOR_SIZE<T> <= end ? index : 0;
-        keys[v] = load_vector(source, from);
+        // Differs: a shader cannot give this hint. It gains nothing for 64-bit keys.
+        keys[v] = sizeof(T) == 4 ? load_vector_once(source, from) : load_vector(source, from);
       }
       if (DIGIT == BY_BYTE_AND_STEP && turn == turns) draw_ruler();
 #pragma unroll

@@ -36,7 +36,8 @@ struct StepDeal : Slots<THREADS, 4, 1> {
   __device__ void load_ahead(uint first) {
 #pragma unroll
     for (uint i = 0; i < KEYS; i += 4) {
-      const Vector<T> four = load_vector(given, first + item_of(i + 3) < p.count ? first + item_of(i) : 0);
+      // Differs: a shader cannot give this hint.
+      const Vector<T> four = load_vector_once(given, first + item_of(i + 3) < p.count ? first + item_of(i) : 0);
 #pragma unroll
       for (uint e = 0; e < 4; ++e) ahead[i + e] = four[e];
     }

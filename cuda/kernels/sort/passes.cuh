@@ -94,7 +94,7 @@ __device__ inline uint digit_offset(SortParams p, const uint* state) {
   return p.survey == FIRST_PASS ? 0 : state[STATE_OFFSET];
 }
 
-// Opens a gate if its way is among `ways`, and closes it otherwise.
+// Opens a gate if its way is among `ways`, and closes it otherwise. It has four words: the third is the grid's depth.
 __device__ inline void set_gate(uint* gates, uint gate, uint ways) {
   gates[4 * gate + 2] = (ways >> gate / WAY_GATES) % 2;
 }

@@ -37,7 +37,7 @@ TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) 
   if (!device.nvidia) tile = {device.few_threads ? 64 : SCAN_SMALL_THREADS, 4};
   const std::string prefix = !large ? "scan.small_" : element_size == 4 ? "scan." : "scan.wide_";
   return {plan.setting(prefix + "threads", tile.threads, {64, 128, 256, 512, 1024}),
-          plan.setting(prefix + "vectors", tile.vectors, {1, 2, 4, 6, 8, 12, 16, 20, 24})};
+          plan.setting(prefix + "vectors", tile.vectors, {1, 2, 4, 6, 8, 12, 16, 19, 20, 22, 23, 24, 26})};
 }
 
 }  // namespace

@@ -119,9 +119,11 @@ void plan_list_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys
   ListSortParams p{lists.room, uint32_t(sign_flip(task.type)), runs, 0};
   for (const uint32_t threads : finish_threads(plan, index32(element_count(task.shape)))) {
     if (p.least_longest > lists.room) break;
-    plan.launch({"sort/sort_lists", Type::u32, {threads, FINISH_ITEMS}}, runs, threads,
-                {address(keys.given), address(lists.keys), address(lists.sizes), address(state), address(keys.sorted),
-                 value(p)});
+    plan.overlapping([&] {
+      plan.launch({"sort/sort_lists", Type::u32, {threads, FINISH_ITEMS}}, runs, threads,
+                  {address(keys.given), address(lists.keys), address(lists.sizes), address(state), address(keys.sorted),
+                   value(p)});
+    });
     p.least_longest = longest_list(threads) + 1;
   }
 }

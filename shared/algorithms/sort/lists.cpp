@@ -32,7 +32,7 @@ Lists lists_in(PlanBuilder& plan, View keys, uint32_t use, uint32_t most) {
   return {use, keys, plan.scratch(uint64_t{BUCKETS} * 4), room / LIST_SECTOR * LIST_SECTOR};
 }
 
-void plan_list_split(PlanBuilder& plan, const Task& task, const PassDone& done, View source, const Lists& lists) {
+void plan_list_split(PlanBuilder& plan, const Task& task, const PassTotals& done, View source, const Lists& lists) {
   const uint32_t ring = ring_of(plan.device());
   plan.require_shared(shared_bytes(ring));
   const uint32_t items = ring == SPLIT_RING ? SPLIT_ITEMS : 1;

@@ -61,24 +61,24 @@ bool plan_small_sort(PlanBuilder& plan, const Task& task, const SortBuffers& key
 bool plan_reversed_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values);
 
 /// What a pass leaves for the steps that may take the place of the next one.
-struct PassDone {
+struct PassTotals {
   View state;
   View totals;  ///< A row for each band of runs.
 };
 
 /// Adds steps after the pass over the lower digit of a bucket of unique's bitmap.
-using BetweenPasses = std::function<void(const PassDone&)>;
+using BetweenPasses = std::function<void(const PassTotals&)>;
 
 /// What the passes leave on the device.
-struct PassesDone {
+struct SortState {
   View state;         ///< See params/sort.h.
   View bitmap_gates;  ///< For `PlanBuilder::gated`: they are open if the keys go through unique's bitmap.
 };
 
 /// Plans the radix passes, and the short cuts that may take their place.
 /// Keys that vary only in the low bits that unique has a `bitmap` for are sorted just as far as that needs.
-PassesDone plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
-                             BitmapParams bitmap, const BetweenPasses& between = {});
+SortState plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
+                            BitmapParams bitmap, const BetweenPasses& between = {});
 
 /// Plans a single pass from `given` to `sorted`. It runs as the state says, which an earlier launch must write.
 void plan_one_pass(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values, View state,
@@ -128,12 +128,12 @@ struct Lists {
 Lists lists_in(PlanBuilder& plan, View keys, uint32_t use, uint32_t most = UINT32_MAX);
 
 /// Plans the launch that deals `source` out to the lists, if the state says so.
-void plan_list_split(PlanBuilder& plan, const Task& task, const PassDone& done, View source, const Lists& lists);
+void plan_list_split(PlanBuilder& plan, const Task& task, const PassTotals& done, View source, const Lists& lists);
 
 /// The lists that a sort by bucket may go through, in its spare buffer.
 std::optional<Lists> lists_for_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys);
 
-/// Plans the launches that order each list, if the keys went to lists.
+/// Plans the launches that order each list, if the keys went to lists. They overlap the step before.
 void plan_list_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state, const Lists& lists);
 
 /// Plans the sample from which the passes learn whether to leave low digits out, if the task is large enough for that

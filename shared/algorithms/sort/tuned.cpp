@@ -1,108 +1,29 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <span>
 #include <utility>
 
 #include "algorithms/sort/radix.hpp"
+#include "algorithms/sort/tiles.hpp"
 #include "algorithms/tuned.hpp"
 #include "params/sort.h"
 
 namespace twinbench {
 namespace {
 
-struct TileShape {
-  uint32_t threads;
-  uint32_t items;
-  uint32_t grain;  ///< Keys that fill whole sectors; 1 where nothing is held back.
-
-  /// Whether two workgroups share a multiprocessor.
-  [[nodiscard]] bool is_narrow() const { return threads <= SORT_SMALL_THREADS && grain == 1; }
-};
-
-uint64_t shared_bytes(const Capabilities& device, const TileShape& tile, Type type) {
-  const uint64_t places =
-      uint64_t{tile.threads} * tile.items + round_up(uint64_t{tile.grain} / 2 * RADIX, tile.threads);
-  return places * size_of(type) + uint64_t{tile.threads / device.subgroup_width / 2 + 3} * RADIX * 4;
-}
-
-/// For 32-bit keys without values. A run of few tiles may waste most of its last, so short arrays choose among sizes.
-TileShape keys_only_tile(const Capabilities& device, uint64_t count) {
-  // While the arrays stay in L2, half-written sectors cost little.
-  constexpr std::array<TileShape, 5> tiles{{{SORT_THREADS, SORT_WORDS, 8},
-                                            {SORT_THREADS, SORT_PAIR_WORDS, 8},
-                                            {SORT_THREADS, 14, 1},
-                                            {SORT_THREADS, 12, 1},
-                                            {SORT_THREADS, 10, 1}}};
-  const auto choices = std::span(tiles).first(count < 4 << 20 ? 5 : count < 8 << 20 ? 2 : 1);
-  // In rows of keys. Beside those, a tile takes about as long as two rows, or three if it holds keys back.
-  return *std::ranges::min_element(choices, {}, [&](const TileShape& tile) {
-    return ceil_div(count, uint64_t{processors_of(device)} * tile.threads * tile.items) *
-           (tile.items + (tile.grain == 1 ? 2 : 3));
-  });
-}
-
-TileShape choose_tile(PlanBuilder& plan, const Task& task) {
-  const Capabilities& device = plan.device();
-  const uint32_t key_words = size_of(task.type) / 4;
-  // Each subgroup has its own counters, so narrow subgroups call for a small workgroup.
-  // Software drivers take seconds to compile long unrolled loops, and gain nothing from them.
-  TileShape tile{std::min(SORT_SMALL_THREADS, 8 * device.subgroup_width),
-                 device.slow_compiler ? 4 : SORT_SMALL_WORDS / key_words, 1};
-  const uint64_t bytes = element_count(task.shape) * size_of(task.type);
-  // A pass by field checks its order as a pass with values does, and is built for few tiles.
-  const bool tagged = task.given(option::value_type) || !has_usual_order(task);
-  if (!has_usual_order(task) || is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
-    const uint32_t pair_words = value_words(task) == 2 ? SORT_WIDE_PAIR_WORDS : SORT_PAIR_WORDS;
-    TileShape best{SORT_THREADS, (tagged && key_words == 1 ? pair_words : SORT_WORDS) / key_words, 8 / key_words};
-    if (key_words == 1 && !tagged) {
-      best = keys_only_tile(device, element_count(task.shape));
-    } else if (bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20) {
-      // While the arrays stay in L2, half-written sectors cost little, and narrower tiles share the work out better.
-      best = {SORT_SMALL_THREADS, best.items, 1};
-    }
-    if (!device.slow_compiler && shared_bytes(device, best, task.type) <= device.limits.shared_bytes) tile = best;
-    const std::string prefix = std::string(tagged ? "sort.pair_" : "sort.") + (key_words == 2 ? "wide_" : "");
-    tile = {plan.setting(prefix + "threads", tile.threads, {256, 384, 512}),
-            plan.setting(prefix + "items", tile.items, {4, 6, 8, 10, 12, 14, 16, 18, 20, 24, 32}),
-            plan.setting(prefix + "grain", tile.grain, {1, 4, 8, 16})};
-  }
-  plan.require_shared(shared_bytes(device, tile, task.type));
-  return tile;
-}
-
-/// Deals the tiles out to the workgroups.
-SortParams share_out(PlanBuilder& plan, const Task& task, const TileShape& tile) {
-  SortParams p{};
-  p.count = index32(element_count(task.shape));
-  p.tile = tile.threads * tile.items;
-  const auto tiles = uint32_t(ceil_div(p.count, p.tile));
-  // Whole waves of workgroups leave no multiprocessor idle at the end. Runs stay short for the software drivers
-  // that end all loops after 65,535 turns in total.
-  const uint32_t processors = processors_of(plan.device());
-  const uint32_t wanted = processors * plan.setting("sort.runs_per_processor", tile.is_narrow() ? 2 : 1, {1, 2, 3, 4});
-  const uint32_t short_runs = plan.device().limited_loops ? tiles / 16 : std::min(tiles / 16, 1024U);
-  p.runs = std::min(tiles, plan.device().multiprocessors != 0 ? wanted : std::max(wanted, short_runs));
-  p.runs = std::clamp(p.runs, tiles / MOST_RUNS + 1, MOST_RUNS);
-  p.pace = uint32_t((uint64_t{tiles} << 16) / p.runs);
-  // Each run reads the totals of all bands and the counts of its own band, which are fewest if they are equally many.
-  while (p.band * p.band < p.runs) ++p.band;
-  return p;
-}
-
 /// What the launches of all the passes over one array share.
 class Passes {
  public:
   Passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values, View state = {},
          StepParams steps = {})
-      : plan_(plan), task_(task), keys_(keys), values_(values), steps_(steps), tile_(choose_tile(plan, task)) {
+      : plan_(plan), task_(task), keys_(keys), values_(values), steps_(steps), tile_(choose_pass_tile(plan, task)) {
     params = share_out(plan, task, tile_);
     state_ = state.bytes != 0 ? state : plan.scratch(state_words(params, steps) * 4);
     params.crowd = plan.setting("sort.crowd", 6, {0, 4, 6, 10, 16, 256});
     params.floats = is_float(task.type) ? 1 : 0;
     // Notes save reads from DRAM, so they are for the arrays that L2 cannot hold.
     if (size_of(task.type) == 8 && has_usual_order(task))
-      params.may_note = plan.setting("sort.wide_notes", tile_.grain != 1 ? 1 : 0, {0, 1});
+      params.may_note = plan.setting("sort.wide_notes", tile_.grain != 1 && params.count >= 3 << 20 ? 1 : 0, {0, 1});
     const uint64_t rows = params.runs + MOST_PASSES * params.band;
     counts_ = plan.scratch(rows * row_bytes + round_up(params.count, 16) * params.may_note);
     surveys_ = plan.scratch(uint64_t{params.runs} * SURVEY_WORDS * 4);
@@ -175,7 +96,7 @@ class Passes {
   SortBuffers values_;
   StepParams steps_;
   View state_;
-  TileShape tile_;
+  PassTile tile_;
   View counts_;
   View surveys_;
 };
@@ -224,8 +145,8 @@ void plan_sort_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
 
 }  // namespace
 
-PassesDone plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
-                             BitmapParams bitmap, const BetweenPasses& between) {
+SortState plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values,
+                            BitmapParams bitmap, const BetweenPasses& between) {
   // A bitmap that has room for every key leaves no case in which the low digits need sorting.
   constexpr uint32_t bucket_pass = BUCKET_BITS / 8;
   const uint32_t first_pass = always_fit(plan, task, bitmap, keys.count) ? bucket_pass : 0;
@@ -241,7 +162,7 @@ PassesDone plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuff
   const bool by_value = by_bucket && p.floats != 0;
   const std::optional<Lists> lists = by_bucket ? lists_for_sort(plan, task, keys) : std::nullopt;
   // Where the keys choose between ways, Vulkan skips the launches of the others.
-  constexpr uint64_t way_bytes = uint64_t{WAY_GATES} * 16;
+  constexpr uint64_t way_bytes = WAY_GATES * PlanBuilder::gate_bytes;
   const View gates = by_step || by_bucket ? plan.kept(WAYS * way_bytes) : View{};
   std::array<View, WAYS> ways{};
   for (uint64_t way = 0; way < gates.bytes / way_bytes; ++way) ways.at(way) = gates.slice(way * way_bytes, way_bytes);
@@ -263,14 +184,14 @@ PassesDone plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuff
       on_way(p.pass, [&] { passes.count(); });
     }
     if (by_step && p.pass == 1) or_on_way(WAY_STEPS, [&] { plan_step_sort(plan, keys, state, steps, p); });
-    if (lists && p.pass == 1) or_on_way(WAY_LISTS, [&] { plan_list_sort(plan, task, keys, state, *lists); });
+    if (lists && p.pass == 1) on_way(WAY_LISTS, [&] { plan_list_sort(plan, task, keys, state, *lists); });
     if (by_value && p.pass > bucket_pass) or_on_way(WAY_BY_VALUE, [&] { passes.count(BY_RULER); });
 
     on_way(p.pass, [&] { passes.scatter(); });
     if (by_step && p.pass == 0) or_on_way(WAY_STEPS, [&] { plan_step_deal(plan, keys, state, steps, p); });
     if (by_value && p.pass >= bucket_pass) or_on_way(WAY_BY_VALUE, [&] { passes.scatter(BY_RULER); });
 
-    const PassDone done{state, passes.totals()};
+    const PassTotals done{state, passes.totals()};
     if (lists && p.pass == 0) on_way(WAY_LISTS, [&] { plan_list_split(plan, task, done, keys.sorted, *lists); });
     if (p.pass == bucket_pass && between) on_way(WAY_BITMAP, [&] { between(done); });
   }

@@ -29,7 +29,7 @@ struct Bitmap {
 };
 
 /// The short cut from the first pass to the bitmap and its counts.
-void plan_lists(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const PassDone& done,
+void plan_lists(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const PassTotals& done,
                 const Bitmap& bitmap) {
   if (element_count(task.shape) >> lists_from(plan, task, FOR_BITMAP) == 0) return;
   const Lists lists = lists_in(plan, keys.sorted, FOR_BITMAP);
@@ -112,9 +112,9 @@ void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
   const Bitmap bitmap{room, plan.scratch(words * 4), plan.scratch(uint64_t{chunks} * 4)};
   const UniqueParams p{count, chunks, is_float(task.type), uint32_t(sign_flip(task.type)), has_bitmap};
 
-  PassesDone passes;
+  SortState passes;
   if (has_bitmap || !plan_small_sort(plan, {task.type, task.shape}, keys, {})) {
-    passes = plan_radix_passes(plan, {task.type, task.shape}, keys, {}, room, [&](const PassDone& done) {
+    passes = plan_radix_passes(plan, {task.type, task.shape}, keys, {}, room, [&](const PassTotals& done) {
       if (has_bitmap) plan_lists(plan, task, keys, done, bitmap);
     });
   } else {

@@ -172,8 +172,8 @@ struct Step {
   /// Three kept words that start as the dispatch's grid, whose last must be 1. An earlier step may set that word to 0,
   /// if the dispatch would do nothing, and back to 1. Vulkan then starts no workgroups, which saves it about 2 µs.
   View gate;
-  /// The step may start with the one before it, and with any that that one overlaps. At most one of them may write
-  /// anything in a run, and none what another reads. Vulkan then needs no barrier between them.
+  /// The step may start with the one before it, and with any that that one overlaps. In no run may one of them write
+  /// what another reads or writes. Vulkan then needs no barrier between them.
   bool overlaps = false;
 
   [[nodiscard]] std::string label() const;

@@ -64,22 +64,23 @@ class PlanBuilder {
     least_count_ = 0;
     for (size_t i = first; i < plan_.steps.size(); ++i) plan_.steps[i].only_for = range;
   }
-  /// Runs `add_steps`, and gives each step a `Step::gate` from the next 16 bytes of `gates`, while those last.
+  static constexpr uint64_t gate_bytes = 16;
+  /// Runs `add_steps`, and gives each step a `Step::gate` from the next `gate_bytes` of `gates`, while those last.
   template <class F>
   void gated(View& gates, F&& add_steps) {
     const size_t first = plan_.steps.size();
     add_steps();
     for (size_t i = first; i < plan_.steps.size() && gates.bytes != 0; ++i) {
       if (std::get<Dispatch>(plan_.steps[i].work).grid[2] == 1) plan_.steps[i].gate = gates.slice(0, sizeof(Dim3));
-      gates = gates.slice(16, gates.bytes - 16);
+      gates = gates.slice(gate_bytes, gates.bytes - gate_bytes);
     }
   }
-  /// Runs `add_steps`, and sets `Step::overlaps` for each.
+  /// Runs `add_steps`, and sets `Step::overlaps` for the first.
   template <class F>
   void overlapping(F&& add_steps) {
     const size_t first = plan_.steps.size();
     add_steps();
-    for (size_t i = first; i < plan_.steps.size(); ++i) plan_.steps[i].overlaps = true;
+    if (first < plan_.steps.size()) plan_.steps[first].overlaps = true;
   }
   /// For which the steps that are being added run.
   [[nodiscard]] uint32_t least_count() const { return least_count_; }

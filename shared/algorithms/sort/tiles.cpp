@@ -1,0 +1,90 @@
+#include "algorithms/sort/tiles.hpp"
+
+#include <algorithm>
+
+#include "algorithms/sort/radix.hpp"
+#include "algorithms/tuned.hpp"
+
+namespace twinbench {
+namespace {
+
+uint64_t shared_bytes(const Capabilities& device, const PassTile& tile, Type type) {
+  const uint64_t places =
+      uint64_t{tile.threads} * tile.items + round_up(uint64_t{tile.grain} / 2 * RADIX, tile.threads);
+  return places * size_of(type) + uint64_t{tile.threads / device.subgroup_width / 2 + 3} * RADIX * 4;
+}
+
+/// A pass by field checks its order as a pass with values does.
+bool is_tagged_pass(const Task& task) { return task.given(option::value_type) || !has_usual_order(task); }
+
+/// The tiles that suit a large GPU, and that `scatter_digits` is built for. The first is the best for long arrays.
+std::vector<PassTile> fitting_tiles(const Task& task) {
+  const uint32_t key_words = size_of(task.type) / 4;
+  const uint64_t key_bytes = element_count(task.shape) * size_of(task.type);
+  const uint32_t pair_words = value_words(task) == 2 ? SORT_WIDE_PAIR_WORDS : SORT_PAIR_WORDS;
+  const uint32_t words = is_tagged_pass(task) && key_words == 1 ? pair_words : SORT_WORDS;
+  const bool has_plain_words = key_words == 1 && !is_tagged_pass(task);
+  // While the arrays stay in L2, half-written sectors cost little.
+  const bool stays_in_l2 = key_bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20;
+  if (stays_in_l2 && !has_plain_words) return {{SORT_SMALL_THREADS, words / key_words, 1}};
+
+  std::vector<PassTile> tiles{{SORT_THREADS, words / key_words, 8 / key_words}};
+  if (key_bytes >= 32 << 20 || !has_usual_order(task)) return tiles;
+  if (value_words(task) == 0) tiles.push_back({SORT_THREADS, SORT_PAIR_WORDS / key_words, 8 / key_words});
+  if (value_words(task) == 1 && key_words == 1) tiles.push_back({SORT_THREADS, 10, 8});
+  if (stays_in_l2) tiles.insert(tiles.end(), {{SORT_THREADS, 14, 1}, {SORT_THREADS, 12, 1}, {SORT_THREADS, 10, 1}});
+  return tiles;
+}
+
+/// A pass takes as long as its longest run, so a short array takes the tile that leaves least of that run's last empty.
+PassTile quickest_tile(const Capabilities& device, const Task& task) {
+  return std::ranges::min(fitting_tiles(task), {}, [&](const PassTile& tile) {
+    const uint64_t rounds =
+        ceil_div(element_count(task.shape), uint64_t{processors_of(device)} * tile.threads * tile.items);
+    // Beside its rows of words, a tile takes about as long as two more, or three if it holds keys back.
+    return rounds * (tile.items * size_of(task.type) / 4 + (tile.grain == 1 ? 2 : 3));
+  });
+}
+
+}  // namespace
+
+PassTile choose_pass_tile(PlanBuilder& plan, const Task& task) {
+  const Capabilities& device = plan.device();
+  const uint32_t key_words = size_of(task.type) / 4;
+  // Each subgroup has its own counters, so narrow subgroups call for a small workgroup.
+  // Software drivers take seconds to compile long unrolled loops, and gain nothing from them.
+  PassTile tile{std::min(SORT_SMALL_THREADS, 8 * device.subgroup_width),
+                device.slow_compiler ? 4 : SORT_SMALL_WORDS / key_words, 1};
+  const uint64_t bytes = element_count(task.shape) * size_of(task.type);
+  if (!has_usual_order(task) || is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
+    const PassTile best = quickest_tile(device, task);
+    if (!device.slow_compiler && shared_bytes(device, best, task.type) <= device.limits.shared_bytes) tile = best;
+    const std::string prefix =
+        std::string(is_tagged_pass(task) ? "sort.pair_" : "sort.") + (key_words == 2 ? "wide_" : "");
+    tile = {plan.setting(prefix + "threads", tile.threads, {256, 384, 512}),
+            plan.setting(prefix + "items", tile.items, {4, 6, 8, 10, 12, 14, 16, 18, 20, 24, 32}),
+            plan.setting(prefix + "grain", tile.grain, {1, 4, 8, 16})};
+  }
+  plan.require_shared(shared_bytes(device, tile, task.type));
+  return tile;
+}
+
+SortParams share_out(PlanBuilder& plan, const Task& task, const PassTile& tile) {
+  SortParams p{};
+  p.count = index32(element_count(task.shape));
+  p.tile = tile.threads * tile.items;
+  const auto tiles = uint32_t(ceil_div(p.count, p.tile));
+  // Whole waves of workgroups leave no multiprocessor idle at the end. Runs stay short for the software drivers
+  // that end all loops after 65,535 turns in total.
+  const uint32_t processors = processors_of(plan.device());
+  const uint32_t wanted = processors * plan.setting("sort.runs_per_processor", tile.is_narrow() ? 2 : 1, {1, 2, 3, 4});
+  const uint32_t short_runs = plan.device().limited_loops ? tiles / 16 : std::min(tiles / 16, 1024U);
+  p.runs = std::min(tiles, plan.device().multiprocessors != 0 ? wanted : std::max(wanted, short_runs));
+  p.runs = std::clamp(p.runs, tiles / MOST_RUNS + 1, MOST_RUNS);
+  p.pace = uint32_t((uint64_t{tiles} << 16) / p.runs);
+  // Each run reads the totals of all bands and the counts of its own band, which are fewest if they are equally many.
+  while (p.band * p.band < p.runs) ++p.band;
+  return p;
+}
+
+}  // namespace twinbench

@@ -1,0 +1,23 @@
+// The tiles of a radix pass, and how its workgroups share them.
+#pragma once
+
+#include "params/sort.h"
+#include "twinbench/algorithm.hpp"
+
+namespace twinbench {
+
+struct PassTile {
+  uint32_t threads;
+  uint32_t items;
+  uint32_t grain;  ///< Keys that fill whole sectors; 1 where nothing is held back.
+
+  /// Whether two workgroups share a multiprocessor.
+  [[nodiscard]] bool is_narrow() const { return threads <= SORT_SMALL_THREADS && grain == 1; }
+};
+
+PassTile choose_pass_tile(PlanBuilder& plan, const Task& task);
+
+/// Deals the tiles out to the workgroups.
+SortParams share_out(PlanBuilder& plan, const Task& task, const PassTile& tile);
+
+}  // namespace twinbench
