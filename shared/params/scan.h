@@ -3,9 +3,10 @@
 
 #include "params/common.h"
 
-// Tuned on an H100. The vectors are for middling and large arrays.
+// Tuned on an H100.
 const uint SCAN_SMALL_THREADS = 256;
 const uint SCAN_MIDDLE_THREADS = 128;  // for 32-bit elements
+const uint SCAN_MIDDLE_VECTORS = 22;
 const uint SCAN_THREADS = 512;
 const uint SCAN_VECTORS = 20;
 const uint SCAN_WIDE_VECTORS = 16;  // for 64-bit elements

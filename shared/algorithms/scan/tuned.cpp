@@ -32,12 +32,12 @@ TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) 
   const bool large = is_large(plan, "scan", bytes, 27);
   TileShape tile{SCAN_THREADS, element_size == 4 ? SCAN_VECTORS : SCAN_WIDE_VECTORS};
   // Until the large tiles would fill the GPU several times over, a quarter of their threads share the work out better.
-  if (!large) tile.threads = SCAN_MIDDLE_THREADS;
+  if (!large) tile = {SCAN_MIDDLE_THREADS, SCAN_MIDDLE_VECTORS};
   if (!large && (bytes < 16 << 20 || element_size == 8)) tile = {SCAN_SMALL_THREADS, small_vectors(bytes)};
   if (!device.nvidia) tile = {device.few_threads ? 64 : SCAN_SMALL_THREADS, 4};
   const std::string prefix = !large ? "scan.small_" : element_size == 4 ? "scan." : "scan.wide_";
   return {plan.setting(prefix + "threads", tile.threads, {64, 128, 256, 512, 1024}),
-          plan.setting(prefix + "vectors", tile.vectors, {1, 2, 4, 6, 8, 12, 16, 19, 20, 22, 23, 24, 26})};
+          plan.setting(prefix + "vectors", tile.vectors, {1, 2, 4, 6, 8, 12, 16, 20, 22, 24})};
 }
 
 }  // namespace
