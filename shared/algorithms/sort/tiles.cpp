@@ -24,10 +24,10 @@ std::vector<PassTile> fitting_tiles(const Task& task) {
   const uint32_t pair_words = value_words(task) == 2 ? SORT_WIDE_PAIR_WORDS : SORT_PAIR_WORDS;
   const uint32_t words = is_tagged_pass(task) && key_words == 1 ? pair_words : SORT_WORDS;
   const bool has_plain_words = key_words == 1 && !is_tagged_pass(task);
-  // While the arrays stay in L2, half-written sectors cost little.
   const bool is_word_pair = key_words == 1 && value_words(task) == 1 && has_usual_order(task);
-  const bool stays_in_l2 = key_bytes + element_count(task.shape) * 4 * value_words(task) < (is_word_pair ? 12 : 16)
-                                                                                               << 20;
+  const uint64_t value_bytes = element_count(task.shape) * 4 * value_words(task);
+  // While the arrays stay in L2, half-written sectors cost little.
+  const bool stays_in_l2 = key_bytes + value_bytes < uint64_t{is_word_pair ? 12U : 16U} << 20;
   if (stays_in_l2 && is_word_pair) return {{SORT_SMALL_THREADS, words, 1}, {SORT_SMALL_THREADS, SORT_SMALL_WORDS, 1}};
   if (stays_in_l2 && !has_plain_words) return {{SORT_SMALL_THREADS, words / key_words, 1}};
 
