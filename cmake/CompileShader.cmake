@@ -17,7 +17,7 @@ file(MAKE_DIRECTORY ${folder})
 file(GLOB stale ${stem}.*.spv)
 file(REMOVE ${stale} ${OUTPUT})
 
-set(target vulkan1.2)
+set(target ${TARGET_ENV})
 file(STRINGS ${source} needs REGEX "^// Needs:")
 if(needs)
   string(REPLACE "// Needs: " "" needs "${needs}")

@@ -1,5 +1,8 @@
 # Settings that all of the project's own targets share.
 
+# What the built-in shaders are compiled for. Result files record it.
+set(twinbench_glsl_target vulkan1.2)
+
 function(twinbench_warn target)
   # Designated and partial initialisers are used on purpose, with defaults for the rest.
   set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers)

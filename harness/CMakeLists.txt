@@ -38,13 +38,11 @@ if(TWINBENCH_HAS_CUDA)
 endif()
 execute_process(COMMAND ${Vulkan_GLSLC_EXECUTABLE} --version OUTPUT_VARIABLE glsl_compiler)
 string(REGEX MATCH "[^\r\n]+" glsl_compiler "${glsl_compiler}")
-file(STRINGS ${PROJECT_SOURCE_DIR}/cmake/CompileShader.cmake glsl_flags REGEX "--target-env")
-string(REGEX MATCH "--target-env=[a-z0-9.]+" glsl_flags "${glsl_flags}")
 set(build_info ${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp)
 file(WRITE ${build_info}.in "#include \"harness/base/build_info.hpp\"
 const twinbench::BuildInfo twinbench::build_info{\"${PROJECT_VERSION}\", \"@commit@\",
     \"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\", R\"~(${cxx_flags})~\",
-    \"${cuda_compiler}\", R\"~(${cuda_flags})~\", R\"~(${glsl_compiler})~\", \"${glsl_flags}\"};
+    \"${cuda_compiler}\", R\"~(${cuda_flags})~\", R\"~(${glsl_compiler})~\", \"--target-env=${twinbench_glsl_target}\"};
 ")
 add_custom_target(twinbench_build_info BYPRODUCTS ${build_info} VERBATIM
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${build_info}

@@ -30,7 +30,8 @@ foreach(shader IN LISTS shaders)
   set(rows ${generated}/spirv/${shader}.inc)
   add_custom_command(OUTPUT ${rows}
     COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DSHADER=${shader} -DGLSLC=${Vulkan_GLSLC_EXECUTABLE}
-            -DNEWER_GLSLC=${TWINBENCH_NEWER_GLSLC} -DOUTPUT=${rows} -P ${PROJECT_SOURCE_DIR}/cmake/CompileShader.cmake
+            -DNEWER_GLSLC=${TWINBENCH_NEWER_GLSLC} -DTARGET_ENV=${twinbench_glsl_target} -DOUTPUT=${rows}
+            -P ${PROJECT_SOURCE_DIR}/cmake/CompileShader.cmake
     DEPENDS ${PROJECT_SOURCE_DIR}/shaders/${shader} ${PROJECT_SOURCE_DIR}/cmake/CompileShader.cmake
     DEPFILE ${rows}.d COMMENT "Compiling shaders/${shader}" VERBATIM)
   list(APPEND shader_rows ${rows})

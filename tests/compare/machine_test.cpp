@@ -34,6 +34,12 @@ TEST_CASE_FIXTURE(FakeGpu, "devices are paired by UUID, whatever their order and
   CHECK(mentions(run_line("doctor", backends).out, "paired by UUID"));
 }
 
+TEST_CASE_FIXTURE(FakeGpu, "results say how the shaders were compiled") {
+  const MachineInfo info = Machine({}, backends).describe();
+  CHECK(!info.compilers.at("glsl").empty());
+  CHECK(info.flags.at("glsl") == "--target-env=vulkan1.2");
+}
+
 TEST_CASE_FIXTURE(FakeGpu, "Vulkan never falls back to software beside an NVIDIA GPU") {
   vulkan.devices = {lavapipe()};
   CHECK(Machine({}, backends).routes() == std::vector{Route::cuda, Route::vendor, Route::cpu});
