@@ -260,12 +260,17 @@ TEST_CASE("every default CUDA plan uses only kernels that were built ahead") {
     const Problem& problem = find_problem(algorithm.name);
     for (const Variant& variant : algorithm.variants) {
       for (const Type type : variant.types) {
+        std::vector<decltype(Task::options)> swept;
         for (TableCase& row : problem.cases(type, Depth::large)) {
           look_up(algorithm, variant, row.task);
-          // The same options at the size of a benchmark.
+          // The same options at the sizes of a benchmark, since planners choose their tiles by size.
           if (element_count(row.task.shape) < 1000 || row.task.shape.size() != problem.shape_for(4).size()) continue;
-          row.task.shape = problem.shape_for(1 << 28);
-          look_up(algorithm, variant, row.task);
+          if (std::ranges::count(swept, row.task.options) != 0) continue;
+          swept.push_back(row.task.options);
+          for (uint64_t count = 1 << 28; count > 1000; count -= count / 5) {
+            row.task.shape = problem.shape_for(count);
+            look_up(algorithm, variant, row.task);
+          }
         }
       }
     }
