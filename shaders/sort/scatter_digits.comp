@@ -147,7 +147,8 @@ void rank_keys() {
 void find_places(bool may_hold) {
   lay_out(may_hold);
   barrier();
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = own_half(places[i] + counters[counter_word(digits[i])]);
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] =
+      own_half(places[i] + counters[subgroup_index() / 2][digits[i]]);
 }
 
 // Values, or bits outside a field, tell equal keys apart. So this stages tags of digit and origin, which must ascend.

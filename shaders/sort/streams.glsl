@@ -98,7 +98,7 @@ void lay_out(bool may_hold) {
   [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
     uint both = 0;
     [[unroll]] for (uint s = 0; s < SUBGROUPS / 2; ++s) {
-      pairs[d][s] = owns_digits() ? counters[s * RADIX + own_digit(d)] : 0;
+      pairs[d][s] = owns_digits() ? counters[s][own_digit(d)] : 0;
       both += pairs[d][s];
     }
     held_before[d] = held[d];
@@ -118,7 +118,7 @@ void lay_out(bool may_hold) {
     uint place = begin[d] + held_before[d];
     [[unroll]] for (uint s = 0; s < SUBGROUPS / 2; ++s) {
       const uint both = pairs[d][s];
-      counters[s * RADIX + own_digit(d)] = place + ((place + both) << 16);
+      counters[s][own_digit(d)] = place + ((place + both) << 16);
       place += both % 65536 + (both >> 16);
     }
     if (own_digit(d) == RADIX - 1) filled = place;

@@ -10,23 +10,25 @@ namespace kernels {
 
 // Two subgroups share a word, which leaves more room for the tile.
 template <uint THREADS>
-__shared__ uint counters[THREADS / SUBGROUP_WIDTH / 2 * RADIX];
+__shared__ uint counters[THREADS / SUBGROUP_WIDTH / 2][RADIX];
 
-__device__ inline uint counter_word(uint digit) { return subgroup_index() / 2 * RADIX + digit; }
 __device__ inline uint counter_shift() { return subgroup_index() % 2 * 16; }
 __device__ inline uint own_half(uint word) { return (word >> counter_shift()) % 65536; }
 
 // Returns the counter's word as it was. No sum carries into the other half, so words can be added whole.
 template <uint THREADS>
 __device__ uint add_to_counter(uint digit, uint amount) {
-  return atomicAdd(&counters<THREADS>[counter_word(digit)], amount << counter_shift());
+  return atomicAdd(&counters<THREADS>[subgroup_index() / 2][digit], amount << counter_shift());
 }
 
 // Needs a barrier before and after.
 template <uint THREADS>
 __device__ void clear_counters() {
 #pragma unroll
-  for (uint i = 0; i < RADIX / 2 / SUBGROUP_WIDTH; ++i) counters<THREADS>[i * THREADS + threadIdx.x] = 0;
+  for (uint i = 0; i < RADIX / 2 / SUBGROUP_WIDTH; ++i) {
+    const uint word = i * THREADS + threadIdx.x;
+    counters<THREADS>[word / RADIX][word % RADIX] = 0;
+  }
 }
 
 // Like `add_to_counter(digit, 1)`, for when many lanes have one digit. Atomics on one counter queue up, so one lane

@@ -165,7 +165,8 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     lay_out(may_hold);
     __syncthreads();
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) places[i] = own_half(places[i] + counters<THREADS>[counter_word(digits[i])]);
+    for (uint i = 0; i < ITEMS; ++i)
+      places[i] = own_half(places[i] + counters<THREADS>[subgroup_index() / 2][digits[i]]);
   }
 
   // Values, or bits outside a field, tell equal keys apart. So this stages tags of digit and origin, which must ascend.

@@ -116,7 +116,7 @@ struct Streams {
       uint both = 0;
 #pragma unroll
       for (uint s = 0; s < SUBGROUPS / 2; ++s) {
-        pairs[d][s] = owns_digits() ? counters<THREADS>[s * RADIX + own_digit(d)] : 0;
+        pairs[d][s] = owns_digits() ? counters<THREADS>[s][own_digit(d)] : 0;
         both += pairs[d][s];
       }
       held_before[d] = held[d];
@@ -138,7 +138,7 @@ struct Streams {
 #pragma unroll
       for (uint s = 0; s < SUBGROUPS / 2; ++s) {
         const uint both = pairs[d][s];
-        counters<THREADS>[s * RADIX + own_digit(d)] = place + ((place + both) << 16);
+        counters<THREADS>[s][own_digit(d)] = place + ((place + both) << 16);
         place += both % 65536 + (both >> 16);
       }
       if (own_digit(d) == RADIX - 1) filled = place;

@@ -24,17 +24,14 @@ std::vector<PassTile> fitting_tiles(const Task& task) {
   const uint32_t pair_words = value_words(task) == 2 ? SORT_WIDE_PAIR_WORDS : SORT_PAIR_WORDS;
   const uint32_t words = is_tagged_pass(task) && key_words == 1 ? pair_words : SORT_WORDS;
   const bool has_plain_words = key_words == 1 && !is_tagged_pass(task);
-  const bool is_word_pair = key_words == 1 && value_words(task) == 1 && has_usual_order(task);
-  const uint64_t value_bytes = element_count(task.shape) * 4 * value_words(task);
   // While the arrays stay in L2, half-written sectors cost little.
-  const bool stays_in_l2 = key_bytes + value_bytes < uint64_t{is_word_pair ? 12U : 16U} << 20;
-  if (stays_in_l2 && is_word_pair) return {{SORT_SMALL_THREADS, words, 1}, {SORT_SMALL_THREADS, SORT_SMALL_WORDS, 1}};
+  const bool stays_in_l2 = key_bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20;
   if (stays_in_l2 && !has_plain_words) return {{SORT_SMALL_THREADS, words / key_words, 1}};
 
   std::vector<PassTile> tiles{{SORT_THREADS, words / key_words, 8 / key_words}};
   if (key_bytes >= 32 << 20 || !has_usual_order(task)) return tiles;
   if (value_words(task) == 0) tiles.push_back({SORT_THREADS, SORT_PAIR_WORDS / key_words, 8 / key_words});
-  if (is_word_pair) tiles.push_back({SORT_THREADS, 10, 8});
+  if (value_words(task) == 1 && key_words == 1) tiles.push_back({SORT_THREADS, 10, 8});
   if (stays_in_l2) tiles.insert(tiles.end(), {{SORT_THREADS, 14, 1}, {SORT_THREADS, 12, 1}, {SORT_THREADS, 10, 1}});
   return tiles;
 }
@@ -42,9 +39,8 @@ std::vector<PassTile> fitting_tiles(const Task& task) {
 /// A pass takes as long as its longest run, so a short array takes the tile that leaves least of that run's last empty.
 PassTile quickest_tile(const Capabilities& device, const Task& task) {
   return std::ranges::min(fitting_tiles(task), {}, [&](const PassTile& tile) {
-    // Two narrow workgroups have as many threads as a wide one.
     const uint64_t rounds =
-        ceil_div(element_count(task.shape), uint64_t{processors_of(device)} * SORT_THREADS * tile.items);
+        ceil_div(element_count(task.shape), uint64_t{processors_of(device)} * tile.threads * tile.items);
     // Beside its rows of words, a tile takes about as long as two more, or three if it holds keys back.
     return rounds * (tile.items * size_of(task.type) / 4 + (tile.grain == 1 ? 2 : 3));
   });
@@ -60,7 +56,7 @@ PassTile choose_pass_tile(PlanBuilder& plan, const Task& task) {
   PassTile tile{std::min(SORT_SMALL_THREADS, 8 * device.subgroup_width),
                 device.slow_compiler ? 4 : SORT_SMALL_WORDS / key_words, 1};
   const uint64_t bytes = element_count(task.shape) * size_of(task.type);
-  if (!has_usual_order(task) || is_large(plan, "sort", bytes, key_words == 1 && value_words(task) != 1 ? 22 : 21)) {
+  if (!has_usual_order(task) || is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
     const PassTile best = quickest_tile(device, task);
     if (!device.slow_compiler && shared_bytes(device, best, task.type) <= device.limits.shared_bytes) tile = best;
     const std::string prefix =
