@@ -7,6 +7,8 @@ __attribute__((device)) void __nv_tex_surf_handler(const char* name, ...);  // n
 #include <__clang_cuda_runtime_wrapper.h>
 #undef __noinline__  // libstdc++ uses the word itself
 #define __noinline__
-// clang leaves out the header that declares this.
+// clang leaves out the headers that declare these.
 template <class T>
 __device__ void surf2Dwrite(T texel, cudaSurfaceObject_t surface, int byte_in_row, int row);
+template <class T>
+__device__ T __ldcs(const T* pointer);
