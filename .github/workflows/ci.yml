@@ -10,7 +10,7 @@ jobs:
     container:
       image: debian:12
       options: --cap-add SYS_ADMIN --security-opt apparmor=unconfined
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates curl git
       - uses: actions/checkout@v4
