@@ -99,7 +99,7 @@ LaunchState::LaunchState(const Program& launched_program, const Launch& settings
   refuse_if(product(launch.grid) > 0x1p52, "2^52 workgroups");
   refuse_if(width < 4 || width > max_width || !std::has_single_bit(width), "subgroups of 4, 8, 16, 32 or 64 lanes");
   refuse_if(program.language == Language::cuda && width != 32, "only warps of 32 lanes for CUDA");
-  refuse_if(launch.bindings.size() > max_bindings, std::to_string(max_bindings) + " buffers in a launch");
+  refuse_if(launch.bindings.size() > max_bindings, std::to_string(max_bindings).append(" buffers in a launch"));
   refuse_if(launch.dynamic_shared_bytes > 1 << 20, "1 MiB of dynamic shared memory");
   threads = static_cast<uint32_t>(product(launch.block));
   padded_threads = std::max(std::bit_ceil(threads), width);
