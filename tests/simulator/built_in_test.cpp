@@ -1,8 +1,10 @@
 // The built-in kernels' paths for large arrays, which `check --device sim` does not reach at its own sizes.
 #include <doctest/doctest.h>
 
-#include "harness/machine/backends.hpp"
+#include "harness/machine/machine.hpp"
+#include "params/sort.h"
 #include "tests/support/command_line.hpp"
+#include "tests/support/tuned.hpp"
 
 namespace twinbench {
 namespace {
@@ -29,14 +31,15 @@ TEST_CASE("a sample sort has no race, with or without values, and for any count 
 }
 
 TEST_CASE("unique by steps has no race, for keys in any order") {
-  const std::string routes = built_with_cuda() ? "cuda,vulkan" : "vulkan";
-  for (const char* options : {"--type i32 --input uniform", "--type f32 --input sorted --count 70001"}) {
-    const test::Transcript checked =
-        test::run_line("check unique --variant tuned --device sim --route " + routes +
-                       " --set sort.sample_up_to=0,sort.steps_up_to=4194304 --size 90003 " + options);
-    CHECK_MESSAGE(test::mentions(checked.out, built_with_cuda() ? "2 passed, 0 failed" : "1 passed, 0 failed"),
-                  checked.out, checked.err);
-  }
+  const Machine simulator({.device = "sim"});
+  REQUIRE(simulator.devices().size() == (built_with_cuda() ? 2 : 1));
+  const auto check_no_pass_ran = [&](const Task& task, Distribution keys) {
+    test::check_state(
+        test::trial_of("unique", task, keys), {{"sort.sample_up_to", 0}, {"sort.steps_up_to", 1 << 22}}, STATE_PASSES,
+        0, test::editing<StepParams>("sort/count_digits", [](StepParams& s) { s.seed = 1; }), simulator.devices());
+  };
+  check_no_pass_ran({Type::i32, {90003}}, Distribution::uniform);
+  check_no_pass_ran({Type::f32, {90003}, {option::count(70001)}}, Distribution::sorted);
 }
 
 }  // namespace

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "tests/support/devices.hpp"
-
 namespace twinbench::test {
 
 std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const Tamper& tamper) {
@@ -21,17 +19,19 @@ std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const 
   return results;
 }
 
-void check_state(const Trial& trial, const Tuning& tuning, uint32_t word, uint32_t wanted, const Tamper& tamper) {
+void check_state(const Trial& trial, const Tuning& tuning, uint32_t word, uint32_t wanted, const Tamper& tamper,
+                 const std::vector<Device*>& on) {
   const Algorithm& algorithm = find_algorithm(trial.problem().name);
-  for (Device* device : devices()) {
+  for (Device* device : on) {
     Plan plan = make_plan(algorithm, algorithm.variant("tuned"), trial.task(), device->capabilities(), tuning);
     if (tamper) tamper(plan);
     Workspace workspace(*device, trial.operands(), plan.scratch_bytes);
     const Outcome outcome = trial.run(workspace, plan);
     CHECK_MESSAGE(outcome.verdict.passed(), outcome.verdict.report());
+    const Plan ran = trial.running(plan);
     const auto scatter = std::ranges::find_if(
-        plan.steps, [](const Step& step) { return step.label().starts_with("sort/scatter_digits"); });
-    REQUIRE(scatter != plan.steps.end());
+        ran.steps, [](const Step& step) { return step.label().starts_with("sort/scatter_digits"); });
+    REQUIRE(scatter != ran.steps.end());
     const View state = std::get<BufferArgument>(std::get<Dispatch>(scatter->work).arguments.at(6)).view;
     uint32_t found = 0;
     device->download(&found, workspace.memory().resolve(state.slice(uint64_t{word} * 4, 4)));

@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "harness/measure/trial.hpp"
+#include "tests/support/devices.hpp"
 
 namespace twinbench::test {
 
@@ -40,7 +41,8 @@ Tamper editing(const std::string& kernel, Edit edit) {
 std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const Tamper& tamper = {});
 
 /// The same, and that the radix passes left `wanted` in one word of their state, which shows the way that they took.
-void check_state(const Trial& trial, const Tuning& tuning, uint32_t word, uint32_t wanted, const Tamper& tamper = {});
+void check_state(const Trial& trial, const Tuning& tuning, uint32_t word, uint32_t wanted, const Tamper& tamper = {},
+                 const std::vector<Device*>& on = devices());
 
 Trial trial_of(const char* algorithm, const Task& task, Distribution distribution = Distribution::uniform);
 Trial trial_with(const char* algorithm, Array input);
