@@ -5,7 +5,6 @@
 #include <array>
 #include <bit>
 
-#include "params/sort.h"
 #include "tests/support/devices.hpp"
 #include "tests/support/tuned.hpp"
 #include "twinbench/calls.hpp"
@@ -14,53 +13,48 @@
 namespace twinbench {
 namespace {
 
+using test::by_steps;
+using test::check_passes_run;
+using test::no_pass;
 using test::trial_from;
 using test::trial_of;
 
 constexpr uint64_t some_keys = 70001;
-constexpr uint32_t no_pass = 0;
-
-Tuning by_steps() { return {{"sort.steps_up_to", 1 << 22}, {"sort.sample_up_to", 0}}; }
-
-/// Checks the result, and the passes that ran. The draws are the same in every process.
-void check_passes(uint32_t passes, const Trial& trial) {
-  test::check_state(trial, by_steps(), STATE_PASSES, passes,
-                    test::editing<StepParams>("sort/count_digits", [](StepParams& s) { s.seed = 1; }));
-}
 
 TEST_SUITE_BEGIN("compute");
 
 TEST_CASE("tuned sort goes by steps if its keys are spread evenly, over any range") {
-  check_passes(no_pass, trial_of("sort", {Type::i32, {some_keys}}));
-  check_passes(no_pass, trial_of("sort", {Type::u32, {some_keys + 2}}, Distribution::sorted));
-  check_passes(no_pass, trial_of("sort", {Type::f32, {some_keys + 1}}, Distribution::reversed));
-  check_passes(no_pass, trial_of("unique", {Type::f32, {65536}}));
+  check_passes_run(no_pass, trial_of("sort", {Type::i32, {some_keys}}));
+  check_passes_run(no_pass, trial_of("sort", {Type::u32, {some_keys + 2}}, Distribution::sorted));
+  check_passes_run(no_pass, trial_of("sort", {Type::f32, {some_keys + 1}}, Distribution::reversed));
+  check_passes_run(no_pass, trial_of("unique", {Type::f32, {65536}}));
   const auto within = [](int64_t least, uint64_t range) {
     return [=](uint64_t i) { return least + int64_t(random_bits(1, i) % range); };
   };
-  check_passes(no_pass, trial_from<int32_t>("sort", some_keys, within(-700, 1500)));
-  check_passes(no_pass, trial_from<uint32_t>("unique", some_keys, within(4'294'000'000, 967'296)));
-  check_passes(no_pass, trial_from<float>("sort", some_keys, within(-3000, 5000)));
+  check_passes_run(no_pass, trial_from<int32_t>("sort", some_keys, within(-700, 1500)));
+  check_passes_run(no_pass, trial_from<uint32_t>("unique", some_keys, within(4'294'000'000, 967'296)));
+  check_passes_run(no_pass, trial_from<float>("sort", some_keys, within(-3000, 5000)));
 }
 
 TEST_CASE("tuned sort takes its passes if a step is too full, or if two passes are enough") {
-  check_passes(0b1111, trial_of("sort", {Type::i32, {some_keys}}, Distribution::skewed));
-  check_passes(0b1111, trial_of("sort", {Type::f32, {some_keys}}, Distribution::special));
-  check_passes(0b0011, trial_from<uint32_t>("sort", some_keys, [](uint64_t i) { return random_bits(1, i) % 65536; }));
+  check_passes_run(0b1111, trial_of("sort", {Type::i32, {some_keys}}, Distribution::skewed));
+  check_passes_run(0b1111, trial_of("sort", {Type::f32, {some_keys}}, Distribution::special));
+  check_passes_run(0b0011,
+                   trial_from<uint32_t>("sort", some_keys, [](uint64_t i) { return random_bits(1, i) % 65536; }));
 }
 
 TEST_CASE("tuned sort by steps is right when keys crowd into few bins, or lie beyond the ruler") {
   const auto clustered = [](uint64_t i) { return i << 21 | random_bits(1, i) % 256; };
-  check_passes(no_pass, trial_from<uint32_t>("sort", some_keys, clustered));
+  check_passes_run(no_pass, trial_from<uint32_t>("sort", some_keys, clustered));
   const auto stray = [](uint64_t i) { return int64_t(random_bits(1, i)) >> (i % 9001 == 7 ? 32 : 44); };
-  check_passes(no_pass, trial_from<int32_t>("sort", some_keys, stray));
+  check_passes_run(no_pass, trial_from<int32_t>("sort", some_keys, stray));
   constexpr std::array<uint32_t, 7> odd{0, 0x8000'0000, 0x7fc0'0001, 0xffc0'0002, 0x7f80'0000, 0xff7f'ffff, 1};
   const auto mostly_even = [&](uint64_t i) {
     return i % 2500 == 0 ? std::bit_cast<float>(odd.at(i / 2500 % odd.size()))
                          : float(unit_interval(random_bits(1, i)) - 0.25);
   };
   for (const char* algorithm : {"sort", "unique"}) {
-    check_passes(no_pass, trial_from<float>(algorithm, some_keys, mostly_even));
+    check_passes_run(no_pass, trial_from<float>(algorithm, some_keys, mostly_even));
   }
 }
 

@@ -2,7 +2,6 @@
 #include <doctest/doctest.h>
 
 #include "harness/machine/machine.hpp"
-#include "params/sort.h"
 #include "tests/support/command_line.hpp"
 #include "tests/support/tuned.hpp"
 
@@ -33,13 +32,9 @@ TEST_CASE("a sample sort has no race, with or without values, and for any count 
 TEST_CASE("unique by steps has no race, for keys in any order") {
   const Machine simulator({.device = "sim"});
   REQUIRE(simulator.devices().size() == (built_with_cuda() ? 2 : 1));
-  const auto check_no_pass_ran = [&](const Task& task, Distribution keys) {
-    test::check_state(
-        test::trial_of("unique", task, keys), {{"sort.sample_up_to", 0}, {"sort.steps_up_to", 1 << 22}}, STATE_PASSES,
-        0, test::editing<StepParams>("sort/count_digits", [](StepParams& s) { s.seed = 1; }), simulator.devices());
-  };
-  check_no_pass_ran({Type::i32, {90003}}, Distribution::uniform);
-  check_no_pass_ran({Type::f32, {90003}, {option::count(70001)}}, Distribution::sorted);
+  const Task counted{Type::f32, {90003}, {option::count(70001)}};
+  test::check_passes_run(test::no_pass, test::trial_of("unique", {Type::i32, {90003}}), simulator.devices());
+  test::check_passes_run(test::no_pass, test::trial_of("unique", counted, Distribution::sorted), simulator.devices());
 }
 
 }  // namespace

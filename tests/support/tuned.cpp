@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "params/sort.h"
+
 namespace twinbench::test {
 
 std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const Tamper& tamper) {
@@ -37,6 +39,13 @@ void check_state(const Trial& trial, const Tuning& tuning, uint32_t word, uint32
     device->download(&found, workspace.memory().resolve(state.slice(uint64_t{word} * 4, 4)));
     CHECK(found == wanted);
   }
+}
+
+Tuning by_steps() { return {{"sort.steps_up_to", 1 << 22}, {"sort.sample_up_to", 0}}; }
+
+void check_passes_run(uint32_t passes, const Trial& trial, const std::vector<Device*>& on) {
+  check_state(trial, by_steps(), STATE_PASSES, passes,
+              editing<StepParams>("sort/count_digits", [](StepParams& s) { s.seed = 1; }), on);
 }
 
 Trial trial_of(const char* algorithm, const Task& task, Distribution distribution) {

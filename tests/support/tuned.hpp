@@ -44,6 +44,13 @@ std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const 
 void check_state(const Trial& trial, const Tuning& tuning, uint32_t word, uint32_t wanted, const Tamper& tamper = {},
                  const std::vector<Device*>& on = devices());
 
+/// Settings under which a sort of few keys tries steps.
+Tuning by_steps();
+
+constexpr uint32_t no_pass = 0;
+/// Checks the result under `by_steps`, and the passes that ran. The draws are the same in every process.
+void check_passes_run(uint32_t passes, const Trial& trial, const std::vector<Device*>& on = devices());
+
 Trial trial_of(const char* algorithm, const Task& task, Distribution distribution = Distribution::uniform);
 Trial trial_with(const char* algorithm, Array input);
 
