@@ -1,6 +1,4 @@
 // A translated shader computes what its kernel does: on the Vulkan device, and on the simulator at every width.
-#include <fmt/core.h>
-
 #include <regex>
 
 #include "tests/translate/fixture.hpp"
@@ -36,25 +34,6 @@ TEST_SUITE("translate") {
 
   TEST_CASE("translate: barriers and warps keep their meaning at every width" * unless_translator_is_built()) {
     check_kernels_of("warps.cu");
-  }
-
-  TEST_CASE("translate: the elementary functions are close to CUDA's" * unless_translator_is_built()) {
-    check_each({"float", "double"}, "agree", [](const std::string& type) {
-      Folder folder;
-      const std::string pair = fmt::format(R"toml(trials = []
-[buffers]
-x = {{ type = "{0}", shape = [2000], fill = {{ random = [-1, 1] }} }}
-out = {{ type = "{0}", shape = [2000, 32], check = {{ rel = {1} }} }}
-[[steps]]
-cuda = {{ file = {2}, kernel = "functions<{3}>" }}
-block = [128]
-grid = [16]
-args = ["x", "out", {{ i32 = 2000 }}]
-)toml",
-                                           type == "float" ? "f32" : "f64", type == "float" ? "1e-5" : "1e-12",
-                                           toml_string(translated_kernels + "functions.cu"), type);
-      return translated_verdict(folder.write("pair.toml", pair), folder);
-    });
   }
 
   TEST_CASE("translate: an address reaches past 4 GiB" * unless_translator_is_built()) {

@@ -1,7 +1,8 @@
 // Floating-point numbers of 16, 32 and 64 bits.
 #pragma once
 
-#include <twinbench/elementary.h>
+#include <twinbench/angles.h>
+#include <twinbench/exponentials.h>
 
 namespace twinbench_library {
 
@@ -17,33 +18,6 @@ template <class T>
 __device__ T multiply_rounded(T a, T b) {
   TWINBENCH_PRECISE const T product = a * b;
   return product;
-}
-
-template <class T>
-__device__ bool has_sign(T x) {
-  if constexpr (sizeof(T) == 4)
-    return glsl::bits<int>(x) < 0;
-  else
-    return glsl::bits<long long>(x) < 0;
-}
-
-__device__ inline float exp_of(float x) { return glsl::exp(x); }
-__device__ inline double exp_of(double x) { return exp_double(x); }
-__device__ inline float log_of(float x) { return glsl::log(x); }
-__device__ inline double log_of(double x) { return log_double(x); }
-__device__ inline float expm1_of(float x) { return expm1f(x); }
-__device__ inline double expm1_of(double x) { return expm1_double(x); }
-__device__ inline float log1p_of(float x) { return log1pf(x); }
-__device__ inline double log1p_of(double x) { return log1p_double(x); }
-__device__ inline float sine_of(float x, uint quarters) { return sine(x, quarters); }
-__device__ inline double sine_of(double x, uint quarters) { return sine_double(x, quarters); }
-
-// GLSL: it has no sinpi() or cospi().
-template <class T>
-__device__ T sine_of_half_turns(T x, uint quarters) {
-  TWINBENCH_PRECISE const T within = x - 2 * glsl::roundEven(x / 2), n = glsl::roundEven(2 * within),
-                            rest = within - n / 2;
-  return sine_of(rest * T(3.141592653589793), quarters + (glsl::isnan(n) ? 0 : uint(n + 4)));
 }
 
 // Each has a name for floats that ends in f, and one for both types that does not.
@@ -66,6 +40,10 @@ TWINBENCH_BOTH(T, trunc, (T x), glsl::trunc(x))
 TWINBENCH_BOTH(T, rint, (T x), glsl::roundEven(x))
 TWINBENCH_BOTH(T, nearbyint, (T x), glsl::roundEven(x))
 TWINBENCH_BOTH(T, round, (T x), glsl::round_away(x))
+TWINBENCH_BOTH(long long, lrint, (T x), glsl::cast<long long>(glsl::roundEven(x)))
+TWINBENCH_BOTH(long long, llrint, (T x), glsl::cast<long long>(glsl::roundEven(x)))
+TWINBENCH_BOTH(long long, lround, (T x), glsl::cast<long long>(glsl::round_away(x)))
+TWINBENCH_BOTH(long long, llround, (T x), glsl::cast<long long>(glsl::round_away(x)))
 TWINBENCH_BOTH(T, sqrt, (T x), glsl::sqrt(x))
 TWINBENCH_BOTH(T, rsqrt, (T x), glsl::inversesqrt(x))
 TWINBENCH_BOTH(T, fmin, (T a, T b), glsl::fmin(a, b))
@@ -75,54 +53,55 @@ TWINBENCH_BOTH(T, max, (T a, T b), glsl::fmax(a, b))
 TWINBENCH_BOTH(T, fdim, (T a, T b), a <= b ? 0 : a - b)
 TWINBENCH_BOTH(T, fma, (T a, T b, T c), glsl::fma(a, b, c))
 TWINBENCH_BOTH(T, fmod, (T a, T b), exact_modulo(a, b))
-TWINBENCH_BOTH(T, copysign, (T a, T b), has_sign(b) ? -glsl::abs(a) : glsl::abs(a))
+TWINBENCH_BOTH(T, copysign, (T a, T b), bits_of(b) < 0 ? -glsl::abs(a) : glsl::abs(a))
 TWINBENCH_BOTH(T, ldexp, (T x, int n), scaled(x, n))
 TWINBENCH_BOTH(T, scalbn, (T x, int n), scaled(x, n))
+TWINBENCH_BOTH(T, scalbln, (T x, long long n), scaled(x, int(glsl::clamp(n, -3000ll, 3000ll))))
+TWINBENCH_BOTH(T, frexp, (T x, int* exponent), significand(x, exponent))
 TWINBENCH_BOTH(T, modf, (T x, T* whole), (*whole = glsl::trunc(x), glsl::isinf(x) ? 0 : x - glsl::trunc(x)))
-TWINBENCH_BOTH(T, hypot, (T a, T b), T(glsl::sqrt(double(a) * a + double(b) * b)))
+TWINBENCH_BOTH(T, hypot, (T a, T b), T(hypotenuse(a, b)))
 TWINBENCH_BOTH(T, exp, (T x), exp_of(x))
-TWINBENCH_BOTH(T, exp10, (T x), exp_of(x* T(2.302585092994046)))
-TWINBENCH_BOTH(T, log, (T x), log_of(x))
-TWINBENCH_BOTH(T, log10, (T x), log_of(x) * T(0.4342944819032518))
-TWINBENCH_BOTH(T, cbrt, (T x), glsl::sign(x) * exp_of(log_of(glsl::abs(x)) / 3))
-TWINBENCH_BOTH(T, sin, (T x), sine_of(x, 0))
-TWINBENCH_BOTH(T, cos, (T x), sine_of(x, 1))
-TWINBENCH_BOTH(T, tan, (T x), sine_of(x, 0) / sine_of(x, 1))
+TWINBENCH_BOTH(T, exp10, (T x), exponential(wide_product(wide(x), wide<T>(2.3025851249694824, -3.197543673785701e-8))))
+TWINBENCH_BOTH(T, expm1, (T x), exponential_less_one(x))
+TWINBENCH_BOTH(T, log, (T x), natural_log(x))
+TWINBENCH_BOTH(T, log2, (T x), logarithm(x, T(1), T(1.4426950408889634)))
+TWINBENCH_BOTH(T, log10, (T x), decimal_log(x))
+TWINBENCH_BOTH(T, log1p, (T x), log_of_one_plus(x))
+TWINBENCH_BOTH(T, pow, (T x, T y), power(x, y))
+TWINBENCH_BOTH(T, pow, (T x, int y), power(x, T(y)))
+TWINBENCH_BOTH(T, cbrt, (T x), cube_root(x, T(1)))
+TWINBENCH_BOTH(T, rcbrt, (T x), cube_root(x, T(-1)))
+TWINBENCH_BOTH(T, erf, (T x), error_function(x))
+TWINBENCH_BOTH(T, erfc, (T x), error_tail(x, wide_product(wide(x), wide(x))))
+TWINBENCH_BOTH(T, normcdf, (T x), error_tail(x* T(-0.7071067811865476), wide_product(wide(x), wide(x / 2))) / 2)
+TWINBENCH_BOTH(T, sin, (T x), sine(x, 0))
+TWINBENCH_BOTH(T, cos, (T x), sine(x, 1))
+TWINBENCH_BOTH(T, tan, (T x), sine(x, 0) / sine(x, 1))
 TWINBENCH_BOTH(T, sinpi, (T x), sine_of_half_turns(x, 0))
 TWINBENCH_BOTH(T, cospi, (T x), sine_of_half_turns(x, 1))
-TWINBENCH_BOTH(void, sincos, (T x, T* s, T* c), void((*s = sine_of(x, 0), *c = sine_of(x, 1))))
+TWINBENCH_BOTH(void, sincos, (T x, T* s, T* c), void((*s = sine(x, 0), *c = sine(x, 1))))
 TWINBENCH_BOTH(void, sincospi, (T x, T* s, T* c), void((*s = sine_of_half_turns(x, 0), *c = sine_of_half_turns(x, 1))))
 TWINBENCH_BOTH(T, atan2, (T y, T x), arc_tangent(y, x))
 TWINBENCH_BOTH(T, atan, (T x), arc_tangent(x, T(1)))
-TWINBENCH_BOTH(T, asin, (T x), arc_tangent(x, glsl::sqrt((1 - x) * (1 + x))))
-TWINBENCH_BOTH(T, acos, (T x), arc_tangent(glsl::sqrt((1 - x) * (1 + x)), x))
-TWINBENCH_BOTH(T, sinh, (T x), (expm1_of(x) - expm1_of(-x)) / 2)
-TWINBENCH_BOTH(T, cosh, (T x), (exp_of(x) + exp_of(-x)) / 2)
-TWINBENCH_BOTH(T, atanh, (T x), (log1p_of(x) - log1p_of(-x)) / 2)
+TWINBENCH_BOTH(T, asin, (T x), arc_tangent(x, other_side(x)))
+TWINBENCH_BOTH(T, acos, (T x), arc_tangent(other_side(x), x))
+TWINBENCH_BOTH(T, sinh, (T x), hyperbolic_sine(x))
+TWINBENCH_BOTH(T, cosh, (T x), hyperbolic_cosine(x))
+TWINBENCH_BOTH(T, asinh, (T x), area_sine(x))
+TWINBENCH_BOTH(T, acosh, (T x), area_cosine(x))
+TWINBENCH_BOTH(T, atanh, (T x), (log_of_one_plus(x) - log_of_one_plus(-x)) / 2)
 TWINBENCH_BOTH(bool, isnan, (T x), glsl::isnan(x))
 TWINBENCH_BOTH(bool, isinf, (T x), glsl::isinf(x))
 TWINBENCH_BOTH(bool, isfinite, (T x), glsl::abs(x) < infinity())
-TWINBENCH_BOTH(bool, signbit, (T x), has_sign(x))
+TWINBENCH_BOTH(bool, signbit, (T x), bits_of(x) < 0)
 TWINBENCH_BOTH(bool, __isnan, (T x), glsl::isnan(x))
 TWINBENCH_BOTH(bool, __isinf, (T x), glsl::isinf(x))
 #undef TWINBENCH_BOTH
 
 __device__ inline float exp2f(float x) { return glsl::exp2(x); }
-__device__ inline float log2f(float x) { return glsl::log2(x); }
-__device__ inline float normcdff(float x) { return 0.5f * erfcf(x * -0.70710678f); }
-__device__ inline float pow(float x, int y) { return powf(x, float(y)); }
-__device__ inline double pow(double x, int y) { return pow_double(x, y); }
-__device__ inline double pow(double x, double y) { return pow_double(x, y); }
-__device__ inline double exp2(double x) { return pow_double(2, x); }
-__device__ inline double log2(double x) { return log_double(x) / 0.6931471805599453; }
-__device__ inline double expm1(double x) { return expm1_double(x); }
-__device__ inline double log1p(double x) { return log1p_double(x); }
-__device__ inline double tanh(double x) {
-  return glsl::abs(x) > 20 ? glsl::sign(x) : expm1_double(2 * x) / (expm1_double(2 * x) + 2);
+__device__ inline double exp2(double x) {
+  return exponential(wide_product(wide(x), wide(0.6931471805599453, 2.3190468138462996e-17)));
 }
-__device__ inline double erf(double x) { return erfc_double(x, false); }
-__device__ inline double erfc(double x) { return erfc_double(x, true); }
-__device__ inline double normcdf(double x) { return 0.5 * erfc_double(x * -0.7071067811865476, true); }
 
 __device__ inline float __expf(float x) { return glsl::exp(x); }
 __device__ inline float __exp10f(float x) { return glsl::exp2(x * 3.321928f); }
@@ -149,6 +128,7 @@ __device__ inline double __dadd_rn(double a, double b) { return add_rounded(a, b
 __device__ inline double __dsub_rn(double a, double b) { return add_rounded(a, -b); }
 __device__ inline double __dmul_rn(double a, double b) { return multiply_rounded(a, b); }
 __device__ inline double __ddiv_rn(double a, double b) { return a / b; }
+__device__ inline double __drcp_rn(double x) { return 1 / x; }
 __device__ inline double __dsqrt_rn(double x) { return glsl::sqrt(x); }
 __device__ inline double __fma_rn(double a, double b, double c) { return glsl::fma(a, b, c); }
 
@@ -171,20 +151,21 @@ TWINBENCH_BITS(__longlong_as_double, double, long long)
 TWINBENCH_ROUNDINGS(__float2int, int, float)
 TWINBENCH_ROUNDINGS(__float2uint, uint, float)
 TWINBENCH_ROUNDINGS(__float2ll, long long, float)
+TWINBENCH_ROUNDINGS(__float2ull, ulong, float)
 TWINBENCH_ROUNDINGS(__double2int, int, double)
 TWINBENCH_ROUNDINGS(__double2uint, uint, double)
 TWINBENCH_ROUNDINGS(__double2ll, long long, double)
+TWINBENCH_ROUNDINGS(__double2ull, ulong, double)
 TWINBENCH_CAST(__int2float_rn, float, int)
 TWINBENCH_CAST(__uint2float_rn, float, uint)
 TWINBENCH_CAST(__ll2float_rn, float, long long)
 TWINBENCH_CAST(__ull2float_rn, float, ulong)
 TWINBENCH_CAST(__double2float_rn, float, double)
 TWINBENCH_CAST(__int2double_rn, double, int)
+TWINBENCH_CAST(__uint2double_rn, double, uint)
+TWINBENCH_CAST(__ll2double_rn, double, long long)
+TWINBENCH_CAST(__ull2double_rn, double, ulong)
 
-__device__ inline long long lrintf(float x) { return __float2ll_rn(x); }
-__device__ inline long long lroundf(float x) { return __float2ll_rz(glsl::round_away(x)); }
-__device__ inline long long lrint(double x) { return __double2ll_rn(x); }
-__device__ inline long long lround(double x) { return __double2ll_rz(glsl::round_away(x)); }
 __device__ inline int __double2hiint(double x) { return int(glsl::bits<long long>(x) >> 32); }
 __device__ inline int __double2loint(double x) { return int(glsl::bits<long long>(x)); }
 __device__ inline double __hiloint2double(int high, int low) {

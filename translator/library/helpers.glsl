@@ -22,6 +22,14 @@ int to_int(T x) { return abs(x) < 2147483648.0 ? int(x) : x > 0.0 ? 0x7fffffff :
 // GLSL: a conversion is undefined out of range. CUDA's saturates, and makes a NaN 0.
 uint to_uint(T x) { return x >= 4294967296.0 ? ~0u : x > 0.0 ? uint(x) : 0u; }
 
+//! double_to_int
+// GLSL: a conversion is undefined out of range. CUDA's saturates, and makes a NaN the lowest value.
+int double_to_int(double x) { return abs(x) < 2147483648.0 ? int(x) : x > 0.0 ? 0x7fffffff : 0x80000000; }
+
+//! double_to_uint
+// GLSL: a conversion is undefined out of range. CUDA's saturates, and makes a NaN 2^31.
+uint double_to_uint(double x) { return x >= 4294967296.0 ? ~0u : x > 0.0 ? uint(x) : isnan(x) ? 1u << 31 : 0u; }
+
 //! to_int64
 // GLSL: a conversion is undefined out of range. CUDA's saturates, and makes a NaN the lowest value.
 int64_t to_int64(T x) { return abs(x) < 9223372036854775808.0 ? int64_t(x) : x > 0.0 ? ~(1l << 63) : 1l << 63; }
@@ -30,6 +38,13 @@ int64_t to_int64(T x) { return abs(x) < 9223372036854775808.0 ? int64_t(x) : x >
 // GLSL: a conversion is undefined out of range. CUDA's saturates, and makes a NaN 2^63.
 uint64_t to_uint64(T x) {
   return x >= 18446744073709551616.0 ? ~0ul : x > 0.0 ? uint64_t(x) : isnan(x) ? 1ul << 63 : 0ul;
+}
+
+//! rounded_to_odd
+// GLSL: a number reaches 16 bits through a float. An odd last bit marks an inexact one, so that it makes no false tie.
+float rounded_to_odd(double x) {
+  const double near = float(x);
+  return uintBitsToFloat((floatBitsToUint(float(x)) - uint(abs(near) > abs(x))) | uint(near != x));
 }
 
 //! to_half

@@ -1,7 +1,7 @@
 // Integers and their bits, and the PTX instructions that have a translation.
 #pragma once
 
-#include <twinbench/elementary.h>
+#include <twinbench/exponentials.h>
 
 namespace twinbench_library {
 

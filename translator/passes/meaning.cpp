@@ -1,5 +1,6 @@
 // Where the same text means something else in GLSL, a helper from helpers.glsl takes its place.
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "translator/passes/passes.hpp"
@@ -22,6 +23,19 @@ Expr as_float(const Expr& value) {
     return convert(value, with_component(value->type, float_type));
   return builtin(is_vector(value->type) ? "from_bfloat2" : "from_bfloat", with_component(value->type, float_type),
                  {value});
+}
+
+/// As a float that rounds to the same `small` as the value itself does.
+Expr on_the_way_to(Type small, const Expr& value) {
+  const bool has_more_digits =
+      value->type == double_type || (small == bfloat_type && is_integer(value->type) && value->type->size >= 4);
+  if (!has_more_digits) return as_float(value);
+  const Expr wide = convert(value, double_type);
+  // A tie of either type has 12 zeros at its end.
+  const auto near = float(wide->real);
+  if (wide->kind == Node::literal && (near == wide->real || std::bit_cast<uint32_t>(near) % 4096 != 0))
+    return as_float(value);
+  return builtin("rounded_to_odd", float_type, {wide});
 }
 
 Expr from_float(const Expr& value, Type type) {
@@ -103,11 +117,12 @@ class MeaningKeeper {
     const Type to = component_of(node->type);
     const Type from = component_of(value->type);
     if (from == bfloat_type || (from == half_type && to != float_type)) value = as_float(value);
-    if (to == bfloat_type || to == half_type) return from_float(as_float(value), node->type);
+    if (to == bfloat_type || to == half_type) return from_float(on_the_way_to(to, value), node->type);
     if (!is_integer(to) || !is_real(value->type) || function_.from_library)
       return convert(value, node->type, node->is_implicit && from != half_type);
     const Type wide = integer_type(std::max<uint64_t>(to->size, 4), to->is_signed);
-    const std::string name = std::string(wide->is_signed ? "to_int" : "to_uint") + (wide->size == 8 ? "64" : "");
+    const std::string name = std::string(from->size == 8 && wide->size == 4 ? "double_" : "") +
+                             (wide->is_signed ? "to_int" : "to_uint") + (wide->size == 8 ? "64" : "");
     return convert(builtin(name, wide, {correctly_rounded(value)}), to);
   }
 

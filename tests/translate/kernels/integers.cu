@@ -1,4 +1,7 @@
 // Integer operations whose plain text would mean something else in GLSL. k holds any 32 bits.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
 #include <cstdint>
 
 __global__ void remainders(const float* x, const int* k, int* out, int n) {
@@ -32,6 +35,18 @@ __global__ void conversions(const float* x, const int* k, int* out, int n) {
   out[4 * i + 2] = int(roundf(float(i - 150) / 2)) + __float2int_rn(float(i) / 2) * 1000;
   // A quotient that should be whole must not fall short.
   out[4 * i + 3] = int(float(41 * (i + 1)) / float(i + 1)) + int(sqrtf(float(i * i)));
+}
+
+__global__ void conversions_of_doubles(const float* x, const int* k, int* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  const double value = i % 7 == 0 ? nan("") : x[i] * 1e10;
+  out[4 * i] = int(value);
+  out[4 * i + 1] = unsigned(value);
+  // Each lies just off a tie, which a float between the two types would make it.
+  const int off = i % 3 - 1;
+  out[4 * i + 2] = __half_as_short(__double2half(2049 + 2 * i + off * 0x1p-30));
+  out[4 * i + 3] = __bfloat16_as_short(__int2bfloat16_rn((257 + 2 * (i % 100)) * 0x100000 + off));
 }
 
 __global__ void narrow_integers(const float* x, const int* k, int* out, int n) {
