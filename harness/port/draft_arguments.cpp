@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <utility>
 
@@ -70,8 +71,8 @@ std::string number_value(Type type, const std::string& expression) {
 
 std::string toml_expression(const std::string& expression) {
   char* end = nullptr;
-  std::strtod(expression.c_str(), &end);
-  return *end == '\0' && !is_identifier(expression) ? expression : '"' + expression + '"';
+  const bool fits_toml = std::abs(std::strtod(expression.c_str(), &end)) < 0x1p63;
+  return *end == '\0' && fits_toml && !is_identifier(expression) ? expression : '"' + expression + '"';
 }
 
 bool DraftArgument::is_texture() const {

@@ -255,6 +255,17 @@ std::vector<std::string_view> kernel_body(const CudaKernel& kernel) {
   return body;
 }
 
+/// C++ converts a constant to an integer parameter's type, so that 0xffffffff is an int and -1 is an unsigned.
+std::string as_passed(const std::string& expression, std::optional<Type> type) {
+  char* end = nullptr;
+  const Number value = std::trunc(std::strtold(expression.c_str(), &end));
+  if (*end != '\0' || !type || is_float(*type) || *type == Type::boolean || !(std::abs(value) < 0x1p64L))
+    return expression;
+  const auto size = uint64_t(std::abs(value));
+  const uint64_t bits = (value < 0 ? 0 - size : size) & (~uint64_t{0} >> (64 - 8 * size_of(*type)));
+  return spell(decode_element(*type, bits));
+}
+
 std::optional<HostLaunch> read_launch(const CudaKernel& kernel, const Names& names) {
   const std::optional<LaunchSite> site = find_launch_site(kernel);
   if (!site) return {};
@@ -314,7 +325,7 @@ std::optional<HostLaunch> read_launch(const CudaKernel& kernel, const Names& nam
       writer.element_bytes = std::max(kernel.parameters[i].element.stride, 1U);
       argument.shape = writer.write_shape(term);
     } else if (argument.value.empty() && (is_count(kernel.parameters[i]) || std::ranges::none_of(leaves, is_unknown))) {
-      argument.value = writer.write(term);
+      argument.value = as_passed(writer.write(term), kernel.parameters[i].element.type);
     }
   }
   return launch;

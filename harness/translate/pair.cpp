@@ -177,8 +177,7 @@ class PairTranslator {
   }
 
   std::string add_shader(const Translation& translation) {
-    std::string stem = translation.kernel.substr(0, translation.kernel.find('<'));
-    stem.erase(0, stem.rfind(':') + 1);
+    const std::string stem = stem_of(translation.kernel);
     for (int copy = 1;; ++copy) {
       std::string name = stem + (copy == 1 ? "" : "_" + std::to_string(copy)) + ".comp";
       if (result_.shaders.try_emplace(name, translation).first->second.shader == translation.shader) return name;

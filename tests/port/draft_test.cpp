@@ -71,6 +71,19 @@ int main(int argc, char** argv) {
   check_says(drafts.of("hidden"), {"block = [256]  # guess", "[buffers.y]"});
 }
 
+TEST_CASE("port: a draft converts the host's constants as C++ does" * unless_cuda_is_built()) {
+  Drafts drafts("k.cu", R"(__global__ void mix(int* y, int a, unsigned b, short c, int d, unsigned long long e) {
+  y[threadIdx.x] = a + b + c + d + e;
+}
+int main() {
+  int* y;
+  cudaMalloc(&y, 128);
+  mix<<<1, 32>>>(y, 0xdeadbeef, -1, 65535, 2.5, -2);
+})");
+  check_says(drafts.of(),
+             {"{ i32 = -559038737 }, { u32 = 4294967295 }, { i16 = -1 }, { i32 = 2 }", "18446744073709551614"});
+}
+
 TEST_CASE("port: cooperative groups add no axes to a draft" * unless_cuda_is_built()) {
   Drafts drafts("k.cu", R"(#include <cooperative_groups.h>
 __global__ void rank(int n, int* y) {

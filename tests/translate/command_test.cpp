@@ -131,6 +131,86 @@ args = ["x", "y", { i32 = "n" }]
     check_says(read_whole_file(folder / "twin/pair.toml"), {"saxpy.comp"});
   }
 
+  TEST_CASE("translate: a pair sets a variable under any name that port takes" * unless_translator_is_built()) {
+    Folder folder;
+    folder.write("k.cu", R"(namespace outer::inner { __constant__ int taps[2]; }
+namespace { __device__ int bias = 1; }
+template <class T> __constant__ T mask[2];
+template <int N> __device__ int calls;
+__global__ void k(int* y) {
+  y[0] = outer::inner::taps[1] + 10 * mask<int>[1] + 100 * int(mask<float>[0]) + 1000 * bias;
+  ++calls<3>;
+})");
+    const std::string pair = folder.write("pair.toml", R"toml([buffers]
+y = { type = "i32", shape = [1], expect = 8642 }
+a = { type = "i32", shape = [2], fill = [1, 2] }
+b = { type = "i32", shape = [2], fill = [3, 4] }
+c = { type = "f32", shape = [2], fill = [6, 7] }
+[[steps]]
+cuda = { file = "k.cu" }
+block = [1]
+grid = [1]
+args = ["y", { buffer = "a", variable = "inner::taps" }, { buffer = "b", variable = "mask<int>" },
+        { buffer = "c", variable = "mask<float>" }, { i32 = 8, variable = "bias" }]
+)toml");
+    check_passes_at_every_width(translated_verdict(pair, folder), "correct");
+  }
+
+  TEST_CASE("translate: a buffer that is only read as another type passes its check" * unless_translator_is_built()) {
+    Folder folder;
+    const std::string kernel = folder.write("k.cu", R"(#include <cuda_fp16.h>
+__global__ void k(const half* x, const int4* packed, float2* out) {
+  const int i = threadIdx.x;
+  const float2 four = reinterpret_cast<const float2*>(x)[i];
+  out[i].x = __low2float(reinterpret_cast<const half2&>(four.y));
+  out[i].y = reinterpret_cast<const unsigned short*>(packed)[i];
+}
+void launch(const half* x, const int4* packed, float2* out) {
+  cudaMalloc(&x, 256);
+  k<<<1, 32>>>(x, packed, out);
+})");
+    check_passes_at_every_width(translated_verdict(kernel, folder), "agree");
+  }
+
+  TEST_CASE("translate: a file takes the branches that it takes under nvcc" * unless_translator_is_built()) {
+    const std::string shader = shader_of(R"(#include <cuda_fp16.h>
+#include <cub/cub.cuh>
+#include <cuda/std/limits>
+__global__ void k(int* x) {
+  assert(x != nullptr);
+#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+  x[0] = cuda::std::numeric_limits<short>::max();
+#else
+  x[1] = 0;
+#endif
+})");
+    check_says(shader, {"x[0] = 32767;"});
+    CHECK(shader.find("x[1]") == std::string::npos);
+  }
+
+  TEST_CASE("translate: a local constant may be the length of an array that is passed on" *
+            unless_translator_is_built()) {
+    const std::string shader = shader_of(R"(__device__ void halve(float* row) {
+  for (int i = 0; i < 4; ++i) row[i] /= 2;
+}
+template <int N>
+__global__ void k(float* x) {
+  constexpr int square = N * N;
+  float cells[square] = {0};
+  cells[threadIdx.x % square] = *x;
+  halve(cells);
+  *x = cells[1];
+})",
+                                         "--kernel 'k<2>'");
+    check_says(shader, {"const int square = N * N;", "float row[square]"});
+  }
+
+  TEST_CASE("translate: hundreds of temporaries in one scope each get a name" * unless_translator_is_built()) {
+    std::string body;
+    for (int i = 0; i < 300; ++i) body += "  x[at++] = at;\n";
+    check_says(shader_of("__global__ void k(int* x, int at) {\n" + body + "}\n"), {"int value_300 ="});
+  }
+
   TEST_CASE("translate: every place without a translation is listed, with its line" * unless_translator_is_built()) {
     Folder folder;
     const Finished finished = run_command("translate " + in_quotes(translated_kernels + "refused.cu") +

@@ -1,5 +1,6 @@
 // Constants under their own names, and the variables outside functions.
 #include "translator/front/lowering.hpp"
+#include "translator/front/symbols.hpp"
 
 namespace twinbench::translator {
 namespace {
@@ -194,8 +195,12 @@ Expr Lowering::global(const clang::VarDecl& source, clang::SourceLocation where)
   if (is_shared) return use(variable);
 
   variable->in_constant_space = source.hasAttr<clang::CUDAConstantAttr>();
-  Input input{variable, variable->type, source.isStaticLocal() ? variable->name : source.getQualifiedNameAsString()};
-  if (request_.variables.contains(variable->name)) input.variable = variable->name;
+  Input input{variable, variable->type, source.isStaticLocal() ? variable->name : demangled_name(&source)};
+  // As in `port`, a pair may leave out the outer namespaces.
+  for (const auto& given : request_.variables) {
+    if (!request_.variables.contains(input.variable) && input.variable.ends_with("::" + given.first))
+      input.variable = given.first;
+  }
   const bool host_sets = request_.lists_variables ? request_.variables.contains(input.variable)
                                                   : named_by_host_.contains(source.getCanonicalDecl());
   const auto* by_default = llvm::dyn_cast_or_null<clang::CXXConstructExpr>(defining.getInit());

@@ -62,6 +62,7 @@ Expr Lowering::plain_expression(const clang::Expr& source) {
   if (const auto* each = dyn_cast<clang::CallExpr>(&source)) return function_call(*each);
   if (const auto* each = dyn_cast<clang::CXXConstructExpr>(&source)) return construction(*each);
   if (const auto* each = dyn_cast<clang::InitListExpr>(&source)) return list(*each);
+  if (const auto* each = dyn_cast<clang::StmtExpr>(&source)) return block_with_value(*each);
   if (const auto* each = dyn_cast<clang::LambdaExpr>(&source)) return lambda(*each);
   if (const auto* each = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(&source)) return template_constant(*each);
   if (const auto* each = dyn_cast<clang::FullExpr>(&source)) return expression(each->getSubExpr());

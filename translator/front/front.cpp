@@ -1,11 +1,10 @@
 // Finds the kernel that a request means.
 #include "translator/front/front.hpp"
 
-#include <clang/AST/Mangle.h>
 #include <clang/Format/Format.h>
-#include <llvm/Demangle/Demangle.h>
 
 #include "translator/front/lowering.hpp"
+#include "translator/front/symbols.hpp"
 
 namespace twinbench::translator {
 namespace {
@@ -24,20 +23,8 @@ std::string comparable(std::string name) {
   return name.starts_with("::") ? name.substr(2) : name;
 }
 
-std::string without_anonymous(std::string name) {
-  const std::string part = "(anonymous namespace)::";
-  for (size_t at = 0; (at = name.find(part)) != std::string::npos;) name.erase(at, part.size());
-  return name;
-}
-
 KernelName name_of_kernel(const clang::FunctionDecl& function) {
-  KernelName name{&function, function.getNameAsString()};
-  const std::unique_ptr<clang::MangleContext> mangler(function.getASTContext().createMangleContext());
-  if (mangler->shouldMangleDeclName(&function)) {
-    llvm::raw_string_ostream stream(name.symbol = "");
-    mangler->mangleName(clang::GlobalDecl(&function), stream);
-  }
-  name.signature = without_anonymous(llvm::demangle(name.symbol));
+  KernelName name{&function, symbol_of(&function), demangled_name(&function)};
   if (name.signature.starts_with("void ")) name.signature.erase(0, 5);
   size_t end = name.signature.size();
   for (int depth = 0; name.signature.ends_with(')') && (depth != 0 || end == name.signature.size());) {

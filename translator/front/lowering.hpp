@@ -129,6 +129,7 @@ class Lowering {
   Block block_of(const clang::Stmt* source);
   void statement(const clang::Stmt* source, Block& block);
   void plain_statement(const clang::Stmt& source, Block& block);
+  Expr block_with_value(const clang::StmtExpr& source);
   void local(const clang::VarDecl& source, Block& block);
   void if_statement(const clang::IfStmt& source, Block& block);
   Stmt range_loop(const clang::CXXForRangeStmt& source);

@@ -12,6 +12,9 @@
 namespace twinbench::translator {
 namespace {
 
+constexpr std::array nvcc_macros{std::pair{"__NVCC__", "1"}, std::pair{"__CUDACC_VER_MAJOR__", "(CUDA_VERSION / 1000)"},
+                                 std::pair{"__CUDACC_VER_MINOR__", "(CUDA_VERSION % 1000 / 10)"}};
+
 class ErrorCollector final : public clang::DiagnosticConsumer {
  public:
   explicit ErrorCollector(ParsedFile& file) : file_(file) {}
@@ -36,6 +39,24 @@ class SkipRecorder final : public clang::PPCallbacks {
 
  private:
   ParsedFile& file_;
+};
+
+/// A user's file may ask whether nvcc is compiling it, and must get the answer that its kernel gets. The toolkit's
+/// headers must not, since they would then use what only nvcc has.
+class NvccMacros final : public clang::PPCallbacks {
+ public:
+  explicit NvccMacros(clang::Preprocessor& preprocessor) : preprocessor_(preprocessor) {}
+
+  void FileChanged(clang::SourceLocation /*where*/, FileChangeReason /*reason*/, clang::SrcMgr::CharacteristicKind kind,
+                   clang::FileID /*previous*/) override {
+    for (const auto& macro : nvcc_macros) {
+      clang::IdentifierInfo* name = preprocessor_.getIdentifierInfo(macro.first);
+      if (name->hadMacroDefinition()) name->setHasMacroDefinition(kind == clang::SrcMgr::C_User);
+    }
+  }
+
+ private:
+  clang::Preprocessor& preprocessor_;
 };
 
 class TreeReader final : public clang::ASTConsumer {
@@ -67,6 +88,7 @@ class ReadAction final : public clang::ASTFrontendAction {
                                                         llvm::StringRef /*path*/) override {
     compiler.getFrontendOpts().SkipFunctionBodies = true;
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<SkipRecorder>(file_));
+    compiler.getPreprocessor().addPPCallbacks(std::make_unique<NvccMacros>(compiler.getPreprocessor()));
     compiler.getPreprocessor().setTokenWatcher(
         [this, &sources = compiler.getSourceManager()](const clang::Token& token) {
           if (token.isAnnotation() || token.is(clang::tok::semi) || token.getLocation().isInvalid()) return;
@@ -94,7 +116,13 @@ std::string main_text(const Request& request) {
   };
   std::string text = "#include <twinbench/intrinsics.h>\n";
   if (uses("cooperative_groups")) text += "#include <twinbench/groups.h>\n";
+  // Programs count on what the replaced headers include.
+  if (uses("cub/") || uses("thrust/")) {
+    for (const char* header : {"cassert", "cstdio", "limits", "type_traits", "utility"})
+      text += std::string("#include <") + header + ">\n";
+  }
   if (uses("cub/")) text += "#include <twinbench/blocks.h>\n";
+  for (const auto& [macro, value] : nvcc_macros) text += std::string("#define ") + macro + " " + value + "\n";
   for (const auto& [macro, value] : request.defines) text += "#define " + macro + " " + value + "\n";
   const bool has_quote = request.file.find('"') != std::string::npos;
   text += "#include " + (has_quote ? '<' + request.file + '>' : '"' + request.file + '"') + "\n";

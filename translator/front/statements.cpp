@@ -20,6 +20,28 @@ bool leaves(const Block& block) {
   return kind == Stmt::finish || kind == Stmt::leave || kind == Stmt::next;
 }
 
+bool may_jump_out(const Block& block, bool in_loop = false) {
+  return std::ranges::any_of(block, [&](const Stmt& each) {
+    const bool repeats = in_loop || each.kind == Stmt::loop || each.kind == Stmt::do_loop;
+    return each.kind == Stmt::finish || (!in_loop && (each.kind == Stmt::leave || each.kind == Stmt::next)) ||
+           may_jump_out(each.body, repeats) || may_jump_out(each.other, repeats);
+  });
+}
+
+/// Makes a switch on 64 bits one on the position of the label that matches, or 0.
+void number_the_cases(Program& program, Stmt& selection, Block& before) {
+  before.push_back(note("a switch takes 32 bits, so its cases are numbered"));
+  const Expr chosen = saved(program, selection.value, "chosen", before);
+  selection.value = zero(int_type);
+  int64_t position = 0;
+  for (Stmt& each : selection.body) {
+    if (each.kind != Stmt::label || !each.value) continue;
+    const Expr matches = binary("==", chosen, convert(each.value, chosen->type, true));
+    each.value = integer(int_type, ++position);
+    selection.value = select(matches, each.value, selection.value);
+  }
+}
+
 }  // namespace
 
 Block Lowering::block_of(const clang::Stmt* source) {
@@ -133,6 +155,19 @@ void Lowering::plain_statement(const clang::Stmt& source, Block& block) {
                ? "GLSL has no goto. Use a flag, or move the code into a function that returns"
                : std::string("this kind of statement has no translation: ") + source.getStmtClassName());
   }
+}
+
+// GNU's `({ ...; value; })`, which macros use.
+Expr Lowering::block_with_value(const clang::StmtExpr& source) {
+  const Type type = type_of(source);
+  const auto* last = llvm::dyn_cast_or_null<clang::Expr>(source.getSubStmt()->body_back());
+  Block block;
+  for (const clang::Stmt* each : source.getSubStmt()->body()) {
+    if (each != last) plain_statement(*each, block);
+  }
+  if (may_jump_out(block))
+    return refuse(source.getExprLoc(), "GLSL cannot jump out of an expression. Make the macro a statement", type);
+  return sequence(std::move(block), last != nullptr ? expression(last) : zero(type));
 }
 
 void Lowering::local(const clang::VarDecl& source, Block& block) {
@@ -276,10 +311,9 @@ void Lowering::switch_statement(const clang::SwitchStmt& source, Block& block) {
   size_t labels = 0;
   for (const clang::SwitchCase* each = source.getSwitchCaseList(); each != nullptr; each = each->getNextSwitchCase())
     ++labels;
-  if (size_t(std::ranges::count(made.body, Stmt::label, &Stmt::kind)) != labels || made.value->type->size > 4) {
-    refuse(source.getBeginLoc(),
-           "GLSL's switch takes 32 bits, and has no labels inside other statements. Use if and else");
-  }
+  if (size_t(std::ranges::count(made.body, Stmt::label, &Stmt::kind)) != labels)
+    refuse(source.getBeginLoc(), "GLSL's switch has no labels inside other statements. Use if and else");
+  if (made.value->type->size > 4) number_the_cases(program_, made, block);
   const Type type = made.value->type->size == 4 ? made.value->type : int_type;
   made.value = convert(made.value, type);
   for (Stmt& each : made.body) {

@@ -8,7 +8,7 @@
 #include <twinbench/integers.h>
 #include <twinbench/warps.h>
 
-// Clang 19 lacks these. The translator knows them by name.
+// Clang 19 lacks these. The translator knows those without a body by name.
 
 template <class T>
 __device__ T __ldca(const T*);
@@ -35,6 +35,31 @@ template <class = void>
 __device__ void cudaTriggerProgrammaticLaunchCompletion() {}
 template <class = void>
 __device__ void __nanosleep(unsigned) {}
+
+enum {
+  __NV_ATOMIC_RELAXED,
+  __NV_ATOMIC_CONSUME,
+  __NV_ATOMIC_ACQUIRE,
+  __NV_ATOMIC_RELEASE,
+  __NV_ATOMIC_ACQ_REL,
+  __NV_ATOMIC_SEQ_CST
+};
+enum {
+  __NV_THREAD_SCOPE_THREAD,
+  __NV_THREAD_SCOPE_BLOCK,
+  __NV_THREAD_SCOPE_CLUSTER,
+  __NV_THREAD_SCOPE_DEVICE,
+  __NV_THREAD_SCOPE_SYSTEM
+};
+
+// GLSL: a volatile load is not kept in a register or a cache. A fence stands for any order but the relaxed one.
+template <class T>
+__device__ T __nv_atomic_load_n(T* source, int order, int = __NV_THREAD_SCOPE_SYSTEM) {
+  if (order == __NV_ATOMIC_SEQ_CST) twinbench_library::glsl::memoryBarrier();
+  const T value = *(volatile T*)source;
+  if (order != __NV_ATOMIC_RELAXED) twinbench_library::glsl::memoryBarrier();
+  return value;
+}
 
 #define TWINBENCH_SURFACE(shape, ...)                                                                               \
   template <class T>                                                                                                \

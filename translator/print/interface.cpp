@@ -58,6 +58,17 @@ std::string type_word(Type type) {
   return word.ends_with("_t") ? word.substr(0, word.size() - 2) : word;
 }
 
+/// Integers may stand for any data that is no wider.
+bool reads_other_numbers(Type view, Type declared) {
+  const auto number_in = [](Type type) {
+    while (is_aggregate(type) && part_count(type) != 0) type = part_type(type, 0);
+    return type;
+  };
+  const Type seen = number_in(view);
+  const Type held = number_in(declared);
+  return seen != held && (!is_integer(seen) || seen->size != held->size);
+}
+
 }  // namespace
 
 Interface::Interface(Program& program) : program_(program) {
@@ -133,14 +144,18 @@ void Interface::declare(Declarations& declarations) {
   for (Resource* resource : bound_) {
     std::erase_if(resource->views,
                   [&](Variable* view) { return std::ranges::count(declarations.variables, view) == 0; });
-    if (resource->views.empty()) {
-      const Type held = resource->element;
+    const Type held = resource->element;
+    // `port` takes a lone view of other numbers than the buffer's for a mistake.
+    const bool is_recast = resource->views.size() == 1 && resource->image_type.empty() &&
+                           reads_other_numbers(resource->views[0]->type->element, held);
+    if (resource->views.empty() || is_recast) {
       const bool fits =
           held->size != 0 && held != image_type && !is_array(held) && packs_as_in_cuda(held, Packing::scalar);
-      resource->views.push_back(program_.add({resource->name, array_type(fits ? held : byte_type, 0), Variable::view}));
-      resource->views[0]->remark = "// unused";
+      Variable* view = program_.add({resource->name, array_type(fits ? held : byte_type, 0), Variable::view});
+      view->remark = is_recast ? "// as the kernel declares it" : "// unused";
+      resource->views.insert(resource->views.begin(), view);
       resource->image_type.clear();
-      declarations.add(resource->views[0]);
+      declarations.add(view);
     }
     // The view of the declared type has the buffer's own name.
     std::stable_partition(resource->views.begin(), resource->views.end(),

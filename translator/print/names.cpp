@@ -128,6 +128,10 @@ class ClashFinder {
 }  // namespace
 
 Declarations::Declarations(const Program& program) : functions(reached_functions(program)) {
+  // A caller's constant may give the length of an array that it passes.
+  for (const Function* function : functions) {
+    for (const Variable* parameter : function->parameters) publish(parameter->type);
+  }
   for (const Function* function : functions) {
     add(function->result);
     for (const Variable* parameter : function->parameters) add(parameter->type);
@@ -228,18 +232,26 @@ void ShaderNames::name_functions(const std::vector<Function*>& functions) {
 
 void ShaderNames::name_locals(const Function& function) {
   std::map<const Variable*, int> attempts;
+  // A round settles one variable of each name in a scope. Where there are many, the rest take numbers of their own.
+  constexpr int shared_attempts = 9;
+  int last_own = shared_attempts - 1;
   const auto rename = [&](const Variable* variable) {
-    names_[variable] = alternative(legal(variable->name, false), variable->suffix, attempts[variable]++);
+    const int attempt = attempts[variable]++;
+    names_[variable] =
+        alternative(legal(variable->name, false), variable->suffix, attempt < shared_attempts ? attempt : ++last_own);
   };
-  std::ranges::for_each(function.parameters, rename);
+  std::vector<const Variable*> locals(function.parameters.begin(), function.parameters.end());
   visit_statements(function.body, [&](const Stmt& each) {
-    if (each.variable != nullptr && !attempts.contains(each.variable)) rename(each.variable);
+    if (each.variable != nullptr && attempts.emplace(each.variable, 0).second) locals.push_back(each.variable);
   });
+  std::ranges::for_each(locals, rename);
   // One statement that is repeated, as a loop's step is before a `continue`, can never be told from itself.
   for (int round = 0; round < 100; ++round) {
     const ClashFinder finder(names_, function);
     if (finder.culprits.empty()) break;
-    std::ranges::for_each(finder.culprits, rename);
+    for (const Variable* each : locals) {
+      if (finder.culprits.contains(each)) rename(each);
+    }
   }
 }
 

@@ -75,6 +75,35 @@ __global__ void literals(const float* x, const int* k, int* out, int n) {
   out[4 * i + 3] = __float_as_int(fmodf(x[i] * 4096, 0.7f) + 2);
 }
 
+#define LARGER(a, b)                 \
+  ({                                 \
+    const auto one = a;              \
+    auto other = b;                  \
+    while (other < one) other = one; \
+    other;                           \
+  })
+
+__global__ void statements(const float* x, const int* k, int* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  int calls = 0;
+  out[4 * i] = i % 2 == 0 ? LARGER(k[i], LARGER(++calls, i)) : -1;
+  switch (int64_t(k[i] & 1) << 32 | (++calls & 3)) {
+    case 1:
+      calls += 10;
+    case 0x100000001:
+      calls += 100;
+      break;
+    default:
+      calls += 1000;
+    case 2:
+      calls += 10000;
+  }
+  out[4 * i + 1] = calls;
+  out[4 * i + 2] = __nv_atomic_load_n(const_cast<int*>(k) + i, __NV_ATOMIC_RELAXED);
+  out[4 * i + 3] = __nv_atomic_load_n(const_cast<int*>(k) + i / 2, __NV_ATOMIC_ACQUIRE, __NV_THREAD_SCOPE_DEVICE);
+}
+
 __global__ void order_of_evaluation(const float* x, const int* k, int* out, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n) return;
