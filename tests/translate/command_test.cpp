@@ -249,6 +249,10 @@ __global__ void k(int* x) { Cursor cursor; cursor.first = 2; *x = *cursor.at; })
                   {"b.cu:5: "});
     check_refused(in_quotes(folder.write("c.cu", "#include \"absent.h\"\n" + file)), {"c.cu:1: ", "absent.h"});
     check_refused(in_quotes(folder.write("d.cu", scaling_kernel)), {"scale is a template"});
+    check_refused(in_quotes(folder / "d.cu") + " --kernel 'scale<float>'", {"does not take the template arguments"});
+    check_refused(
+        in_quotes(folder.write("e.cu", std::string("namespace tiles {\n") + scaling_kernel + "}")) + " --kernel scale",
+        {"scale is a template"});
     check_refused(in_quotes(folder / "d.cu") + " --kernel other", {"no kernel other", "scale"});
     check_refused(in_quotes(folder / "d.cu") + " --block 64,64", {"at most 1024"});
   }

@@ -116,11 +116,15 @@ const clang::FunctionDecl* choose_kernel(const Survey& survey, const Request& re
   for (size_t i = 0; i < std::min<size_t>(found.size(), 20); ++i) {
     choices.push_back(found[i]->instance == found[i]->stem ? found[i]->signature : found[i]->instance);
   }
-  problem = stems.empty()            ? "it has no __global__ function"
-            : wanted.empty()         ? "it has the kernels " + all + "; name the one that you mean with --kernel"
-            : !found.empty()         ? "name one of " + llvm::join(choices, "; ")
-            : stems.contains(wanted) ? wanted + " is a template; name an instance, as in --kernel '" + wanted + "<...>'"
-                                     : "it has no kernel " + wanted + ". It has " + all;
+  const std::string stem = wanted.substr(0, wanted.find('<'));
+  const bool is_template =
+      std::ranges::any_of(stems, [&](const std::string& each) { return each == stem || each.ends_with("::" + stem); });
+  problem = stems.empty()    ? "it has no __global__ function"
+            : wanted.empty() ? "it has the kernels " + all + "; name the one that you mean with --kernel"
+            : !found.empty() ? "name one of " + llvm::join(choices, "; ")
+            : !is_template   ? "it has no kernel " + wanted + ". It has " + all
+            : stem == wanted ? wanted + " is a template; name an instance, as in --kernel '" + wanted + "<...>'"
+                             : "the kernel " + stem + " does not take the template arguments of " + wanted;
   return nullptr;
 }
 
@@ -175,7 +179,9 @@ bool read_parsed(const ParsedFile& file, Request& request, Program& program) {
     program.refusals.insert({{}, problem});
     for (size_t i = 0; survey.kernels.empty() && i < std::min<size_t>(file.errors.size(), 5); ++i)
       report(file.errors[i]);
-    if (survey.instance != nullptr && !file.errors.empty()) report(file.errors.back());
+    if (survey.instance != nullptr && !file.errors.empty() &&
+        file.errors.back().text.find(instance_variable) == std::string::npos)
+      report(file.errors.back());
     return !file.errors.empty();
   }
   program.title = name_of_kernel(*kernel).instance;

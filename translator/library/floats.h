@@ -179,8 +179,11 @@ __device__ inline double __hiloint2double(int high, int low) {
 #define TWINBENCH_ARITHMETIC(H, name, op)               \
   __device__ inline H name(H a, H b) { return a op b; } \
   __device__ inline two<H> name##2(two<H> a, two<H> b) { return a op b; }
-#define TWINBENCH_COMPARISON(H, name, op) \
-  __device__ inline bool name(H a, H b) { return a op b; }
+#define TWINBENCH_COMPARISON(H, name, op)                            \
+  __device__ inline bool name(H a, H b) { return a op b; }           \
+  __device__ inline two<H> name##2(two<H> a, two<H> b) {             \
+    return glsl::vector(H(float(a.x op b.x)), H(float(a.y op b.y))); \
+  }
 #define TWINBENCH_FUNCTION(H, name, function)   \
   TWINBENCH_THROUGH_FLOAT(H, h##name, function) \
   TWINBENCH_EACH(H, h2##name, h##name)

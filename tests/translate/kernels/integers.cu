@@ -49,6 +49,14 @@ __global__ void conversions_of_doubles(const float* x, const int* k, int* out, i
   out[4 * i + 3] = __bfloat16_as_short(__int2bfloat16_rn((257 + 2 * (i % 100)) * 0x100000 + off));
 }
 
+__global__ void pairs_of_halves(const float* x, const int* k, int* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  const half2 a = __floats2half2_rn(x[i], i % 3 == 0 ? nanf("") : k[i] % 2), b = __floats2half2_rn(0, 1);
+  const half2 results[] = {__hgt2(a, b), __hle2(a, b), __heq2(a, b), __hneu2(a, b)};
+  memcpy(out + 4 * i, results, sizeof results);
+}
+
 __global__ void narrow_integers(const float* x, const int* k, int* out, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n) return;
