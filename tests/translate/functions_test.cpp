@@ -10,6 +10,9 @@
 namespace twinbench::port::fixture {
 namespace {
 
+/// Lavapipe compiles a shader in its first launch, and these have 32 functions each.
+const char* const time_to_compile = "--timeout 60";
+
 /// Two operands to a line: every pair of special values, then each range in which a function has been seen to go wrong.
 /// No operand is subnormal, since Vulkan may flush those.
 template <class T>
@@ -56,7 +59,7 @@ args = ["x", "out", {{ i32 = 2000 }}]
 )toml",
                                            type == "float" ? "f32" : "f64", type == "float" ? "1e-5" : "1e-12",
                                            toml_string(translated_kernels + "functions.cu"), type);
-      return translated_verdict(folder.write("pair.toml", pair), folder);
+      return translated_verdict(folder.write("pair.toml", pair), folder, time_to_compile);
     });
   }
 
@@ -77,7 +80,7 @@ args = ["operands", "out", {{ i32 = "n" }}]
 )toml",
                                            is_float ? "f32" : "f64", is_float ? "1.2e-38" : "2.3e-308",
                                            toml_string(translated_kernels + "functions.cu"), type);
-      return translated_verdict(folder.write("pair.toml", pair), folder);
+      return translated_verdict(folder.write("pair.toml", pair), folder, time_to_compile);
     });
   }
 

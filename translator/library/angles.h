@@ -50,17 +50,22 @@ __device__ inline double within_a_quarter(double x, uint& quarters) {
                                0x6bfb5fb11f8d5d08,
                                0x56033046fc7b6bab};
   const uint first = exponent_of(x) + 10;
-  ulong window[3];
-#pragma unroll
-  for (uint i = 0; i < 3; ++i)
-    window[i] = two_over_pi[first / 64 + i] << first % 64 | two_over_pi[first / 64 + i + 1] >> 1 >> (63 - first % 64);
-  // The angle in quarter turns, with 126 bits of fraction.
   const ulong digits = (bits_of(x) & 0xfffffffffffff) | 0x10000000000000;
-  const ulong low = digits * window[1] + __umul64hi(digits, window[2]);
-  const ulong high = digits * window[0] + __umul64hi(digits, window[1]) + (low < digits * window[1] ? 1 : 0);
+  // The angle in quarter turns is a product of three words, with 190 bits of fraction. A driver copies this function to
+  // each call, so its loop stays rolled.
+  ulong high = 0, middle = 0, low = 0, previous = 0;
+#pragma nounroll
+  for (uint i = 0; i < 4; ++i) {
+    const ulong word = two_over_pi[first / 64 + i], window = previous << first % 64 | word >> 1 >> (63 - first % 64);
+    const ulong sum = low + __umul64hi(digits, window);
+    high = middle + (sum < low ? 1 : 0);
+    middle = sum;
+    low = digits * window;
+    previous = word;
+  }
   const uint whole = uint((high + 0x2000000000000000) >> 62);
   quarters += x < 0 ? -whole : whole;
-  return glsl::sign(x) * (double((long long)(high << 2)) + double(low) * 0x1p-62) * 0x1.921fb54442d18p-64;
+  return glsl::sign(x) * (double((long long)(high << 2)) + double(middle) * 0x1p-62) * 0x1.921fb54442d18p-64;
 }
 
 // GLSL: it has no sin() or cos() of a double. This is the sine `quarters` further on.

@@ -1,5 +1,6 @@
 // Powers, logarithms and error functions, which GLSL lacks or has only with errors far beyond CUDA's. These are within
 // a few ulp, and exact where programs rely on that, as in int(log10(1000.0)).
+// The series for floats have no loops, since lavapipe counts every turn against a limit.
 #pragma once
 
 #include <twinbench/digits.h>
@@ -7,11 +8,16 @@
 namespace twinbench_library {
 
 // The series of exp(x) - 1 - x, for x within 0.5 of zero.
-template <class T>
-__device__ T exp_series(T x) {
-  T series = 0;
+__device__ inline float exp_series(float x) {
+  const float tail = 8.3333333e-3f + x * (1.3888889e-3f + x * (1.984127e-4f + x * 2.4801587e-5f));
+  return x * x * (0.5f + x * (0.16666667f + x * (4.1666667e-2f + x * tail)));
+}
+
+// The series of exp(x) - 1 - x, for x within 0.5 of zero.
+__device__ inline double exp_series(double x) {
+  double series = 0;
 #pragma unroll
-  for (int k = by_width<T>(8, 15); k > 1; --k) series = (1 + series) * x * (1 / T(k));
+  for (int k = 15; k > 1; --k) series = (1 + series) * x * (1 / double(k));
   return x * series;
 }
 
@@ -41,11 +47,16 @@ __device__ two<T> near_one(T x) {
 }
 
 // The series of log((1 + r) / (1 - r)) / r - 2, for r within 0.18 of zero.
-template <class T>
-__device__ T log_series(T r) {
-  T series = 0;
+__device__ inline float log_series(float r) {
+  const float s = r * r;
+  return s * (0.66666667f + s * (0.4f + s * (0.28571429f + s * (0.22222222f + s * 0.18181818f))));
+}
+
+// The series of log((1 + r) / (1 - r)) / r - 2, for r within 0.18 of zero.
+__device__ inline double log_series(double r) {
+  double series = 0;
 #pragma unroll
-  for (int k = by_width<T>(11, 23); k > 1; k -= 2) series = (2 / T(k) + series) * (r * r);
+  for (int k = 23; k > 1; k -= 2) series = (2 / double(k) + series) * (r * r);
   return series;
 }
 
@@ -107,8 +118,8 @@ template <class T>
 __device__ T power(T x, T y) {
   const bool whole = y == glsl::trunc(y);
   if (whole && glsl::abs(y) <= 4) {
-    T product = 1;
-    for (int n = int(glsl::abs(y)); n != 0; n >>= 1, x *= x) product *= (n & 1) != 0 ? x : 1;
+    const T n = glsl::abs(y), square = x * x;
+    const T product = (n == 1 || n == 3 ? x : 1) * (n < 2 ? 1 : square) * (n < 4 ? 1 : square);
     return y < 0 ? 1 / product : product;
   }
   const T size = size_to_power(x, wide(y));
@@ -167,41 +178,45 @@ __device__ T area_cosine(T x) {
 }
 
 // The series of erf(x), for x within 0.5 of zero.
-template <class T>
-__device__ T erf_series(T x) {
-  T series = 0;
-#pragma unroll
-  for (int k = by_width<T>(5, 12); k > 0; --k) series = (1 / T(2 * k + 1) - series) * (x * x) * (1 / T(k));
-  return T(1.1283791670955126) * x * (1 - series);
+__device__ inline float erf_series(float x) {
+  const float s = x * x;
+  return 1.1283792f * x *
+         (1 + s * (-0.33333333f + s * (0.1f + s * (-2.3809524e-2f + s * (4.6296296e-3f - s * 7.5757576e-4f)))));
 }
 
-// erfc(x) * exp(x^2), for x from 0.5. The polynomial is a fit of its logarithm less log(t), to within 2.2e-7.
-__device__ inline float scaled_erfc(float x) {
+// The series of erf(x), for x within 0.5 of zero.
+__device__ inline double erf_series(double x) {
+  double series = 0;
+#pragma unroll
+  for (int k = 12; k > 0; --k) series = (1 / double(2 * k + 1) - series) * (x * x) * (1 / double(k));
+  return 1.1283791670955126 * x * (1 - series);
+}
+
+// erfc(x) from 0.5, given exp(-x^2). The polynomial is a fit of log(erfc(x) / t) + x^2, to within 2.2e-7.
+__device__ inline float erfc_from_half(float x, float bell) {
   const float t = 1 / (1 + 0.5f * x);
   const float tail = 0.114470946f + t * (-0.956247531f + t * (1.37072448f + t * (-0.779721003f + t * 0.164549758f)));
-  return t * glsl::exp(-1.26547074f +
-                       t * (0.999162948f + t * (0.38144402f + t * (0.0627357775f + t * (-0.0916484366f + t * tail)))));
+  const float fit =
+      -1.26547074f + t * (0.999162948f + t * (0.38144402f + t * (0.0627357775f + t * (-0.0916484366f + t * tail))));
+  return t * glsl::exp(fit) * bell;
 }
 
-// erfc(x) * exp(x^2), for x from 0.5. This integrates exp(-t^2) / (t^2 + x^2) in steps of 0.5, and allows for the
-// poles.
-__device__ inline double scaled_erfc(double x) {
+// erfc(x) from 0.5, given exp(-x^2). This integrates exp(-t^2) / (t^2 + x^2) in steps of 0.5, and allows for the poles.
+__device__ inline double erfc_from_half(double x, double bell) {
   double sum = 0, weight = 1, ratio = 0.7788007830714049;  // exp(-1 / 4), and then times exp(-1 / 2) at each step
-#pragma unroll
   for (int k = 1; k < 14; ++k, ratio *= 0.6065306597126334) {
     weight *= ratio;
     sum += weight / (x + 0.25 * k * k / x);
   }
-  const double poles = x < 6 ? 2 * exponential(wide(x * x)) / exponential_less_one(12.566370614359172 * x) : 0;
-  return (0.5 / x + sum) * 0.3183098861837907 - poles;
+  const double pole = exponential(wide(-12.566370614359172 * x));
+  return (0.5 / x + sum) * 0.3183098861837907 * bell - (x < 6 ? 2 : 0) * pole / (1 - pole);
 }
 
 // GLSL: it has no erfc(). `square` is x^2 as a wide number, since the tail magnifies its error.
 template <class T>
 __device__ T error_tail(T x, two<T> square) {
-  if (glsl::abs(x) < T(0.5)) return 1 - erf_series(x);
-  const T tail = scaled_erfc(glsl::abs(x)) * exponential<T>(-square);
-  return x < 0 ? 2 - tail : tail;
+  const T near = 1 - erf_series(x), tail = erfc_from_half(glsl::abs(x), exponential<T>(-square));
+  return glsl::abs(x) < T(0.5) ? near : x < 0 ? 2 - tail : tail;
 }
 
 __device__ inline float exp_of(float x) { return glsl::exp(x); }
@@ -210,7 +225,8 @@ __device__ inline double exp_of(double x) { return exponential(wide(x)); }
 // GLSL: it has no erf().
 template <class T>
 __device__ T error_function(T x) {
-  return glsl::abs(x) < T(0.5) ? erf_series(x) : glsl::sign(x) * (1 - scaled_erfc(glsl::abs(x)) * exp_of(-x * x));
+  const T near = erf_series(x), far = glsl::sign(x) * (1 - erfc_from_half(glsl::abs(x), exp_of(-x * x)));
+  return glsl::abs(x) < T(0.5) ? near : far;
 }
 
 }  // namespace twinbench_library
