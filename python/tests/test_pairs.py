@@ -43,6 +43,12 @@ def test_a_right_kernel_is_correct():
     report.assert_passed()
 
 
+def test_none_is_a_null_pointer():
+    kernel = "__global__ void shift(const int* bias, int* y) { y[threadIdx.x] = bias ? *bias : 7; }"
+    pair = Pair(cuda=kernel, block=4, grid=1, args={"bias": None, "y": Output(4, np.int32)}, expect={"y": [7] * 4})
+    assert twinbench.port(pair).verdict == "correct"
+
+
 def test_the_answer_decides():
     report = twinbench.port(replace(PAIR, expect=lambda x, y: {"y": 3 * x + y}))
     assert (report.verdict, bool(report)) == ("wrong", False)

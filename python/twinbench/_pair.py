@@ -33,10 +33,12 @@ def _extents(extents: Extents) -> list[int]:
 
 
 def _is_value(argument: object) -> bool:
-    return isinstance(argument, int | float | np.number | np.bool_)
+    return argument is None or isinstance(argument, int | float | np.number | np.bool_)
 
 
 def _value(number: object) -> Table:
+    if number is None:
+        return {"null": True}
     if is_switch(number):
         return {"bool": bool(number)}
     if isinstance(number, np.floating):
@@ -58,8 +60,8 @@ class Pair:
     """
 
     args: Mapping[str, object]
-    """The kernel's parameters, in order. Each is an array, an `Output` or a number. A Python `int` or `float` has 32
-    bits, and a NumPy scalar keeps its type."""
+    """The kernel's parameters, in order. Each is an array, an `Output`, a number, or `None` for a null pointer. A
+    Python `int` or `float` has 32 bits, and a NumPy scalar keeps its type."""
     block: Extents
     """Threads along 1 to 3 axes."""
     grid: Extents
