@@ -135,14 +135,18 @@ args = ["x", "y", { i32 = "n" }]
     Folder folder;
     folder.write("k.cu", R"(namespace outer::inner { __constant__ int taps[2]; }
 namespace { __device__ int bias = 1; }
+namespace other { __device__ int bias = 700000; }
 template <class T> __constant__ T mask[2];
 template <int N> __device__ int calls;
+template <class T> struct Box { T held; };
+template <class T> __constant__ int extra;
 __global__ void k(int* y) {
   y[0] = outer::inner::taps[1] + 10 * mask<int>[1] + 100 * int(mask<float>[0]) + 1000 * bias;
+  y[0] += extra<Box<int>> + other::bias;
   ++calls<3>;
 })");
     const std::string pair = folder.write("pair.toml", R"toml([buffers]
-y = { type = "i32", shape = [1], expect = 8642 }
+y = { type = "i32", shape = [1], expect = 758642 }
 a = { type = "i32", shape = [2], fill = [1, 2] }
 b = { type = "i32", shape = [2], fill = [3, 4] }
 c = { type = "f32", shape = [2], fill = [6, 7] }
@@ -151,7 +155,8 @@ cuda = { file = "k.cu" }
 block = [1]
 grid = [1]
 args = ["y", { buffer = "a", variable = "inner::taps" }, { buffer = "b", variable = "mask<int>" },
-        { buffer = "c", variable = "mask<float>" }, { i32 = 8, variable = "bias" }]
+        { buffer = "c", variable = "mask<float>" }, { i32 = 8, variable = "bias" },
+        { i32 = 50000, variable = "extra<Box<int> >" }]
 )toml");
     check_passes_at_every_width(translated_verdict(pair, folder), "correct");
   }

@@ -196,13 +196,15 @@ Expr Lowering::global(const clang::VarDecl& source, clang::SourceLocation where)
 
   variable->in_constant_space = source.hasAttr<clang::CUDAConstantAttr>();
   Input input{variable, variable->type, source.isStaticLocal() ? variable->name : demangled_name(&source)};
-  // As in `port`, a pair may leave out the outer namespaces.
+  // As in `port`, a pair may leave out the outer namespaces, unless that names another variable.
+  const std::string own = comparable(input.variable);
   for (const auto& given : request_.variables) {
-    if (!request_.variables.contains(input.variable) && input.variable.ends_with("::" + given.first))
+    const std::string wanted = comparable(given.first);
+    if (own == wanted || (own.ends_with("::" + wanted) && !surveyed_.names.contains(wanted)))
       input.variable = given.first;
   }
   const bool host_sets = request_.lists_variables ? request_.variables.contains(input.variable)
-                                                  : named_by_host_.contains(source.getCanonicalDecl());
+                                                  : surveyed_.named_by_host.contains(source.getCanonicalDecl());
   const auto* by_default = llvm::dyn_cast_or_null<clang::CXXConstructExpr>(defining.getInit());
   if (!host_sets && defining.hasInit() && (by_default == nullptr || by_default->getNumArgs() != 0)) {
     const clang::APValue* value = defining.evaluateValue();

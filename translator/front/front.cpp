@@ -17,12 +17,6 @@ struct KernelName {
   std::string stem;       ///< "scale"
 };
 
-/// Compilers differ in these when they print a name.
-std::string comparable(std::string name) {
-  std::erase_if(name, [](char c) { return c == ' ' || c == '(' || c == ')'; });
-  return name.starts_with("::") ? name.substr(2) : name;
-}
-
 KernelName name_of_kernel(const clang::FunctionDecl& function) {
   KernelName name{&function, symbol_of(&function), demangled_name(&function)};
   if (name.signature.starts_with("void ")) name.signature.erase(0, 5);
@@ -58,6 +52,10 @@ struct Survey {
         }
       } else if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration)) {
         if (variable->getIdentifier() != nullptr && variable->getName() == instance_variable) instance = variable;
+        const bool on_device =
+            variable->hasAttr<clang::CUDADeviceAttr>() || variable->hasAttr<clang::CUDAConstantAttr>();
+        if (on_device && !variable->isTemplated() && !variable->isInvalidDecl())
+          globals.names.insert(comparable(demangled_name(variable)));
       } else if (const auto* inner = llvm::dyn_cast<clang::DeclContext>(declaration)) {
         add(*inner);
       }
@@ -75,7 +73,7 @@ struct Survey {
       return;
     if (const auto* launch = llvm::dyn_cast<clang::CUDAKernelCallExpr>(code)) launches.push_back(launch);
     if (const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(code))
-      named_by_host.insert(name->getDecl()->getCanonicalDecl());
+      globals.named_by_host.insert(name->getDecl()->getCanonicalDecl());
     for (const clang::Stmt* child : code->children()) add_uses(child, function);
   }
 
@@ -97,7 +95,7 @@ struct Survey {
   std::vector<KernelName> kernels;
   const clang::VarDecl* instance = nullptr;
   std::vector<const clang::CUDAKernelCallExpr*> launches;
-  std::set<const clang::Decl*> named_by_host;
+  Globals globals;
 };
 
 /// Sets `problem` if there is none.
@@ -186,7 +184,7 @@ bool read_parsed(const ParsedFile& file, Request& request, Program& program) {
   }
   program.title = name_of_kernel(*kernel).instance;
   if (request.block[0] == 0) request.block = evident_block(survey, *kernel);
-  Lowering lowering(file, text, request, survey.named_by_host, program);
+  Lowering lowering(file, text, request, survey.globals, program);
   lowering.lower_kernel(*kernel);
   return lowering.met_errors();
 }

@@ -61,14 +61,9 @@ void add_returned(const clang::Stmt* code, std::set<std::optional<const clang::D
 
 }  // namespace
 
-Lowering::Lowering(const ParsedFile& file, SourceText& text, const Request& request,
-                   const std::set<const clang::Decl*>& named_by_host, Program& program)
-    : file_(file),
-      context_(*file.context),
-      text_(text),
-      request_(request),
-      named_by_host_(named_by_host),
-      program_(program) {
+Lowering::Lowering(const ParsedFile& file, SourceText& text, const Request& request, const Globals& surveyed,
+                   Program& program)
+    : file_(file), context_(*file.context), text_(text), request_(request), surveyed_(surveyed), program_(program) {
   library_ = context_.getTranslationUnitDecl()
                  ->lookup(&context_.Idents.get("twinbench_library"))
                  .find_first<clang::NamespaceDecl>();

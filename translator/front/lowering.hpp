@@ -17,10 +17,15 @@
 
 namespace twinbench::translator {
 
+/// What is known of the variables outside functions.
+struct Globals {
+  std::set<const clang::Decl*> named_by_host;
+  std::set<std::string> names;  ///< Of those on the device, made `comparable`.
+};
+
 class Lowering {
  public:
-  Lowering(const ParsedFile& file, SourceText& text, const Request& request,
-           const std::set<const clang::Decl*>& named_by_host, Program& program);
+  Lowering(const ParsedFile& file, SourceText& text, const Request& request, const Globals& surveyed, Program& program);
 
   void lower_kernel(const clang::FunctionDecl& kernel);
   /// Whether the compiler found fault with any code that the kernel reaches.
@@ -142,7 +147,7 @@ class Lowering {
   clang::ASTContext& context_;
   SourceText& text_;
   const Request& request_;
-  const std::set<const clang::Decl*>& named_by_host_;
+  const Globals& surveyed_;
   Program& program_;
   const clang::NamespaceDecl* library_ = nullptr;
   const clang::FunctionDecl* kernel_ = nullptr;

@@ -6,6 +6,11 @@
 
 namespace twinbench::translator {
 
+std::string comparable(std::string name) {
+  std::erase_if(name, [](char c) { return c == ' ' || c == '(' || c == ')'; });
+  return name.starts_with("::") ? name.substr(2) : name;
+}
+
 std::string without_anonymous(std::string name) {
   const std::string part = "(anonymous namespace)::";
   for (size_t at = 0; (at = name.find(part)) != std::string::npos;) name.erase(at, part.size());

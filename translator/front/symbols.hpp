@@ -7,6 +7,8 @@
 
 namespace twinbench::translator {
 
+/// Without the spaces and brackets in which compilers differ when they print a name.
+std::string comparable(std::string name);
 std::string without_anonymous(std::string name);
 std::string symbol_of(clang::GlobalDecl declaration);
 /// "filters::taps<float>", "void scale<float>(float*, int)"

@@ -58,7 +58,7 @@ std::string type_word(Type type) {
   return word.ends_with("_t") ? word.substr(0, word.size() - 2) : word;
 }
 
-/// Integers may stand for any data that is no wider.
+/// An integer may stand for any number of its own width.
 bool reads_other_numbers(Type view, Type declared) {
   const auto number_in = [](Type type) {
     while (is_aggregate(type) && part_count(type) != 0) type = part_type(type, 0);
