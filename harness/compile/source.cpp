@@ -38,4 +38,9 @@ bool is_identifier(std::string_view text) {
   return !text.empty() && std::isdigit(uint8_t(text[0])) == 0 && std::ranges::all_of(text, is_word_character);
 }
 
+std::string bare_name(const std::string& name) {
+  const std::string stem = name.substr(0, name.find_first_of("<("));
+  return stem.substr(stem.rfind(':') + 1);
+}
+
 }  // namespace twinbench::compile

@@ -43,5 +43,7 @@ std::string read_source(const std::string& path);
 
 bool is_word_character(char c);
 bool is_identifier(std::string_view text);
+/// "scale" of "ops::scale<float>" or "ops::scale(float*)".
+std::string bare_name(const std::string& name);
 
 }  // namespace twinbench::compile

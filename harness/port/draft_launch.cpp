@@ -13,12 +13,6 @@ namespace {
 
 using compile::CudaKernel, compile::CudaOutline, compile::CudaParameter, compile::TokenRange;
 
-/// "scale" of "ops::scale<float>".
-std::string bare_kernel_name(const CudaKernel& kernel) {
-  const std::string stem = kernel.name.substr(0, kernel.name.find_first_of("<("));
-  return stem.substr(stem.rfind(':') + 1);
-}
-
 struct LaunchSite {
   std::vector<TokenRange> configuration;
   std::vector<TokenRange> arguments;
@@ -44,7 +38,7 @@ void match_instance(const CudaOutline& tokens, TokenRange given, const CudaKerne
 
 std::optional<LaunchSite> find_launch_site(const CudaKernel& kernel) {
   const CudaOutline& tokens = *kernel.outline;
-  const std::string name = bare_kernel_name(kernel);
+  const std::string name = compile::bare_name(kernel.name);
   std::optional<LaunchSite> best;
   for (size_t at = 0; at < tokens.size(); ++at) {
     if (tokens[at] != name) continue;
@@ -246,7 +240,7 @@ std::string free_name(std::string word, const Names& taken) {
 }
 
 std::vector<std::string_view> kernel_body(const CudaKernel& kernel) {
-  const std::string name = bare_kernel_name(kernel);
+  const std::string name = compile::bare_name(kernel.name);
   std::vector<std::string_view> body;
   for (const compile::Declaration& each : kernel.outline->declarations()) {
     if (!each.kernel || each.name != name || !body.empty()) continue;

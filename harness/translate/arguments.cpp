@@ -124,7 +124,7 @@ void add_numbers(const Toml& argument, Toml& numbers) {
 
 /// Returns the buffer's name.
 std::string add_buffer(const Passed& variable, const Toml* value, Toml& buffers) {
-  std::string name = stem_of(variable.variable) + "_variable";
+  std::string name = compile::bare_name(variable.variable) + "_variable";
   while (buffers.find(name) != nullptr) name += "_";
   Toml fill = Toml::of(fmt::format("[{}]", fmt::join(variable.initial, ", ")));
   if (value != nullptr) add_numbers(*value, fill = {Toml::array});
@@ -143,11 +143,6 @@ std::string add_buffer(const Passed& variable, const Toml* value, Toml& buffers)
 }
 
 }  // namespace
-
-std::string stem_of(const std::string& name) {
-  const std::string stem = name.substr(0, name.find('<'));
-  return stem.substr(stem.rfind(':') + 1);
-}
 
 Toml shader_arguments(const Toml& arguments, const Translation& translation, const port::Pair& pair,
                       const port::Scope& scope, VariableArguments& variables, Toml& buffers) {

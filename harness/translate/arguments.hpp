@@ -14,7 +14,4 @@ using VariableArguments = std::map<std::string, port::Toml>;
 port::Toml shader_arguments(const port::Toml& arguments, const Translation& translation, const port::Pair& pair,
                             const port::Scope& scope, VariableArguments& variables, port::Toml& buffers);
 
-/// "scale" of "filters::scale<float>"
-std::string stem_of(const std::string& name);
-
 }  // namespace twinbench::translate

@@ -177,7 +177,7 @@ class PairTranslator {
   }
 
   std::string add_shader(const Translation& translation) {
-    const std::string stem = stem_of(translation.kernel);
+    const std::string stem = compile::bare_name(translation.kernel);
     for (int copy = 1;; ++copy) {
       std::string name = stem + (copy == 1 ? "" : "_" + std::to_string(copy)) + ".comp";
       if (result_.shaders.try_emplace(name, translation).first->second.shader == translation.shader) return name;
