@@ -22,6 +22,12 @@ layout(push_constant) uniform Arguments {
 const uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE;
 const uint TILE = THREADS * VECTORS * VECTOR_SIZE;
 
+// Differs: no launch bound keeps a shader's registers down, so the first few vectors of a long tile wait in shared
+// memory. In CUDA, that would keep the kernel off a multiprocessor whose other work had made L1 of that memory.
+const uint PARKED = THREADS <= SCAN_THREADS && VECTORS > SCAN_HELD_VECTORS ? VECTORS - SCAN_HELD_VECTORS : 0;
+// Differs: as above.
+shared Vector parked[PARKED * THREADS + 1];
+
 uint64_t count = live_count(counter, p.count);
 uint tiles = is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 1u) : chain.tiles;
 
@@ -71,6 +77,8 @@ void main() {
     // 2. Publish its total as early as possible.
     T total = identity(OP);
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, x[v]);
+    // Differs: only a shader parks vectors.
+    [[unroll]] for (uint v = 0; v != PARKED; ++v) parked[v * THREADS + thread_index()] = x[v];
     T carry;
     total = workgroup_reduce(OP, total, carry);
     publish_own(back, tile, tiles, total);
@@ -78,15 +86,21 @@ void main() {
 
     // 3. Scan it in place while the other totals arrive.
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-      const T inclusive = subgroup_inclusive_scan(OP, vector_reduce(OP, x[v]));
+      // Differs: only a shader parks vectors.
+      if (v < PARKED) x[v] = parked[v * THREADS + thread_index()];
+      [[unroll]] for (uint e = 1; e < VECTOR_SIZE; ++e) x[v][e] = combine(OP, x[v][e - 1], x[v][e]);
+      const T inclusive = subgroup_inclusive_scan(OP, x[v][VECTOR_SIZE - 1]);
       const T lower = subgroupShuffleUp(inclusive, 1);
-      T running = lane_index() == 0 ? carry : combine(OP, carry, lower);
+      const T before = lane_index() == 0 ? carry : combine(OP, carry, lower);
+      T running = before;
       [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
-        const T next = combine(OP, running, x[v][e]);
+        const T next = combine(OP, before, x[v][e]);
         x[v][e] = p.exclusive != 0 ? running : next;
         running = next;
       }
       carry = combine(OP, carry, subgroupShuffle(inclusive, SUBGROUP_WIDTH - 1));
+      // Differs: only a shader parks vectors.
+      if (v < PARKED) parked[v * THREADS + thread_index()] = x[v];
     }
 
     // 4. Gather the earlier totals.
@@ -97,6 +111,8 @@ void main() {
     if (p.in_place != 0) barrier();
     const Pointer to = advance(target, first + own_start());
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
+      // Differs: only a shader parks vectors.
+      if (v < PARKED) x[v] = parked[v * THREADS + thread_index()];
       [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) x[v][e] = combine(OP, prefix, x[v][e]);
     }
     if (valid == TILE) {
