@@ -15,9 +15,9 @@ using test::editing;
 using test::trial_of;
 using test::trial_with;
 
-/// On a GPU, arrays as small as these tests' would take the sample sort, or else steps.
+/// On a GPU, arrays as small as these tests' would take the sample sort, steps or relays.
 Tuning in_passes(Tuning tuning) {
-  tuning.insert({{"sort.sample_up_to", 0}, {"sort.steps_up_to", 0}});
+  tuning.insert({{"sort.sample_up_to", 0}, {"sort.steps_up_to", 0}, {"sort.relays", 0}});
   return tuning;
 }
 
@@ -95,17 +95,6 @@ TEST_CASE("tuned sort is right when it holds keys back from tile to tile, and le
     check_passes(trial_of("sort", {Type::i32, {count}, {option::value_type(Type::f64)}}, Distribution::narrow),
                  holding);
   }
-}
-
-TEST_CASE("tuned sort is right when some passes count from notes, and others from the keys") {
-  // Digits 0, 4 and 5 have few values, so their scatters leave notes. Digits 1 and 6 never vary, and are left out.
-  std::vector<uint64_t> keys(70001);
-  for (size_t i = 0; i < keys.size(); ++i) keys[i] = random_bits(1, i) & 0xff00'0103'ffff'0081;
-  const Trial trial = trial_with("sort", Array::of(keys));
-  const Tuning noting{{"sort.wide_notes", 1}, {"sort.large_from", 0}, {"sort.wide_grain", 4}};
-  check_passes(trial, noting);
-  check_passes(trial, noting, editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; }));
-  check_passes(trial_of("sort", {Type::f64, {70001}, {option::value_type(Type::u32)}}, Distribution::skewed), noting);
 }
 
 TEST_CASE("tuned sort is right when more keys are left over than it has room to hold back") {

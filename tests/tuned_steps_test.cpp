@@ -91,20 +91,12 @@ TEST_CASE("a prepared sort chooses its way anew in each run, for any count on th
 }
 
 TEST_CASE("steps that overlap may run in either order, on each way that the keys take") {
-  const test::Tamper reversed = [](Plan& plan) {
-    REQUIRE(std::ranges::any_of(plan.steps, &Step::overlaps));
-    for (auto first = plan.steps.begin(); first != plan.steps.end();) {
-      const auto end = std::ranges::find(first + 1, plan.steps.end(), false, &Step::overlaps);
-      std::reverse(first, end);
-      for (; first != end; ++first) first->overlaps = false;
-    }
-  };
   Tuning with_bitmap = by_steps();
   with_bitmap.insert({"unique.bitmap_from", 1 << 15});
   for (const Distribution keys : {Distribution::uniform, Distribution::narrow, Distribution::skewed}) {
-    test::check_tuned(trial_of("unique", {Type::i32, {some_keys}}, keys), with_bitmap, reversed);
+    test::check_tuned(trial_of("unique", {Type::i32, {some_keys}}, keys), with_bitmap, test::reverse_overlapping);
     test::check_tuned(trial_of("sort", {Type::f32, {some_keys}}, keys),
-                      {{"sort.buckets_from", 0}, {"sort.sample_up_to", 0}}, reversed);
+                      {{"sort.buckets_from", 0}, {"sort.sample_up_to", 0}}, test::reverse_overlapping);
   }
 }
 

@@ -1,6 +1,7 @@
-// Times the calls whose workgroups wait for each other, scan, reduce and the last launch of unique, while another
-// queue's kernel holds part of every multiprocessor. A copy, which never waits, shows what the sharing itself costs. It
-// prints CSV, with times in µs.
+// Times the calls whose workgroups wait for each other, while another queue's kernel holds part of the GPU. For scan,
+// reduce and the last launch of unique, that is part of every multiprocessor. A sort's relays need whole ones, so for
+// them it is a quarter of the multiprocessors. A copy, which never waits, shows what the sharing itself costs.
+// It prints CSV, with times in µs.
 #include <vulkan/vulkan.h>
 
 #include <algorithm>
@@ -77,10 +78,9 @@ constexpr uint32_t hold_spirv[] = {
 #include "hold.comp.inc"
 };
 
-/// Runs `stopwatch` while `other` holds so many workgroups on each multiprocessor.
-std::vector<double> measure_beside(tb::Stopwatch& stopwatch, tb::Device& other, uint32_t resident) {
-  if (resident == 0) return stopwatch.measure();
-  const uint32_t groups = other.capabilities().multiprocessors * resident;
+/// Runs `stopwatch` while `other` runs so many workgroups.
+std::vector<double> measure_beside(tb::Stopwatch& stopwatch, tb::Device& other, uint32_t groups) {
+  if (groups == 0) return stopwatch.measure();
   const tb::Buffer words = other.allocate(uint64_t{groups} * words_apart * 4);
   const auto spirv = std::as_bytes(std::span(hold_spirv));
   const auto code = std::make_shared<tb::KernelCode>(other.capabilities().api == tb::Api::cuda
@@ -130,22 +130,32 @@ bool time_calls(const char* api, tb::Device& device, tb::Device& other, uint32_t
                          std::pair("reduce", sum.prepare(device, scratch)),
                          std::pair("heads", device.prepare(heads, memory))};
 
+  const uint32_t processors = other.capabilities().multiprocessors;
+  const auto print_time = [&](const char* name, tb::Prepared& call, uint32_t groups) {
+    call.run();
+    std::vector<double> times = measure_beside(*device.stopwatch(nullptr, call, 25), other, groups);
+    std::ranges::sort(times);
+    // A call that had to wait for the other kernel's end has no time.
+    std::printf("%s,%s,%u,%u,", api, name, count, groups * hold_threads / processors);
+    if (times.empty()) {
+      std::puts(",");
+    } else {
+      std::printf("%.1f,%.1f\n", times[times.size() / 2], times.back());
+    }
+  };
+
   bool right = true;
+  // These keys crowd into one step of a ruler, so from a few million on they take relays.
+  const tb::Call sort = tb::sort(keys, distinct);
+  const tb::DeviceArray<std::byte> sort_scratch(device, sort.scratch_bytes(device));
+  for (const uint32_t groups : {0U, processors / 4}) {
+    tb::upload(device, std::vector<float>(count), distinct);
+    print_time("sort", *sort.prepare(device, sort_scratch), groups);
+    right = right && tb::download(device, distinct) == floats;
+  }
   for (const uint32_t resident : {0, 4, 6}) {
     tb::upload(device, std::vector<float>(count), distinct);
-
-    for (const auto& [name, call] : calls) {
-      call->run();
-      std::vector<double> times = measure_beside(*device.stopwatch(nullptr, *call, 25), other, resident);
-      std::ranges::sort(times);
-      // A call that had to wait for the other kernel's end has no time.
-      std::printf("%s,%s,%u,%u,", api, name, count, resident * hold_threads);
-      if (times.empty()) {
-        std::puts(",");
-      } else {
-        std::printf("%.1f,%.1f\n", times[times.size() / 2], times.back());
-      }
-    }
+    for (const auto& [name, call] : calls) print_time(name, *call, resident * processors);
     right = right && tb::download(device, output) == numbers && tb::download(device, total)[0] == numbers.back() &&
             tb::download(device, distinct) == floats && tb::download(device, kept)[0] == count;
   }

@@ -34,4 +34,15 @@ bool try_read(Pointer slots, uint slot, uint stamp, inout T value) {
   return differences == 0;
 }
 
+// For numbers so small that one word holds the stamp too.
+layout(buffer_reference, std430, buffer_reference_align = 4) coherent buffer PostedWord { uint word; };
+
+void post_word(Pointer words, uint index, uint word) {
+  atomicStore(PostedWord(advance_words(words, index)).word, word, gl_ScopeDevice, 0, 0);
+}
+
+uint peek_word(Pointer words, uint index) {
+  return atomicLoad(PostedWord(advance_words(words, index)).word, gl_ScopeDevice, 0, 0);
+}
+
 #endif

@@ -39,6 +39,7 @@ uvec4 load_four_words(Pointer pointer, uint index) { return FourWords(advance_wo
 void store(Pointer pointer, uint index, T x) { Elements(advance(pointer, index)).at[0] = x; }
 void store_vector(Pointer pointer, uint index, Vector x) { Vectors(advance(pointer, index)).at[0] = x; }
 void store_word(Pointer pointer, uint index, uint x) { Words(advance_words(pointer, index)).at[0] = x; }
+void store_four_words(Pointer pointer, uint index, uvec4 x) { FourWords(advance_words(pointer, index)).all = x; }
 void store_two_words(Pointer pointer, uint pair, uint low, uint high) {
   TwoWords(advance_words(pointer, 2 * uint64_t(pair))).both = uvec2(low, high);
 }

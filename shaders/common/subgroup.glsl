@@ -25,15 +25,17 @@ uint subgroup_index() { return LANES_IN_ORDER ? thread_index() / SUBGROUP_WIDTH 
 
 // Differs: a ballot has room for 128 lanes. Saying that only one word counts lets the compiler drop the other three.
 #define LaneMask uvec4
-uint count_lanes(LaneMask mask) {
-  return SUBGROUP_WIDTH == 32 ? uint(bitCount(mask.x)) : subgroupBallotBitCount(mask);
-}
+uint count_lanes(LaneMask mask) { return SUBGROUP_WIDTH == 32 ? uint(bitCount(mask.x)) : subgroupBallotBitCount(mask); }
 uint count_lower_lanes(LaneMask mask) {
   return SUBGROUP_WIDTH == 32 ? uint(bitCount(mask.x & ((1u << lane_index()) - 1)))
                               : subgroupBallotExclusiveBitCount(mask);
 }
 
 uint last_lane(LaneMask mask) { return SUBGROUP_WIDTH == 32 ? uint(findMSB(mask.x)) : subgroupBallotFindMSB(mask); }
+
+// For a number that all lanes have. NVIDIA's driver does not see that of a shared variable, and would take the lanes to
+// part at every branch that depends on it.
+uint uniformly(uint x) { return subgroupBroadcastFirst(x); }
 
 // Orders the subgroup's accesses to shared memory. On lavapipe, all subgroups of a workgroup must call it equally
 // often, or some are left unfinished.

@@ -39,5 +39,6 @@ void main() {
   if (thread != 0) return;
   store_word(state, STATE_PASSES, p.count >= p.least_count && regions >= p.least_regions ? 1u << p.shift / 8 : 0);
   store_word(state, STATE_OFFSET, p.shift % 8);
+  store_word(state, STATE_RELAYED, 0);
   store_word(state, STATE_CUT, MOST_PASSES);
 }

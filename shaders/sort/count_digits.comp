@@ -87,27 +87,14 @@ void count_keys(Pointer source, uint first, uint end) {
   if (gl_LocalInvocationID.x < (end - first) % VECTOR_SIZE) tally(load(source, end - 1 - gl_LocalInvocationID.x));
 }
 
-void count_notes(Pointer notes, uint first, uint end) {
-  for (uint at = first + gl_LocalInvocationID.x * 16; at < end; at += 2 * THREADS * 16) {
-    Vector digits[2];
-    [[unroll]] for (uint v = 0; v < 2; ++v) {
-      digits[v] = load_vector(notes + min(at + v * THREADS * 16, (end - 1) / 16 * 16), 0);
-    }
-    [[unroll]] for (uint v = 0; v < 2; ++v) {
-      [[unroll]] for (uint b = 0; b < 16; ++b) {
-        if (at + v * THREADS * 16 + b < end) atomicAdd(counters[digit_of(digits[v][b / SIZEOF_T], b % SIZEOF_T)], 1u);
-      }
-    }
-  }
-}
-
 void main() {
   const uint thread = gl_LocalInvocationID.x;
   const uint run = group_index();
   const uint pass = p.survey != 0 ? lowest_digit(p, state) : p.pass;
   const uint passes = p.survey != 0 || DIGIT == BY_FIELD ? 1u << pass : load_word(state, STATE_PASSES);
-  const bool counted = p.survey == 0 && DIGIT != BY_FIELD && pass == load_word(state, STATE_CUT);
-  if (run >= p.runs || (passes >> pass) % 2 == 0 || counted || is_by_value(p, state) != (DIGIT == BY_RULER)) return;
+  const bool needless = p.survey == 0 && DIGIT != BY_FIELD &&
+                        (pass == load_word(state, STATE_CUT) || load_word(state, STATE_RELAYED) != 0);
+  if (run >= p.runs || (passes >> pass) % 2 == 0 || needless || is_by_value(p, state) != (DIGIT == BY_RULER)) return;
   if (DIGIT == BY_RULER) ruler = load_ruler(state);
   const Pointer source = pass_source(passes, pass, given, sorted, spare);
   digit_shift = 8 * pass + (SIZEOF_T == 4 ? digit_offset(p, state) : 0);
@@ -117,20 +104,16 @@ void main() {
   if (thread < SURVEY_WORDS) survey[thread] = 0;
   if (DIGIT == BY_BYTE_AND_STEP && thread == 0) least_draw = ~0u;
   if (DIGIT == BY_BYTE_AND_STEP && thread == 0) greatest_draw = 0;
-  // The last notes are read as a whole vector too.
-  if (SIZEOF_T == 8 && p.survey != 0 && p.may_note != 0 && run == 0 && thread < 4 && p.count % 16 != 0) {
-    store_word(notes_after(p, counts), p.count / 16 * 4 + thread, 0);
+  // Relays need their ledger cleared.
+  for (uint word = 4 * (run * THREADS + thread); word < p.relays; word += 4 * p.runs * THREADS) {
+    store_four_words(ledger_after(p, counts), word, splat(0));
   }
   barrier();
 
-  // 1. Count the run's keys, or the notes of them that the last scatter left.
+  // 1. Count the run's keys.
   const uint first = min(first_tile(p, run) * p.tile, p.count);
   const uint end = min(first_tile(p, run + 1) * p.tile, p.count);
-  if (SIZEOF_T == 8 && p.survey == 0 && load_word(state, STATE_NOTED) != 0) {
-    count_notes(notes_after(p, counts), first, end);
-  } else {
-    count_keys(source, first, end);
-  }
+  count_keys(source, first, end);
 
   // 2. Write the counts. The first launch adds its survey; the later ones add to their band's totals.
   if (p.survey != 0) {

@@ -29,8 +29,8 @@ SortParams with_live_runs(Pointer counter, SortParams p) {
 // The counts have a row for each run, and then for each pass a row for each band of runs, with their totals.
 uint first_band_row(SortParams p, uint pass) { return p.runs + pass * p.band; }
 
-// After the counts comes room for notes: a byte for each key, in which a scatter may leave its next digit.
-Pointer notes_after(SortParams p, Pointer counts) {
+// After the counts come the rows through which the tiles of a relay pass theirs on.
+Pointer ledger_after(SortParams p, Pointer counts) {
   return advance_words(counts, first_band_row(p, MOST_PASSES) * RADIX);
 }
 
@@ -59,6 +59,9 @@ uint high_product(uint a, uint b) {
   umulExtended(a, b, high, low);
   return high;
 }
+
+// Differs: CUDA's function counts from 1.
+uint lowest_bit_of(uint x) { return uint(findLSB(x)); }
 
 // Every bit of the result depends on every bit of `x`.
 uint64_t stir(uint64_t x) {

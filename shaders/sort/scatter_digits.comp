@@ -5,7 +5,6 @@
 // Removes: eight ballots a key, and half-written sectors. Remains: bank conflicts between random digits.
 // Types: u32 u64
 #version 460
-#extension GL_EXT_shader_8bit_storage : require
 #include "sort/ruler.glsl"
 
 layout(constant_id = 0) const uint THREADS = 256;
@@ -31,10 +30,8 @@ uint passes;
 Ruler ruler;
 T ahead[ITEMS];  // the thread's keys from the next tile
 T keys[ITEMS];
-uint words[ITEMS];     // one word of each key's value
+uint words[2][ITEMS];  // of each key's value
 uint low_words[ROWS];  // of the staged 8-byte values that this thread writes
-uint digits[ITEMS];
-uint places[ITEMS];  // in `staged`
 T held_keys[OWN_DIGITS * GRAIN];
 uint held_words[(VALUE_WORDS + 1) * OWN_DIGITS * GRAIN];
 uint destinations[ROWS];  // of the staged items that this thread writes; ~0 for none
@@ -47,20 +44,8 @@ uint digit_in(T key) {
 // All passes over floats share one kernel, since a kernel's first launch waits for its code to come from DRAM.
 bool ends_in_floats() { return FLOATS != 0 && DIGIT == BY_BYTE && p.pass + 1 == SIZEOF_T; }
 
-// Each subgroup takes one stretch of a tile, a row at a time, and later reads back one stretch of the places.
-uint first_item(uint scramble) { return subgroup_index() * SUBGROUP_WIDTH * ITEMS + (lane_index() ^ scramble); }
+// Each subgroup reads back one stretch of the places.
 uint place_in(uint row) { return subgroup_index() * ROWS * SUBGROUP_WIDTH + lane_index() + row * SUBGROUP_WIDTH; }
-
-// Differs: storing a byte needs a device feature, which only the module for 64-bit keys asks for.
-#ifdef TYPE_u64
-layout(buffer_reference, std430, buffer_reference_align = 1) buffer Note { uint8_t digit; };
-// Differs: as above.
-void note(uint destination, T key) {
-  Note(notes_after(p, counts) + destination).digit = uint8_t(digit_of(key, noted_pass));
-}
-#else
-void note(uint destination, T key) {}
-#endif
 
 // Records any fall from one place to the next, in these bits. An odd stretch to each thread keeps the banks apart.
 void check_order(T bits) {
@@ -79,68 +64,15 @@ void check_order(T bits) {
 void take_keys(Pointer values, uint conversions) {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
     keys[i] = ahead[i];
-    if (VALUE_WORDS != 0) words[i] = load_word_early(values, i * SUBGROUP_WIDTH * VALUE_WORDS);
+    if (VALUE_WORDS == 1) words[0][i] = load_word_early(values, i * SUBGROUP_WIDTH);
+    if (VALUE_WORDS != 2) continue;
+    const uvec2 both = load_two_words_early(values, i * SUBGROUP_WIDTH);
+    words[0][i] = both.x;
+    words[1][i] = both.y;
   }
   // A loop of one turn or none is a branch that the compiler will not turn into a choice for every key.
   [[dont_unroll]] for (uint turn = 0; turn < conversions; ++turn) {
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) keys[i] = ordered_float(keys[i]);
-  }
-}
-
-// For when one digit is common in all rows. Its keys are numbered in a register, and its counter is set at the end.
-void rank_around(uint common_digit) {
-  const uint lane = lane_index();
-  uint crowd_size = 0;
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    const bool in_crowd = digits[i] == common_digit;
-    const LaneMask crowd = subgroupBallot(in_crowd);
-    const uint taken = add_to_counter(in_crowd ? lane : digits[i], uint(!in_crowd));
-    const uint numbered = (crowd_size + count_lower_lanes(crowd)) << counter_shift();
-    places[i] = in_crowd ? numbered : taken;
-    crowd_size += count_lanes(crowd);
-  }
-  add_to_counter(common_digit ^ lane, lane == 0 ? crowd_size : 0);
-}
-
-// The same for two digits. One function with a flag would make NVIDIA's Vulkan driver guard every ballot with a call.
-void rank_around_two(uint a, uint b) {
-  const uint lane = lane_index();
-  uint size_a = 0;
-  uint size_b = 0;
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    const bool is_a = digits[i] == a;
-    const bool is_b = digits[i] == b;
-    const LaneMask with_a = subgroupBallot(is_a);
-    const LaneMask with_b = subgroupBallot(is_b);
-    const bool in_crowd = is_a || is_b;
-    const uint taken = add_to_counter(in_crowd ? lane : digits[i], uint(!in_crowd));
-    const uint numbered = ((is_a ? size_a : size_b) + count_lower_lanes(is_a ? with_a : with_b)) << counter_shift();
-    places[i] = in_crowd ? numbered : taken;
-    size_a += count_lanes(with_a);
-    size_b += count_lanes(with_b);
-  }
-  add_to_counter(a ^ lane, lane == 0 ? size_a : 0);
-  add_to_counter(b ^ lane, lane == 0 ? size_b : 0);
-}
-
-// Ranks each key among those with its digit in the subgroup's stretch of the tile.
-void rank_keys() {
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
-  const bool is_paired = digits[0] == subgroupShuffleXor(digits[0], 1);
-  const bool is_steady = is_paired && digits[0] == digits[ITEMS - 1];
-  const LaneMask steady = subgroupBallot(is_steady);
-  if (count_lanes(steady) != 0) {
-    const uint first = subgroupShuffle(digits[0], last_lane(steady));
-    const LaneMask others = subgroupBallot(is_steady && digits[0] != first);
-    if (count_lanes(others) != 0) {
-      rank_around_two(first, subgroupShuffle(digits[0], last_lane(others)));
-    } else {
-      rank_around(first);
-    }
-  } else if (count_lanes(subgroupBallot(is_paired)) >= p.crowd) {
-    [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd(digits[i]);
-  } else {
-    [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] = add_to_counter(digits[i], 1);
   }
 }
 
@@ -188,10 +120,6 @@ void write_keys(bool to_floats) {
     if (is_written) store(target, destination, to_floats ? from_sort_order(placed[row]) : placed[row]);
     destinations[row] = is_written ? destination : ~0u;
   }
-  if (noted_pass == 0) return;
-  [[unroll]] for (uint row = 0; row < ROWS; ++row) {
-    if (destinations[row] != ~0u) note(destinations[row], placed[row]);
-  }
 }
 
 void hold_keys() {
@@ -200,14 +128,11 @@ void hold_keys() {
   }
 }
 
-// Moves one word of each value through its key's place, and starts loading the next word. The last writes them.
-void move_value_word(uint word, Pointer values, Pointer values_to) {
+// Moves one word of each value through its key's place. The last writes them.
+void move_value_word(uint word, Pointer values_to) {
   const uint kept = word * OWN_DIGITS * GRAIN;
   barrier();
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    staged[places[i]] = T(words[i]);
-    if (word + 1 != VALUE_WORDS) words[i] = load_word_early(values, i * SUBGROUP_WIDTH * VALUE_WORDS + word + 1);
-  }
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[word][i]);
   [[unroll]] for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
     if (was_held(k)) staged[new_place_of(k)] = T(held_words[kept + k]);
   }
@@ -240,7 +165,8 @@ bool scatter_quickly(uint first, uint end) {
     // 1. Rank the keys.
     const Pointer values = advance_words(values_from, uint64_t(tile * TILE + own) * VALUE_WORDS);
     take_keys(values, conversions);
-    rank_keys();
+    [[unroll]] for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
+    rank_digits(p.crowd);
 
     // 2. Start loading the next tile, and put this one in order in shared memory.
     const Pointer upcoming = advance(source, min(tile + 1, end - 1) * TILE);
@@ -257,7 +183,7 @@ bool scatter_quickly(uint first, uint end) {
       write_keys(false);
     }
     hold_keys();
-    [[unroll]] for (uint word = 0; word != VALUE_WORDS; ++word) move_value_word(word, values, values_to);
+    [[unroll]] for (uint word = 0; word != VALUE_WORDS; ++word) move_value_word(word, values_to);
   }
   barrier();
   return disordered == 0;
@@ -270,11 +196,12 @@ void move_values_carefully(uint tile, uint valid) {
   const Pointer values_to = pass_target(passes, p.pass, sorted_values, spare_values);
   [[dont_unroll]] for (uint word = 0; word != VALUE_WORDS; ++word) {
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-      words[i] = load_word(values_from, (tile * TILE + min(own + i * SUBGROUP_WIDTH, valid - 1)) * VALUE_WORDS + word);
+      words[0][i] =
+          load_word(values_from, (tile * TILE + min(own + i * SUBGROUP_WIDTH, valid - 1)) * VALUE_WORDS + word);
     }
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
       const uint at = own + i * SUBGROUP_WIDTH;
-      if (at < valid) store_word(values_to, uint(staged[at]) * VALUE_WORDS + word, words[i]);
+      if (at < valid) store_word(values_to, uint(staged[at]) * VALUE_WORDS + word, words[0][i]);
     }
   }
 }
@@ -304,7 +231,6 @@ void scatter_carefully(uint tile) {
     const uint digit = digit_in(staged[at]);
     const uint destination = take_in_order(digit) + shift_of(streams[digit]);
     if (at < valid) store(target, destination, ends_in_floats() ? from_sort_order(staged[at]) : staged[at]);
-    if (noted_pass != 0 && at < valid) note(destination, staged[at]);
     staged[at] = T(destination);
   }
   move_values_carefully(tile, valid);
@@ -313,7 +239,7 @@ void scatter_carefully(uint tile) {
 void main() {
   passes = DIGIT == BY_FIELD ? 1u << p.pass : load_word(state, STATE_PASSES);
   if (group_index() >= p.runs || (passes >> p.pass) % 2 == 0) return;
-  if (is_by_value(p, state) != (DIGIT == BY_RULER)) return;
+  if (is_by_value(p, state) != (DIGIT == BY_RULER) || load_word(state, STATE_RELAYED) != 0) return;
   if (DIGIT == BY_RULER) ruler = load_ruler(state);
   digit_shift = 8 * p.pass + (SIZEOF_T == 4 ? load_word(state, STATE_OFFSET) : 0);
   // The last run ends in the ragged tile and takes longest, so it goes first.
@@ -324,11 +250,11 @@ void main() {
   if (thread_index() == 0) disordered = 0;
   // Rows for held keys are read whole, though no place beyond the filled ones counts.
   [[unroll]] for (uint row = ITEMS; row != ROWS; ++row) staged[row * THREADS + thread_index()] = 0;
-  open_streams(run, passes);
+  open_streams(run);
   uint tile = max(first, whole_end);
   if (first < whole_end && !scatter_quickly(first, whole_end)) {
     memoryBarrierBuffer();  // other threads are about to write the same destinations again
-    open_streams(run, passes);
+    open_streams(run);
     tile = first;
   }
   [[dont_unroll]] for (; tile < end; ++tile) scatter_carefully(tile);

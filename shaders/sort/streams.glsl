@@ -4,11 +4,10 @@
 // held back for the next tile.
 // Differs: with no templates, a shader declares THREADS, ITEMS, GRAIN and its arguments before including this.
 #include "common/collectives.glsl"
-#include "sort/counters.glsl"
+#include "sort/ranks.glsl"
 
 shared Stream streams[RADIX];
 shared uint filled;  // the places of the tile that hold a key
-shared uint in_wide_streams;
 
 const uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
 const uint TILE = THREADS * ITEMS;
@@ -18,7 +17,6 @@ const uint SUM_BATCH = OWN_DIGITS != 1 ? 1 : THREADS > RADIX ? 16 : 18;  // a la
 const uint ROWS = ITEMS + (GRAIN / 2 * RADIX + THREADS - 1) / THREADS;
 
 uint digit_shift;              // of this pass's digit within a key
-uint noted_pass;               // whose digits are noted; 0 for none
 uint next[OWN_DIGITS];         // where the first unwritten key goes
 uint begin[OWN_DIGITS];        // the digit's first place in this tile
 uint written[OWN_DIGITS];      // the end of its places that are written
@@ -54,11 +52,7 @@ uint sum_earlier_runs(uint d, uint run) {
 }
 
 // A stream starts after all lower digits, and after its own digit's keys from earlier runs.
-// Where most 64-bit keys go to a few streams, the scatter also notes their next digits, and the next count reads only
-// those. Over many streams, the half-written sectors of those bytes would cost more than that saves.
-void open_streams(uint run, uint passes) {
-  const bool may_note = SIZEOF_T == 8 && p.may_note != 0;
-  if (may_note && thread_index() == 0) in_wide_streams = 0;
+void open_streams(uint run) {
   uint totals[OWN_DIGITS];
   uint own_total = 0;
   [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
@@ -72,20 +66,12 @@ void open_streams(uint run, uint passes) {
   uint lower = workgroup_exclusive_sum(own_total);
   [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
     if (own_digit(d) == sign_digit) filled = lower;
-    if (may_note && totals[d] > p.count / 16) atomicAdd(in_wide_streams, totals[d]);
     next[d] += lower;
     lower += totals[d];
   }
   barrier();
   [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
     next[d] += own_digit(d) < sign_digit ? p.count - filled : 0 - filled;
-  }
-
-  noted_pass = 0;
-  if (may_note) {
-    const uint later = passes % (1u << MOST_PASSES) >> (p.pass + 1);
-    noted_pass = later != 0 && in_wide_streams > p.count / 2 ? p.pass + 1 + findLSB(later) : 0;
-    if (run == 0 && thread_index() == 0) store_word(state, STATE_NOTED, uint(noted_pass != 0));
   }
 }
 

@@ -54,14 +54,17 @@ void decide_passes(uint lowest, bool steps_fit) {
   store_word(state, STATE_PASSES, passes);
   if (p.survey == FIRST_PASS) store_word(state, STATE_CUT, lowest);
   if (p.survey == FIRST_PASS) store_word(state, STATE_OFFSET, 0);
-  store_word(state, STATE_NOTED, 0);
   store_word(state, STATE_BY_VALUE, uint(is_by_value(p, state)));
   const uint use = listed ? FOR_SORT : dense && passes == 3u << (BUCKET_BITS / 8) ? FOR_BITMAP : 0;
   store_word(state, STATE_LIST_USE, use);
   store_word(state, STATE_LISTED, use);
   store_word(state, STATE_SPAN, dense ? max(span, BUCKET_BITS) : 0);
+  const bool relayed = !dense && !is_by_value(p, state) && (passes & p.relays) != 0;
+  store_word(state, STATE_RELAYED, uint(relayed));
   // Lists that overflow call on the second pass, and on the finish.
-  const uint by_byte = listed ? 3u | 1u << WAY_FINISH : passes;
+  const uint by_byte = listed    ? 3u | 1u << WAY_FINISH
+                       : relayed ? (passes & 1u << WAY_FINISH) | 1u << WAY_RELAYS
+                                 : passes;
   open_ways = is_by_value(p, state) ? 1u << WAY_BY_VALUE | 1u << WAY_FINISH : by_byte;
   open_ways |= uint(listed) << WAY_LISTS | uint(dense) << WAY_BITMAP | uint(by_steps) << WAY_STEPS;
 }
@@ -97,6 +100,7 @@ void vote(uint voter, uint voters, uint lowest) {
   uvec2 own_differences = load_two_words_early(surveys, min(thread, p.runs - 1) * (SURVEY_WORDS / 2));
   if (thread < 2) differences[thread] = 0;
   if (thread == 0) refusal = 0;
+  if (voter == 0 && thread < MOST_PASSES) store_word(state, STATE_TICKETS + thread, 0);
   barrier();
   if (s.steps != 0) total_steps(voter * STEP_COLUMNS);
   for (uint run = thread + THREADS; run < p.runs; run += THREADS) {

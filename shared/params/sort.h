@@ -44,6 +44,13 @@ const uint MOST_PASSES = 8;
 const uint MOST_RUNS = 65536;
 const uint LEAST_KEPT = 3;  // digits above any cut: two tell too few keys apart for the arrays that are sampled
 
+const uint RELAY_THREADS = 2 * RADIX;
+const uint RELAY_PATIENCE = 4096;     // looks at the ledger, before a thread counts for itself
+const uint SQUAD = 16;                // tiles
+const uint LEDGER_BATCH = SQUAD - 1;  // rows that a thread reads at once
+const uint LEDGER_RING = 2048;        // rows for the tiles' counts
+const uint LEDGER_BITS = 18;          // of a number, below its stamp
+
 const uint SPLIT_THREADS = 2 * RADIX;
 const uint SPLIT_RING = 64;
 const uint SPLIT_ITEMS = 8;
@@ -81,7 +88,7 @@ const uint SURVEY_WORDS = 6;
 const uint STATE_TIES = 0;       // and on: for each cut, the ties in the sample
 const uint STATE_PASSES = 8;     // a bit for each pass that runs; the bit above them is for ties or buckets
 const uint STATE_SPAN = 9;       // the low key bits that unique's bitmap covers, or 0 if the keys are sorted in full
-const uint STATE_NOTED = 10;     // 1 if the latest scatter left notes
+const uint STATE_RELAYED = 10;   // 1 if the passes are relays
 const uint STATE_CUT = 11;       // the low digits that no pass sorts by. The first launch has counted the next one
 const uint STATE_LOW_BITS = 12;  // those below a bucket's bits, or 0 if keys are not sorted by bucket
 const uint STATE_OFFSET = 13;    // the bits by which each digit lies above its byte, so that two digits make a bucket
@@ -89,10 +96,11 @@ const uint STATE_BY_VALUE = 14;  // 1 if floats are sorted by bucket
 const uint STATE_LEAST = 15;     // with the next two, the ruler of those buckets
 const uint STATE_GREATEST = 16;
 const uint STATE_SCALE = 17;
-const uint STATE_LIST_USE = 18;     // what lists are for, or 0 if none are tried
-const uint STATE_LISTED = 19;       // the same, until one overflows
-const uint STATE_LONGEST = 20;      // of the lists for a sort
-const uint STATE_LIST_TOTALS = 21;  // and on: their keys, by the higher digit
+const uint STATE_TICKETS = 18;      // and on: the tiles that each relay has handed out
+const uint STATE_LIST_USE = 26;     // what lists are for, or 0 if none are tried
+const uint STATE_LISTED = 27;       // the same, until one overflows
+const uint STATE_LONGEST = 28;      // of the lists for a sort
+const uint STATE_LIST_TOTALS = 29;  // and on: their keys, by the higher digit
 const uint STATE_WORDS = STATE_LIST_TOTALS + RADIX;
 
 // The state of a sort that may go by steps is longer. Its ruler is at STATE_LEAST.
@@ -110,7 +118,8 @@ const uint WAY_BY_VALUE = 5;
 const uint WAY_LISTS = 6;
 const uint WAY_BITMAP = 7;
 const uint WAY_STEPS = 8;
-const uint WAYS = 9;
+const uint WAY_RELAYS = 9;
+const uint WAYS = 10;
 const uint WAY_GATES = 8;
 
 // The values of STATE_LIST_USE.
@@ -157,7 +166,9 @@ struct SortParams {
   uint is_signed;  // 1 for signed integers
   uint crowd;      // lanes that share a digit with their neighbour, from which on one should go for the others
   uint scramble;   // for tests: swaps lanes, as if their atomics were served out of order
-  uint may_note;   // 1 if there is room for notes
+  // 0 if there are no relays. Otherwise, for the first count the words of their ledger; for the survey, a bit for each
+  // pass that calls for them; and for a relay, its patience.
+  uint relays;
 };
 
 struct StepParams {

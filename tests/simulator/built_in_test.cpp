@@ -8,12 +8,12 @@
 namespace twinbench {
 namespace {
 
-TEST_CASE("a sort that holds keys back and leaves notes reads nothing that it has not written") {
+TEST_CASE("a sort that holds keys back reads nothing that it has not written") {
   const std::string routes = built_with_cuda() ? "cuda,vulkan" : "vulkan";
-  const test::Transcript checked =
-      test::run_line("check sort --variant tuned --device sim --route " + routes +
-                     " --type i32,f64 --size 20001 --input skewed --set "
-                     "sort.large_from=0,sort.sample_up_to=0,sort.steps_up_to=0,sort.grain=8,sort.wide_grain=4");
+  const test::Transcript checked = test::run_line(
+      "check sort --variant tuned --device sim --route " + routes +
+      " --type i32,f64 --size 20001 --input skewed --set "
+      "sort.relays=0,sort.large_from=0,sort.sample_up_to=0,sort.steps_up_to=0,sort.grain=8,sort.wide_grain=4");
   CHECK_MESSAGE(test::mentions(checked.out, built_with_cuda() ? "4 passed, 0 failed" : "2 passed, 0 failed"),
                 checked.out, checked.err);
 }

@@ -31,13 +31,23 @@ void check_state(const Trial& trial, const Tuning& tuning, uint32_t word, uint32
     const Outcome outcome = trial.run(workspace, plan);
     CHECK_MESSAGE(outcome.verdict.passed(), outcome.verdict.report());
     const Plan ran = trial.running(plan);
-    const auto scatter = std::ranges::find_if(
-        ran.steps, [](const Step& step) { return step.label().starts_with("sort/scatter_digits"); });
-    REQUIRE(scatter != ran.steps.end());
-    const View state = std::get<BufferArgument>(std::get<Dispatch>(scatter->work).arguments.at(6)).view;
+    const auto survey = std::ranges::find_if(
+        ran.steps, [](const Step& step) { return step.label().find("/survey") != std::string::npos; });
+    REQUIRE(survey != ran.steps.end());
+    const size_t place = survey->label().starts_with("scatter") ? 1 : 0;
+    const View state = std::get<BufferArgument>(std::get<Dispatch>(survey->work).arguments.at(place)).view;
     uint32_t found = 0;
     device->download(&found, workspace.memory().resolve(state.slice(uint64_t{word} * 4, 4)));
     CHECK(found == wanted);
+  }
+}
+
+void reverse_overlapping(Plan& plan) {
+  REQUIRE(std::ranges::any_of(plan.steps, &Step::overlaps));
+  for (auto first = plan.steps.begin(); first != plan.steps.end();) {
+    const auto end = std::ranges::find(first + 1, plan.steps.end(), false, &Step::overlaps);
+    std::reverse(first, end);
+    for (; first != end; ++first) first->overlaps = false;
   }
 }
 

@@ -44,6 +44,9 @@ std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const 
 void check_state(const Trial& trial, const Tuning& tuning, uint32_t word, uint32_t wanted, const Tamper& tamper = {},
                  const std::vector<Device*>& on = devices());
 
+/// Runs the steps that share a barrier one by one, the last first.
+void reverse_overlapping(Plan& plan);
+
 /// Settings under which a sort of few keys tries steps.
 Tuning by_steps();
 

@@ -48,6 +48,17 @@ __device__ bool try_read(const uint64_t* slots, uint slot, uint stamp, T& value)
   return ready;
 }
 
+// For numbers so small that one word holds the stamp too.
+__device__ inline void post_word(uint* words, uint index, uint word) {
+  asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(words + index), "r"(word) : "memory");
+}
+
+__device__ inline uint peek_word(const uint* words, uint index) {
+  uint word;
+  asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(word) : "l"(words + index) : "memory");
+  return word;
+}
+
 }  // namespace kernels
 
 #endif

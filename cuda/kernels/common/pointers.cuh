@@ -39,6 +39,8 @@ __device__ inline uint2 load_two_words(const uint* pointer, uint pair) {
 
 __device__ inline Vector<uint> load_four_words(const uint* pointer, uint index) { return load_vector(pointer, index); }
 
+__device__ inline void store_four_words(uint* pointer, uint index, Vector<uint> x) { store_vector(pointer, index, x); }
+
 __device__ inline void store_two_words(uint* pointer, uint pair, uint low, uint high) {
   reinterpret_cast<uint64_t*>(pointer)[pair] = uint64_t(high) << 32 | low;
 }

@@ -15,6 +15,9 @@ __device__ inline uint count_lanes(LaneMask mask) { return __popc(mask); }
 __device__ inline uint count_lower_lanes(LaneMask mask) { return __popc(mask & ((1u << lane_index()) - 1)); }
 __device__ inline uint last_lane(LaneMask mask) { return 31 - __clz(mask); }
 
+// For a number that all lanes have. Its twin tells the Vulkan driver so.
+__device__ inline uint uniformly(uint x) { return x; }
+
 // Orders the subgroup's accesses to shared memory.
 __device__ inline void subgroup_barrier() { __syncwarp(); }
 

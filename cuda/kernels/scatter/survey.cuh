@@ -35,6 +35,7 @@ __global__ void __launch_bounds__(THREADS)
   if (thread != 0) return;
   state[STATE_PASSES] = p.count >= p.least_count && regions >= p.least_regions ? 1u << p.shift / 8 : 0;
   state[STATE_OFFSET] = p.shift % 8;
+  state[STATE_RELAYED] = 0;
   state[STATE_CUT] = MOST_PASSES;
 }
 

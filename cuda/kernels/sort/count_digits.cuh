@@ -90,30 +90,12 @@ __global__ void __launch_bounds__(THREADS)
     if (threadIdx.x < (end - first) % VECTOR_SIZE<T>) tally(source[end - 1 - threadIdx.x]);
   };
 
-  const auto count_notes = [&](const unsigned char* notes, uint first, uint end) {
-    for (uint at = first + threadIdx.x * 16; at < end; at += 2 * THREADS * 16) {
-      Vector<T> digits[2];
-#pragma unroll
-      for (uint v = 0; v < 2; ++v) {
-        digits[v] = load_vector(reinterpret_cast<const T*>(notes + min(at + v * THREADS * 16, (end - 1) / 16 * 16)), 0);
-      }
-#pragma unroll
-      for (uint v = 0; v < 2; ++v) {
-#pragma unroll
-        for (uint b = 0; b < 16; ++b) {
-          if (at + v * THREADS * 16 + b < end)
-            atomicAdd(&counters[digit_of(digits[v][b / sizeof(T)], b % sizeof(T))], 1u);
-        }
-      }
-    }
-  };
-
   const uint thread = threadIdx.x;
   const uint run = group_index();
   const uint pass = p.survey != 0 ? lowest_digit<T>(p, state) : p.pass;
   const uint passes = p.survey != 0 || DIGIT == BY_FIELD ? 1u << pass : state[STATE_PASSES];
-  const bool counted = p.survey == 0 && DIGIT != BY_FIELD && pass == state[STATE_CUT];
-  if (run >= p.runs || (passes >> pass) % 2 == 0 || counted || is_by_value<T>(p, state) != (DIGIT == BY_RULER)) return;
+  const bool needless = p.survey == 0 && DIGIT != BY_FIELD && (pass == state[STATE_CUT] || state[STATE_RELAYED] != 0);
+  if (run >= p.runs || (passes >> pass) % 2 == 0 || needless || is_by_value<T>(p, state) != (DIGIT == BY_RULER)) return;
   if (DIGIT == BY_RULER) ruler = load_ruler(state);
   const T* source = pass_source(passes, pass, given, sorted, spare);
   digit_shift = 8 * pass + (sizeof(T) == 4 ? digit_offset(p, state) : 0);
@@ -123,20 +105,16 @@ __global__ void __launch_bounds__(THREADS)
   if (thread < SURVEY_WORDS) survey[thread] = 0;
   if (DIGIT == BY_BYTE_AND_STEP && thread == 0) least_draw = ~0u;
   if (DIGIT == BY_BYTE_AND_STEP && thread == 0) greatest_draw = 0;
-  // The last notes are read as a whole vector too.
-  if (sizeof(T) == 8 && p.survey != 0 && p.may_note != 0 && run == 0 && thread < 4 && p.count % 16 != 0) {
-    reinterpret_cast<uint*>(notes_after(p, counts))[p.count / 16 * 4 + thread] = 0;
+  // Relays need their ledger cleared.
+  for (uint word = 4 * (run * THREADS + thread); word < p.relays; word += 4 * p.runs * THREADS) {
+    store_four_words(ledger_after(p, counts), word, splat(0));
   }
   __syncthreads();
 
-  // 1. Count the run's keys, or the notes of them that the last scatter left.
+  // 1. Count the run's keys.
   const uint first = min(first_tile(p, run) * p.tile, p.count);
   const uint end = min(first_tile(p, run + 1) * p.tile, p.count);
-  if (sizeof(T) == 8 && p.survey == 0 && state[STATE_NOTED] != 0) {
-    count_notes(notes_after(p, counts), first, end);
-  } else {
-    count_keys(source, first, end);
-  }
+  count_keys(source, first, end);
 
   // 2. Write the counts. The first launch adds its survey; the later ones add to their band's totals.
   if (p.survey != 0) {

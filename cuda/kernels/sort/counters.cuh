@@ -15,10 +15,18 @@ __shared__ uint counters[THREADS / SUBGROUP_WIDTH / 2][RADIX];
 __device__ inline uint counter_shift() { return subgroup_index() % 2 * 16; }
 __device__ inline uint own_half(uint word) { return (word >> counter_shift()) % 65536; }
 
+// A 1 in the subgroup's half. As a shift, compilers would turn the products with it into two steps each.
+__device__ inline uint counter_unit() { return 1 + subgroup_index() % 2 * 65535; }
+
 // Returns the counter's word as it was. No sum carries into the other half, so words can be added whole.
 template <uint THREADS>
+__device__ uint add_to_word(uint digit, uint units) {
+  return atomicAdd(&counters<THREADS>[subgroup_index() / 2][digit], units);
+}
+
+template <uint THREADS>
 __device__ uint add_to_counter(uint digit, uint amount) {
-  return atomicAdd(&counters<THREADS>[subgroup_index() / 2][digit], amount << counter_shift());
+  return add_to_word<THREADS>(digit, amount << counter_shift());
 }
 
 // Needs a barrier before and after.

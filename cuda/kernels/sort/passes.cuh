@@ -32,9 +32,9 @@ __device__ inline SortParams with_live_runs(const uint* counter, SortParams p) {
 // The counts have a row for each run, and then for each pass a row for each band of runs, with their totals.
 __device__ inline uint first_band_row(SortParams p, uint pass) { return p.runs + pass * p.band; }
 
-// After the counts comes room for notes: a byte for each key, in which a scatter may leave its next digit.
-__device__ inline unsigned char* notes_after(SortParams p, uint* counts) {
-  return reinterpret_cast<unsigned char*>(counts + first_band_row(p, MOST_PASSES) * RADIX);
+// After the counts come the rows through which the tiles of a relay pass theirs on.
+__device__ inline uint* ledger_after(SortParams p, uint* counts) {
+  return counts + first_band_row(p, MOST_PASSES) * RADIX;
 }
 
 template <class B>
@@ -67,6 +67,8 @@ __device__ B from_sort_order(B key) {
 
 // The high half of a 64-bit product.
 __device__ inline uint high_product(uint a, uint b) { return __umulhi(a, b); }
+
+__device__ inline uint lowest_bit_of(uint x) { return __ffs(x) - 1; }
 
 // Every bit of the result depends on every bit of `x`.
 __device__ inline uint64_t stir(uint64_t x) {
@@ -118,7 +120,11 @@ __device__ T* pass_target(uint passes, uint pass, T* sorted, T* spare) {
 
 template <class T>
 __device__ const T* pass_source(uint passes, uint pass, const T* given, T* sorted, T* spare) {
-  return is_first(passes, pass) ? given : pass_target(passes, pass, spare, sorted);
+  // Differs: without this, the loads would have to ask which kind of memory they read.
+  const T* source = is_first(passes, pass) ? given : pass_target(passes, pass, spare, sorted);
+  asm("" : "+l"(source));
+  __builtin_assume(__isGlobal(source));
+  return source;
 }
 
 }  // namespace kernels

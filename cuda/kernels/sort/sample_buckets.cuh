@@ -69,19 +69,30 @@ __global__ void __launch_bounds__(THREADS)
     span = 32;
   }
 
-  // 2. Count them. Long before a cell's counter overflows, the keys are known to be crowded.
-  uint own_cell_ties = 0;
-  uint own_detail_ties = 0;
+  // 2. Count them. Atomics that return a count would queue up in a crowded part, so cells are counted only without any.
 #pragma unroll
   for (uint i = 0; i < ITEMS; ++i) {
+    keys[i] = position_of(BY_VALUE != 0, ruler, keys[i]) << (32 - span);
     if (i * THREADS + thread < p.draws && span >= LEAST_LISTED_SPAN) {
-      const uint top = position_of(BY_VALUE != 0, ruler, keys[i]) << (32 - span);
-      const uint cell = top >> (32 - CELL_BITS);
+      atomicAdd(&parts[keys[i] >> (32 - PART_BITS)], 1u);
+      atomicAdd(&details[keys[i] << CELL_BITS >> (32 - DETAIL_BITS)], 1u);
+    }
+  }
+  __syncthreads();
+  uint fullest_part = 0;
+#pragma unroll
+  for (uint i = 0; i < 1 << PART_BITS; ++i) fullest_part = max(fullest_part, parts[i]);
+  uint own_detail_ties = 0;
+  for (uint i = thread; i < 1 << DETAIL_BITS; i += THREADS) own_detail_ties += details[i] * (details[i] - 1) / 2;
+  uint own_cell_ties = 0;
+#pragma unroll
+  for (uint i = 0; i < ITEMS; ++i) {
+    if (i * THREADS + thread < p.draws && span >= LEAST_LISTED_SPAN && fullest_part <= p.most_in_part) {
+      const uint cell = keys[i] >> (32 - CELL_BITS);
       const uint in_cell = (atomicAdd(&cells[cell / 8], 1u << cell % 8 * 4) >> cell % 8 * 4) % 16;
-      const uint in_part = atomicAdd(&parts[top >> (32 - PART_BITS)], 1u);
-      if (in_cell >= p.most_in_cell || in_part >= p.most_in_part) atomicOr(&crowded, 1u);
+      // This comes long before the cell's counter overflows.
+      if (in_cell >= p.most_in_cell) atomicOr(&crowded, 1u);
       own_cell_ties += in_cell;
-      own_detail_ties += atomicAdd(&details[top << CELL_BITS >> (32 - DETAIL_BITS)], 1u);
     }
   }
   own_cell_ties = subgroup_sum(own_cell_ties);
@@ -95,8 +106,8 @@ __global__ void __launch_bounds__(THREADS)
   const uint widest = bitmap_span(bitmap, p.count);
   // Keys with a narrow span vary in fewer of the bits of a detail.
   const uint detail_limit = p.most_detail_ties << (max(span, CELL_BITS + DETAIL_BITS) - span);
-  const bool even =
-      p.count >= p.least_count && crowded == 0 && cell_ties <= p.most_cell_ties && detail_ties <= detail_limit;
+  const bool even = p.count >= p.least_count && fullest_part <= p.most_in_part && crowded == 0 &&
+                    cell_ties <= p.most_cell_ties && detail_ties <= detail_limit;
   const bool may_list = p.count >= p.least_listed && cell_ties <= p.most_listed_ties;
   const bool by_bucket = even && span >= max(may_list ? LEAST_LISTED_SPAN : LEAST_SPAN, widest + 1);
   const uint low_bits = widest == 32 ? BUCKET_BITS : by_bucket ? span - 16 : 0;

@@ -32,8 +32,8 @@ template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint 
 struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
   using Base = Streams<T, THREADS, ITEMS, GRAIN>;
   using Base::is_held, Base::was_held, Base::held_place_of, Base::new_place_of, Base::open_streams, Base::lay_out;
-  using Base::state, Base::counts, Base::p, Base::digit_shift, Base::noted_pass, Base::own_digit;
-  using Base::TILE, Base::ROWS, Base::OWN_DIGITS;
+  using Base::state, Base::counts, Base::p, Base::digit_shift, Base::own_digit;
+  using Base::TILE, Base::ROWS, Base::OWN_DIGITS, Base::digits, Base::places, Base::first_item, Base::rank_digits;
 
   const T* given;
   T *sorted, *spare;
@@ -45,10 +45,8 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
   Ruler ruler;
   T ahead[ITEMS];  // the thread's keys from the next tile
   T keys[ITEMS];
-  uint words[ITEMS];     // one word of each key's value
+  uint words[2][ITEMS];  // of each key's value
   uint low_words[ROWS];  // of the staged 8-byte values that this thread writes
-  uint digits[ITEMS];
-  uint places[ITEMS];  // in `staged`
   T held_keys[OWN_DIGITS * GRAIN];
   uint held_words[(VALUE_WORDS + 1) * OWN_DIGITS * GRAIN];
   uint destinations[ROWS];  // of the staged items that this thread writes; ~0 for none
@@ -61,15 +59,10 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
   // All passes over floats share one kernel, since a kernel's first launch waits for its code to come from DRAM.
   __device__ bool ends_in_floats() { return FLOATS != 0 && DIGIT == BY_BYTE && p.pass + 1 == sizeof(T); }
 
-  // Each subgroup takes one stretch of a tile, a row at a time, and later reads back one stretch of the places.
-  __device__ uint first_item(uint scramble) {
-    return subgroup_index() * SUBGROUP_WIDTH * ITEMS + (lane_index() ^ scramble);
-  }
+  // Each subgroup reads back one stretch of the places.
   __device__ uint place_in(uint row) {
     return subgroup_index() * ROWS * SUBGROUP_WIDTH + lane_index() + row * SUBGROUP_WIDTH;
   }
-
-  __device__ void note(uint destination, T key) { notes_after(p, counts)[destination] = digit_of(key, noted_pass); }
 
   // Records any fall from one place to the next, in these bits. An odd stretch to each thread keeps the banks apart.
   __device__ void check_order(T bits) {
@@ -89,75 +82,17 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
       keys[i] = ahead[i];
-      if (VALUE_WORDS != 0) words[i] = values[i * SUBGROUP_WIDTH * VALUE_WORDS];
+      if (VALUE_WORDS == 1) words[0][i] = values[i * SUBGROUP_WIDTH];
+      if (VALUE_WORDS != 2) continue;
+      const uint2 both = load_two_words(values, i * SUBGROUP_WIDTH);
+      words[0][i] = both.x;
+      words[1][i] = both.y;
     }
     // A loop of one turn or none is a branch that the compiler will not turn into a choice for every key.
 #pragma unroll 1
     for (uint turn = 0; turn < conversions; ++turn) {
 #pragma unroll
       for (uint i = 0; i < ITEMS; ++i) keys[i] = ordered_float(keys[i]);
-    }
-  }
-
-  // For when one digit is common in all rows. Its keys are numbered in a register, and its counter is set at the end.
-  __device__ void rank_around(uint common_digit) {
-    const uint lane = lane_index();
-    uint crowd_size = 0;
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) {
-      const bool in_crowd = digits[i] == common_digit;
-      const LaneMask crowd = __ballot_sync(ALL_LANES, in_crowd);
-      const uint taken = add_to_counter<THREADS>(in_crowd ? lane : digits[i], uint(!in_crowd));
-      const uint numbered = (crowd_size + count_lower_lanes(crowd)) << counter_shift();
-      places[i] = in_crowd ? numbered : taken;
-      crowd_size += count_lanes(crowd);
-    }
-    add_to_counter<THREADS>(common_digit ^ lane, lane == 0 ? crowd_size : 0);
-  }
-
-  // The same for two digits. One function with a flag would make NVIDIA's Vulkan driver guard every ballot with a call.
-  __device__ void rank_around_two(uint a, uint b) {
-    const uint lane = lane_index();
-    uint size_a = 0;
-    uint size_b = 0;
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) {
-      const bool is_a = digits[i] == a;
-      const bool is_b = digits[i] == b;
-      const LaneMask with_a = __ballot_sync(ALL_LANES, is_a);
-      const LaneMask with_b = __ballot_sync(ALL_LANES, is_b);
-      const bool in_crowd = is_a || is_b;
-      const uint taken = add_to_counter<THREADS>(in_crowd ? lane : digits[i], uint(!in_crowd));
-      const uint numbered = ((is_a ? size_a : size_b) + count_lower_lanes(is_a ? with_a : with_b)) << counter_shift();
-      places[i] = in_crowd ? numbered : taken;
-      size_a += count_lanes(with_a);
-      size_b += count_lanes(with_b);
-    }
-    add_to_counter<THREADS>(a ^ lane, lane == 0 ? size_a : 0);
-    add_to_counter<THREADS>(b ^ lane, lane == 0 ? size_b : 0);
-  }
-
-  // Ranks each key among those with its digit in the subgroup's stretch of the tile.
-  __device__ void rank_keys() {
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
-    const bool is_paired = digits[0] == __shfl_xor_sync(ALL_LANES, digits[0], 1);
-    const bool is_steady = is_paired && digits[0] == digits[ITEMS - 1];
-    const LaneMask steady = __ballot_sync(ALL_LANES, is_steady);
-    if (count_lanes(steady) != 0) {
-      const uint first = __shfl_sync(ALL_LANES, digits[0], last_lane(steady));
-      const LaneMask others = __ballot_sync(ALL_LANES, is_steady && digits[0] != first);
-      if (count_lanes(others) != 0) {
-        rank_around_two(first, __shfl_sync(ALL_LANES, digits[0], last_lane(others)));
-      } else {
-        rank_around(first);
-      }
-    } else if (count_lanes(__ballot_sync(ALL_LANES, is_paired)) >= p.crowd) {
-#pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) places[i] = take_in_crowd<THREADS>(digits[i]);
-    } else {
-#pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) places[i] = add_to_counter<THREADS>(digits[i], 1);
     }
   }
 
@@ -213,11 +148,6 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
       if (is_written) target[destination] = to_floats ? from_sort_order(placed[row]) : placed[row];
       destinations[row] = is_written ? destination : ~0u;
     }
-    if (noted_pass == 0) return;
-#pragma unroll
-    for (uint row = 0; row < ROWS; ++row) {
-      if (destinations[row] != ~0u) note(destinations[row], placed[row]);
-    }
   }
 
   __device__ void hold_keys() {
@@ -227,15 +157,12 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     }
   }
 
-  // Moves one word of each value through its key's place, and starts loading the next word. The last writes them.
-  __device__ void move_value_word(uint word, const uint* values, uint* values_to) {
+  // Moves one word of each value through its key's place. The last writes them.
+  __device__ void move_value_word(uint word, uint* values_to) {
     const uint kept = word * OWN_DIGITS * GRAIN;
     __syncthreads();
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) {
-      staged[places[i]] = T(words[i]);
-      if (word + 1 != VALUE_WORDS) words[i] = values[i * SUBGROUP_WIDTH * VALUE_WORDS + word + 1];
-    }
+    for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[word][i]);
 #pragma unroll
     for (uint k = 0; k < OWN_DIGITS * GRAIN; ++k) {
       if (was_held(k)) staged[new_place_of(k)] = T(held_words[kept + k]);
@@ -274,7 +201,9 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
       // 1. Rank the keys.
       const uint* values = values_from + uint64_t(tile * TILE + own) * VALUE_WORDS;
       take_keys(values, conversions);
-      rank_keys();
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
+      rank_digits(p.crowd);
 
       // 2. Start loading the next tile, and put this one in order in shared memory.
       const T* upcoming = source + min(tile + 1, end - 1) * TILE;
@@ -293,7 +222,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
       }
       hold_keys();
 #pragma unroll
-      for (uint word = 0; word != VALUE_WORDS; ++word) move_value_word(word, values, values_to);
+      for (uint word = 0; word != VALUE_WORDS; ++word) move_value_word(word, values_to);
     }
     __syncthreads();
     return disordered == 0;
@@ -308,12 +237,12 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     for (uint word = 0; word != VALUE_WORDS; ++word) {
 #pragma unroll
       for (uint i = 0; i < ITEMS; ++i) {
-        words[i] = values_from[(tile * TILE + min(own + i * SUBGROUP_WIDTH, valid - 1)) * VALUE_WORDS + word];
+        words[0][i] = values_from[(tile * TILE + min(own + i * SUBGROUP_WIDTH, valid - 1)) * VALUE_WORDS + word];
       }
 #pragma unroll
       for (uint i = 0; i < ITEMS; ++i) {
         const uint at = own + i * SUBGROUP_WIDTH;
-        if (at < valid) values_to[uint(staged[at]) * VALUE_WORDS + word] = words[i];
+        if (at < valid) values_to[uint(staged[at]) * VALUE_WORDS + word] = words[0][i];
       }
     }
   }
@@ -350,7 +279,6 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
       const uint digit = digit_in(staged[at]);
       const uint destination = take_in_order<THREADS>(digit) + shift_of(streams[digit]);
       if (at < valid) target[destination] = ends_in_floats() ? from_sort_order(staged[at]) : staged[at];
-      if (noted_pass != 0 && at < valid) note(destination, staged[at]);
       staged[at] = T(destination);
     }
     move_values_carefully(tile, valid);
@@ -359,7 +287,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
   __device__ void scatter_run() {
     passes = DIGIT == BY_FIELD ? 1u << p.pass : state[STATE_PASSES];
     if (group_index() >= p.runs || (passes >> p.pass) % 2 == 0) return;
-    if (is_by_value<T>(p, state) != (DIGIT == BY_RULER)) return;
+    if (is_by_value<T>(p, state) != (DIGIT == BY_RULER) || state[STATE_RELAYED] != 0) return;
     if (DIGIT == BY_RULER) ruler = load_ruler(state);
     digit_shift = 8 * p.pass + (sizeof(T) == 4 ? state[STATE_OFFSET] : 0);
     // The last run ends in the ragged tile and takes longest, so it goes first.
@@ -371,11 +299,11 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
       // Rows for held keys are read whole, though no place beyond the filled ones counts.
 #pragma unroll
     for (uint row = ITEMS; row != ROWS; ++row) staged[row * THREADS + threadIdx.x] = 0;
-    open_streams(run, passes);
+    open_streams(run);
     uint tile = max(first, whole_end);
     if (first < whole_end && !scatter_quickly(first, whole_end)) {
       __threadfence_block();  // other threads are about to write the same destinations again
-      open_streams(run, passes);
+      open_streams(run);
       tile = first;
     }
 #pragma unroll 1
@@ -393,7 +321,7 @@ __global__ void __launch_bounds__(THREADS)
   const SortParams p = with_live_runs(counter, planned);
   using Thread = Scatter<T, THREADS, ITEMS, VALUE_WORDS, GRAIN, FLOATS, DIGIT>;
   __shared__ T staged[Thread::ROWS * THREADS];
-  Thread{{state, counts, p}, given, sorted, spare, given_values, sorted_values, spare_values, staged}.scatter_run();
+  Thread{{{}, state, counts, p}, given, sorted, spare, given_values, sorted_values, spare_values, staged}.scatter_run();
 }
 
 }  // namespace kernels::sort

@@ -6,17 +6,16 @@
 #define TWINBENCH_SORT_STREAMS_CUH
 
 #include "common/collectives.cuh"
-#include "sort/counters.cuh"
 #include "sort/passes.cuh"
+#include "sort/ranks.cuh"
 
 namespace kernels {
 
 __shared__ Stream streams[RADIX];
 __shared__ uint filled;  // the places of the tile that hold a key
-__shared__ uint in_wide_streams;
 
 template <class T, uint THREADS, uint ITEMS, uint GRAIN>
-struct Streams {
+struct Streams : Ranks<THREADS, ITEMS> {
   static constexpr uint SUBGROUPS = THREADS / SUBGROUP_WIDTH;
   static constexpr uint TILE = THREADS * ITEMS;
   static constexpr uint OWN_DIGITS = (RADIX + THREADS - 1) / THREADS;
@@ -29,7 +28,6 @@ struct Streams {
   SortParams p;
 
   uint digit_shift;              // of this pass's digit within a key
-  uint noted_pass;               // whose digits are noted; 0 for none
   uint next[OWN_DIGITS];         // where the first unwritten key goes
   uint begin[OWN_DIGITS];        // the digit's first place in this tile
   uint written[OWN_DIGITS];      // the end of its places that are written
@@ -66,11 +64,7 @@ struct Streams {
   }
 
   // A stream starts after all lower digits, and after its own digit's keys from earlier runs.
-  // Where most 64-bit keys go to a few streams, the scatter also notes their next digits, and the next count reads only
-  // those. Over many streams, the half-written sectors of those bytes would cost more than that saves.
-  __device__ void open_streams(uint run, uint passes) {
-    const bool may_note = sizeof(T) == 8 && p.may_note != 0;
-    if (may_note && threadIdx.x == 0) in_wide_streams = 0;
+  __device__ void open_streams(uint run) {
     uint totals[OWN_DIGITS];
     uint own_total = 0;
 #pragma unroll
@@ -86,7 +80,6 @@ struct Streams {
 #pragma unroll
     for (uint d = 0; d < OWN_DIGITS; ++d) {
       if (own_digit(d) == sign_digit) filled = lower;
-      if (may_note && totals[d] > p.count / 16) atomicAdd(&in_wide_streams, totals[d]);
       next[d] += lower;
       lower += totals[d];
     }
@@ -94,14 +87,6 @@ struct Streams {
 #pragma unroll
     for (uint d = 0; d < OWN_DIGITS; ++d) {
       next[d] += own_digit(d) < sign_digit ? p.count - filled : 0 - filled;
-    }
-
-    noted_pass = 0;
-    if (may_note) {
-      const uint later = passes % (1u << MOST_PASSES) >> (p.pass + 1);
-      // Differs: `__ffs` counts from 1.
-      noted_pass = later != 0 && in_wide_streams > p.count / 2 ? p.pass + __ffs(later) : 0;
-      if (run == 0 && threadIdx.x == 0) state[STATE_NOTED] = uint(noted_pass != 0);
     }
   }
 

@@ -24,14 +24,16 @@ std::vector<PassTile> fitting_tiles(const Task& task) {
   const uint32_t pair_words = value_words(task) == 2 ? SORT_WIDE_PAIR_WORDS : SORT_PAIR_WORDS;
   const uint32_t words = is_tagged_pass(task) && key_words == 1 ? pair_words : SORT_WORDS;
   const bool has_plain_words = key_words == 1 && !is_tagged_pass(task);
+  const bool is_word_pair = key_words == 1 && value_words(task) == 1 && has_usual_order(task);
   // While the arrays stay in L2, half-written sectors cost little.
-  const bool stays_in_l2 = key_bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20;
+  const uint64_t l2_room = is_word_pair ? 12 << 20 : 16 << 20;
+  const bool stays_in_l2 = key_bytes + element_count(task.shape) * 4 * value_words(task) < l2_room;
   if (stays_in_l2 && !has_plain_words) return {{SORT_SMALL_THREADS, words / key_words, 1}};
 
   std::vector<PassTile> tiles{{SORT_THREADS, words / key_words, 8 / key_words}};
   if (key_bytes >= 32 << 20 || !has_usual_order(task)) return tiles;
   if (value_words(task) == 0) tiles.push_back({SORT_THREADS, SORT_PAIR_WORDS / key_words, 8 / key_words});
-  if (value_words(task) == 1 && key_words == 1) tiles.push_back({SORT_THREADS, 10, 8});
+  if (is_word_pair) tiles.push_back({SORT_THREADS, 10, 8});
   if (stays_in_l2) tiles.insert(tiles.end(), {{SORT_THREADS, 14, 1}, {SORT_THREADS, 12, 1}, {SORT_THREADS, 10, 1}});
   return tiles;
 }
@@ -44,6 +46,13 @@ PassTile quickest_tile(const Capabilities& device, const Task& task) {
     // Beside its rows of words, a tile takes about as long as two more, or three if it holds keys back.
     return rounds * (tile.items * size_of(task.type) / 4 + (tile.grain == 1 ? 2 : 3));
   });
+}
+
+/// The keys for each thread that `relay` is built for.
+std::vector<uint32_t> relay_items(const Task& task) {
+  if (size_of(task.type) == 8) return value_words(task) == 0 ? std::vector<uint32_t>{9, 6} : std::vector<uint32_t>{8};
+  if (value_words(task) == 0) return {18, 16, 14, 12, 10};
+  return value_words(task) == 1 ? std::vector<uint32_t>{16, 12, 8, 6} : std::vector<uint32_t>{12, 8, 6};
 }
 
 }  // namespace
@@ -67,6 +76,34 @@ PassTile choose_pass_tile(PlanBuilder& plan, const Task& task) {
   }
   plan.require_shared(shared_bytes(device, tile, task.type));
   return tile;
+}
+
+Relays choose_relays(PlanBuilder& plan, const Task& task) {
+  const Capabilities& device = plan.device();
+  // Counting for a tile that does not answer takes long loops. The shared memory is sized for subgroups of 32.
+  if (!device.nvidia || device.limited_loops || device.limits.threads < RELAY_THREADS ||
+      device.limits.shared_bytes < 48 << 10)
+    return {};
+
+  const uint64_t count = element_count(task.shape);
+  const uint32_t key_words = size_of(task.type) / 4;
+  const auto rounds = [&](uint32_t items) {
+    return ceil_div(count, uint64_t{processors_of(device)} * RELAY_THREADS * items);
+  };
+  // Beside its rows of words, a tile takes about as long as three more.
+  const uint32_t quickest =
+      std::ranges::min(relay_items(task), {}, [&](uint32_t items) { return rounds(items) * (items * key_words + 3); });
+  // With values, twice as many sectors are half-written. That outweighs the counts, unless a pass is mostly its
+  // launches, or the keys that those read are wide and many.
+  const bool pays = value_words(task) == 0 || (key_words == 1 ? rounds(quickest) == 1 : count >= 3 << 20);
+  if (plan.setting("sort.relays", pays ? 1 : 0, {0, 1}) == 0) return {};
+
+  const uint32_t items =
+      plan.setting("sort.relay_items", quickest,
+                   key_words == 1 ? std::vector<uint32_t>{2, 8, 12, 16} : std::vector<uint32_t>{2, 4, 6, 8});
+  const auto tiles = uint32_t(ceil_div(count, uint64_t{RELAY_THREADS} * items));
+  return {items, std::min(tiles, processors_of(device)),
+          std::min(tiles, LEDGER_RING) + size_of(task.type) * (tiles / SQUAD + 1)};
 }
 
 SortParams share_out(PlanBuilder& plan, const Task& task, const PassTile& tile) {

@@ -17,6 +17,15 @@ struct PassTile {
 
 PassTile choose_pass_tile(PlanBuilder& plan, const Task& task);
 
+/// The passes that take one launch each.
+struct Relays {
+  uint32_t items = 0;  ///< Keys for each thread; 0 if there are no relays.
+  uint32_t groups = 0;
+  uint32_t ledger_rows = 0;
+};
+
+Relays choose_relays(PlanBuilder& plan, const Task& task);
+
 /// Deals the tiles out to the workgroups.
 SortParams share_out(PlanBuilder& plan, const Task& task, const PassTile& tile);
 

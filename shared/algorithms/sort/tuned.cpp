@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <utility>
 
 #include "algorithms/sort/radix.hpp"
 #include "algorithms/sort/tiles.hpp"
+#include "algorithms/sort/ways.hpp"
 #include "algorithms/tuned.hpp"
 #include "params/sort.h"
 
@@ -15,17 +15,20 @@ namespace {
 class Passes {
  public:
   Passes(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values, View state = {},
-         StepParams steps = {})
-      : plan_(plan), task_(task), keys_(keys), values_(values), steps_(steps), tile_(choose_pass_tile(plan, task)) {
+         StepParams steps = {}, Relays relays = {})
+      : plan_(plan),
+        task_(task),
+        keys_(keys),
+        values_(values),
+        steps_(steps),
+        relays_(relays),
+        tile_(choose_pass_tile(plan, task)) {
     params = share_out(plan, task, tile_);
     state_ = state.bytes != 0 ? state : plan.scratch(state_words(params, steps) * 4);
     params.crowd = plan.setting("sort.crowd", 6, {0, 4, 6, 10, 16, 256});
     params.floats = is_float(task.type) ? 1 : 0;
-    // Notes save reads from DRAM, so they are for the arrays that L2 cannot hold.
-    if (size_of(task.type) == 8 && has_usual_order(task))
-      params.may_note = plan.setting("sort.wide_notes", tile_.grain != 1 && params.count >= 3 << 20 ? 1 : 0, {0, 1});
     const uint64_t rows = params.runs + MOST_PASSES * params.band;
-    counts_ = plan.scratch(rows * row_bytes + round_up(params.count, 16) * params.may_note);
+    counts_ = plan.scratch((rows + relays.ledger_rows) * row_bytes);
     surveys_ = plan.scratch(uint64_t{params.runs} * SURVEY_WORDS * 4);
   }
 
@@ -53,27 +56,35 @@ class Passes {
     uint32_t threads = plan_.setting("sort.count_threads", device.few_threads ? 64 : usual, {256, 512, 1024});
     if (digit == BY_BYTE) threads >>= converts;
     if (digit == BY_BYTE_AND_STEP) threads = std::max(threads, STEP_DRAWS);
+    SortParams p = params;
+    if (p.survey != 0 && digit != BY_RULER) p.relays = relays_.ledger_rows * RADIX;
     plan_.launch({"sort/count_digits", bits(), {converts, threads, digit}}, params.runs, threads,
                  {address(keys_.given), address(keys_.sorted), address(keys_.spare), address(state_), address(counts_),
-                  address(surveys_), counter(keys_.count), value(steps_), value(params)});
+                  address(surveys_), counter(keys_.count), value(steps_), value(p)});
   }
 
-  void survey(BitmapParams bitmap, View gates) const {
+  /// `relayed` has a bit for each pass that calls for relays if it is needed.
+  void survey(BitmapParams bitmap, View gates, uint32_t relayed) const {
+    SortParams p = params;
+    p.relays = relayed;
     const uint32_t threads =
         plan_.device().few_threads ? std::max(plan_.device().subgroup_width, STEP_COLUMNS / 4) : SURVEY_THREADS;
     plan_.launch({"sort/survey", bits(), {threads}}, params.band + std::max(1U, steps_.steps / STEP_COLUMNS), threads,
                  {address(state_), address(counts_), address(surveys_), address(gates), counter(keys_.count),
-                  value(bitmap), value(steps_), value(params)});
+                  value(bitmap), value(steps_), value(p)});
   }
 
   void scatter(uint32_t digit = BY_BYTE) const {
-    plan_.launch({"sort/scatter_digits",
-                  bits(),
-                  {tile_.threads, tile_.items, value_words(task_), tile_.grain, params.floats, digit}},
-                 params.runs, tile_.threads,
-                 {address(keys_.given), address(keys_.sorted), address(keys_.spare), address(values_.given),
-                  address(values_.sorted), address(values_.spare), address(state_), address(counts_),
-                  counter(keys_.count), value(params)});
+    move({"sort/scatter_digits",
+          bits(),
+          {tile_.threads, tile_.items, value_words(task_), tile_.grain, params.floats, digit}},
+         params.runs, params);
+  }
+
+  void relay() const {
+    SortParams p = params;
+    p.relays = RELAY_PATIENCE;
+    move({"sort/relay", bits(), {RELAY_THREADS, relays_.items, value_words(task_)}}, relays_.groups, p);
   }
 
   void restore_floats() const {
@@ -90,11 +101,20 @@ class Passes {
   static constexpr uint64_t row_bytes = uint64_t{RADIX} * 4;
   [[nodiscard]] Type bits() const { return bits_of(task_.type); }
 
+  /// Launches a kernel that moves the keys and values. Its first constant is its threads.
+  void move(const Kernel& kernel, uint32_t groups, const SortParams& p) const {
+    plan_.launch(kernel, groups, kernel.constants.front(),
+                 {address(keys_.given), address(keys_.sorted), address(keys_.spare), address(values_.given),
+                  address(values_.sorted), address(values_.spare), address(state_), address(counts_),
+                  counter(keys_.count), value(p)});
+  }
+
   PlanBuilder& plan_;
   const Task& task_;
   SortBuffers keys_;
   SortBuffers values_;
   StepParams steps_;
+  Relays relays_;
   View state_;
   PassTile tile_;
   View counts_;
@@ -152,7 +172,8 @@ SortState plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffe
   const uint32_t first_pass = always_fit(plan, task, bitmap, keys.count) ? bucket_pass : 0;
   const StepParams steps = first_pass == 0 ? choose_steps(plan, task) : StepParams{};
   const bool by_step = steps.steps != 0;
-  Passes passes(plan, task, keys, values, {}, steps);
+  const Relays relays = first_pass == 0 ? choose_relays(plan, task) : Relays{};
+  Passes passes(plan, task, keys, values, {}, steps, relays);
   const View state = passes.state();
   SortParams& p = passes.params;
   if (first_pass == 0 && !by_step) p.tie_limit = plan_tie_sample(plan, task, keys, state);
@@ -161,44 +182,60 @@ SortState plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffe
   // Floats go to their buckets through launches of their own. Those of the way not taken leave at once.
   const bool by_value = by_bucket && p.floats != 0;
   const std::optional<Lists> lists = by_bucket ? lists_for_sort(plan, task, keys) : std::nullopt;
-  // Where the keys choose between ways, Vulkan skips the launches of the others.
-  constexpr uint64_t way_bytes = WAY_GATES * PlanBuilder::gate_bytes;
-  const View gates = by_step || by_bucket ? plan.kept(WAYS * way_bytes) : View{};
-  std::array<View, WAYS> ways{};
-  for (uint64_t way = 0; way < gates.bytes / way_bytes; ++way) ways.at(way) = gates.slice(way * way_bytes, way_bytes);
+  Ways ways(plan, by_step || by_bucket);
 
-  const auto on_way = [&](uint32_t way, const auto& add_steps) { plan.gated(ways.at(way), add_steps); };
-  // A launch of one way can share its barrier with a launch of another.
-  const auto or_on_way = [&](uint32_t way, const auto& add_steps) {
-    plan.overlapping([&] { on_way(way, add_steps); });
-  };
-
+  // Relays gain nothing on one pass or two, so those of the short cuts, and a lone first one, have counts and scatters.
+  const uint32_t all_passes = size_of(task.type);
+  const uint32_t lone = p.floats == 0 && p.count >= 1 << 21 ? 1 : 0;
+  const uint32_t scattered = relays.items == 0 ? all_passes : by_bucket && !by_value ? 2 : lone;
   p.is_signed = sign_flip(task.type) != 0 ? 1 : 0;
-  for (p.pass = first_pass; p.pass < size_of(task.type); ++p.pass) {
-    p.survey = p.pass != first_pass ? 0 : by_bucket ? FIRST_PASS_AFTER_SAMPLE : FIRST_PASS;
-    if (p.survey != 0) {
-      passes.count(by_step ? BY_BYTE_AND_STEP : BY_BYTE);
-      if (by_value) plan.overlapping([&] { passes.count(BY_RULER); });
-      passes.survey(bitmap, gates);
-    } else {
-      on_way(p.pass, [&] { passes.count(); });
+  p.pass = first_pass;
+  p.survey = by_bucket ? FIRST_PASS_AFTER_SAMPLE : FIRST_PASS;
+  passes.count(by_step ? BY_BYTE_AND_STEP : BY_BYTE);
+  if (by_value) plan.overlapping([&] { passes.count(BY_RULER); });
+  passes.survey(bitmap, ways.gates(), (1U << all_passes) - (1U << scattered));
+  p.survey = 0;
+
+  const auto in_pass = [&](uint32_t pass, const auto& add_steps) {
+    return [&p, pass, add_steps] {
+      p.pass = pass;
+      add_steps();
+    };
+  };
+  const auto done = [&] { return PassTotals{state, passes.totals()}; };
+  const auto add_passes = [&](uint32_t first, uint32_t end) {
+    ways.begin_lane();
+    for (uint32_t pass = first; pass < end; ++pass) {
+      if (pass != first_pass) ways.add(pass, in_pass(pass, [&] { passes.count(); }));
+      if (lists && pass == 1) ways.add_beside(WAY_LISTS, [&] { plan_list_sort(plan, task, keys, state, *lists); });
+      ways.add(pass, in_pass(pass, [&] { passes.scatter(); }));
+      if (lists && pass == 0)
+        ways.add(WAY_LISTS, in_pass(pass, [&] { plan_list_split(plan, task, done(), keys.sorted, *lists); }));
+      if (between && pass == bucket_pass) ways.add(WAY_BITMAP, in_pass(pass, [&] { between(done()); }));
     }
-    if (by_step && p.pass == 1) or_on_way(WAY_STEPS, [&] { plan_step_sort(plan, keys, state, steps, p); });
-    if (lists && p.pass == 1) on_way(WAY_LISTS, [&] { plan_list_sort(plan, task, keys, state, *lists); });
-    if (by_value && p.pass > bucket_pass) or_on_way(WAY_BY_VALUE, [&] { passes.count(BY_RULER); });
-
-    on_way(p.pass, [&] { passes.scatter(); });
-    if (by_step && p.pass == 0) or_on_way(WAY_STEPS, [&] { plan_step_deal(plan, keys, state, steps, p); });
-    if (by_value && p.pass >= bucket_pass) or_on_way(WAY_BY_VALUE, [&] { passes.scatter(BY_RULER); });
-
-    const PassTotals done{state, passes.totals()};
-    if (lists && p.pass == 0) on_way(WAY_LISTS, [&] { plan_list_split(plan, task, done, keys.sorted, *lists); });
-    if (p.pass == bucket_pass && between) on_way(WAY_BITMAP, [&] { between(done); });
+  };
+  add_passes(first_pass, scattered);
+  if (bitmap.most_bits != 0 && scattered <= bucket_pass) add_passes(bucket_pass, 4);
+  if (by_step) {
+    ways.begin_lane();
+    ways.add(WAY_STEPS, [&] { plan_step_deal(plan, keys, state, steps, p); });
+    ways.add(WAY_STEPS, [&] { plan_step_sort(plan, keys, state, steps, p); });
   }
+  if (by_value) {
+    ways.begin_lane();
+    ways.add(WAY_BY_VALUE, in_pass(bucket_pass, [&] { passes.scatter(BY_RULER); }));
+    ways.add(WAY_BY_VALUE, in_pass(bucket_pass + 1, [&] { passes.count(BY_RULER); }));
+    ways.add(WAY_BY_VALUE, in_pass(bucket_pass + 1, [&] { passes.scatter(BY_RULER); }));
+  }
+  ways.begin_lane();
+  for (uint32_t pass = 0; relays.items != 0 && pass < all_passes; ++pass)
+    ways.add(WAY_RELAYS, in_pass(pass, [&] { passes.relay(); }));
+  ways.plan_abreast();
+
   if (p.tie_limit != 0) plan_tie_break(plan, task, keys, values, state);
-  if (by_bucket) on_way(WAY_FINISH, [&] { plan_bucket_finish(plan, task, keys, values, state); });
+  if (by_bucket) plan.gated(ways.gates_of(WAY_FINISH), [&] { plan_bucket_finish(plan, task, keys, values, state); });
   if (p.floats != 0) passes.restore_floats();
-  return {state, ways[WAY_BITMAP]};
+  return {state, ways.gates_of(WAY_BITMAP)};
 }
 
 void plan_one_pass(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values, View state,

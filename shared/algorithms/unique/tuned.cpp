@@ -31,7 +31,6 @@ struct Bitmap {
 /// The short cut from the first pass to the bitmap and its counts.
 void plan_lists(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const PassTotals& done,
                 const Bitmap& bitmap) {
-  if (element_count(task.shape) >> lists_from(plan, task, FOR_BITMAP) == 0) return;
   const Lists lists = lists_in(plan, keys.sorted, FOR_BITMAP);
   plan_list_split(plan, task, done, keys.spare, lists);
   // One workgroup to a bucket is a little quicker, but takes long to leave where the lists are not used.
@@ -114,9 +113,10 @@ void plan_unique_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
 
   SortState passes;
   if (has_bitmap || !plan_small_sort(plan, {task.type, task.shape}, keys, {})) {
-    passes = plan_radix_passes(plan, {task.type, task.shape}, keys, {}, room, [&](const PassTotals& done) {
-      if (has_bitmap) plan_lists(plan, task, keys, done, bitmap);
-    });
+    BetweenPasses lists;
+    if (has_bitmap && uint64_t{count} >> lists_from(plan, task, FOR_BITMAP) != 0)
+      lists = [&](const PassTotals& done) { plan_lists(plan, task, keys, done, bitmap); };
+    passes = plan_radix_passes(plan, {task.type, task.shape}, keys, {}, room, lists);
   } else {
     // No kernel uses it, but lavapipe makes a load that all lanes share even in a branch that none takes.
     passes.state = plan.scratch(uint64_t{STATE_WORDS} * 4);
