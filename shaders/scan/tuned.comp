@@ -24,7 +24,7 @@ const uint TILE = THREADS * VECTORS * VECTOR_SIZE;
 
 // Differs: no launch bound keeps a shader's registers down, so the first few vectors of a long tile wait in shared
 // memory. In CUDA, that would keep the kernel off a multiprocessor whose other work had made L1 of that memory.
-const uint PARKED = THREADS <= SCAN_THREADS && VECTORS > SCAN_HELD_VECTORS ? VECTORS - SCAN_HELD_VECTORS : 0;
+const uint PARKED = THREADS < SCAN_THREADS && VECTORS > SCAN_VECTORS ? VECTORS - SCAN_VECTORS : 0;
 // Differs: as above.
 shared Vector parked[PARKED * THREADS + 1];
 
@@ -88,13 +88,11 @@ void main() {
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
       // Differs: only a shader parks vectors.
       if (v < PARKED) x[v] = parked[v * THREADS + thread_index()];
-      [[unroll]] for (uint e = 1; e < VECTOR_SIZE; ++e) x[v][e] = combine(OP, x[v][e - 1], x[v][e]);
-      const T inclusive = subgroup_inclusive_scan(OP, x[v][VECTOR_SIZE - 1]);
+      const T inclusive = subgroup_inclusive_scan(OP, vector_reduce(OP, x[v]));
       const T lower = subgroupShuffleUp(inclusive, 1);
-      const T before = lane_index() == 0 ? carry : combine(OP, carry, lower);
-      T running = before;
+      T running = lane_index() == 0 ? carry : combine(OP, carry, lower);
       [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
-        const T next = combine(OP, before, x[v][e]);
+        const T next = combine(OP, running, x[v][e]);
         x[v][e] = p.exclusive != 0 ? running : next;
         running = next;
       }

@@ -3,11 +3,11 @@
 // Instances: <u32|u64|f32|f64, OP_SUM, SCAN_SMALL_THREADS, 1|2|4|8|12>
 // Instances: <u32|f32, OP_SUM, SCAN_MIDDLE_THREADS, SCAN_MIDDLE_VECTORS>
 // Instances: <u32|f32, OP_SUM, SCAN_THREADS, SCAN_VECTORS>
-// Instances: <u64|f64, OP_SUM, SCAN_WIDE_THREADS, SCAN_WIDE_VECTORS>
+// Instances: <u64|f64, OP_SUM, SCAN_THREADS, SCAN_WIDE_VECTORS>
 // Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, SCAN_SMALL_THREADS, 1|2|4|8|12>
 // Instances: <i32|u32|f32, OP_MIN|OP_MAX, SCAN_MIDDLE_THREADS, SCAN_MIDDLE_VECTORS>
 // Instances: <i32|u32|f32, OP_MIN|OP_MAX, SCAN_THREADS, SCAN_VECTORS>
-// Instances: <i64|u64|f64, OP_MIN|OP_MAX, SCAN_WIDE_THREADS, SCAN_WIDE_VECTORS>
+// Instances: <i64|u64|f64, OP_MIN|OP_MAX, SCAN_THREADS, SCAN_WIDE_VECTORS>
 #include "common/look_back.cuh"
 #include "params/scan.h"
 
@@ -80,15 +80,12 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
       // 3. Scan it in place while the other totals arrive.
 #pragma unroll
     for (uint v = 0; v < VECTORS; ++v) {
-#pragma unroll
-      for (uint e = 1; e < VECTOR_SIZE<T>; ++e) x[v][e] = combine<OP>(x[v][e - 1], x[v][e]);
-      const T inclusive = subgroup_inclusive_scan<OP>(x[v][VECTOR_SIZE<T> - 1]);
+      const T inclusive = subgroup_inclusive_scan<OP>(vector_reduce<OP>(x[v]));
       const T lower = __shfl_up_sync(ALL_LANES, inclusive, 1);
-      const T before = lane_index() == 0 ? carry : combine<OP>(carry, lower);
-      T running = before;
+      T running = lane_index() == 0 ? carry : combine<OP>(carry, lower);
 #pragma unroll
       for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
-        const T next = combine<OP>(before, x[v][e]);
+        const T next = combine<OP>(running, x[v][e]);
         x[v][e] = p.exclusive != 0 ? running : next;
         running = next;
       }

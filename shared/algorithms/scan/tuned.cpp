@@ -30,15 +30,14 @@ uint32_t small_vectors(uint64_t bytes) {
 TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) {
   const Capabilities& device = plan.device();
   const bool large = is_large(plan, "scan", bytes, 27);
-  TileShape tile =
-      element_size == 4 ? TileShape{SCAN_THREADS, SCAN_VECTORS} : TileShape{SCAN_WIDE_THREADS, SCAN_WIDE_VECTORS};
-  // Until the large tiles would fill the GPU several times over, half of their threads share the work out better.
+  TileShape tile{SCAN_THREADS, element_size == 4 ? SCAN_VECTORS : SCAN_WIDE_VECTORS};
+  // Until the large tiles would fill the GPU several times over, a quarter of their threads share the work out better.
   if (!large) tile = {SCAN_MIDDLE_THREADS, SCAN_MIDDLE_VECTORS};
   if (!large && (bytes < 16 << 20 || element_size == 8)) tile = {SCAN_SMALL_THREADS, small_vectors(bytes)};
   if (!device.nvidia) tile = {device.few_threads ? 64 : SCAN_SMALL_THREADS, 4};
   const std::string prefix = !large ? "scan.small_" : element_size == 4 ? "scan." : "scan.wide_";
   return {plan.setting(prefix + "threads", tile.threads, {64, 128, 256, 512, 1024}),
-          plan.setting(prefix + "vectors", tile.vectors, {1, 2, 4, 6, 8, 12, 16, 20, 21, 22, 23, 24})};
+          plan.setting(prefix + "vectors", tile.vectors, {1, 2, 4, 6, 8, 12, 16, 20, 22, 24})};
 }
 
 }  // namespace
@@ -49,8 +48,8 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
   const uint32_t size = size_of(task.type);
   const TileShape tile = choose_tile(plan, size, views[0].bytes);
   const auto [threads, vectors] = tile;
-  if (threads <= SCAN_THREADS && vectors > SCAN_HELD_VECTORS)
-    plan.require_shared(uint64_t{vectors - SCAN_HELD_VECTORS} * threads * 16 + 1024);
+  if (threads < SCAN_THREADS && vectors > SCAN_VECTORS)
+    plan.require_shared(uint64_t{vectors - SCAN_VECTORS} * threads * 16 + 1024);
   const uint32_t tiles = index32(ceil_div(count, uint64_t{threads} * vectors * 16 / size));
 
   const View live = count_in(task, views);
