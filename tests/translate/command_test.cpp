@@ -93,6 +93,18 @@ TEST_SUITE("translate") {
     CHECK(shader.find("MODE") == std::string::npos);
   }
 
+  TEST_CASE("translate: a shader keeps infinities and NaNs at the width of its data" * unless_translator_is_built()) {
+    // Without that, NVIDIA's driver makes anything of a product with an infinite constant.
+    const auto scaling = [](const std::string& type, const char* factor) {
+      return shader_of("__global__ void k(" + type + "* a) { a[threadIdx.x] *= a[256 + threadIdx.x] * " + factor +
+                       "; }");
+    };
+    check_says(scaling("float", "0.1"), {"4461, 32);"});
+    check_says(scaling("double", "float(threadIdx.x)"), {"4461, 64);"});
+    check_says(scaling("int", "0.1"), {"4461, 64);"});
+    CHECK(scaling("int", "3").find("4461") == std::string::npos);
+  }
+
   TEST_CASE("translate: a file gives one shader however an editor saved it" * unless_translator_is_built()) {
     const std::string clean = shader_of(scaling_kernel, "--kernel 'scale<8, 0>'");
     std::string windows = "\xff\xfe";

@@ -24,7 +24,7 @@ __device__ inline double exp_series(double x) {
 // GLSL: exp() takes no double, and loses digits as its operand grows. This is exp(x) * 2^doublings, for a wide x.
 template <class T>
 __device__ T exponential(two<T> x, int doublings = 0) {
-  if (!(glsl::abs<T>(x.x) < 800)) return x.x < 0 ? 0 : x.x * infinity();
+  if (!(glsl::abs<T>(x.x) < 800)) return x.x < 0 ? 0 : x.x > 0 ? infinity() : x.x;
   const T n = glsl::roundEven((x.x + x.y) * T(1.4426950408889634));
   TWINBENCH_PRECISE const T high = x.x - n * T(0.693145751953125), low = x.y - n * T(1.4286068203094173e-6),
                             near = 1 + (high + (low + exp_series(high + low)));

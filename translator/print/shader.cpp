@@ -36,6 +36,25 @@ void add_extensions(const Declarations& declarations, std::set<std::string>& ext
   }
 }
 
+bool holds_doubles(Type type) {
+  return type == double_type || (!is_pointer(type) && type->element != nullptr && holds_doubles(type->element)) ||
+         std::ranges::any_of(type->fields, [](const Field& field) { return holds_doubles(field.stored); });
+}
+
+/// Asks Vulkan to keep the values that CUDA always keeps, or is empty for a shader without floats.
+/// glslang passes the request on for one width only, so a shader with both asks for that of its buffers.
+std::string special_values_text(const Declarations& declarations) {
+  const bool has_floats = declarations.numbers.contains(float_type);
+  if (!has_floats && !declarations.numbers.contains(double_type)) return "";
+  const bool is_wide = !has_floats || std::ranges::any_of(declarations.variables, [](const Variable* variable) {
+    return variable->storage == Variable::view && holds_doubles(variable->type);
+  });
+  return fmt::format(
+      "// GLSL: unless a shader asks to keep them, Vulkan may assume that infinities, NaNs and -0 never occur.\n"
+      "spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], capabilities = [4466], 4461, {});\n",
+      is_wide ? 64 : 32);
+}
+
 std::string constants_text(const Declarations& declarations, const Speller& speller, const ShaderNames& names,
                            Shader& shader) {
   std::string text;
@@ -89,7 +108,8 @@ Shader print_shader(Program& program, const Request& request,
     references[{type, is_volatile}] = names.claim((is_volatile ? "Volatile" : "") + word + "At");
   }
   const Speller speller(names, references);
-  std::vector<std::string> sections;
+  const std::string special_values = special_values_text(declarations);
+  std::vector<std::string> sections{special_values};
   const std::array<uint32_t, 3> block = request.block[0] != 0 ? request.block : std::array<uint32_t, 3>{256, 1, 1};
   std::string extents = fmt::format("local_size_x = {}", block[0]);
   if (block[1] != 1) extents += fmt::format(", local_size_y = {}", block[1]);
@@ -124,6 +144,7 @@ Shader print_shader(Program& program, const Request& request,
   std::set<std::string> extensions = helpers.extensions;
   extensions.merge(interface.extensions);
   add_extensions(declarations, extensions);
+  if (!special_values.empty()) extensions.insert("GL_EXT_spirv_intrinsics");
   if (!program.preface.empty()) shader.text = program.preface + "\n";
   std::string origin = fmt::format("// Translated from {} in {}.", program.title,
                                    std::filesystem::path(program.line.file).filename().string());

@@ -4,6 +4,10 @@
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_scalar_block_layout : require
 #extension GL_EXT_shader_explicit_arithmetic_types : require
+#extension GL_EXT_spirv_intrinsics : require
+
+// GLSL: unless a shader asks to keep them, Vulkan may assume that infinities, NaNs and -0 never occur.
+spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 32);
 
 layout(local_size_x = 512, local_size_x_id = 0, local_size_y_id = 1, local_size_z_id = 2) in;
 

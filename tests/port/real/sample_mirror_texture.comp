@@ -1,6 +1,10 @@
 // Mirrors an image, which it reads through a texture.
 // Translated from mirrorKernel in sample_mirror_texture.cu.
 #version 460
+#extension GL_EXT_spirv_intrinsics : require
+
+// GLSL: unless a shader asks to keep them, Vulkan may assume that infinities, NaNs and -0 never occur.
+spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 32);
 
 layout(local_size_x = 8, local_size_y = 8, local_size_x_id = 0, local_size_y_id = 1, local_size_z_id = 2) in;
 

@@ -3,6 +3,10 @@
 // GLSL: these names are reserved, and so end in an underscore: imageH, imageW.
 #version 460
 #extension GL_EXT_scalar_block_layout : require
+#extension GL_EXT_spirv_intrinsics : require
+
+// GLSL: unless a shader asks to keep them, Vulkan may assume that infinities, NaNs and -0 never occur.
+spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 32);
 
 layout(local_size_x = 32, local_size_y = 4, local_size_x_id = 0, local_size_y_id = 1, local_size_z_id = 2) in;
 

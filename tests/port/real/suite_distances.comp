@@ -1,6 +1,10 @@
 /* The distance of each record from one place. The records are structs, and the grid is folded into two axes. */
 // Translated from measure in suite_distances.cu.
 #version 460
+#extension GL_EXT_spirv_intrinsics : require
+
+// GLSL: unless a shader asks to keep them, Vulkan may assume that infinities, NaNs and -0 never occur.
+spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 32);
 
 layout(local_size_x = 256, local_size_x_id = 0, local_size_y_id = 1, local_size_z_id = 2) in;
 

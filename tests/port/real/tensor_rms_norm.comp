@@ -2,7 +2,11 @@
 // Translated from rms_rows_f32<32> in tensor_rms_norm.cu.
 #version 460
 #extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_spirv_intrinsics : require
 #extension GL_KHR_shader_subgroup_shuffle : require
+
+// GLSL: unless a shader asks to keep them, Vulkan may assume that infinities, NaNs and -0 never occur.
+spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 32);
 
 layout(local_size_x = 32, local_size_x_id = 0, local_size_y_id = 1, local_size_z_id = 2) in;
 
