@@ -3,17 +3,15 @@
 // A key's rank comes from one shared atomic. That is stable only if the hardware serves the lanes of a subgroup in
 // order, which no API promises, so the order is checked, and a run that fails is done again with ballots.
 // Removes: eight ballots a key, and half-written sectors. Remains: bank conflicts between random digits.
-// Instances: <u32, SORT_THREADS, SORT_WORDS|SORT_PAIR_WORDS, 0, 8, 0|1, BY_BYTE>
-// Instances: <u32, SORT_THREADS, 10|12|14, 0, 1, 0|1, BY_BYTE>
+// Instances: <u32, SORT_THREADS, SORT_WORDS|SORT_PAIR_WORDS, 0, 8, 0, BY_BYTE>
+// Instances: <u32, SORT_THREADS, 10|12|14, 0, 1, 0, BY_BYTE>
 // Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 1, BY_RULER>
 // Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS|10, 1, 8, 0|1, BY_BYTE>
 // Instances: <u32, SORT_THREADS, SORT_WIDE_PAIR_WORDS, 2, 8, 0|1, BY_BYTE>
-// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0|1, BY_BYTE>
-// Instances: <u64, SORT_THREADS, SORT_PAIR_WORDS/2, 0, 4, 0|1, BY_BYTE>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS, 0, 1, 0|1, BY_BYTE>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_SMALL_WORDS|SORT_PAIR_WORDS, 1, 1, 0|1, BY_BYTE>
+// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 1|2, 4, 0|1, BY_BYTE>
+// Instances: <u64, SORT_THREADS, SORT_WORDS/2|SORT_PAIR_WORDS/2, 0, 4, 0, BY_BYTE>
 // Instances: <u32, SORT_SMALL_THREADS, SORT_WIDE_PAIR_WORDS, 2, 1, 0|1, BY_BYTE>
-// Instances: <u64, SORT_SMALL_THREADS, SORT_SMALL_WORDS/2|SORT_WORDS/2, 0|1|2, 1, 0|1, BY_BYTE>
+// Instances: <u64, SORT_SMALL_THREADS, SORT_WORDS/2, 1|2, 1, 0|1, BY_BYTE>
 // Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 0|1, 8, 0, BY_FIELD>
 // Instances: <u32, SORT_THREADS, SORT_WIDE_PAIR_WORDS, 2, 8, 0, BY_FIELD>
 // Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0, BY_FIELD>

@@ -8,6 +8,9 @@
 namespace twinbench {
 namespace {
 
+/// The bytes of 32-bit keys and their values up to which a pass stays in L2.
+constexpr uint64_t pair_room_in_l2 = 12 << 20;
+
 uint64_t shared_bytes(const Capabilities& device, const PassTile& tile, Type type) {
   const uint64_t places =
       uint64_t{tile.threads} * tile.items + round_up(uint64_t{tile.grain} / 2 * RADIX, tile.threads);
@@ -26,7 +29,7 @@ std::vector<PassTile> fitting_tiles(const Task& task) {
   const bool has_plain_words = key_words == 1 && !is_tagged_pass(task);
   const bool is_word_pair = key_words == 1 && value_words(task) == 1 && has_usual_order(task);
   // While the arrays stay in L2, half-written sectors cost little.
-  const uint64_t l2_room = is_word_pair ? 12 << 20 : 16 << 20;
+  const uint64_t l2_room = is_word_pair ? pair_room_in_l2 : 16 << 20;
   const bool stays_in_l2 = key_bytes + element_count(task.shape) * 4 * value_words(task) < l2_room;
   if (stays_in_l2 && !has_plain_words) return {{SORT_SMALL_THREADS, words / key_words, 1}};
 
@@ -52,7 +55,7 @@ PassTile quickest_tile(const Capabilities& device, const Task& task) {
 std::vector<uint32_t> relay_items(const Task& task) {
   if (size_of(task.type) == 8) return value_words(task) == 0 ? std::vector<uint32_t>{9, 6} : std::vector<uint32_t>{8};
   if (value_words(task) == 0) return {18, 16, 14, 12, 10};
-  return value_words(task) == 1 ? std::vector<uint32_t>{16, 12, 8, 6} : std::vector<uint32_t>{12, 8, 6};
+  return value_words(task) == 1 ? std::vector<uint32_t>{16, 12, 10, 8, 6} : std::vector<uint32_t>{12, 8, 6};
 }
 
 }  // namespace
@@ -87,15 +90,14 @@ Relays choose_relays(PlanBuilder& plan, const Task& task) {
 
   const uint64_t count = element_count(task.shape);
   const uint32_t key_words = size_of(task.type) / 4;
-  const auto rounds = [&](uint32_t items) {
-    return ceil_div(count, uint64_t{processors_of(device)} * RELAY_THREADS * items);
-  };
   // Beside its rows of words, a tile takes about as long as three more.
-  const uint32_t quickest =
-      std::ranges::min(relay_items(task), {}, [&](uint32_t items) { return rounds(items) * (items * key_words + 3); });
-  // With values, twice as many sectors are half-written. That outweighs the counts, unless a pass is mostly its
-  // launches, or the keys that those read are wide and many.
-  const bool pays = value_words(task) == 0 || (key_words == 1 ? rounds(quickest) == 1 : count >= 3 << 20);
+  const uint32_t quickest = std::ranges::min(relay_items(task), {}, [&](uint32_t items) {
+    return ceil_div(count, uint64_t{processors_of(device)} * RELAY_THREADS * items) * (items * key_words + 3);
+  });
+  // With values, twice as many sectors are half-written. That outweighs the counts, unless the arrays stay in L2, or
+  // the keys that a count would read are wide and many.
+  const bool pays = value_words(task) == 0 ||
+                    (key_words == 1 ? count * 4 * (1 + value_words(task)) <= pair_room_in_l2 : count >= 3 << 20);
   if (plan.setting("sort.relays", pays ? 1 : 0, {0, 1}) == 0) return {};
 
   const uint32_t items =
