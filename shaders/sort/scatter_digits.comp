@@ -156,7 +156,7 @@ bool scatter_quickly(uint first, uint end) {
   const Pointer values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
   const Pointer values_to = pass_target(passes, p.pass, sorted_values, spare_values);
   const uint conversions = FLOATS != 0 && is_first(passes, p.pass) ? p.floats : 0;
-  const T sorted_bits = (T(RADIX) << digit_shift) - (T(1) << (8 * lowest_bit_of(passes) + digit_shift - 8 * p.pass));
+  const T sorted_bits = (T(RADIX) << digit_shift) - (T(1) << (8 * findLSB(passes) + digit_shift - 8 * p.pass));
 
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) ahead[i] = load(advance(source, first * TILE), i * SUBGROUP_WIDTH);
   clear_counters();

@@ -187,7 +187,8 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     const uint* values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
     uint* values_to = pass_target(passes, p.pass, sorted_values, spare_values);
     const uint conversions = FLOATS != 0 && is_first(passes, p.pass) ? p.floats : 0;
-    const T sorted_bits = (T(RADIX) << digit_shift) - (T(1) << (8 * lowest_bit_of(passes) + digit_shift - 8 * p.pass));
+    // Differs: `__ffs` counts from 1.
+    const T sorted_bits = (T(RADIX) << digit_shift) - (T(1) << (8 * (__ffs(passes) - 1) + digit_shift - 8 * p.pass));
 
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) ahead[i] = (source + first * TILE)[i * SUBGROUP_WIDTH];
