@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "harness/base/twins.hpp"
+#include "harness/machine/machine.hpp"
 #include "params/look_back.h"
 #include "params/reduce.h"
 #include "params/unique.h"
@@ -86,6 +87,23 @@ TEST_CASE("tuned scan gives the same bits when the tiles that it waits for never
                                        p.patience = 2;
                                      }));
       for (size_t i = 0; i < usual.size(); ++i) CHECK(difference(usual[i], muted[i]).identical());
+    }
+  }
+}
+
+TEST_CASE("tuned scan and unique prefetch nothing past the end of their input") {
+  // The simulator reports any read outside an array.
+  const Machine simulator({.device = "sim"});
+  for (const auto& [name, kernel] : {std::pair{"scan", "scan/tuned"}, std::pair{"unique", "unique/heads"}}) {
+    const Algorithm& algorithm = find_algorithm(name);
+    const Trial trial = trial_of(name, {Type::u64, {9 * 1024 + 1}});
+    for (Device* device : simulator.devices()) {
+      for (const uint32_t ahead : {1, 4}) {
+        Plan plan = make_plan(algorithm, algorithm.variant("tuned"), trial.task(), device->capabilities());
+        editing<LookBackParams>(kernel, [=](LookBackParams& p) { p.ahead = ahead; })(plan);
+        const Outcome outcome = trial.run(*device, plan);
+        CHECK_MESSAGE(outcome.verdict.passed(), outcome.verdict.report());
+      }
     }
   }
 }

@@ -28,7 +28,7 @@ std::map<std::string, TwinTexts> twin_texts() {
     if (path.starts_with("cuda/kernels/")) twins[stem.substr(13)].cuda = text;
     if (path.starts_with("shaders/") && !path.starts_with("shaders/fragment/")) twins[stem.substr(8)].glsl = text;
   }
-  for (const std::string adapter : {"types", "pointers", "subgroup", "mailbox", "indices"}) {
+  for (const std::string adapter : {"types", "pointers", "subgroup", "mailbox", "prefetch", "indices"}) {
     twins.erase("common/" + adapter);
   }
   twins.erase("matmul/fragments");

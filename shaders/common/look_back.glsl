@@ -30,10 +30,11 @@ uint take_tile(inout LookBack back, uint turn) {
   return drawn_ticket;
 }
 
-// Each tile counts the launches by itself. Call this after starting the tile's loads, or they would wait for it.
+// Each tile counts the launches by itself. Nothing uses that count before `publish_own`, so the tile's loads need not
+// wait for it.
 void open_slot(inout LookBack back, uint tile, uint tiles) {
   if (thread_index() == 0 && tiles > 1) fetch_slot(back.slots, slot_of(tile));
-  back.launch = tiles > 1 ? load_word_early(back.launches, tile) + 1 : 0;
+  back.launch = tiles > 1 ? load_word_early(back.launches, tile) : 0;
 }
 
 bool speaks(inout LookBack back, uint tile, uint tiles) {
@@ -50,8 +51,14 @@ void publish_row(inout LookBack back, uint last_tile, T total) {
 
 // Needs a barrier after `open_slot`.
 void publish_own(inout LookBack back, uint tile, uint tiles, T total) {
+  ++back.launch;
   if (speaks(back, tile, tiles)) publish_total(back, tile, total);
   if (thread_index() == 0 && tiles > 1) store_word(back.launches, tile, back.launch);
+}
+
+// Whether the tile that this one should prefetch is there, and whole.
+bool may_prefetch(LookBack back, uint tile, uint tiles) {
+  return back.chain.ahead != 0 && tile + back.chain.ahead + 1 < tiles;
 }
 
 // The total of the slots before a tile's own. If any stay empty, `missing_slot` names the last of them.

@@ -21,12 +21,7 @@ layout(push_constant) uniform Arguments {
 
 const uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE;
 const uint TILE = THREADS * VECTORS * VECTOR_SIZE;
-
-// Differs: no launch bound keeps a shader's registers down, so the first few vectors of a long tile wait in shared
-// memory. In CUDA, that would keep the kernel off a multiprocessor whose other work had made L1 of that memory.
-const uint PARKED = THREADS < SCAN_THREADS && VECTORS > SCAN_VECTORS ? VECTORS - SCAN_VECTORS : 0;
-// Differs: as above.
-shared Vector parked[PARKED * THREADS + 1];
+#include "common/prefetch.glsl"
 
 uint64_t count = live_count(counter, p.count);
 uint tiles = is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 1u) : chain.tiles;
@@ -72,22 +67,21 @@ void main() {
         }
       }
     }
+    // Differs: NVIDIA's Vulkan driver would make the tile's loads wait for this.
     open_slot(back, tile, tiles);
 
     // 2. Publish its total as early as possible.
     T total = identity(OP);
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) total = accumulate(total, x[v]);
-    // Differs: only a shader parks vectors.
-    [[unroll]] for (uint v = 0; v != PARKED; ++v) parked[v * THREADS + thread_index()] = x[v];
     T carry;
     total = workgroup_reduce(OP, total, carry);
     publish_own(back, tile, tiles, total);
     if (p.in_place != 0 && thread_index() == 0) memoryBarrierBuffer();
+    // In place, a later tile may be written meanwhile. No result depends on what this reads.
+    if (may_prefetch(back, tile, tiles)) prefetch(advance(source, first + chain.ahead * TILE));
 
     // 3. Scan it in place while the other totals arrive.
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-      // Differs: only a shader parks vectors.
-      if (v < PARKED) x[v] = parked[v * THREADS + thread_index()];
       const T inclusive = subgroup_inclusive_scan(OP, vector_reduce(OP, x[v]));
       const T lower = subgroupShuffleUp(inclusive, 1);
       T running = lane_index() == 0 ? carry : combine(OP, carry, lower);
@@ -97,8 +91,6 @@ void main() {
         running = next;
       }
       carry = combine(OP, carry, subgroupShuffle(inclusive, SUBGROUP_WIDTH - 1));
-      // Differs: only a shader parks vectors.
-      if (v < PARKED) parked[v * THREADS + thread_index()] = x[v];
     }
 
     // 4. Gather the earlier totals.
@@ -109,8 +101,6 @@ void main() {
     if (p.in_place != 0) barrier();
     const Pointer to = advance(target, first + own_start());
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
-      // Differs: only a shader parks vectors.
-      if (v < PARKED) x[v] = parked[v * THREADS + thread_index()];
       [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) x[v][e] = combine(OP, prefix, x[v][e]);
     }
     if (valid == TILE) {
@@ -122,6 +112,8 @@ void main() {
         }
       }
     }
+    // Differs: only a shader prefetches by loads.
+    keep_prefetch(chain.tiles == 0, launches);
     if (!is_counted(counter)) return;
     barrier();
   }

@@ -24,6 +24,7 @@ const uint OP = OP_SUM;
 #include "common/look_back.glsl"
 
 const uint TILE = THREADS * ROWS;
+#include "common/prefetch.glsl"
 uint tiles = p.count / TILE + min(p.count % TILE, 1u);
 // Differs: the operator is a template argument.
 LookBack back = LookBack(slots, launches, chain, 0);
@@ -74,6 +75,7 @@ void main() {
     // lavapipe may load where no lane is active, as with no keys, so these two indices are safe even then.
     const T key_before = load_early(sorted, max(min(first, p.count), 1u) - 1);
     const T last_key = load_early(sorted, max(min(first + ROWS * SUBGROUP_WIDTH, p.count), 1u) - 1);
+    // Differs: NVIDIA's Vulkan driver would make the tile's loads wait for this.
     open_slot(back, tile, tiles);
 
     // 2. Mark the heads. Only zeros and NaNs can be equal with different bits.
@@ -89,6 +91,7 @@ void main() {
     T before;
     const T count = workgroup_reduce(OP_SUM, T(bitCount(marks)), before);
     publish_own(back, tile, tiles, count);
+    if (may_prefetch(back, tile, tiles)) prefetch(advance(sorted, (tile + chain.ahead) * TILE));
     // Differs: a shader cannot pass its `recount`.
     const T prefix = tile == 0 ? T(0) : look_back(back, tile, tiles, count);
     if (tile + 1 == tiles && thread_index() == 0) store_word(total, 0, uint(prefix + count));
@@ -102,6 +105,8 @@ void main() {
       if (is_head) store(values, own_place, keys[r]);
       place += count_lanes(heads);
     }
+    // Differs: only a shader prefetches by loads.
+    keep_prefetch(chain.tiles == 0, launches);
     if (!is_counted(counter)) return;
     barrier();
   }

@@ -15,6 +15,6 @@ struct LookBack {
 /// Takes the memory for totals of `total_bytes` each, and plans the launch that clears it, if one is needed. There may
 /// be fewer `groups` than `tiles` where the `count` is on the device.
 LookBack plan_look_back(PlanBuilder& plan, uint32_t tiles, uint64_t groups, uint32_t threads, uint32_t total_bytes,
-                        View count);
+                        uint64_t tile_bytes, View count);
 
 }  // namespace twinbench

@@ -5,11 +5,8 @@
 
 // Tuned on an H100.
 const uint SCAN_SMALL_THREADS = 256;
-const uint SCAN_MIDDLE_THREADS = 128;  // for 32-bit elements
-const uint SCAN_MIDDLE_VECTORS = 22;
-const uint SCAN_THREADS = 512;
-const uint SCAN_VECTORS = 20;       // and the most that a shader keeps in registers
-const uint SCAN_WIDE_VECTORS = 16;  // for 64-bit elements
+const uint SCAN_THREADS = 128;
+const uint SCAN_VECTORS = 16;
 
 // A multiprocessor has registers for at least so many threads of the widest tiles.
 const uint SCAN_RESIDENT_THREADS = 512;

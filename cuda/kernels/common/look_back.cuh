@@ -40,11 +40,12 @@ __device__ uint take_tile(LookBack<T, OP, THREADS>& back, uint turn) {
   return drawn_ticket;
 }
 
-// Each tile counts the launches by itself. Call this after starting the tile's loads, or they would wait for it.
+// Each tile counts the launches by itself. Nothing uses that count before `publish_own`, so the tile's loads need not
+// wait for it.
 template <class T, uint OP, uint THREADS>
 __device__ void open_slot(LookBack<T, OP, THREADS>& back, uint tile, uint tiles) {
   if (threadIdx.x == 0 && tiles > 1) fetch_slot<T>(back.slots, slot_of<THREADS>(tile));
-  back.launch = tiles > 1 ? back.launches[tile] + 1 : 0;
+  back.launch = tiles > 1 ? back.launches[tile] : 0;
 }
 
 template <class T, uint OP, uint THREADS>
@@ -65,8 +66,15 @@ __device__ void publish_row(LookBack<T, OP, THREADS>& back, uint last_tile, T to
 // Needs a barrier after `open_slot`.
 template <class T, uint OP, uint THREADS>
 __device__ void publish_own(LookBack<T, OP, THREADS>& back, uint tile, uint tiles, T total) {
+  ++back.launch;
   if (speaks(back, tile, tiles)) publish_total(back, tile, total);
   if (threadIdx.x == 0 && tiles > 1) back.launches[tile] = back.launch;
+}
+
+// Whether the tile that this one should prefetch is there, and whole.
+template <class T, uint OP, uint THREADS>
+__device__ bool may_prefetch(LookBack<T, OP, THREADS>& back, uint tile, uint tiles) {
+  return back.chain.ahead != 0 && tile + back.chain.ahead + 1 < tiles;
 }
 
 // The total of the slots before a tile's own. If any stay empty, `missing_slot` names the last of them.

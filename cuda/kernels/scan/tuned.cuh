@@ -1,14 +1,11 @@
 // A single pass. Each workgroup holds a tile in registers, publishes its total, and gathers the earlier totals.
 // Removes: the second read of the input, and the chain of a classic look-back. Remains: waiting for the slowest load.
 // Instances: <u32|u64|f32|f64, OP_SUM, SCAN_SMALL_THREADS, 1|2|4|8|12>
-// Instances: <u32|f32, OP_SUM, SCAN_MIDDLE_THREADS, SCAN_MIDDLE_VECTORS>
-// Instances: <u32|f32, OP_SUM, SCAN_THREADS, SCAN_VECTORS>
-// Instances: <u64|f64, OP_SUM, SCAN_THREADS, SCAN_WIDE_VECTORS>
+// Instances: <u32|u64|f32|f64, OP_SUM, SCAN_THREADS, SCAN_VECTORS>
 // Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, SCAN_SMALL_THREADS, 1|2|4|8|12>
-// Instances: <i32|u32|f32, OP_MIN|OP_MAX, SCAN_MIDDLE_THREADS, SCAN_MIDDLE_VECTORS>
-// Instances: <i32|u32|f32, OP_MIN|OP_MAX, SCAN_THREADS, SCAN_VECTORS>
-// Instances: <i64|u64|f64, OP_MIN|OP_MAX, SCAN_THREADS, SCAN_WIDE_VECTORS>
+// Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, SCAN_THREADS, SCAN_VECTORS>
 #include "common/look_back.cuh"
+#include "common/prefetch.cuh"
 #include "params/scan.h"
 
 namespace kernels::scan {
@@ -52,6 +49,8 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
     const uint valid = valid_in_tile(count, first, TILE);
 
     // 1. Load it.
+    // Differs: after the loads, nvcc would put this off until they have arrived.
+    open_slot(back, tile, tiles);
     Vector<T> x[VECTORS];
     const T* from = source + (first + own_start());
     if (valid == TILE) {
@@ -66,7 +65,6 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
         }
       }
     }
-    open_slot(back, tile, tiles);
 
     // 2. Publish its total as early as possible.
     T total = identity<T, OP>();
@@ -76,6 +74,8 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
     total = workgroup_reduce<OP, THREADS>(total, carry);
     publish_own(back, tile, tiles, total);
     if (p.in_place != 0 && threadIdx.x == 0) __threadfence();
+    // Differs: a shader takes the size from its own TILE.
+    if (may_prefetch(back, tile, tiles)) prefetch<THREADS, TILE>(source + (first + chain.ahead * TILE));
 
       // 3. Scan it in place while the other totals arrive.
 #pragma unroll

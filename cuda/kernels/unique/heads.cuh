@@ -3,6 +3,7 @@
 // Removes: an array of flags, its scan, and a second read of the keys. Remains: waiting for the slowest load.
 // Instances: <u32|u64, HEAD_THREADS, 4|8|16|32>
 #include "common/look_back.cuh"
+#include "common/prefetch.cuh"
 #include "params/unique.h"
 #include "sort/passes.cuh"
 
@@ -55,6 +56,8 @@ __global__ void __launch_bounds__(THREADS, (ROWS * sizeof(T) <= 128 ? 768 : 512)
   for (uint turn = group_index(); turn < tiles; turn += group_count()) {
     // 1. Load the stretch and the key before it. Past the end, the last key repeats, and so is no head.
     const uint tile = take_tile(back, turn);
+    // Differs: after the loads, nvcc would put this off until they have arrived.
+    open_slot(back, tile, tiles);
     const uint first = own_start(tile);
     if (p.count - tile * TILE >= TILE) {
       const T* from = sorted + (first + lane_index());
@@ -67,7 +70,6 @@ __global__ void __launch_bounds__(THREADS, (ROWS * sizeof(T) <= 128 ? 768 : 512)
     // lavapipe may load where no lane is active, as with no keys, so these two indices are safe even then.
     const T key_before = sorted[max(min(first, p.count), 1u) - 1];
     const T last_key = sorted[max(min(first + ROWS * SUBGROUP_WIDTH, p.count), 1u) - 1];
-    open_slot(back, tile, tiles);
 
     // 2. Mark the heads. Only zeros and NaNs can be equal with different bits.
     const bool has_zeros = order_of(key_before) <= SIGN_BIT<T> && order_of(last_key) >= SIGN_BIT<T>;
@@ -82,6 +84,8 @@ __global__ void __launch_bounds__(THREADS, (ROWS * sizeof(T) <= 128 ? 768 : 512)
     T before;
     const T count = workgroup_reduce<OP_SUM, THREADS>(T(__popc(marks)), before);
     publish_own(back, tile, tiles, count);
+    // Differs: a shader takes the size from its own TILE.
+    if (may_prefetch(back, tile, tiles)) prefetch<THREADS, TILE>(sorted + (tile + chain.ahead) * TILE);
     // Differs: a shader cannot pass its `recount`.
     const T prefix = tile == 0 ? T(0) : look_back(back, tile, tiles, count, recount);
     if (tile + 1 == tiles && threadIdx.x == 0) total[0] = uint(prefix + count);

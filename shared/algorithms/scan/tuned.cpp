@@ -30,10 +30,8 @@ uint32_t small_vectors(uint64_t bytes) {
 TileShape choose_tile(PlanBuilder& plan, uint32_t element_size, uint64_t bytes) {
   const Capabilities& device = plan.device();
   const bool large = is_large(plan, "scan", bytes, 27);
-  TileShape tile{SCAN_THREADS, element_size == 4 ? SCAN_VECTORS : SCAN_WIDE_VECTORS};
-  // Until the large tiles would fill the GPU several times over, a quarter of their threads share the work out better.
-  if (!large) tile = {SCAN_MIDDLE_THREADS, SCAN_MIDDLE_VECTORS};
-  if (!large && (bytes < 16 << 20 || element_size == 8)) tile = {SCAN_SMALL_THREADS, small_vectors(bytes)};
+  TileShape tile{SCAN_THREADS, SCAN_VECTORS};
+  if (bytes < (element_size == 4 ? 16 : 40) << 20) tile = {SCAN_SMALL_THREADS, small_vectors(bytes)};
   if (!device.nvidia) tile = {device.few_threads ? 64 : SCAN_SMALL_THREADS, 4};
   const std::string prefix = !large ? "scan.small_" : element_size == 4 ? "scan." : "scan.wide_";
   return {plan.setting(prefix + "threads", tile.threads, {64, 128, 256, 512, 1024}),
@@ -48,13 +46,11 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
   const uint32_t size = size_of(task.type);
   const TileShape tile = choose_tile(plan, size, views[0].bytes);
   const auto [threads, vectors] = tile;
-  if (threads < SCAN_THREADS && vectors > SCAN_VECTORS)
-    plan.require_shared(uint64_t{vectors - SCAN_VECTORS} * threads * 16 + 1024);
   const uint32_t tiles = index32(ceil_div(count, uint64_t{threads} * vectors * 16 / size));
 
   const View live = count_in(task, views);
   const uint64_t groups = plan.groups_for(tiles, live, ceil_div(vectors > 8 ? SCAN_RESIDENT_THREADS : 1024, threads));
-  const LookBack back = plan_look_back(plan, tiles, groups, threads, size, live);
+  const LookBack back = plan_look_back(plan, tiles, groups, threads, size, uint64_t{threads} * vectors * 16, live);
   plan.launch({"scan/tuned",
                task[option::op] == Op::sum ? sum_type(task.type) : task.type,
                {uint32_t(task[option::op]), threads, vectors}},

@@ -53,7 +53,7 @@ void plan_heads(PlanBuilder& plan, const Task& task, const SortBuffers& keys, Vi
   const uint32_t rows = plan.setting("unique.rows", std::clamp(wanted, 4U, device.nvidia ? 32U : 16U), {4, 8, 16, 32});
   const auto tiles = uint32_t(ceil_div(all_rows, rows));
   const uint64_t groups = plan.groups_for(tiles, keys.count, (rows * size <= 128 ? 768 : 512) / threads);
-  const LookBack back = plan_look_back(plan, tiles, groups, threads, size, keys.count);
+  const LookBack back = plan_look_back(plan, tiles, groups, threads, size, uint64_t{threads} * rows * size, keys.count);
   plan.launch({"unique/heads", bits_of(task.type), {threads, rows}}, groups, threads,
               {address(keys.sorted), address(state), address(keys.spare), address(total), address(back.slots),
                address(back.launches), counter(keys.count), value(p), value(back.params)});
