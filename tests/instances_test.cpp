@@ -22,8 +22,8 @@ TEST_CASE("NVRTC compiles another instance of a kernel, unless it has a __consta
 
 TEST_CASE("a kernel that may start early touches no memory before it waits, and has no load that could move up") {
   const std::vector<Kernel> kernels{{"sort/count_digits", Type::u32, {1, 1024, BY_BYTE_AND_STEP}},
-                                    {"sort/survey", Type::u64, {256}},
-                                    {"sort/scatter_digits", Type::u32, {256, 4, 1, 1, 0, BY_BYTE}},
+                                    {"sort/survey", Type::u64, {256, 0}},
+                                    {"sort/scatter_digits", Type::u32, {256, 4, 1, 1, 0, BY_BYTE, 1}},
                                     {"sort/relay", Type::u32, {RELAY_THREADS, 2, 1}},
                                     {"sort/deal_steps", Type::u32, {64, 4, 0}},
                                     {"sort/sort_steps", Type::u32, {64, 12, 0}}};

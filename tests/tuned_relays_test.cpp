@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "harness/machine/machine.hpp"
 #include "params/sort.h"
@@ -33,7 +34,8 @@ Tuning by_relays(Tuning tuning = {}) {
 }
 
 void check_relayed(const Trial& trial, const test::Tamper& tamper = {}, const Tuning& tuning = {}) {
-  test::check_state(trial, by_relays(tuning), STATE_RELAYED, 1, tamper, relaying_devices());
+  test::check_state(trial, by_relays(tuning), STATE_RELAYED, (1U << size_of(trial.task().type)) - 1, tamper,
+                    relaying_devices());
 }
 
 Trial trial_of_pairs(Type type, Type value_type, Distribution distribution = Distribution::uniform) {
@@ -63,6 +65,24 @@ TEST_CASE("relays stay stable when atomics are served out of lane order") {
   // The last key shares its digit with those that fill the ragged tile up, and its lane is served after theirs.
   const auto key = [](uint64_t i) { return i == 1024 ? 0xff : i % 200; };
   check_relayed(trial_from<uint32_t>("sort", 1025, key), scramble);
+}
+
+TEST_CASE("pairs take relays only for their crowded digits, after a scatter or another relay") {
+  const auto check_choice = []<class T>(T mask, Type value_type, uint32_t relayed, const test::Tamper& tamper) {
+    const auto key = [=](uint64_t i) {
+      return std::bit_cast<T>(uint32_t(random_bits(1, i)) & std::bit_cast<uint32_t>(mask));
+    };
+    test::check_state(trial_from<T>("sort", two_squads, key, value_type), by_relays({{"sort.relays", 2}}),
+                      STATE_RELAYED, relayed, tamper, relaying_devices());
+  };
+  check_choice(-1, Type::u32, 0b0000, {});
+  check_choice(int32_t(0x8383'8383), Type::u32, 0b1110, test::reverse_overlapping);
+  check_choice(0x83ff'83ffU, Type::u64, 0b1010, {});
+  check_choice(0x0f00'0f00U, Type::u32, 0b1000, {});
+  check_choice(std::bit_cast<float>(0xc3ff'ffffU), Type::u32, 0b1000, {});
+  // A run that starts again must not total its keys twice.
+  check_choice(0x0f0fU, Type::u32, 0b0010,
+               test::editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; }));
 }
 
 TEST_CASE("a relay counts for the tiles that do not answer") {

@@ -39,7 +39,7 @@ uint plain_zeros = 0;
 void tally(T given_key) {
   const T key = sort_order(FLOATS != 0, given_key);
   const uint digit = uint(position_of(DIGIT == BY_RULER, ruler, key) >> digit_shift) % RADIX;
-  atomicAdd(counters[DIGIT == BY_FIELD ? field_digit(p, key) : digit], 1u);
+  atomicAdd(counters[DIGIT == BY_FIELD ? field_digit(true, p, key) : digit], 1u);
   if (DIGIT == BY_BYTE_AND_STEP)
     atomicAdd(step_counters[step_of(FLOATS != 0, ruler, code_of(FLOATS != 0, s, uint(given_key)))], 1u);
   if (DIGIT != BY_RULER) differences |= key ^ model;
@@ -93,7 +93,7 @@ void main() {
   const uint pass = p.survey != 0 ? lowest_digit(p, state) : p.pass;
   const uint passes = p.survey != 0 || DIGIT == BY_FIELD ? 1u << pass : load_word(state, STATE_PASSES);
   const bool needless = p.survey == 0 && DIGIT != BY_FIELD &&
-                        (pass == load_word(state, STATE_CUT) || load_word(state, STATE_RELAYED) != 0);
+                        (pass == load_word(state, STATE_CUT) || (load_word(state, STATE_RELAYED) >> pass) % 2 != 0);
   if (run >= p.runs || (passes >> pass) % 2 == 0 || needless || is_by_value(p, state) != (DIGIT == BY_RULER)) return;
   if (DIGIT == BY_RULER) ruler = load_ruler(state);
   const Pointer source = pass_source(passes, pass, given, sorted, spare);

@@ -38,8 +38,8 @@ uint digit_of(Bits key, uint pass) { return uint(key >> (8 * pass)) % RADIX; }
 
 Bits sort_order(bool is_float, Bits key) { return is_float ? ordered_float(key) : key; }
 
-uint field_digit(SortParams p, Bits key) {
-  const Bits order = sort_order(digit_of(p.field, FIELD_FLOATS) != 0, key);
+uint field_digit(bool may_be_float, SortParams p, Bits key) {
+  const Bits order = sort_order(may_be_float && digit_of(p.field, FIELD_FLOATS) != 0, key);
   return (uint(order >> digit_of(p.field, FIELD_SHIFT)) ^ digit_of(p.field, FIELD_INVERTED)) &
          digit_of(p.field, FIELD_MASK);
 }

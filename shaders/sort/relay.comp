@@ -19,25 +19,26 @@ HAS_LIVE_COUNT(SortParams);
 SortParams p = with_live_count(counter, planned);
 
 #include "common/collectives.glsl"
+#include "sort/next_totals.glsl"
 #include "sort/ranks.glsl"
 
 const uint TILE = THREADS * ITEMS;
 const uint PAIRS = THREADS / SUBGROUP_WIDTH / 2;  // of subgroups
 const uint NO_TILE = ~0u;
+// A 64-bit place has room for a value's first word beside its tag.
+const bool WORD_RIDES = SIZEOF_T == 8;
+const bool KEYS_STAY = VALUE_WORDS == uint(WORD_RIDES) || VALUE_WORDS == 0;
 
 // Differs: in CUDA, the kernel declares this, since its size comes from template arguments.
 shared T staged[TILE];
 shared uint shifts[RADIX];  // from a digit's places in the staged tile to its places in the target
-shared uint next_counts[RADIX];
 shared uint ticket;
 shared uint failed_tile;  // the latest tile that failed its check
 
 uint passes;
 uint digit_shift;
-uint next_pass;   // that runs
-uint next_shift;  // 0 if there is none
-uint own_shift;   // what a thread that minds tiles has added to its digit's
-uint begin;       // of that digit's places in the ranked tile
+uint own_shift;  // what a thread that minds tiles has added to its digit's
+uint begin;      // of that digit's places in the ranked tile
 T ahead[ITEMS];
 T keys[ITEMS];
 uint words[ITEMS];  // of each key's value
@@ -93,7 +94,7 @@ void fetch_value(Pointer values, uint i) {
 
 void load_values(uint tile) {
   const uint own = first_item(p.scramble);
-  const uint valid = p.count - min(tile * TILE, p.count);
+  const uint valid = p.count - tile * TILE;
   const Pointer values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
   const Pointer values = advance_words(values_from, uint64_t(tile * TILE + own) * VALUE_WORDS);
   if (valid >= TILE) {
@@ -162,37 +163,46 @@ void stage_keys(uint tile) {
   if (!is_first(passes, p.pass)) check_order(tile, (T(RADIX) << digit_shift) - least_sorted);
 }
 
-// Values tell equal keys apart. So tags of digit and origin come first, and must ascend. The last word stays staged.
+void take_placed_words() {
+  [[unroll]] for (uint row = 0; row < ITEMS; ++row) placed_words[row] = uint(staged[place_in(row)]);
+}
+
+// Values tell equal keys apart. So tags of digit and origin come first, and must ascend. What comes last stays staged.
 void stage_pairs(uint tile) {
   const uint own = first_item(p.scramble);
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] =
-      T(digit_in(keys[i]) * TILE + own + i * SUBGROUP_WIDTH);
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    const uint tag = digit_in(keys[i]) * TILE + own + i * SUBGROUP_WIDTH;
+    staged[places[i]] = T(WORD_RIDES ? uint64_t(tag) << 32 | words[i] : tag);
+  }
   barrier();
-  check_order(tile, ~T(0));
+  check_order(tile, T(WORD_RIDES ? uint64_t(~0u) << 32 : ~0u));
+  if (WORD_RIDES) take_placed_words();
   barrier();
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = keys[i];
+  if (KEYS_STAY) return;
   barrier();
   [[unroll]] for (uint row = 0; row < ITEMS; ++row) placed[row] = staged[place_in(row)];
   barrier();
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[i]);
-  if (VALUE_WORDS == 1) return;
-  barrier();
-  [[unroll]] for (uint row = 0; row < ITEMS; ++row) placed_words[row] = uint(staged[place_in(row)]);
-  barrier();
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(high_words[i]);
+  if (VALUE_WORDS == 2 && !WORD_RIDES) {
+    [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[i]);
+    barrier();
+    take_placed_words();
+    barrier();
+  }
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(VALUE_WORDS == 2 ? high_words[i] : words[i]);
 }
 
-// The arguments are constants, but for the ragged tile.
+// The arguments are constants, but for a workgroup's last tile.
 void write_rows(uint valid, bool to_floats) {
   const Pointer target = pass_target(passes, p.pass, sorted, spare);
   const Pointer values_to = pass_target(passes, p.pass, sorted_values, spare_values);
   [[unroll]] for (uint row = 0; row < ITEMS; ++row) {
     const T last = staged[place_in(row)];
-    const T key = VALUE_WORDS == 0 ? last : placed[row];
+    const T key = KEYS_STAY ? last : placed[row];
     const uint destination = place_in(row) + shifts[digit_in(key)];
     if (valid != TILE && place_in(row) >= valid) continue;
     store(target, destination, to_floats ? from_sort_order(key) : key);
-    if (VALUE_WORDS == 1) store_word(values_to, destination, uint(last));
+    if (VALUE_WORDS == 1) store_word(values_to, destination, WORD_RIDES ? placed_words[row] : uint(last));
     if (VALUE_WORDS == 2) store_two_words(values_to, destination, placed_words[row], uint(last));
   }
 }
@@ -229,15 +239,7 @@ void move_shifts(uint tile, uint first_place) {
   own_shift = sum - first_place;
 }
 
-void count_next_digits() {
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) atomicAdd(next_counts[uint(keys[i] >> next_shift) % RADIX], 1u);
-}
-
-// Needs a barrier before.
-void add_next_totals() {
-  const Pointer totals = advance_words(counts, (first_band_row(p, next_pass) + group_index() % p.band) * RADIX);
-  if (next_shift != 0 && !minds_squads()) atomicAdd(Words(totals).at[thread_index()], next_counts[thread_index()]);
-}
+void count_next_digits() { [[unroll]] for (uint i = 0; i < ITEMS; ++i) count_next_digit(keys[i]); }
 
 // The first launch has counted this pass's digit. If that never varies, the next pass still needs its totals.
 void count_only(uint tiles) {
@@ -248,7 +250,7 @@ void count_only(uint tiles) {
     count_next_digits();
   }
   barrier();
-  add_next_totals();
+  add_next_totals(p, counts);
 }
 
 // Only the first thread draws. A compiler that saw that would share the result between the lanes, and so wait for it.
@@ -264,17 +266,16 @@ void relay() {
   const uint offset = SIZEOF_T == 4 ? load_word(state, STATE_OFFSET) : 0;
   const uint cut = load_word(state, STATE_CUT);
   const bool is_left_out = (passes >> p.pass) % 2 == 0;
-  if (load_word(state, STATE_RELAYED) == 0 || (is_left_out && p.pass != cut)) return;
-  const uint later = passes % (1u << SIZEOF_T) >> (p.pass + 1);
+  const uint relayed = load_word(state, STATE_RELAYED);
+  if ((relayed >> p.pass) % 2 == 0 || (is_left_out && p.pass != cut)) return;
   const uint tiles = (p.count + TILE - 1) / TILE;
-  next_pass = p.pass + 1 + lowest_bit_of(later);
   digit_shift = 8 * p.pass + offset;
-  next_shift = later != 0 ? 8 * next_pass + offset : 0;
+  find_next_pass(p, passes, relayed, offset);
   ledger = advance_words(ledger_after(p, counts), thread_index() % RADIX);
   first_total = min(tiles, LEDGER_RING) + p.pass * (tiles / SQUAD + 1);
   if (thread_index() == 0) ticket = drawn;
   if (thread_index() == 0) failed_tile = NO_TILE;
-  if (minds_squads()) next_counts[thread_index() - RADIX] = 0;
+  clear_next_counts();
   clear_counters();
   barrier();
   if (is_left_out) count_only(tiles);
@@ -300,6 +301,16 @@ void relay() {
     if (thread_index() == 0) ticket = drawn;
     barrier();
 
+    // The workgroup's last tile, which alone may be ragged, has no other to load beside it.
+    if (tile >= tiles) {
+      if (uniformly(failed_tile) == waiting) {
+        write_carefully(waiting, first_place);
+      } else {
+        write_rows(min(p.count - waiting * TILE, TILE), ends_in_floats());
+      }
+      break;
+    }
+
     // 3. Start loading the next tile, and write the staged one.
     const uint upcoming = uniformly(ticket);
     if (VALUE_WORDS != 0) load_values(tile);
@@ -309,8 +320,6 @@ void relay() {
     if (waiting != NO_TILE) {
       if (uniformly(failed_tile) == waiting) {
         write_carefully(waiting, first_place);
-      } else if (p.count - waiting * TILE < TILE) {
-        write_rows(p.count - waiting * TILE, ends_in_floats());
       } else if (ends_in_floats()) {
         write_rows(TILE, true);
       } else {
@@ -318,7 +327,6 @@ void relay() {
       }
       written = waiting;
     }
-    if (tile >= tiles) break;
 
     // 4. Count the next pass's digits, and stage the ranked tile.
     if (next_shift != 0) count_next_digits();
@@ -329,7 +337,7 @@ void relay() {
     waiting = tile;
     tile = upcoming;
   }
-  add_next_totals();
+  add_next_totals(p, counts);
 }
 
 // Differs: CUDA calls this from a kernel that fills the struct.

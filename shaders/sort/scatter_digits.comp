@@ -2,6 +2,7 @@
 // each digit's keys to its stream in the output.
 // A key's rank comes from one shared atomic. That is stable only if the hardware serves the lanes of a subgroup in
 // order, which no API promises, so the order is checked, and a run that fails is done again with ballots.
+// If it FEEDS, it totals the digits of the next pass where that is a relay.
 // Removes: eight ballots a key, and half-written sectors. Remains: bank conflicts between random digits.
 // Types: u32 u64
 #version 460
@@ -13,6 +14,7 @@ layout(constant_id = 2) const uint VALUE_WORDS = 0;
 layout(constant_id = 3) const uint GRAIN = 8;
 layout(constant_id = 4) const uint FLOATS = 0;
 layout(constant_id = 5) const uint DIGIT = BY_BYTE;
+layout(constant_id = 6) const uint FEEDS = 0;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
   Pointer given, sorted, spare, given_values, sorted_values, spare_values, state, counts, counter;
@@ -21,7 +23,11 @@ layout(push_constant) uniform Arguments {
 // Differs: CUDA does this where it gathers the arguments.
 SortParams p = with_live_runs(counter, planned);
 
+#include "sort/next_totals.glsl"
 #include "sort/streams.glsl"
+
+// Values, or bits outside a field, tell equal keys apart. So their order is checked by tags.
+const bool IS_TAGGED = VALUE_WORDS != 0 || DIGIT == BY_FIELD;
 
 shared T staged[ROWS * THREADS];
 shared uint disordered;
@@ -37,12 +43,15 @@ uint held_words[(VALUE_WORDS + 1) * OWN_DIGITS * GRAIN];
 uint destinations[ROWS];  // of the staged items that this thread writes; ~0 for none
 
 uint digit_in(T key) {
-  if (DIGIT == BY_FIELD) return field_digit(p, key);
+  if (DIGIT == BY_FIELD) return field_digit(FLOATS != 0, p, key);
   return uint(position_of(DIGIT == BY_RULER, ruler, key) >> digit_shift) % RADIX;
 }
 
 // All passes over floats share one kernel, since a kernel's first launch waits for its code to come from DRAM.
+bool starts_in_floats() { return FLOATS != 0 && DIGIT != BY_FIELD && is_first(passes, p.pass); }
 bool ends_in_floats() { return FLOATS != 0 && DIGIT == BY_BYTE && p.pass + 1 == SIZEOF_T; }
+
+bool feeds_relay() { return FEEDS != 0 && next_shift != 0; }
 
 // Each subgroup reads back one stretch of the places.
 uint place_in(uint row) { return subgroup_index() * ROWS * SUBGROUP_WIDTH + lane_index() + row * SUBGROUP_WIDTH; }
@@ -60,30 +69,65 @@ void check_order(T bits) {
   if (first + first_fall < filled) atomicAdd(disordered, 1u);
 }
 
-// Takes the keys that were loaded ahead, and starts loading their values.
-void take_keys(Pointer values, uint conversions) {
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    keys[i] = ahead[i];
-    if (VALUE_WORDS == 1) words[0][i] = load_word_early(values, i * SUBGROUP_WIDTH);
-    if (VALUE_WORDS != 2) continue;
-    const uvec2 both = load_two_words_early(values, i * SUBGROUP_WIDTH);
-    words[0][i] = both.x;
-    words[1][i] = both.y;
+// The keys of a tile that the quick way takes. Only tags can check a ragged one.
+uint valid_in(uint tile) { return IS_TAGGED ? min(p.count - tile * TILE, TILE) : TILE; }
+
+void load_ahead(uint tile) {
+  const uint own = first_item(p.scramble);
+  const Pointer from = advance(pass_source(passes, p.pass, given, sorted, spare), tile * TILE + own);
+  const uint valid = valid_in(tile);
+  if (valid == TILE) {
+    [[unroll]] for (uint i = 0; i < ITEMS; ++i) ahead[i] = load_early(from, i * SUBGROUP_WIDTH);
+    return;
   }
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    ahead[i] = ~T(0);
+    if (own + i * SUBGROUP_WIDTH < valid) ahead[i] = load_early(from, i * SUBGROUP_WIDTH);
+  }
+}
+
+void fetch_value(Pointer values, uint i) {
+  if (VALUE_WORDS == 1) words[0][i] = load_word_early(values, i * SUBGROUP_WIDTH);
+  if (VALUE_WORDS != 2) return;
+  const uvec2 both = load_two_words_early(values, i * SUBGROUP_WIDTH);
+  words[0][i] = both.x;
+  words[1][i] = both.y;
+}
+
+void load_values(Pointer values, uint tile, uint own) {
+  const uint valid = valid_in(tile);
+  if (valid == TILE) {
+    [[unroll]] for (uint i = 0; i < ITEMS; ++i) fetch_value(values, i);
+    return;
+  }
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    words[0][i] = words[1][i] = 0;
+    if (own + i * SUBGROUP_WIDTH < valid) fetch_value(values, i);
+  }
+}
+
+// Takes the keys that were loaded ahead. The ragged tile is filled up with the greatest key, and the last digit.
+void take_keys(uint tile, uint own, uint conversions) {
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) keys[i] = ahead[i];
   // A loop of one turn or none is a branch that the compiler will not turn into a choice for every key.
   [[dont_unroll]] for (uint turn = 0; turn < conversions; ++turn) {
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) keys[i] = ordered_float(keys[i]);
   }
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
+  if (DIGIT == BY_FIELD && valid_in(tile) != TILE) {
+    [[unroll]] for (uint i = 0; i < ITEMS; ++i) digits[i] =
+        own + i * SUBGROUP_WIDTH < valid_in(tile) ? digits[i] : RADIX - 1;
+  }
 }
 
-void find_places(bool may_hold) {
-  lay_out(may_hold);
+void find_places(bool may_hold, uint fillers) {
+  lay_out(may_hold, fillers);
   barrier();
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] =
       own_half(places[i] + counters[subgroup_index() / 2][digits[i]]);
 }
 
-// Values, or bits outside a field, tell equal keys apart. So this stages tags of digit and origin, which must ascend.
+// Stages tags of digit and origin, which must ascend.
 void check_origins(uint tile, uint own) {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
     staged[places[i]] = T((digits[i] + tile) * TILE + own + i * SUBGROUP_WIDTH);
@@ -149,34 +193,34 @@ void move_value_word(uint word, Pointer values_to) {
   }
 }
 
-// The quick way, for whole tiles. Returns whether they all passed the check.
+// The quick way, once the first tile's loads have started. Returns whether all tiles passed the check.
 bool scatter_quickly(uint first, uint end) {
   const uint own = first_item(p.scramble);
-  const Pointer source = advance(pass_source(passes, p.pass, given, sorted, spare), own);
   const Pointer values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
   const Pointer values_to = pass_target(passes, p.pass, sorted_values, spare_values);
-  const uint conversions = FLOATS != 0 && is_first(passes, p.pass) ? p.floats : 0;
-  const T sorted_bits = (T(RADIX) << digit_shift) - (T(1) << (8 * findLSB(passes) + digit_shift - 8 * p.pass));
+  const uint conversions = starts_in_floats() ? p.floats : 0;
+  const T sorted_bits = (T(RADIX) << digit_shift) - (T(1) << (8 * lowest_bit_of(passes) + digit_shift - 8 * p.pass));
 
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) ahead[i] = load(advance(source, first * TILE), i * SUBGROUP_WIDTH);
   clear_counters();
   barrier();
   [[dont_unroll]] for (uint tile = first; tile < end; ++tile) {
     // 1. Rank the keys.
     const Pointer values = advance_words(values_from, uint64_t(tile * TILE + own) * VALUE_WORDS);
-    take_keys(values, conversions);
-    [[unroll]] for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
+    take_keys(tile, own, conversions);
+    if (VALUE_WORDS != 0) load_values(values, tile, own);
     rank_digits(p.crowd);
 
     // 2. Start loading the next tile, and put this one in order in shared memory.
-    const Pointer upcoming = advance(source, min(tile + 1, end - 1) * TILE);
-    [[unroll]] for (uint i = 0; i < ITEMS; ++i) ahead[i] = load_early(upcoming, i * SUBGROUP_WIDTH);
-    find_places(tile + 1 < end);
-    if (VALUE_WORDS != 0 || DIGIT == BY_FIELD) check_origins(tile, own);
+    load_ahead(min(tile + 1, end - 1));
+    if (feeds_relay()) {
+      [[unroll]] for (uint i = 0; i < ITEMS; ++i) count_next_digit(keys[i]);
+    }
+    find_places(tile + 1 < end, TILE - valid_in(tile));
+    if (IS_TAGGED) check_origins(tile, own);
     stage_keys();
 
     // 3. Without values, check that the order of earlier passes is kept. Write the keys, and then their values.
-    if (VALUE_WORDS == 0 && DIGIT != BY_FIELD && !is_first(passes, p.pass)) check_order(sorted_bits);
+    if (!IS_TAGGED && !is_first(passes, p.pass)) check_order(sorted_bits);
     if (ends_in_floats()) {
       write_keys(true);
     } else {
@@ -206,7 +250,8 @@ void move_values_carefully(uint tile, uint valid) {
   }
 }
 
-// The careful way, for the ragged tile and for runs that failed the check: ballots, and stores straight from the lanes.
+// The careful way, for a ragged tile without tags and for runs that failed the check: ballots, and stores straight from
+// the lanes.
 void scatter_carefully(uint tile) {
   const uint valid = min(p.count - tile * TILE, TILE);
   const uint own = first_item(0);
@@ -219,18 +264,19 @@ void scatter_carefully(uint tile) {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) keys[i] = load(from, min(own + i * SUBGROUP_WIDTH, valid - 1));
   barrier();
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    staged[own + i * SUBGROUP_WIDTH] = sort_order(FLOATS != 0 && is_first(passes, p.pass), keys[i]);
+    staged[own + i * SUBGROUP_WIDTH] = sort_order(starts_in_floats(), keys[i]);
   }
   clear_counters();
   barrier();
   [[dont_unroll]] for (uint at = own; at < end; at += SUBGROUP_WIDTH) { add_to_counter(digit_in(staged[at]), 1); }
-  lay_out(false);
+  lay_out(false, 0);
   barrier();
   // The copies of the last key that pad the rows come after it, and so take no valid key's destination.
   [[dont_unroll]] for (uint at = own; at < end; at += SUBGROUP_WIDTH) {
     const uint digit = digit_in(staged[at]);
     const uint destination = take_in_order(digit) + shift_of(streams[digit]);
     if (at < valid) store(target, destination, ends_in_floats() ? from_sort_order(staged[at]) : staged[at]);
+    if (at < valid && feeds_relay()) count_next_digit(staged[at]);
     staged[at] = T(destination);
   }
   move_values_carefully(tile, valid);
@@ -239,23 +285,31 @@ void scatter_carefully(uint tile) {
 void main() {
   passes = DIGIT == BY_FIELD ? 1u << p.pass : load_word(state, STATE_PASSES);
   if (group_index() >= p.runs || (passes >> p.pass) % 2 == 0) return;
-  if (is_by_value(p, state) != (DIGIT == BY_RULER) || load_word(state, STATE_RELAYED) != 0) return;
+  const uint relayed = load_word(state, STATE_RELAYED);
+  if (is_by_value(p, state) != (DIGIT == BY_RULER) || (relayed >> p.pass) % 2 != 0) return;
   if (DIGIT == BY_RULER) ruler = load_ruler(state);
-  digit_shift = 8 * p.pass + (SIZEOF_T == 4 ? load_word(state, STATE_OFFSET) : 0);
+  const uint offset = SIZEOF_T == 4 ? load_word(state, STATE_OFFSET) : 0;
+  digit_shift = 8 * p.pass + offset;
+  find_next_pass(p, passes, relayed, offset);
   // The last run ends in the ragged tile and takes longest, so it goes first.
   const uint run = p.runs - 1 - group_index();
   const uint first = first_tile(p, run);
   const uint end = first_tile(p, run + 1);
-  const uint whole_end = min(end, p.count / TILE);
+  const uint quick_end = IS_TAGGED ? end : min(end, p.count / TILE);
+  if (first < quick_end) load_ahead(first);
   if (thread_index() == 0) disordered = 0;
   // Rows for held keys are read whole, though no place beyond the filled ones counts.
   [[unroll]] for (uint row = ITEMS; row != ROWS; ++row) staged[row * THREADS + thread_index()] = 0;
+  if (feeds_relay()) clear_next_counts();
   open_streams(run);
-  uint tile = max(first, whole_end);
-  if (first < whole_end && !scatter_quickly(first, whole_end)) {
+  uint tile = max(first, quick_end);
+  if (first < quick_end && !scatter_quickly(first, quick_end)) {
     memoryBarrierBuffer();  // other threads are about to write the same destinations again
+    if (feeds_relay()) clear_next_counts();
     open_streams(run);
     tile = first;
   }
   [[dont_unroll]] for (; tile < end; ++tile) scatter_carefully(tile);
+  if (feeds_relay()) barrier();
+  if (feeds_relay()) add_next_totals(p, counts);
 }

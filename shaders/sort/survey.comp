@@ -1,15 +1,17 @@
 // Follows the first count. One workgroup reads the surveys and decides which passes are needed. The others each total
 // a band's counts, and zero its totals for the later passes, whose counts add to them by themselves.
 // If the sort may go by steps, several workgroups total those, and the last of them to finish decides.
+// If CHOOSY, it also draws some keys, and picks the passes that are relays one by one.
 // Removes: a launch to scan the counts in every pass. Remains: the latency of this one.
 // Types: u32 u64
 #version 460
 #include "sort/ruler.glsl"
 
 layout(constant_id = 0) const uint THREADS = 256;
+layout(constant_id = 1) const uint CHOOSY = 0;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
-  Pointer state, counts, surveys, gates, counter;
+  Pointer given, state, counts, surveys, gates, counter;
   BitmapParams bitmap;
   StepParams s;
   SortParams planned;
@@ -25,6 +27,29 @@ shared uint step_totals[STEP_COLUMNS];
 shared uint open_ways;
 shared uint refusal;
 shared uint decides;
+shared uint seen_values[SIZEOF_T][RADIX / 32];  // of each digit, a bit for each
+
+// With values, a relay pays only where few sectors are half-written, because the keys crowd into few values of its
+// digit.
+void draw_digits() {
+  for (uint draw = gl_LocalInvocationID.x; draw < RADIX; draw += THREADS) {
+    const T key =
+        sort_order(p.floats != 0, load(given, random_index(s.seed + draw, p.count))) >> digit_offset(p, state);
+    [[unroll]] for (uint pass = 0; pass < SIZEOF_T; ++pass) {
+      atomicOr(seen_values[pass][digit_of(key, pass) / 32], 1u << digit_of(key, pass) % 32);
+    }
+  }
+}
+
+uint crowded_passes() {
+  uint crowded = 0;
+  [[unroll]] for (uint pass = 0; pass < SIZEOF_T; ++pass) {
+    uint seen = 0;
+    [[unroll]] for (uint word = 0; word < RADIX / 32; ++word) seen += bitCount(seen_values[pass][word]);
+    crowded |= uint(seen <= CROWDED_DIGITS) << pass;
+  }
+  return crowded;
+}
 
 void decide_passes(uint lowest, bool steps_fit) {
   const uint offset = digit_offset(p, state);
@@ -59,12 +84,12 @@ void decide_passes(uint lowest, bool steps_fit) {
   store_word(state, STATE_LIST_USE, use);
   store_word(state, STATE_LISTED, use);
   store_word(state, STATE_SPAN, dense ? max(span, BUCKET_BITS) : 0);
-  const bool relayed = !dense && !is_by_value(p, state) && (passes & p.relays) != 0;
-  store_word(state, STATE_RELAYED, uint(relayed));
+  // The first pass that runs has no totals but those of a count.
+  const uint chosen = CHOOSY != 0 ? passes & (passes - 1) & crowded_passes() : (passes & p.relays) != 0 ? ~0u : 0;
+  const uint relayed = dense || is_by_value(p, state) ? 0 : chosen % (1u << SIZEOF_T);
+  store_word(state, STATE_RELAYED, relayed);
   // Lists that overflow call on the second pass, and on the finish.
-  const uint by_byte = listed    ? 3u | 1u << WAY_FINISH
-                       : relayed ? (passes & 1u << WAY_FINISH) | 1u << WAY_RELAYS
-                                 : passes;
+  const uint by_byte = listed ? 3u | 1u << WAY_FINISH : (passes & ~relayed) | uint(relayed != 0) << WAY_RELAYS;
   open_ways = is_by_value(p, state) ? 1u << WAY_BY_VALUE | 1u << WAY_FINISH : by_byte;
   open_ways |= uint(listed) << WAY_LISTS | uint(dense) << WAY_BITMAP | uint(by_steps) << WAY_STEPS;
 }
@@ -100,8 +125,11 @@ void vote(uint voter, uint voters, uint lowest) {
   uvec2 own_differences = load_two_words_early(surveys, min(thread, p.runs - 1) * (SURVEY_WORDS / 2));
   if (thread < 2) differences[thread] = 0;
   if (thread == 0) refusal = 0;
+  for (uint word = thread; CHOOSY != 0 && word < SIZEOF_T * RADIX / 32; word += THREADS)
+    seen_values[word / 8][word % 8] = 0;
   if (voter == 0 && thread < MOST_PASSES) store_word(state, STATE_TICKETS + thread, 0);
   barrier();
+  if (CHOOSY != 0) draw_digits();
   if (s.steps != 0) total_steps(voter * STEP_COLUMNS);
   for (uint run = thread + THREADS; run < p.runs; run += THREADS) {
     own_differences.x |= load_word(surveys, run * SURVEY_WORDS + SURVEY_VARYING);

@@ -46,6 +46,7 @@ const uint LEAST_KEPT = 3;  // digits above any cut: two tell too few keys apart
 
 const uint RELAY_THREADS = 2 * RADIX;
 const uint RELAY_PATIENCE = 4096;     // looks at the ledger, before a thread counts for itself
+const uint CROWDED_DIGITS = 48;       // a digit is crowded if RADIX random keys show no more values of it
 const uint SQUAD = 16;                // tiles
 const uint LEDGER_BATCH = SQUAD - 1;  // rows that a thread reads at once
 const uint LEDGER_RING = 2048;        // rows for the tiles' counts
@@ -88,7 +89,7 @@ const uint SURVEY_WORDS = 6;
 const uint STATE_TIES = 0;       // and on: for each cut, the ties in the sample
 const uint STATE_PASSES = 8;     // a bit for each pass that runs; the bit above them is for ties or buckets
 const uint STATE_SPAN = 9;       // the low key bits that unique's bitmap covers, or 0 if the keys are sorted in full
-const uint STATE_RELAYED = 10;   // 1 if the passes are relays
+const uint STATE_RELAYED = 10;   // a bit for each pass that is a relay if it runs
 const uint STATE_CUT = 11;       // the low digits that no pass sorts by. The first launch has counted the next one
 const uint STATE_LOW_BITS = 12;  // those below a bucket's bits, or 0 if keys are not sorted by bucket
 const uint STATE_OFFSET = 13;    // the bits by which each digit lies above its byte, so that two digits make a bucket

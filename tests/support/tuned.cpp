@@ -34,8 +34,7 @@ void check_state(const Trial& trial, const Tuning& tuning, uint32_t word, uint32
     const auto survey = std::ranges::find_if(
         ran.steps, [](const Step& step) { return step.label().find("/survey") != std::string::npos; });
     REQUIRE(survey != ran.steps.end());
-    const size_t place = survey->label().starts_with("scatter") ? 1 : 0;
-    const View state = std::get<BufferArgument>(std::get<Dispatch>(survey->work).arguments.at(place)).view;
+    const View state = std::get<BufferArgument>(std::get<Dispatch>(survey->work).arguments.at(1)).view;
     uint32_t found = 0;
     device->download(&found, workspace.memory().resolve(state.slice(uint64_t{word} * 4, 4)));
     CHECK(found == wanted);

@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(THREADS)
   const auto tally = [&](T given_key) {
     const T key = sort_order(FLOATS != 0, given_key);
     const uint digit = uint(position_of(DIGIT == BY_RULER, ruler, key) >> digit_shift) % RADIX;
-    atomicAdd(&counters[DIGIT == BY_FIELD ? field_digit(p, key) : digit], 1u);
+    atomicAdd(&counters[DIGIT == BY_FIELD ? field_digit(true, p, key) : digit], 1u);
     if (DIGIT == BY_BYTE_AND_STEP)
       atomicAdd(&step_counters[step_of(FLOATS != 0, ruler, code_of(FLOATS != 0, s, uint(given_key)))], 1u);
     if (DIGIT != BY_RULER) differences |= key ^ model;
@@ -94,7 +94,8 @@ __global__ void __launch_bounds__(THREADS)
   const uint run = group_index();
   const uint pass = p.survey != 0 ? lowest_digit<T>(p, state) : p.pass;
   const uint passes = p.survey != 0 || DIGIT == BY_FIELD ? 1u << pass : state[STATE_PASSES];
-  const bool needless = p.survey == 0 && DIGIT != BY_FIELD && (pass == state[STATE_CUT] || state[STATE_RELAYED] != 0);
+  const bool needless =
+      p.survey == 0 && DIGIT != BY_FIELD && (pass == state[STATE_CUT] || (state[STATE_RELAYED] >> pass) % 2 != 0);
   if (run >= p.runs || (passes >> pass) % 2 == 0 || needless || is_by_value<T>(p, state) != (DIGIT == BY_RULER)) return;
   if (DIGIT == BY_RULER) ruler = load_ruler(state);
   const T* source = pass_source(passes, pass, given, sorted, spare);

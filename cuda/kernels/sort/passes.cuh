@@ -48,8 +48,8 @@ __device__ B sort_order(bool is_float, B key) {
 }
 
 template <class B>
-__device__ uint field_digit(SortParams p, B key) {
-  const B order = sort_order(digit_of(p.field, FIELD_FLOATS) != 0, key);
+__device__ uint field_digit(bool may_be_float, SortParams p, B key) {
+  const B order = sort_order(may_be_float && digit_of(p.field, FIELD_FLOATS) != 0, key);
   return (uint(order >> digit_of(p.field, FIELD_SHIFT)) ^ digit_of(p.field, FIELD_INVERTED)) &
          digit_of(p.field, FIELD_MASK);
 }

@@ -3,26 +3,28 @@
 // On the way it totals the digits of the next pass.
 // Removes: a launch and a read of the keys, to count them. Remains: half-written sectors.
 // Instances: <u32, RELAY_THREADS, 10|12|14|16|18, 0>
-// Instances: <u32, RELAY_THREADS, 6|8|10|12|16, 1>
-// Instances: <u32, RELAY_THREADS, 6|8|12, 2>
+// Instances: <u32, RELAY_THREADS, 6|8|9|10|11|12|13|14|16, 1>
+// Instances: <u32, RELAY_THREADS, 6|8|9|10|11|12, 2>
 // Instances: <u64, RELAY_THREADS, 6|9, 0>
-// Instances: <u64, RELAY_THREADS, 8, 1|2>
+// Instances: <u64, RELAY_THREADS, 5|6|7|8, 1|2>
 #include "common/collectives.cuh"
 #include "sort/ledger.cuh"
+#include "sort/next_totals.cuh"
 #include "sort/ranks.cuh"
 
 namespace kernels::sort {
 
 __shared__ uint shifts[RADIX];  // from a digit's places in the staged tile to its places in the target
-__shared__ uint next_counts[RADIX];
 __shared__ uint ticket;
 __shared__ uint failed_tile;  // the latest tile that failed its check
 
 // One thread's state, which GLSL keeps in globals.
 template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS>
-struct Relay : Ranks<THREADS, ITEMS>, Ledger<T> {
+struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
   using Ranked = Ranks<THREADS, ITEMS>;
   using Posted = Ledger<T>;
+  using Next = NextTotals<T, THREADS>;
+  using Next::next_shift, Next::find_next_pass, Next::clear_next_counts, Next::count_next_digit, Next::add_next_totals;
   using Posted::ledger, Posted::first_total, Posted::rows_left;
   using Posted::minds_squads, Posted::post_count, Posted::begin_gathering, Posted::end_gathering;
   using Ranked::digits, Ranked::places, Ranked::first_item, Ranked::rank_digits;
@@ -30,6 +32,9 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T> {
   static constexpr uint TILE = THREADS * ITEMS;
   static constexpr uint PAIRS = THREADS / SUBGROUP_WIDTH / 2;  // of subgroups
   static constexpr uint NO_TILE = ~0u;
+  // A 64-bit place has room for a value's first word beside its tag.
+  static constexpr bool WORD_RIDES = sizeof(T) == 8;
+  static constexpr bool KEYS_STAY = VALUE_WORDS == uint(WORD_RIDES) || VALUE_WORDS == 0;
 
   const T* given;
   T *sorted, *spare;
@@ -40,10 +45,8 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T> {
 
   uint passes;
   uint digit_shift;
-  uint next_pass;   // that runs
-  uint next_shift;  // 0 if there is none
-  uint own_shift;   // what a thread that minds tiles has added to its digit's
-  uint begin;       // of that digit's places in the ranked tile
+  uint own_shift;  // what a thread that minds tiles has added to its digit's
+  uint begin;      // of that digit's places in the ranked tile
   T ahead[ITEMS];
   T keys[ITEMS];
   uint words[ITEMS];  // of each key's value
@@ -102,7 +105,7 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T> {
 
   __device__ void load_values(uint tile) {
     const uint own = first_item(p.scramble);
-    const uint valid = p.count - min(tile * TILE, p.count);
+    const uint valid = p.count - tile * TILE;
     const uint* values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
     const uint* values = values_from + uint64_t(tile * TILE + own) * VALUE_WORDS;
     if (valid >= TILE) {
@@ -183,43 +186,54 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T> {
     if (!is_first(passes, p.pass)) check_order(tile, (T(RADIX) << digit_shift) - least_sorted);
   }
 
-  // Values tell equal keys apart. So tags of digit and origin come first, and must ascend. The last word stays staged.
+  __device__ void take_placed_words() {
+#pragma unroll
+    for (uint row = 0; row < ITEMS; ++row) placed_words[row] = uint(staged[place_in(row)]);
+  }
+
+  // Values tell equal keys apart. So tags of digit and origin come first, and must ascend. What comes last stays
+  // staged.
   __device__ void stage_pairs(uint tile) {
     const uint own = first_item(p.scramble);
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(digit_in(keys[i]) * TILE + own + i * SUBGROUP_WIDTH);
+    for (uint i = 0; i < ITEMS; ++i) {
+      const uint tag = digit_in(keys[i]) * TILE + own + i * SUBGROUP_WIDTH;
+      staged[places[i]] = T(WORD_RIDES ? uint64_t(tag) << 32 | words[i] : tag);
+    }
     __syncthreads();
-    check_order(tile, ~T(0));
+    check_order(tile, T(WORD_RIDES ? uint64_t(~0u) << 32 : ~0u));
+    if (WORD_RIDES) take_placed_words();
     __syncthreads();
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = keys[i];
+    if (KEYS_STAY) return;
     __syncthreads();
 #pragma unroll
     for (uint row = 0; row < ITEMS; ++row) placed[row] = staged[place_in(row)];
     __syncthreads();
+    if (VALUE_WORDS == 2 && !WORD_RIDES) {
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[i]);
-    if (VALUE_WORDS == 1) return;
-    __syncthreads();
+      for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[i]);
+      __syncthreads();
+      take_placed_words();
+      __syncthreads();
+    }
 #pragma unroll
-    for (uint row = 0; row < ITEMS; ++row) placed_words[row] = uint(staged[place_in(row)]);
-    __syncthreads();
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(high_words[i]);
+    for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(VALUE_WORDS == 2 ? high_words[i] : words[i]);
   }
 
-  // The arguments are constants, but for the ragged tile.
+  // The arguments are constants, but for a workgroup's last tile.
   __device__ void write_rows(uint valid, bool to_floats) {
     T* target = pass_target(passes, p.pass, sorted, spare);
     uint* values_to = pass_target(passes, p.pass, sorted_values, spare_values);
 #pragma unroll
     for (uint row = 0; row < ITEMS; ++row) {
       const T last = staged[place_in(row)];
-      const T key = VALUE_WORDS == 0 ? last : placed[row];
+      const T key = KEYS_STAY ? last : placed[row];
       const uint destination = place_in(row) + shifts[digit_in(key)];
       if (valid != TILE && place_in(row) >= valid) continue;
       target[destination] = to_floats ? from_sort_order(key) : key;
-      if (VALUE_WORDS == 1) values_to[destination] = uint(last);
+      if (VALUE_WORDS == 1) values_to[destination] = WORD_RIDES ? placed_words[row] : uint(last);
       if (VALUE_WORDS == 2) store_two_words(values_to, destination, placed_words[row], uint(last));
     }
   }
@@ -261,13 +275,7 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T> {
 
   __device__ void count_next_digits() {
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) atomicAdd(&next_counts[uint(keys[i] >> next_shift) % RADIX], 1u);
-  }
-
-  // Needs a barrier before.
-  __device__ void add_next_totals() {
-    uint* totals = counts + (first_band_row(p, next_pass) + group_index() % p.band) * RADIX;
-    if (next_shift != 0 && !minds_squads()) atomicAdd(&totals[threadIdx.x], next_counts[threadIdx.x]);
+    for (uint i = 0; i < ITEMS; ++i) count_next_digit(keys[i]);
   }
 
   // The first launch has counted this pass's digit. If that never varies, the next pass still needs its totals.
@@ -281,7 +289,7 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T> {
       count_next_digits();
     }
     __syncthreads();
-    add_next_totals();
+    add_next_totals(p, counts);
   }
 
   // Only the first thread draws. A compiler that saw that would share the result between the lanes, and so wait for it.
@@ -297,17 +305,16 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T> {
     const uint offset = sizeof(T) == 4 ? state[STATE_OFFSET] : 0;
     const uint cut = state[STATE_CUT];
     const bool is_left_out = (passes >> p.pass) % 2 == 0;
-    if (state[STATE_RELAYED] == 0 || (is_left_out && p.pass != cut)) return;
-    const uint later = passes % (1u << sizeof(T)) >> (p.pass + 1);
+    const uint relayed = state[STATE_RELAYED];
+    if ((relayed >> p.pass) % 2 == 0 || (is_left_out && p.pass != cut)) return;
     const uint tiles = (p.count + TILE - 1) / TILE;
-    next_pass = p.pass + 1 + lowest_bit_of(later);
     digit_shift = 8 * p.pass + offset;
-    next_shift = later != 0 ? 8 * next_pass + offset : 0;
+    find_next_pass(p, passes, relayed, offset);
     ledger = ledger_after(p, counts) + threadIdx.x % RADIX;
     first_total = min(tiles, LEDGER_RING) + p.pass * (tiles / SQUAD + 1);
     if (threadIdx.x == 0) ticket = drawn;
     if (threadIdx.x == 0) failed_tile = NO_TILE;
-    if (minds_squads()) next_counts[threadIdx.x - RADIX] = 0;
+    clear_next_counts();
     clear_counters<THREADS>();
     __syncthreads();
     if (is_left_out) count_only(tiles);
@@ -334,6 +341,16 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T> {
       if (threadIdx.x == 0) ticket = drawn;
       __syncthreads();
 
+      // The workgroup's last tile, which alone may be ragged, has no other to load beside it.
+      if (tile >= tiles) {
+        if (uniformly(failed_tile) == waiting) {
+          write_carefully(waiting, first_place);
+        } else {
+          write_rows(min(p.count - waiting * TILE, TILE), ends_in_floats());
+        }
+        break;
+      }
+
       // 3. Start loading the next tile, and write the staged one.
       const uint upcoming = uniformly(ticket);
       if (VALUE_WORDS != 0) load_values(tile);
@@ -344,8 +361,6 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T> {
       if (waiting != NO_TILE) {
         if (uniformly(failed_tile) == waiting) {
           write_carefully(waiting, first_place);
-        } else if (p.count - waiting * TILE < TILE) {
-          write_rows(p.count - waiting * TILE, ends_in_floats());
         } else if (ends_in_floats()) {
           write_rows(TILE, true);
         } else {
@@ -353,7 +368,6 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T> {
         }
         written = waiting;
       }
-      if (tile >= tiles) break;
 
       // 4. Count the next pass's digits, and stage the ranked tile.
       if (next_shift != 0) count_next_digits();
@@ -364,7 +378,7 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T> {
       waiting = tile;
       tile = upcoming;
     }
-    add_next_totals();
+    add_next_totals(p, counts);
   }
 };
 
@@ -378,7 +392,7 @@ __global__ void __launch_bounds__(THREADS)
   const SortParams p = with_live_count(counter, planned);
   using Thread = Relay<T, THREADS, ITEMS, VALUE_WORDS>;
   __shared__ T staged[Thread::TILE];
-  Thread{{}, {}, given, sorted, spare, given_values, sorted_values, spare_values, state, counts, p, staged}.relay();
+  Thread{{}, {}, {}, given, sorted, spare, given_values, sorted_values, spare_values, state, counts, p, staged}.relay();
 }
 
 }  // namespace kernels::sort

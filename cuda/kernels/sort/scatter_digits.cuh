@@ -2,22 +2,25 @@
 // each digit's keys to its stream in the output.
 // A key's rank comes from one shared atomic. That is stable only if the hardware serves the lanes of a subgroup in
 // order, which no API promises, so the order is checked, and a run that fails is done again with ballots.
+// If it FEEDS, it totals the digits of the next pass where that is a relay.
 // Removes: eight ballots a key, and half-written sectors. Remains: bank conflicts between random digits.
-// Instances: <u32, SORT_THREADS, SORT_WORDS|SORT_PAIR_WORDS, 0, 8, 0, BY_BYTE>
-// Instances: <u32, SORT_THREADS, 10|12|14, 0, 1, 0, BY_BYTE>
-// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 1, BY_RULER>
-// Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS|10, 1, 8, 0|1, BY_BYTE>
-// Instances: <u32, SORT_THREADS, SORT_WIDE_PAIR_WORDS, 2, 8, 0|1, BY_BYTE>
-// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 1|2, 4, 0|1, BY_BYTE>
-// Instances: <u64, SORT_THREADS, SORT_WORDS/2|SORT_PAIR_WORDS/2, 0, 4, 0, BY_BYTE>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_WIDE_PAIR_WORDS, 2, 1, 0|1, BY_BYTE>
-// Instances: <u64, SORT_SMALL_THREADS, SORT_WORDS/2, 1|2, 1, 0|1, BY_BYTE>
-// Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 0|1, 8, 0, BY_FIELD>
-// Instances: <u32, SORT_THREADS, SORT_WIDE_PAIR_WORDS, 2, 8, 0, BY_FIELD>
-// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0, BY_FIELD>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_PAIR_WORDS, 0|1, 1, 0, BY_FIELD>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_WIDE_PAIR_WORDS, 2, 1, 0, BY_FIELD>
-// Instances: <u64, SORT_SMALL_THREADS, SORT_WORDS/2, 0|1|2, 1, 0, BY_FIELD>
+// Instances: <u32, SORT_THREADS, SORT_WORDS|SORT_PAIR_WORDS, 0, 8, 0, BY_BYTE, 0>
+// Instances: <u32, SORT_THREADS, 10|12|14, 0, 1, 0, BY_BYTE, 0>
+// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 1, BY_RULER, 0>
+// Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS|10, 1, 8, 0|1, BY_BYTE, 0>
+// Instances: <u32, SORT_THREADS, SORT_WIDE_PAIR_WORDS, 2, 8, 0|1, BY_BYTE, 0>
+// Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 1, 8, 0|1, BY_BYTE, 1>
+// Instances: <u32, SORT_THREADS, SORT_WIDE_PAIR_WORDS, 2, 8, 0|1, BY_BYTE, 1>
+// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 1|2, 4, 0, BY_BYTE, 0>
+// Instances: <u64, SORT_THREADS, SORT_WORDS/2|SORT_PAIR_WORDS/2, 0, 4, 0, BY_BYTE, 0>
+// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0|1, BY_FIELD, 0>
+// Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 1, 8, 0|1, BY_FIELD, 0>
+// Instances: <u32, SORT_THREADS, SORT_WIDE_PAIR_WORDS, 2, 8, 0|1, BY_FIELD, 0>
+// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 1, BY_FIELD, 0>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_PAIR_WORDS, 0|1, 1, 0|1, BY_FIELD, 0>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_WIDE_PAIR_WORDS, 2, 1, 0|1, BY_FIELD, 0>
+// Instances: <u64, SORT_SMALL_THREADS, SORT_WORDS/2, 0|1|2, 1, 1, BY_FIELD, 0>
+#include "sort/next_totals.cuh"
 #include "sort/ruler.cuh"
 #include "sort/streams.cuh"
 
@@ -26,12 +29,17 @@ namespace kernels::sort {
 __shared__ uint disordered;
 
 // One thread's state, which GLSL keeps in globals.
-template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint FLOATS, uint DIGIT>
-struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
+template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint FLOATS, uint DIGIT, uint FEEDS>
+struct Scatter : Streams<T, THREADS, ITEMS, GRAIN>, NextTotals<T, THREADS> {
   using Base = Streams<T, THREADS, ITEMS, GRAIN>;
+  using Next = NextTotals<T, THREADS>;
   using Base::is_held, Base::was_held, Base::held_place_of, Base::new_place_of, Base::open_streams, Base::lay_out;
   using Base::state, Base::counts, Base::p, Base::digit_shift, Base::own_digit;
   using Base::TILE, Base::ROWS, Base::OWN_DIGITS, Base::digits, Base::places, Base::first_item, Base::rank_digits;
+  using Next::next_shift, Next::find_next_pass, Next::clear_next_counts, Next::count_next_digit, Next::add_next_totals;
+
+  // Values, or bits outside a field, tell equal keys apart. So their order is checked by tags.
+  static constexpr bool IS_TAGGED = VALUE_WORDS != 0 || DIGIT == BY_FIELD;
 
   const T* given;
   T *sorted, *spare;
@@ -50,12 +58,15 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
   uint destinations[ROWS];  // of the staged items that this thread writes; ~0 for none
 
   __device__ uint digit_in(T key) {
-    if (DIGIT == BY_FIELD) return field_digit(p, key);
+    if (DIGIT == BY_FIELD) return field_digit(FLOATS != 0, p, key);
     return uint(position_of(DIGIT == BY_RULER, ruler, key) >> digit_shift) % RADIX;
   }
 
   // All passes over floats share one kernel, since a kernel's first launch waits for its code to come from DRAM.
+  __device__ bool starts_in_floats() { return FLOATS != 0 && DIGIT != BY_FIELD && is_first(passes, p.pass); }
   __device__ bool ends_in_floats() { return FLOATS != 0 && DIGIT == BY_BYTE && p.pass + 1 == sizeof(T); }
+
+  __device__ bool feeds_relay() { return FEEDS != 0 && next_shift != 0; }
 
   // Each subgroup reads back one stretch of the places.
   __device__ uint place_in(uint row) {
@@ -75,34 +86,74 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     if (first + first_fall < filled) atomicAdd(&disordered, 1u);
   }
 
-  // Takes the keys that were loaded ahead, and starts loading their values.
-  __device__ void take_keys(const uint* values, uint conversions) {
+  // The keys of a tile that the quick way takes. Only tags can check a ragged one.
+  __device__ uint valid_in(uint tile) { return IS_TAGGED ? min(p.count - tile * TILE, TILE) : TILE; }
+
+  __device__ void load_ahead(uint tile) {
+    const uint own = first_item(p.scramble);
+    const T* from = pass_source(passes, p.pass, given, sorted, spare) + (tile * TILE + own);
+    const uint valid = valid_in(tile);
+    if (valid == TILE) {
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) ahead[i] = from[i * SUBGROUP_WIDTH];
+      return;
+    }
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-      keys[i] = ahead[i];
-      if (VALUE_WORDS == 1) words[0][i] = values[i * SUBGROUP_WIDTH];
-      if (VALUE_WORDS != 2) continue;
-      const uint2 both = load_two_words(values, i * SUBGROUP_WIDTH);
-      words[0][i] = both.x;
-      words[1][i] = both.y;
+      ahead[i] = ~T(0);
+      if (own + i * SUBGROUP_WIDTH < valid) ahead[i] = from[i * SUBGROUP_WIDTH];
     }
-    // A loop of one turn or none is a branch that the compiler will not turn into a choice for every key.
+  }
+
+  __device__ void fetch_value(const uint* values, uint i) {
+    if (VALUE_WORDS == 1) words[0][i] = values[i * SUBGROUP_WIDTH];
+    if (VALUE_WORDS != 2) return;
+    const uint2 both = load_two_words(values, i * SUBGROUP_WIDTH);
+    words[0][i] = both.x;
+    words[1][i] = both.y;
+  }
+
+  __device__ void load_values(const uint* values, uint tile, uint own) {
+    const uint valid = valid_in(tile);
+    if (valid == TILE) {
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) fetch_value(values, i);
+      return;
+    }
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) {
+      words[0][i] = words[1][i] = 0;
+      if (own + i * SUBGROUP_WIDTH < valid) fetch_value(values, i);
+    }
+  }
+
+  // Takes the keys that were loaded ahead. The ragged tile is filled up with the greatest key, and the last digit.
+  __device__ void take_keys(uint tile, uint own, uint conversions) {
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) keys[i] = ahead[i];
+// A loop of one turn or none is a branch that the compiler will not turn into a choice for every key.
 #pragma unroll 1
     for (uint turn = 0; turn < conversions; ++turn) {
 #pragma unroll
       for (uint i = 0; i < ITEMS; ++i) keys[i] = ordered_float(keys[i]);
     }
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
+    if (DIGIT == BY_FIELD && valid_in(tile) != TILE) {
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) digits[i] = own + i * SUBGROUP_WIDTH < valid_in(tile) ? digits[i] : RADIX - 1;
+    }
   }
 
-  __device__ void find_places(bool may_hold) {
-    lay_out(may_hold);
+  __device__ void find_places(bool may_hold, uint fillers) {
+    lay_out(may_hold, fillers);
     __syncthreads();
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i)
       places[i] = own_half(places[i] + counters<THREADS>[subgroup_index() / 2][digits[i]]);
   }
 
-  // Values, or bits outside a field, tell equal keys apart. So this stages tags of digit and origin, which must ascend.
+  // Stages tags of digit and origin, which must ascend.
   __device__ void check_origins(uint tile, uint own) {
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
@@ -180,39 +231,36 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     }
   }
 
-  // The quick way, for whole tiles. Returns whether they all passed the check.
+  // The quick way, once the first tile's loads have started. Returns whether all tiles passed the check.
   __device__ bool scatter_quickly(uint first, uint end) {
     const uint own = first_item(p.scramble);
-    const T* source = pass_source(passes, p.pass, given, sorted, spare) + own;
     const uint* values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
     uint* values_to = pass_target(passes, p.pass, sorted_values, spare_values);
-    const uint conversions = FLOATS != 0 && is_first(passes, p.pass) ? p.floats : 0;
-    // Differs: `__ffs` counts from 1.
-    const T sorted_bits = (T(RADIX) << digit_shift) - (T(1) << (8 * (__ffs(passes) - 1) + digit_shift - 8 * p.pass));
+    const uint conversions = starts_in_floats() ? p.floats : 0;
+    const T sorted_bits = (T(RADIX) << digit_shift) - (T(1) << (8 * lowest_bit_of(passes) + digit_shift - 8 * p.pass));
 
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) ahead[i] = (source + first * TILE)[i * SUBGROUP_WIDTH];
     clear_counters<THREADS>();
     __syncthreads();
 #pragma unroll 1
     for (uint tile = first; tile < end; ++tile) {
       // 1. Rank the keys.
       const uint* values = values_from + uint64_t(tile * TILE + own) * VALUE_WORDS;
-      take_keys(values, conversions);
-#pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
+      take_keys(tile, own, conversions);
+      if (VALUE_WORDS != 0) load_values(values, tile, own);
       rank_digits(p.crowd);
 
       // 2. Start loading the next tile, and put this one in order in shared memory.
-      const T* upcoming = source + min(tile + 1, end - 1) * TILE;
+      load_ahead(min(tile + 1, end - 1));
+      if (feeds_relay()) {
 #pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) ahead[i] = upcoming[i * SUBGROUP_WIDTH];
-      find_places(tile + 1 < end);
-      if (VALUE_WORDS != 0 || DIGIT == BY_FIELD) check_origins(tile, own);
+        for (uint i = 0; i < ITEMS; ++i) count_next_digit(keys[i]);
+      }
+      find_places(tile + 1 < end, TILE - valid_in(tile));
+      if (IS_TAGGED) check_origins(tile, own);
       stage_keys();
 
       // 3. Without values, check that the order of earlier passes is kept. Write the keys, and then their values.
-      if (VALUE_WORDS == 0 && DIGIT != BY_FIELD && !is_first(passes, p.pass)) check_order(sorted_bits);
+      if (!IS_TAGGED && !is_first(passes, p.pass)) check_order(sorted_bits);
       if (ends_in_floats()) {
         write_keys(true);
       } else {
@@ -245,8 +293,8 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     }
   }
 
-  // The careful way, for the ragged tile and for runs that failed the check: ballots, and stores straight from the
-  // lanes.
+  // The careful way, for a ragged tile without tags and for runs that failed the check: ballots, and stores straight
+  // from the lanes.
   __device__ void scatter_carefully(uint tile) {
     const uint valid = min(p.count - tile * TILE, TILE);
     const uint own = first_item(0);
@@ -261,7 +309,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     __syncthreads();
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-      staged[own + i * SUBGROUP_WIDTH] = sort_order(FLOATS != 0 && is_first(passes, p.pass), keys[i]);
+      staged[own + i * SUBGROUP_WIDTH] = sort_order(starts_in_floats(), keys[i]);
     }
     clear_counters<THREADS>();
     __syncthreads();
@@ -269,7 +317,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
     for (uint at = own; at < end; at += SUBGROUP_WIDTH) {
       add_to_counter<THREADS>(digit_in(staged[at]), 1);
     }
-    lay_out(false);
+    lay_out(false, 0);
     __syncthreads();
     // The copies of the last key that pad the rows come after it, and so take no valid key's destination.
 #pragma unroll 1
@@ -277,6 +325,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
       const uint digit = digit_in(staged[at]);
       const uint destination = take_in_order<THREADS>(digit) + shift_of(streams[digit]);
       if (at < valid) target[destination] = ends_in_floats() ? from_sort_order(staged[at]) : staged[at];
+      if (at < valid && feeds_relay()) count_next_digit(staged[at]);
       staged[at] = T(destination);
     }
     move_values_carefully(tile, valid);
@@ -285,41 +334,50 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN> {
   __device__ void scatter_run() {
     passes = DIGIT == BY_FIELD ? 1u << p.pass : state[STATE_PASSES];
     if (group_index() >= p.runs || (passes >> p.pass) % 2 == 0) return;
-    if (is_by_value<T>(p, state) != (DIGIT == BY_RULER) || state[STATE_RELAYED] != 0) return;
+    const uint relayed = state[STATE_RELAYED];
+    if (is_by_value<T>(p, state) != (DIGIT == BY_RULER) || (relayed >> p.pass) % 2 != 0) return;
     if (DIGIT == BY_RULER) ruler = load_ruler(state);
-    digit_shift = 8 * p.pass + (sizeof(T) == 4 ? state[STATE_OFFSET] : 0);
+    const uint offset = sizeof(T) == 4 ? state[STATE_OFFSET] : 0;
+    digit_shift = 8 * p.pass + offset;
+    find_next_pass(p, passes, relayed, offset);
     // The last run ends in the ragged tile and takes longest, so it goes first.
     const uint run = p.runs - 1 - group_index();
     const uint first = first_tile(p, run);
     const uint end = first_tile(p, run + 1);
-    const uint whole_end = min(end, p.count / TILE);
+    const uint quick_end = IS_TAGGED ? end : min(end, p.count / TILE);
+    if (first < quick_end) load_ahead(first);
     if (threadIdx.x == 0) disordered = 0;
       // Rows for held keys are read whole, though no place beyond the filled ones counts.
 #pragma unroll
     for (uint row = ITEMS; row != ROWS; ++row) staged[row * THREADS + threadIdx.x] = 0;
+    if (feeds_relay()) clear_next_counts();
     open_streams(run);
-    uint tile = max(first, whole_end);
-    if (first < whole_end && !scatter_quickly(first, whole_end)) {
+    uint tile = max(first, quick_end);
+    if (first < quick_end && !scatter_quickly(first, quick_end)) {
       __threadfence_block();  // other threads are about to write the same destinations again
+      if (feeds_relay()) clear_next_counts();
       open_streams(run);
       tile = first;
     }
 #pragma unroll 1
     for (; tile < end; ++tile) scatter_carefully(tile);
+    if (feeds_relay()) __syncthreads();
+    if (feeds_relay()) add_next_totals(p, counts);
   }
 };
 
 // Differs: the arguments and the shared memory reach the phases through a struct.
-template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint FLOATS, uint DIGIT>
+template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint FLOATS, uint DIGIT, uint FEEDS>
 __global__ void __launch_bounds__(THREADS)
     scatter_digits(const T* given, T* sorted, T* spare, const uint* given_values, uint* sorted_values,
                    uint* spare_values, uint* state, uint* counts, const uint* counter, SortParams planned) {
   // Differs: Vulkan cannot start a dispatch early.
   await_last_launch(false);
   const SortParams p = with_live_runs(counter, planned);
-  using Thread = Scatter<T, THREADS, ITEMS, VALUE_WORDS, GRAIN, FLOATS, DIGIT>;
+  using Thread = Scatter<T, THREADS, ITEMS, VALUE_WORDS, GRAIN, FLOATS, DIGIT, FEEDS>;
   __shared__ T staged[Thread::ROWS * THREADS];
-  Thread{{{}, state, counts, p}, given, sorted, spare, given_values, sorted_values, spare_values, staged}.scatter_run();
+  Thread{{{}, state, counts, p}, {}, given, sorted, spare, given_values, sorted_values, spare_values, staged}
+      .scatter_run();
 }
 
 }  // namespace kernels::sort

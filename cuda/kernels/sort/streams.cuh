@@ -90,8 +90,9 @@ struct Streams : Ranks<THREADS, ITEMS> {
     }
   }
 
-  // Turns each subgroup's counts into its first places in the tile, and moves the streams on.
-  __device__ void lay_out(bool may_hold) {
+  // Turns each subgroup's counts into its first places in the tile, and moves the streams on. The last places, of
+  // so many `fillers`, are not written.
+  __device__ void lay_out(bool may_hold, uint fillers) {
     __syncthreads();
     uint pairs[OWN_DIGITS][SUBGROUPS / 2];
     uint sizes[OWN_DIGITS];
@@ -116,7 +117,7 @@ struct Streams : Ranks<THREADS, ITEMS> {
       begin[d] = sum % 65536;
       sum += sizes[d] + (held[d] << 16);
       if (sum >> 16 > ROWS * THREADS - TILE) held[d] = 0;
-      written[d] = begin[d] + sizes[d] - held[d];
+      written[d] = begin[d] + sizes[d] - held[d] - (own_digit(d) == RADIX - 1 ? fillers : 0);
       streams[own_digit(d)] = {next[d] - begin[d], written[d]};
       next[d] += sizes[d] - held[d];
       uint place = begin[d] + held_before[d];

@@ -1,16 +1,18 @@
 // Follows the first count. One workgroup reads the surveys and decides which passes are needed. The others each total
 // a band's counts, and zero its totals for the later passes, whose counts add to them by themselves.
 // If the sort may go by steps, several workgroups total those, and the last of them to finish decides.
+// If CHOOSY, it also draws some keys, and picks the passes that are relays one by one.
 // Removes: a launch to scan the counts in every pass. Remains: the latency of this one.
-// Instances: <u32|u64, SURVEY_THREADS>
+// Instances: <u32|u64, SURVEY_THREADS, 0>
+// Instances: <u32, SURVEY_THREADS, 1>
 #include "sort/ruler.cuh"
 
 namespace kernels::sort {
 
-template <class T, uint THREADS>
+template <class T, uint THREADS, uint CHOOSY>
 __global__ void __launch_bounds__(THREADS)
-    survey(uint* state, uint* counts, const uint* surveys, uint* gates, const uint* counter, BitmapParams bitmap,
-           StepParams s, SortParams planned) {
+    survey(const T* given, uint* state, uint* counts, const uint* surveys, uint* gates, const uint* counter,
+           BitmapParams bitmap, StepParams s, SortParams planned) {
   // Differs: Vulkan cannot start a dispatch early.
   await_last_launch(true);
   const SortParams p = with_live_count(counter, planned);
@@ -22,6 +24,31 @@ __global__ void __launch_bounds__(THREADS)
   __shared__ uint open_ways;
   __shared__ uint refusal;
   __shared__ uint decides;
+  __shared__ uint seen_values[sizeof(T)][RADIX / 32];  // of each digit, a bit for each
+
+  // With values, a relay pays only where few sectors are half-written, because the keys crowd into few values of its
+  // digit.
+  const auto draw_digits = [&]() {
+    for (uint draw = threadIdx.x; draw < RADIX; draw += THREADS) {
+      const T key = sort_order(p.floats != 0, given[random_index(s.seed + draw, p.count)]) >> digit_offset(p, state);
+#pragma unroll
+      for (uint pass = 0; pass < sizeof(T); ++pass) {
+        atomicOr(&seen_values[pass][digit_of(key, pass) / 32], 1u << digit_of(key, pass) % 32);
+      }
+    }
+  };
+
+  const auto crowded_passes = [&]() -> uint {
+    uint crowded = 0;
+#pragma unroll
+    for (uint pass = 0; pass < sizeof(T); ++pass) {
+      uint seen = 0;
+#pragma unroll
+      for (uint word = 0; word < RADIX / 32; ++word) seen += __popc(seen_values[pass][word]);
+      crowded |= uint(seen <= CROWDED_DIGITS) << pass;
+    }
+    return crowded;
+  };
 
   const auto decide_passes = [&](uint lowest, bool steps_fit) {
     const uint offset = digit_offset(p, state);
@@ -57,12 +84,12 @@ __global__ void __launch_bounds__(THREADS)
     state[STATE_LIST_USE] = use;
     state[STATE_LISTED] = use;
     state[STATE_SPAN] = dense ? max(span, BUCKET_BITS) : 0;
-    const bool relayed = !dense && !is_by_value<T>(p, state) && (passes & p.relays) != 0;
-    state[STATE_RELAYED] = uint(relayed);
+    // The first pass that runs has no totals but those of a count.
+    const uint chosen = CHOOSY != 0 ? passes & (passes - 1) & crowded_passes() : (passes & p.relays) != 0 ? ~0u : 0;
+    const uint relayed = dense || is_by_value<T>(p, state) ? 0 : chosen % (1u << sizeof(T));
+    state[STATE_RELAYED] = relayed;
     // Lists that overflow call on the second pass, and on the finish.
-    const uint by_byte = listed    ? 3u | 1u << WAY_FINISH
-                         : relayed ? (passes & 1u << WAY_FINISH) | 1u << WAY_RELAYS
-                                   : passes;
+    const uint by_byte = listed ? 3u | 1u << WAY_FINISH : (passes & ~relayed) | uint(relayed != 0) << WAY_RELAYS;
     open_ways = is_by_value<T>(p, state) ? 1u << WAY_BY_VALUE | 1u << WAY_FINISH : by_byte;
     open_ways |= uint(listed) << WAY_LISTS | uint(dense) << WAY_BITMAP | uint(by_steps) << WAY_STEPS;
   };
@@ -101,8 +128,11 @@ __global__ void __launch_bounds__(THREADS)
     uint2 own_differences = load_two_words(surveys, min(thread, p.runs - 1) * (SURVEY_WORDS / 2));
     if (thread < 2) differences[thread] = 0;
     if (thread == 0) refusal = 0;
+    for (uint word = thread; CHOOSY != 0 && word < sizeof(T) * RADIX / 32; word += THREADS)
+      seen_values[word / 8][word % 8] = 0;
     if (voter == 0 && thread < MOST_PASSES) state[STATE_TICKETS + thread] = 0;
     __syncthreads();
+    if (CHOOSY != 0) draw_digits();
     if (s.steps != 0) total_steps(voter * STEP_COLUMNS);
     for (uint run = thread + THREADS; run < p.runs; run += THREADS) {
       own_differences.x |= surveys[run * SURVEY_WORDS + SURVEY_VARYING];

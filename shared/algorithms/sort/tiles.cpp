@@ -8,13 +8,14 @@
 namespace twinbench {
 namespace {
 
-/// The bytes of 32-bit keys and their values up to which a pass stays in L2.
-constexpr uint64_t pair_room_in_l2 = 12 << 20;
+/// Values of the setting `sort.relays`.
+constexpr uint32_t all_relays = 1;
+constexpr uint32_t crowded_relays = 2;
 
 uint64_t shared_bytes(const Capabilities& device, const PassTile& tile, Type type) {
   const uint64_t places =
       uint64_t{tile.threads} * tile.items + round_up(uint64_t{tile.grain} / 2 * RADIX, tile.threads);
-  return places * size_of(type) + uint64_t{tile.threads / device.subgroup_width / 2 + 3} * RADIX * 4;
+  return places * size_of(type) + uint64_t{tile.threads / device.subgroup_width / 2 + 4} * RADIX * 4;
 }
 
 /// A pass by field checks its order as a pass with values does.
@@ -25,19 +26,20 @@ std::vector<PassTile> fitting_tiles(const Task& task) {
   const uint32_t key_words = size_of(task.type) / 4;
   const uint64_t key_bytes = element_count(task.shape) * size_of(task.type);
   const uint32_t pair_words = value_words(task) == 2 ? SORT_WIDE_PAIR_WORDS : SORT_PAIR_WORDS;
-  const uint32_t words = is_tagged_pass(task) && key_words == 1 ? pair_words : SORT_WORDS;
+  const uint32_t words = value_words(task) != 0 && key_words == 1 ? pair_words : SORT_WORDS;
   const bool has_plain_words = key_words == 1 && !is_tagged_pass(task);
   const bool is_word_pair = key_words == 1 && value_words(task) == 1 && has_usual_order(task);
   // While the arrays stay in L2, half-written sectors cost little.
-  const uint64_t l2_room = is_word_pair ? pair_room_in_l2 : 16 << 20;
-  const bool stays_in_l2 = key_bytes + element_count(task.shape) * 4 * value_words(task) < l2_room;
-  if (stays_in_l2 && !has_plain_words) return {{SORT_SMALL_THREADS, words / key_words, 1}};
+  const bool stays_in_l2 = key_bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20;
+  if (stays_in_l2 && !has_usual_order(task))
+    return {{SORT_SMALL_THREADS, (key_words == 1 ? pair_words : words) / key_words, 1}};
 
   std::vector<PassTile> tiles{{SORT_THREADS, words / key_words, 8 / key_words}};
   if (key_bytes >= 32 << 20 || !has_usual_order(task)) return tiles;
   if (value_words(task) == 0) tiles.push_back({SORT_THREADS, SORT_PAIR_WORDS / key_words, 8 / key_words});
   if (is_word_pair) tiles.push_back({SORT_THREADS, 10, 8});
-  if (stays_in_l2) tiles.insert(tiles.end(), {{SORT_THREADS, 14, 1}, {SORT_THREADS, 12, 1}, {SORT_THREADS, 10, 1}});
+  if (stays_in_l2 && has_plain_words)
+    tiles.insert(tiles.end(), {{SORT_THREADS, 14, 1}, {SORT_THREADS, 12, 1}, {SORT_THREADS, 10, 1}});
   return tiles;
 }
 
@@ -51,11 +53,13 @@ PassTile quickest_tile(const Capabilities& device, const Task& task) {
   });
 }
 
-/// The keys for each thread that `relay` is built for.
+/// The keys for each thread that `relay` is built for. With 32-bit pairs, the first is the best for long arrays.
 std::vector<uint32_t> relay_items(const Task& task) {
-  if (size_of(task.type) == 8) return value_words(task) == 0 ? std::vector<uint32_t>{9, 6} : std::vector<uint32_t>{8};
+  if (size_of(task.type) == 8)
+    return value_words(task) == 0 ? std::vector<uint32_t>{9, 6} : std::vector<uint32_t>{8, 7, 6, 5};
   if (value_words(task) == 0) return {18, 16, 14, 12, 10};
-  return value_words(task) == 1 ? std::vector<uint32_t>{16, 12, 10, 8, 6} : std::vector<uint32_t>{12, 8, 6};
+  return value_words(task) == 1 ? std::vector<uint32_t>{12, 16, 14, 13, 11, 10, 9, 8, 6}
+                                : std::vector<uint32_t>{8, 12, 11, 10, 9, 6};
 }
 
 }  // namespace
@@ -90,22 +94,28 @@ Relays choose_relays(PlanBuilder& plan, const Task& task) {
 
   const uint64_t count = element_count(task.shape);
   const uint32_t key_words = size_of(task.type) / 4;
-  // Beside its rows of words, a tile takes about as long as three more.
-  const uint32_t quickest = std::ranges::min(relay_items(task), {}, [&](uint32_t items) {
-    return ceil_div(count, uint64_t{processors_of(device)} * RELAY_THREADS * items) * (items * key_words + 3);
-  });
-  // With values, twice as many sectors are half-written. That outweighs the counts, unless the arrays stay in L2, or
-  // the keys that a count would read are wide and many.
-  const bool pays = value_words(task) == 0 ||
-                    (key_words == 1 ? count * 4 * (1 + value_words(task)) <= pair_room_in_l2 : count >= 3 << 20);
-  if (plan.setting("sort.relays", pays ? 1 : 0, {0, 1}) == 0) return {};
+  const uint64_t row = uint64_t{processors_of(device)} * RELAY_THREADS;
+  // With values, twice as many sectors are half-written. That outweighs the counts, unless the arrays are short, or the
+  // keys that a count would read are wide. Long arrays can afford the launches of both ways.
+  const bool has_narrow_pairs = key_words == 1 && value_words(task) != 0;
+  const uint32_t usual = !has_narrow_pairs || count <= 2 * row * (value_words(task) == 1 ? 14 : 12) ? all_relays
+                         : count >= 9 << 20                                                         ? crowded_relays
+                                                                                                    : 0;
+  const uint32_t wanted = plan.setting("sort.relays", usual, {0, all_relays, crowded_relays});
+  if (wanted == 0) return {};
+  const bool choosy = wanted == crowded_relays && has_narrow_pairs;
 
+  // Beside its rows of words, a tile takes about as long as three more.
+  const uint32_t quickest =
+      choosy ? relay_items(task).front() : std::ranges::min(relay_items(task), {}, [&](uint32_t items) {
+        return ceil_div(count, row * items) * (items * key_words + 3);
+      });
   const uint32_t items =
       plan.setting("sort.relay_items", quickest,
                    key_words == 1 ? std::vector<uint32_t>{2, 8, 12, 16} : std::vector<uint32_t>{2, 4, 6, 8});
   const auto tiles = uint32_t(ceil_div(count, uint64_t{RELAY_THREADS} * items));
   return {items, std::min(tiles, processors_of(device)),
-          std::min(tiles, LEDGER_RING) + size_of(task.type) * (tiles / SQUAD + 1)};
+          std::min(tiles, LEDGER_RING) + size_of(task.type) * (tiles / SQUAD + 1), choosy};
 }
 
 SortParams share_out(PlanBuilder& plan, const Task& task, const PassTile& tile) {

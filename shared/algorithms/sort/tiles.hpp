@@ -22,6 +22,7 @@ struct Relays {
   uint32_t items = 0;  ///< Keys for each thread; 0 if there are no relays.
   uint32_t groups = 0;
   uint32_t ledger_rows = 0;
+  bool choosy = false;  ///< Whether only the passes over crowded digits are relays.
 };
 
 Relays choose_relays(PlanBuilder& plan, const Task& task);

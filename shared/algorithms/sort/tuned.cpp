@@ -67,17 +67,22 @@ class Passes {
   void survey(BitmapParams bitmap, View gates, uint32_t relayed) const {
     SortParams p = params;
     p.relays = relayed;
+    StepParams s = steps_;
+    s.seed = uint32_t(sample_seed());
     const uint32_t threads =
         plan_.device().few_threads ? std::max(plan_.device().subgroup_width, STEP_COLUMNS / 4) : SURVEY_THREADS;
-    plan_.launch({"sort/survey", bits(), {threads}}, params.band + std::max(1U, steps_.steps / STEP_COLUMNS), threads,
-                 {address(state_), address(counts_), address(surveys_), address(gates), counter(keys_.count),
-                  value(bitmap), value(steps_), value(p)});
+    plan_.launch({"sort/survey", bits(), {threads, relays_.choosy}},
+                 params.band + std::max(1U, steps_.steps / STEP_COLUMNS), threads,
+                 {address(keys_.given), address(state_), address(counts_), address(surveys_), address(gates),
+                  counter(keys_.count), value(bitmap), value(s), value(p)});
   }
 
   void scatter(uint32_t digit = BY_BYTE) const {
+    // By field, a kernel for floats takes integers too. Those of 64 bits lose too little by that to have their own.
+    const uint32_t floats = digit != BY_FIELD ? params.floats : is_float(task_.type) || size_of(task_.type) == 8;
     move({"sort/scatter_digits",
           bits(),
-          {tile_.threads, tile_.items, value_words(task_), tile_.grain, params.floats, digit}},
+          {tile_.threads, tile_.items, value_words(task_), tile_.grain, floats, digit, relays_.choosy}},
          params.runs, params);
   }
 
@@ -187,7 +192,7 @@ SortState plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffe
   // Relays gain nothing on one pass or two, so those of the short cuts, and a lone first one, have counts and scatters.
   const uint32_t all_passes = size_of(task.type);
   const uint32_t lone = p.floats == 0 && p.count >= 1 << 21 ? 1 : 0;
-  const uint32_t scattered = relays.items == 0 ? all_passes : by_bucket && !by_value ? 2 : lone;
+  const uint32_t scattered = relays.items == 0 || relays.choosy ? all_passes : by_bucket && !by_value ? 2 : lone;
   p.is_signed = sign_flip(task.type) != 0 ? 1 : 0;
   p.pass = first_pass;
   p.survey = by_bucket ? FIRST_PASS_AFTER_SAMPLE : FIRST_PASS;
@@ -207,6 +212,7 @@ SortState plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffe
     ways.begin_lane();
     for (uint32_t pass = first; pass < end; ++pass) {
       if (pass != first_pass) ways.add(pass, in_pass(pass, [&] { passes.count(); }));
+      if (pass != first_pass && relays.choosy) ways.add_beside(WAY_RELAYS, in_pass(pass, [&] { passes.relay(); }));
       if (lists && pass == 1) ways.add_beside(WAY_LISTS, [&] { plan_list_sort(plan, task, keys, state, *lists); });
       ways.add(pass, in_pass(pass, [&] { passes.scatter(); }));
       if (lists && pass == 0)
@@ -228,7 +234,7 @@ SortState plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffe
     ways.add(WAY_BY_VALUE, in_pass(bucket_pass + 1, [&] { passes.scatter(BY_RULER); }));
   }
   ways.begin_lane();
-  for (uint32_t pass = 0; relays.items != 0 && pass < all_passes; ++pass)
+  for (uint32_t pass = 0; relays.items != 0 && !relays.choosy && pass < all_passes; ++pass)
     ways.add(WAY_RELAYS, in_pass(pass, [&] { passes.relay(); }));
   ways.plan_abreast();
 
