@@ -85,6 +85,21 @@ TEST_CASE("pairs take relays only for their crowded digits, after a scatter or a
                test::editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; }));
 }
 
+TEST_CASE("what fills a ragged tile of pairs up is not written, though the top digit has only six bits") {
+  // The sample sees keys of 26 bits, so the digits start at bits 10, 18 and 26. The simulator finds a stray write.
+  const auto stray = [](uint64_t i) { return random_bits(1, i) >> (i == 7 ? 32 : 38); };
+  const test::Tamper credulous = test::editing<SpreadParams>("sort/sample_buckets", [](SpreadParams& p) {
+    p.seed = 1;
+    p.draws = 64;
+    p.most_in_part = p.most_in_cell = p.most_cell_ties = p.most_detail_ties = ~0U;
+  });
+  for (const auto& [setting, relayed] : {std::pair{0U, 0b000U}, std::pair{2U, 0b100U}}) {
+    test::check_state(trial_from<int32_t>("sort", two_squads, stray, Type::u32),
+                      by_relays({{"sort.relays", setting}, {"sort.buckets_from", 0}}), STATE_RELAYED, relayed,
+                      credulous, relaying_devices());
+  }
+}
+
 TEST_CASE("a relay counts for the tiles that do not answer") {
   const test::Tamper deaf = test::editing<SortParams>("sort/relay", [](SortParams& p) { p.relays = 0; });
   check_relayed(trial_from<int32_t>("sort", 18001, [](uint64_t i) { return random_bits(1, i) % 200; }), deaf);

@@ -1,4 +1,5 @@
 // A single pass. Each workgroup holds a tile in registers, publishes its total, and gathers the earlier totals.
+// Meanwhile it brings a later tile into L2.
 // Removes: the second read of the input, and the chain of a classic look-back. Remains: waiting for the slowest load.
 // Types: i32 u32 i64 u64 f32 f64
 #version 460

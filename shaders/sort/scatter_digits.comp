@@ -23,6 +23,7 @@ layout(push_constant) uniform Arguments {
 // Differs: CUDA does this where it gathers the arguments.
 SortParams p = with_live_runs(counter, planned);
 
+#include "sort/loads.glsl"
 #include "sort/next_totals.glsl"
 #include "sort/streams.glsl"
 
@@ -34,9 +35,7 @@ shared uint disordered;
 
 uint passes;
 Ruler ruler;
-T ahead[ITEMS];  // the thread's keys from the next tile
 T keys[ITEMS];
-uint words[2][ITEMS];  // of each key's value
 uint low_words[ROWS];  // of the staged 8-byte values that this thread writes
 T held_keys[OWN_DIGITS * GRAIN];
 uint held_words[(VALUE_WORDS + 1) * OWN_DIGITS * GRAIN];
@@ -75,38 +74,10 @@ uint valid_in(uint tile) { return IS_TAGGED ? min(p.count - tile * TILE, TILE) :
 void load_ahead(uint tile) {
   const uint own = first_item(p.scramble);
   const Pointer from = advance(pass_source(passes, p.pass, given, sorted, spare), tile * TILE + own);
-  const uint valid = valid_in(tile);
-  if (valid == TILE) {
-    [[unroll]] for (uint i = 0; i < ITEMS; ++i) ahead[i] = load_early(from, i * SUBGROUP_WIDTH);
-    return;
-  }
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    ahead[i] = ~T(0);
-    if (own + i * SUBGROUP_WIDTH < valid) ahead[i] = load_early(from, i * SUBGROUP_WIDTH);
-  }
+  load_keys(from, own, valid_in(tile));
 }
 
-void fetch_value(Pointer values, uint i) {
-  if (VALUE_WORDS == 1) words[0][i] = load_word_early(values, i * SUBGROUP_WIDTH);
-  if (VALUE_WORDS != 2) return;
-  const uvec2 both = load_two_words_early(values, i * SUBGROUP_WIDTH);
-  words[0][i] = both.x;
-  words[1][i] = both.y;
-}
-
-void load_values(Pointer values, uint tile, uint own) {
-  const uint valid = valid_in(tile);
-  if (valid == TILE) {
-    [[unroll]] for (uint i = 0; i < ITEMS; ++i) fetch_value(values, i);
-    return;
-  }
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    words[0][i] = words[1][i] = 0;
-    if (own + i * SUBGROUP_WIDTH < valid) fetch_value(values, i);
-  }
-}
-
-// Takes the keys that were loaded ahead. The ragged tile is filled up with the greatest key, and the last digit.
+// Takes the keys that were loaded ahead. Those that fill a ragged tile up get the last digit.
 void take_keys(uint tile, uint own, uint conversions) {
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) keys[i] = ahead[i];
   // A loop of one turn or none is a branch that the compiler will not turn into a choice for every key.
@@ -114,7 +85,7 @@ void take_keys(uint tile, uint own, uint conversions) {
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) keys[i] = ordered_float(keys[i]);
   }
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
-  if (DIGIT == BY_FIELD && valid_in(tile) != TILE) {
+  if (valid_in(tile) != TILE) {
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) digits[i] =
         own + i * SUBGROUP_WIDTH < valid_in(tile) ? digits[i] : RADIX - 1;
   }
@@ -207,7 +178,7 @@ bool scatter_quickly(uint first, uint end) {
     // 1. Rank the keys.
     const Pointer values = advance_words(values_from, uint64_t(tile * TILE + own) * VALUE_WORDS);
     take_keys(tile, own, conversions);
-    if (VALUE_WORDS != 0) load_values(values, tile, own);
+    if (VALUE_WORDS != 0) load_values(values, own, valid_in(tile));
     rank_digits(p.crowd);
 
     // 2. Start loading the next tile, and put this one in order in shared memory.

@@ -1,7 +1,9 @@
 // A single pass. Each workgroup holds a tile in registers, publishes its total, and gathers the earlier totals.
+// Meanwhile it brings a later tile into L2.
 // Removes: the second read of the input, and the chain of a classic look-back. Remains: waiting for the slowest load.
 // Instances: <u32|u64|f32|f64, OP_SUM, SCAN_SMALL_THREADS, 1|2|4|8|12>
 // Instances: <u32|u64|f32|f64, OP_SUM, SCAN_THREADS, SCAN_VECTORS>
+// Instances: <u32|f32, OP_SUM, SCAN_THREADS, SCAN_SUM_VECTORS>
 // Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, SCAN_SMALL_THREADS, 1|2|4|8|12>
 // Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, SCAN_THREADS, SCAN_VECTORS>
 #include "common/look_back.cuh"

@@ -20,6 +20,7 @@
 // Instances: <u32, SORT_SMALL_THREADS, SORT_PAIR_WORDS, 0|1, 1, 0|1, BY_FIELD, 0>
 // Instances: <u32, SORT_SMALL_THREADS, SORT_WIDE_PAIR_WORDS, 2, 1, 0|1, BY_FIELD, 0>
 // Instances: <u64, SORT_SMALL_THREADS, SORT_WORDS/2, 0|1|2, 1, 1, BY_FIELD, 0>
+#include "sort/loads.cuh"
 #include "sort/next_totals.cuh"
 #include "sort/ruler.cuh"
 #include "sort/streams.cuh"
@@ -30,8 +31,10 @@ __shared__ uint disordered;
 
 // One thread's state, which GLSL keeps in globals.
 template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint GRAIN, uint FLOATS, uint DIGIT, uint FEEDS>
-struct Scatter : Streams<T, THREADS, ITEMS, GRAIN>, NextTotals<T, THREADS> {
+struct Scatter : Streams<T, THREADS, ITEMS, GRAIN>, Loads<T, THREADS, ITEMS, VALUE_WORDS>, NextTotals<T, THREADS> {
   using Base = Streams<T, THREADS, ITEMS, GRAIN>;
+  using Loaded = Loads<T, THREADS, ITEMS, VALUE_WORDS>;
+  using Loaded::ahead, Loaded::words, Loaded::load_keys, Loaded::load_values;
   using Next = NextTotals<T, THREADS>;
   using Base::is_held, Base::was_held, Base::held_place_of, Base::new_place_of, Base::open_streams, Base::lay_out;
   using Base::state, Base::counts, Base::p, Base::digit_shift, Base::own_digit;
@@ -49,9 +52,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN>, NextTotals<T, THREADS> {
 
   uint passes;
   Ruler ruler;
-  T ahead[ITEMS];  // the thread's keys from the next tile
   T keys[ITEMS];
-  uint words[2][ITEMS];  // of each key's value
   uint low_words[ROWS];  // of the staged 8-byte values that this thread writes
   T held_keys[OWN_DIGITS * GRAIN];
   uint held_words[(VALUE_WORDS + 1) * OWN_DIGITS * GRAIN];
@@ -92,42 +93,10 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN>, NextTotals<T, THREADS> {
   __device__ void load_ahead(uint tile) {
     const uint own = first_item(p.scramble);
     const T* from = pass_source(passes, p.pass, given, sorted, spare) + (tile * TILE + own);
-    const uint valid = valid_in(tile);
-    if (valid == TILE) {
-#pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) ahead[i] = from[i * SUBGROUP_WIDTH];
-      return;
-    }
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) {
-      ahead[i] = ~T(0);
-      if (own + i * SUBGROUP_WIDTH < valid) ahead[i] = from[i * SUBGROUP_WIDTH];
-    }
+    load_keys(from, own, valid_in(tile));
   }
 
-  __device__ void fetch_value(const uint* values, uint i) {
-    if (VALUE_WORDS == 1) words[0][i] = values[i * SUBGROUP_WIDTH];
-    if (VALUE_WORDS != 2) return;
-    const uint2 both = load_two_words(values, i * SUBGROUP_WIDTH);
-    words[0][i] = both.x;
-    words[1][i] = both.y;
-  }
-
-  __device__ void load_values(const uint* values, uint tile, uint own) {
-    const uint valid = valid_in(tile);
-    if (valid == TILE) {
-#pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) fetch_value(values, i);
-      return;
-    }
-#pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) {
-      words[0][i] = words[1][i] = 0;
-      if (own + i * SUBGROUP_WIDTH < valid) fetch_value(values, i);
-    }
-  }
-
-  // Takes the keys that were loaded ahead. The ragged tile is filled up with the greatest key, and the last digit.
+  // Takes the keys that were loaded ahead. Those that fill a ragged tile up get the last digit.
   __device__ void take_keys(uint tile, uint own, uint conversions) {
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) keys[i] = ahead[i];
@@ -139,7 +108,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN>, NextTotals<T, THREADS> {
     }
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) digits[i] = digit_in(keys[i]);
-    if (DIGIT == BY_FIELD && valid_in(tile) != TILE) {
+    if (valid_in(tile) != TILE) {
 #pragma unroll
       for (uint i = 0; i < ITEMS; ++i) digits[i] = own + i * SUBGROUP_WIDTH < valid_in(tile) ? digits[i] : RADIX - 1;
     }
@@ -246,7 +215,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN>, NextTotals<T, THREADS> {
       // 1. Rank the keys.
       const uint* values = values_from + uint64_t(tile * TILE + own) * VALUE_WORDS;
       take_keys(tile, own, conversions);
-      if (VALUE_WORDS != 0) load_values(values, tile, own);
+      if (VALUE_WORDS != 0) load_values(values, own, valid_in(tile));
       rank_digits(p.crowd);
 
       // 2. Start loading the next tile, and put this one in order in shared memory.
@@ -376,7 +345,7 @@ __global__ void __launch_bounds__(THREADS)
   const SortParams p = with_live_runs(counter, planned);
   using Thread = Scatter<T, THREADS, ITEMS, VALUE_WORDS, GRAIN, FLOATS, DIGIT, FEEDS>;
   __shared__ T staged[Thread::ROWS * THREADS];
-  Thread{{{}, state, counts, p}, {}, given, sorted, spare, given_values, sorted_values, spare_values, staged}
+  Thread{{{}, state, counts, p}, {}, {}, given, sorted, spare, given_values, sorted_values, spare_values, staged}
       .scatter_run();
 }
 

@@ -23,8 +23,7 @@ uint32_t plan_tie_sample(PlanBuilder& plan, const Task& task, const SortBuffers&
   const bool fits = device.limits.threads >= std::max(SAMPLE_THREADS, TIE_THREADS) &&
                     device.limits.shared_bytes >= uint64_t{SAMPLE_SLOTS} * 4;
   // Keys that allow no cut lose three launches, which is too much of a smaller sort. 32-bit keys save one pass at most.
-  const bool pays =
-      !device.few_threads && size_of(task.type) == 8 && count >= (value_words(task) != 0 ? 5 << 19 : 1 << 22);
+  const bool pays = !device.few_threads && size_of(task.type) == 8 && count >> (value_words(task) != 0 ? 21 : 22) != 0;
   // How many keys a key may tie with on average, itself included.
   const uint32_t mean_tie = plan.setting("sort.mean_tie", fits && pays ? 6 : 0, {0, 3, 6, 12, 24});
   if (mean_tie == 0) return 0;

@@ -62,6 +62,27 @@ std::vector<uint32_t> relay_items(const Task& task) {
                                 : std::vector<uint32_t>{8, 12, 11, 10, 9, 6};
 }
 
+uint32_t quickest_relay_items(const Capabilities& device, const Task& task) {
+  return std::ranges::min(relay_items(task), {}, [&](uint32_t items) {
+    const uint64_t rounds =
+        ceil_div(element_count(task.shape), uint64_t{processors_of(device)} * RELAY_THREADS * items);
+    // Beside its rows of words, a tile takes about as long as three more.
+    return rounds * (items * size_of(task.type) / 4 + 3);
+  });
+}
+
+bool has_narrow_pairs(const Task& task) { return size_of(task.type) == 4 && value_words(task) != 0; }
+
+/// With values, twice as many sectors are half-written. That outweighs the counts, unless the arrays are short, or the
+/// keys that a count would read are wide. Long arrays can afford the launches of both ways, and so choose for each
+/// pass.
+uint32_t usual_relays(const Capabilities& device, const Task& task) {
+  const uint64_t count = element_count(task.shape);
+  const uint64_t most_rows = value_words(task) == 1 ? 48 : 30;
+  if (!has_narrow_pairs(task) || count <= most_rows * RELAY_THREADS * processors_of(device)) return all_relays;
+  return count >= 9 << 20 ? crowded_relays : 0;
+}
+
 }  // namespace
 
 PassTile choose_pass_tile(PlanBuilder& plan, const Task& task) {
@@ -94,22 +115,10 @@ Relays choose_relays(PlanBuilder& plan, const Task& task) {
 
   const uint64_t count = element_count(task.shape);
   const uint32_t key_words = size_of(task.type) / 4;
-  const uint64_t row = uint64_t{processors_of(device)} * RELAY_THREADS;
-  // With values, twice as many sectors are half-written. That outweighs the counts, unless the arrays are short, or the
-  // keys that a count would read are wide. Long arrays can afford the launches of both ways.
-  const bool has_narrow_pairs = key_words == 1 && value_words(task) != 0;
-  const uint32_t usual = !has_narrow_pairs || count <= 2 * row * (value_words(task) == 1 ? 14 : 12) ? all_relays
-                         : count >= 9 << 20                                                         ? crowded_relays
-                                                                                                    : 0;
-  const uint32_t wanted = plan.setting("sort.relays", usual, {0, all_relays, crowded_relays});
+  const uint32_t wanted = plan.setting("sort.relays", usual_relays(device, task), {0, all_relays, crowded_relays});
   if (wanted == 0) return {};
-  const bool choosy = wanted == crowded_relays && has_narrow_pairs;
-
-  // Beside its rows of words, a tile takes about as long as three more.
-  const uint32_t quickest =
-      choosy ? relay_items(task).front() : std::ranges::min(relay_items(task), {}, [&](uint32_t items) {
-        return ceil_div(count, row * items) * (items * key_words + 3);
-      });
+  const bool choosy = wanted == crowded_relays && has_narrow_pairs(task);
+  const uint32_t quickest = choosy ? relay_items(task).front() : quickest_relay_items(device, task);
   const uint32_t items =
       plan.setting("sort.relay_items", quickest,
                    key_words == 1 ? std::vector<uint32_t>{2, 8, 12, 16} : std::vector<uint32_t>{2, 4, 6, 8});
