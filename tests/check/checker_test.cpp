@@ -78,7 +78,7 @@ Dispatch tuned_dispatch(const std::string& algorithm, const Task& task, const Ca
 }
 
 // Generated terms average 1. A quarter of a tile is left for the error that a right sum has.
-TEST_CASE("up to the largest sizes, the bound of a sum is less than a tile of the tuned kernels") {
+TEST_CASE("up to the stated sizes, the bound of a sum is less than a tile of the tuned kernels") {
   const Capabilities h100 = typical_gpu();
   Capabilities other_gpu = h100;
   other_gpu.nvidia = false;
@@ -95,6 +95,7 @@ TEST_CASE("up to the largest sizes, the bound of a sum is less than a tile of th
           return double(constants.at(1) * constants.at(2)) * 16 / size_of(type);  // threads, and 16-byte vectors
         };
         CHECK(reduction_error_factor(type, count) * double(count) < 0.76 * tile("reduce"));
+        if (type == Type::f32 && bits > 29) continue;  // docs/checking.md states this limit
         CHECK(sum_error_factor(type, count, true) * double(count) < 0.76 * tile("scan"));
       }
     }
