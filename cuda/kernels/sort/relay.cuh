@@ -3,7 +3,7 @@
 // On the way it totals the digits of the next pass.
 // Removes: a launch and a read of the keys, to count them. Remains: half-written sectors.
 // Instances: <u32, RELAY_THREADS, 10|12|14|16|18, 0>
-// Instances: <u32, RELAY_THREADS, 6|8|9|10|11|12|13|14|16, 1>
+// Instances: <u32, RELAY_THREADS, 6|8|9|10|11|12|13|14, 1>
 // Instances: <u32, RELAY_THREADS, 6|8|9|10|11|12, 2>
 // Instances: <u64, RELAY_THREADS, 6|9, 0>
 // Instances: <u64, RELAY_THREADS, 5|6|7|8, 1|2>
