@@ -33,7 +33,7 @@ TileShape choose_tile(PlanBuilder& plan, Op op, uint32_t element_size, uint64_t 
   // A long tile takes a quarter of a multiprocessor's registers, so that it can start beside other work.
   TileShape tile{SCAN_THREADS,
                  op == Op::sum && element_size == 4 && bytes >= 32 << 20 ? SCAN_SUM_VECTORS : SCAN_VECTORS};
-  if (bytes < (element_size == 4 ? 16 : 40) << 20) tile = {SCAN_SMALL_THREADS, small_vectors(bytes)};
+  if (bytes < (element_size == 4 ? 16U : 40U) << 20) tile = {SCAN_SMALL_THREADS, small_vectors(bytes)};
   if (!device.nvidia) tile = {device.few_threads ? 64 : SCAN_SMALL_THREADS, 4};
   const std::string prefix = !large ? "scan.small_" : element_size == 4 ? "scan." : "scan.wide_";
   return {plan.setting(prefix + "threads", tile.threads, {64, 128, 256, 512, 1024}),
