@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include "harness/base/interrupt.hpp"
@@ -20,6 +21,10 @@ constexpr size_t fewest_blocks = 3;     // even for a plan that is slower than t
 constexpr size_t blocks_to_settle = 6;  // before a figure may count as steady
 constexpr double blocks_in_cap = 12;
 constexpr double short_plan_us = 10'000;
+// Where a run's timestamps lie in memory moves its time by up to 0.2 µs either way, and is fixed for each run of a
+// recording. A median would jump between those values, so a sample of a tiny plan is the mean of several runs.
+constexpr double tiny_plan_us = 20;
+constexpr uint32_t runs_in_tiny_sample = 4;
 constexpr double clock_warm_up_us = 50'000;
 
 View whole(uint32_t slot, const Buffer& buffer) { return {slot, 0, buffer.bytes()}; }
@@ -55,11 +60,15 @@ class Sampler {
     take_block();
     // So slow that warmth makes no difference, and that the sample is worth keeping.
     if (spent_us_ > cap_us && timing_.samples_us.at(0) >= short_plan_us) return;
+    double run_us = 0;
+    const double cost_us = wall_us([&] { run_us = stopwatch_->measure().at(0); });
     // The first run of a Vulkan submission takes about a microsecond more for each of its kernels; a graph's does not.
-    const double cost_us = wall_us([&] { lead_in_ = stopwatch_->measure().at(0) < short_plan_us ? 1 : 0; });
-    timing_ = {.block = uint32_t(std::clamp(cap_us / blocks_in_cap / cost_us, 1.0, double{largest_block}))};
+    lead_in_ = run_us < short_plan_us ? 1 : 0;
+    runs_in_sample_ = run_us < tiny_plan_us ? runs_in_tiny_sample : 1;
+    const double affordable = cap_us / blocks_in_cap / cost_us / runs_in_sample_;
+    timing_ = {.block = uint32_t(std::clamp(affordable, 1.0, double{largest_block}))};
     spent_us_ = 0;
-    const uint32_t runs = lead_in_ + timing_.block;
+    const uint32_t runs = lead_in_ + timing_.block * runs_in_sample_;
     if (runs > 1) stopwatch_ = timed.device->stopwatch(untimed, *timed.plan, runs);
   }
 
@@ -68,7 +77,10 @@ class Sampler {
     on_turn_();
     spent_us_ += wall_us([&] {
       const std::vector<double> times = stopwatch_->measure();
-      for (size_t i = lead_in_; i < times.size(); ++i) timing_.samples_us.push_back(std::round(times[i] * 1000) / 1000);
+      for (auto first = times.begin() + lead_in_; first != times.end(); first += runs_in_sample_) {
+        const double mean = std::reduce(first, first + runs_in_sample_) / runs_in_sample_;
+        timing_.samples_us.push_back(std::round(mean * 1000) / 1000);
+      }
     });
   }
 
@@ -85,6 +97,7 @@ class Sampler {
   double cap_us_;
   double spent_us_ = 0;
   uint32_t lead_in_ = 0;  ///< Runs at the head of each block that are not samples.
+  uint32_t runs_in_sample_ = 1;
   std::unique_ptr<Stopwatch> stopwatch_;
   Timing timing_;
 };
