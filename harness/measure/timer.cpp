@@ -21,10 +21,12 @@ constexpr size_t fewest_blocks = 3;     // even for a plan that is slower than t
 constexpr size_t blocks_to_settle = 6;  // before a figure may count as steady
 constexpr double blocks_in_cap = 12;
 constexpr double short_plan_us = 10'000;
-// Where a run's timestamps lie in memory moves its time by up to 0.2 µs either way, and is fixed for each run of a
-// recording. A median would jump between those values, so a sample of a tiny plan is the mean of several runs.
+// Where a run's commands and timestamps lie in memory moves its time by up to 0.2 µs either way. A median would jump
+// between those values. So a sample of a tiny plan is the mean of several runs, and its blocks have their own
+// recordings.
 constexpr double tiny_plan_us = 20;
 constexpr uint32_t runs_in_tiny_sample = 4;
+constexpr size_t tiny_recordings = 32;
 constexpr double clock_warm_up_us = 50'000;
 
 View whole(uint32_t slot, const Buffer& buffer) { return {slot, 0, buffer.bytes()}; }
@@ -54,29 +56,31 @@ void fill_with_noise(Device& device, const Buffer& buffer) {
 class Sampler {
  public:
   /// The first run is a warm-up, whose length sets the block's.
-  Sampler(const Timed& timed, const Prepared* untimed, double cap_us) : on_turn_(timed.on_turn), cap_us_(cap_us) {
-    on_turn_();
-    stopwatch_ = timed.device->stopwatch(untimed, *timed.plan, 1);
+  Sampler(Timed timed, const Prepared* untimed, double cap_us)
+      : timed_(std::move(timed)), untimed_(untimed), cap_us_(cap_us) {
     take_block();
     // So slow that warmth makes no difference, and that the sample is worth keeping.
     if (spent_us_ > cap_us && timing_.samples_us.at(0) >= short_plan_us) return;
     double run_us = 0;
-    const double cost_us = wall_us([&] { run_us = stopwatch_->measure().at(0); });
+    const double cost_us = wall_us([&] { run_us = stopwatches_.front()->measure().at(0); });
     // The first run of a Vulkan submission takes about a microsecond more for each of its kernels; a graph's does not.
     lead_in_ = run_us < short_plan_us ? 1 : 0;
-    runs_in_sample_ = run_us < tiny_plan_us ? runs_in_tiny_sample : 1;
+    if (run_us < tiny_plan_us) {
+      runs_in_sample_ = runs_in_tiny_sample;
+      recordings_ = tiny_recordings;
+    }
     const double affordable = cap_us / blocks_in_cap / cost_us / runs_in_sample_;
     timing_ = {.block = uint32_t(std::clamp(affordable, 1.0, double{largest_block}))};
-    spent_us_ = 0;
-    const uint32_t runs = lead_in_ + timing_.block * runs_in_sample_;
-    if (runs > 1) stopwatch_ = timed.device->stopwatch(untimed, *timed.plan, runs);
+    spent_us_ = recording_us_ = 0;
+    stopwatches_.clear();
   }
 
   void take_block() {
     throw_if_interrupted();
-    on_turn_();
+    timed_.on_turn();
+    Stopwatch& stopwatch = next_recording();
     spent_us_ += wall_us([&] {
-      const std::vector<double> times = stopwatch_->measure();
+      const std::vector<double> times = stopwatch.measure();
       for (auto first = times.begin() + lead_in_; first != times.end(); first += runs_in_sample_) {
         const double mean = std::reduce(first, first + runs_in_sample_) / runs_in_sample_;
         timing_.samples_us.push_back(std::round(mean * 1000) / 1000);
@@ -93,12 +97,27 @@ class Sampler {
  private:
   [[nodiscard]] size_t blocks() const { return timing_.samples_us.size() / timing_.block; }
 
-  std::function<void()> on_turn_;
+  /// Recording has a budget of its own, as large as that of sampling.
+  Stopwatch& next_recording() {
+    const bool adds = stopwatches_.empty() || (stopwatches_.size() < recordings_ && recording_us_ < cap_us_);
+    if (!adds) return *stopwatches_.at(blocks() % stopwatches_.size());
+    recording_us_ += wall_us([&] {
+      stopwatches_.push_back(
+          timed_.device->stopwatch(untimed_, *timed_.plan, lead_in_ + timing_.block * runs_in_sample_));
+      if (recordings_ > 1) stopwatches_.back()->measure();  // or no block would be of a recording that has run before
+    });
+    return *stopwatches_.back();
+  }
+
+  Timed timed_;
+  const Prepared* untimed_;
   double cap_us_;
   double spent_us_ = 0;
+  double recording_us_ = 0;
   uint32_t lead_in_ = 0;  ///< Runs at the head of each block that are not samples.
   uint32_t runs_in_sample_ = 1;
-  std::unique_ptr<Stopwatch> stopwatch_;
+  size_t recordings_ = 1;
+  std::vector<std::unique_ptr<Stopwatch>> stopwatches_;
   Timing timing_;
 };
 

@@ -19,7 +19,6 @@ HAS_LIVE_COUNT(SortParams);
 SortParams p = with_live_count(counter, planned);
 
 #include "common/collectives.glsl"
-#include "sort/loads.glsl"
 #include "sort/next_totals.glsl"
 #include "sort/ranks.glsl"
 
@@ -40,7 +39,10 @@ uint passes;
 uint digit_shift;
 uint own_shift;  // what a thread that minds tiles has added to its digit's
 uint begin;      // of that digit's places in the ranked tile
+T ahead[ITEMS];
 T keys[ITEMS];
+uint words[ITEMS];  // of each key's value
+uint high_words[ITEMS];
 T placed[ITEMS];  // rows of the staged keys, which values have replaced there
 uint placed_words[ITEMS];
 
@@ -67,16 +69,43 @@ void find_starts() {
   own_shift = shifts[sign_digit] - (thread_index() < sign_digit ? p.count : 0);
 }
 
+// The ragged tile is filled up with the greatest key. These loads are like those of `sort/loads`, with which NVIDIA's
+// Vulkan driver makes a relay of keys 5% slower.
 void load_ahead(uint tile) {
   const uint own = first_item(p.scramble);
+  const uint valid = p.count - min(tile * TILE, p.count);
   const Pointer source = advance(pass_source(passes, p.pass, given, sorted, spare), tile * TILE + own);
-  load_keys(source, own, p.count - min(tile * TILE, p.count));
+  if (valid >= TILE) {
+    [[unroll]] for (uint i = 0; i < ITEMS; ++i) ahead[i] = load_early(source, i * SUBGROUP_WIDTH);
+    return;
+  }
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    ahead[i] = ~T(0);
+    if (own + i * SUBGROUP_WIDTH < valid) ahead[i] = load_early(source, i * SUBGROUP_WIDTH);
+  }
 }
 
-void load_values_of(uint tile) {
+void fetch_value(Pointer values, uint i) {
+  if (VALUE_WORDS == 1) words[i] = load_word_early(values, i * SUBGROUP_WIDTH);
+  if (VALUE_WORDS != 2) return;
+  const uvec2 both = load_two_words_early(values, i * SUBGROUP_WIDTH);
+  words[i] = both.x;
+  high_words[i] = both.y;
+}
+
+void load_values(uint tile) {
   const uint own = first_item(p.scramble);
+  const uint valid = p.count - tile * TILE;
   const Pointer values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
-  load_values(advance_words(values_from, uint64_t(tile * TILE + own) * VALUE_WORDS), own, p.count - tile * TILE);
+  const Pointer values = advance_words(values_from, uint64_t(tile * TILE + own) * VALUE_WORDS);
+  if (valid >= TILE) {
+    [[unroll]] for (uint i = 0; i < ITEMS; ++i) fetch_value(values, i);
+    return;
+  }
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
+    words[i] = high_words[i] = 0;
+    if (own + i * SUBGROUP_WIDTH < valid) fetch_value(values, i);
+  }
 }
 
 void take_keys() {
@@ -144,7 +173,7 @@ void stage_pairs(uint tile) {
   const uint own = first_item(p.scramble);
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
     const uint tag = digit_in(keys[i]) * TILE + own + i * SUBGROUP_WIDTH;
-    staged[places[i]] = T(WORD_RIDES ? uint64_t(tag) << 32 | words[0][i] : tag);
+    staged[places[i]] = T(WORD_RIDES ? uint64_t(tag) << 32 | words[i] : tag);
   }
   barrier();
   check_order(tile, T(WORD_RIDES ? uint64_t(~0u) << 32 : ~0u));
@@ -156,12 +185,12 @@ void stage_pairs(uint tile) {
   [[unroll]] for (uint row = 0; row < ITEMS; ++row) placed[row] = staged[place_in(row)];
   barrier();
   if (VALUE_WORDS == 2 && !WORD_RIDES) {
-    [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[0][i]);
+    [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[i]);
     barrier();
     take_placed_words();
     barrier();
   }
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[VALUE_WORDS / 2][i]);
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(VALUE_WORDS == 2 ? high_words[i] : words[i]);
 }
 
 // The arguments are constants, but for a workgroup's last tile.
@@ -285,7 +314,7 @@ void relay() {
 
     // 3. Start loading the next tile, and write the staged one.
     const uint upcoming = uniformly(ticket);
-    if (VALUE_WORDS != 0) load_values_of(tile);
+    if (VALUE_WORDS != 0) load_values(tile);
     load_ahead(upcoming);
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) places[i] =
         own_half(places[i] + counters[subgroup_index() / 2][digits[i]]);

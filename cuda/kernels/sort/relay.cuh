@@ -9,7 +9,6 @@
 // Instances: <u64, RELAY_THREADS, 5|6|7|8, 1|2>
 #include "common/collectives.cuh"
 #include "sort/ledger.cuh"
-#include "sort/loads.cuh"
 #include "sort/next_totals.cuh"
 #include "sort/ranks.cuh"
 
@@ -21,11 +20,9 @@ __shared__ uint failed_tile;  // the latest tile that failed its check
 
 // One thread's state, which GLSL keeps in globals.
 template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS>
-struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, Loads<T, THREADS, ITEMS, VALUE_WORDS>, NextTotals<T, THREADS> {
+struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
   using Ranked = Ranks<THREADS, ITEMS>;
   using Posted = Ledger<T>;
-  using Loaded = Loads<T, THREADS, ITEMS, VALUE_WORDS>;
-  using Loaded::ahead, Loaded::words, Loaded::load_keys, Loaded::load_values;
   using Next = NextTotals<T, THREADS>;
   using Next::next_shift, Next::find_next_pass, Next::clear_next_counts, Next::count_next_digit, Next::add_next_totals;
   using Posted::ledger, Posted::first_total, Posted::rows_left;
@@ -50,7 +47,10 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, Loads<T, THREADS, ITEMS, VALUE_
   uint digit_shift;
   uint own_shift;  // what a thread that minds tiles has added to its digit's
   uint begin;      // of that digit's places in the ranked tile
+  T ahead[ITEMS];
   T keys[ITEMS];
+  uint words[ITEMS];  // of each key's value
+  uint high_words[ITEMS];
   T placed[ITEMS];  // rows of the staged keys, which values have replaced there
   uint placed_words[ITEMS];
 
@@ -78,16 +78,47 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, Loads<T, THREADS, ITEMS, VALUE_
     own_shift = shifts[sign_digit] - (threadIdx.x < sign_digit ? p.count : 0);
   }
 
+  // The ragged tile is filled up with the greatest key. These loads are like those of `sort/loads`, with which NVIDIA's
+  // Vulkan driver makes a relay of keys 5% slower.
   __device__ void load_ahead(uint tile) {
     const uint own = first_item(p.scramble);
+    const uint valid = p.count - min(tile * TILE, p.count);
     const T* source = pass_source(passes, p.pass, given, sorted, spare) + (tile * TILE + own);
-    load_keys(source, own, p.count - min(tile * TILE, p.count));
+    if (valid >= TILE) {
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) ahead[i] = source[i * SUBGROUP_WIDTH];
+      return;
+    }
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) {
+      ahead[i] = ~T(0);
+      if (own + i * SUBGROUP_WIDTH < valid) ahead[i] = source[i * SUBGROUP_WIDTH];
+    }
   }
 
-  __device__ void load_values_of(uint tile) {
+  __device__ void fetch_value(const uint* values, uint i) {
+    if (VALUE_WORDS == 1) words[i] = values[i * SUBGROUP_WIDTH];
+    if (VALUE_WORDS != 2) return;
+    const uint2 both = load_two_words(values, i * SUBGROUP_WIDTH);
+    words[i] = both.x;
+    high_words[i] = both.y;
+  }
+
+  __device__ void load_values(uint tile) {
     const uint own = first_item(p.scramble);
+    const uint valid = p.count - tile * TILE;
     const uint* values_from = pass_source(passes, p.pass, given_values, sorted_values, spare_values);
-    load_values(values_from + uint64_t(tile * TILE + own) * VALUE_WORDS, own, p.count - tile * TILE);
+    const uint* values = values_from + uint64_t(tile * TILE + own) * VALUE_WORDS;
+    if (valid >= TILE) {
+#pragma unroll
+      for (uint i = 0; i < ITEMS; ++i) fetch_value(values, i);
+      return;
+    }
+#pragma unroll
+    for (uint i = 0; i < ITEMS; ++i) {
+      words[i] = high_words[i] = 0;
+      if (own + i * SUBGROUP_WIDTH < valid) fetch_value(values, i);
+    }
   }
 
   __device__ void take_keys() {
@@ -168,7 +199,7 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, Loads<T, THREADS, ITEMS, VALUE_
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
       const uint tag = digit_in(keys[i]) * TILE + own + i * SUBGROUP_WIDTH;
-      staged[places[i]] = T(WORD_RIDES ? uint64_t(tag) << 32 | words[0][i] : tag);
+      staged[places[i]] = T(WORD_RIDES ? uint64_t(tag) << 32 | words[i] : tag);
     }
     __syncthreads();
     check_order(tile, T(WORD_RIDES ? uint64_t(~0u) << 32 : ~0u));
@@ -183,13 +214,13 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, Loads<T, THREADS, ITEMS, VALUE_
     __syncthreads();
     if (VALUE_WORDS == 2 && !WORD_RIDES) {
 #pragma unroll
-      for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[0][i]);
+      for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[i]);
       __syncthreads();
       take_placed_words();
       __syncthreads();
     }
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[VALUE_WORDS / 2][i]);
+    for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(VALUE_WORDS == 2 ? high_words[i] : words[i]);
   }
 
   // The arguments are constants, but for a workgroup's last tile.
@@ -323,7 +354,7 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, Loads<T, THREADS, ITEMS, VALUE_
 
       // 3. Start loading the next tile, and write the staged one.
       const uint upcoming = uniformly(ticket);
-      if (VALUE_WORDS != 0) load_values_of(tile);
+      if (VALUE_WORDS != 0) load_values(tile);
       load_ahead(upcoming);
 #pragma unroll
       for (uint i = 0; i < ITEMS; ++i)
@@ -362,8 +393,7 @@ __global__ void __launch_bounds__(THREADS)
   const SortParams p = with_live_count(counter, planned);
   using Thread = Relay<T, THREADS, ITEMS, VALUE_WORDS>;
   __shared__ T staged[Thread::TILE];
-  Thread{{}, {}, {}, {}, given, sorted, spare, given_values, sorted_values, spare_values, state, counts, p, staged}
-      .relay();
+  Thread{{}, {}, {}, given, sorted, spare, given_values, sorted_values, spare_values, state, counts, p, staged}.relay();
 }
 
 }  // namespace kernels::sort

@@ -27,12 +27,12 @@ uint32_t small_vectors(uint64_t bytes) {
   return bytes > 8 * row && bytes <= 12 * row ? 12 : 8;
 }
 
-TileShape choose_tile(PlanBuilder& plan, Op op, uint32_t element_size, uint64_t bytes) {
+TileShape choose_tile(PlanBuilder& plan, const Task& task, uint32_t element_size, uint64_t bytes) {
   const Capabilities& device = plan.device();
   const bool large = is_large(plan, "scan", bytes, 27);
   // A long tile takes a quarter of a multiprocessor's registers, so that it can start beside other work.
-  TileShape tile{SCAN_THREADS,
-                 op == Op::sum && element_size == 4 && bytes >= 32 << 20 ? SCAN_SUM_VECTORS : SCAN_VECTORS};
+  const bool is_lean = task[option::op] == Op::sum && element_size == 4 && !task.given(option::count);
+  TileShape tile{SCAN_THREADS, is_lean && bytes >= 32 << 20 ? SCAN_SUM_VECTORS : SCAN_VECTORS};
   if (bytes < (element_size == 4 ? 16U : 40U) << 20) tile = {SCAN_SMALL_THREADS, small_vectors(bytes)};
   if (!device.nvidia) tile = {device.few_threads ? 64 : SCAN_SMALL_THREADS, 4};
   const std::string prefix = !large ? "scan.small_" : element_size == 4 ? "scan." : "scan.wide_";
@@ -46,7 +46,7 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
   const uint64_t count = element_count(task.shape);
   if (count == 0) return;
   const uint32_t size = size_of(task.type);
-  const TileShape tile = choose_tile(plan, task[option::op], size, views[0].bytes);
+  const TileShape tile = choose_tile(plan, task, size, views[0].bytes);
   const auto [threads, vectors] = tile;
   const uint32_t tiles = index32(ceil_div(count, uint64_t{threads} * vectors * 16 / size));
 
