@@ -71,6 +71,7 @@ class Sampler {
     }
     const double affordable = cap_us / blocks_in_cap / cost_us / runs_in_sample_;
     timing_ = {.block = uint32_t(std::clamp(affordable, 1.0, double{largest_block}))};
+    if (runs_in_sample_ > 1) timing_.runs_in_sample = runs_in_sample_;
     spent_us_ = recording_us_ = 0;
     stopwatches_.clear();
   }
@@ -198,7 +199,9 @@ std::vector<Timing> Timer::time(std::span<const Timed> plans) {
   std::vector<Timing> timings = sample_until_steady(plans);
   if (!plans.empty()) sample_clocks(plans[0].device->capabilities(), clocks_);
   for (size_t i = 0; i < plans.size(); ++i) {
+    const uint32_t runs_in_sample = timings[i].runs_in_sample;
     timings[i] = summarise(std::move(timings[i].samples_us), timings[i].block, floor_us(*plans[i].device));
+    timings[i].runs_in_sample = runs_in_sample;
   }
   return timings;
 }

@@ -54,8 +54,11 @@ std::string software(const Results& run) {
 std::string protocol(const Results& run) {
   const MachineInfo& machine = run.machine;
   std::set<size_t> samples;
+  uint32_t runs_in_sample = 0;
   for (const Result& row : run.results) {
-    if (row.timing && row.route != "cpu") samples.insert(row.timing->samples_us.size());
+    if (!row.timing || row.route == "cpu") continue;
+    samples.insert(row.timing->samples_us.size());
+    runs_in_sample = std::max(runs_in_sample, row.timing->runs_in_sample);
   }
   if (samples.empty()) return " Nothing was timed.";
   std::string text = fmt::format(
@@ -69,6 +72,8 @@ std::string protocol(const Results& run) {
           ? "The L2 cache was not flushed."
           : "Before each sample the L2 cache was flushed by reading " + format_bytes(machine.flush_bytes) + ".",
       100 * machine.precision, machine.max_seconds);
+  if (runs_in_sample != 0)
+    text += fmt::format(" For the shortest times, a sample is the mean of {} such runs.", runs_in_sample);
   if (!machine.tuning.empty()) text += " The kernels' settings came from a tuning file.";
   if (!machine.settings.empty()) text += " These settings were given: " + machine.settings + ".";
   if (!machine.limits.empty()) text += " These limits were imposed: " + machine.limits + ".";

@@ -112,6 +112,7 @@ void fields(auto& io, Result& row) {
   io.always("median_us", timing.median_us);
   io.usually("flags", timing.flags);
   io.usually("block", timing.block);
+  io.if_set("runs_in_sample", timing.runs_in_sample);
   io.usually("samples_us", timing.samples_us);
 }
 

@@ -13,6 +13,7 @@ struct Timing {
   std::vector<double> samples_us;  ///< In the order taken.
   uint32_t block = 1;              ///< This many samples in a row ran as one submission.
   std::vector<std::string> flags;  ///< Any of "noisy", "drift" and "near-floor".
+  uint32_t runs_in_sample = 0;     ///< If a sample is the mean of several runs.
 };
 
 /// 0 for no values.

@@ -148,7 +148,10 @@ std::vector<Timing> time_both(FakeGpu& gpu, const TimingOptions& options) {
 TEST_CASE_FIXTURE(FakeGpu, "a tiny plan whose runs differ by their place in a recording is given their mean") {
   int runs = 0;
   before_kernel = [&](FakeLaunch& launch) { launch.microseconds = ++runs % 4 == 0 ? 3.8 : 3.4; };
-  for (const Timing& timing : time_both(*this, {})) CHECK(timing.median_us == doctest::Approx(3.5));
+  for (const Timing& timing : time_both(*this, {})) {
+    CHECK(timing.median_us == doctest::Approx(3.5));
+    CHECK(timing.runs_in_sample == 4);
+  }
 }
 
 TEST_CASE_FIXTURE(FakeGpu, "each sample follows a flush, and the routes take turns") {

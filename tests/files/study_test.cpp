@@ -106,6 +106,17 @@ TEST_CASE("study: a split chart loses no row") {
   CHECK(bars_in(Fit::column) == bars_in(Fit::screen));
 }
 
+TEST_CASE("study: the method says so if a saved run's samples are means, and only then") {
+  const ScratchFolder folder;
+  for (const uint32_t runs : {0, 4}) {
+    Results run = sample_run();
+    run.results.front().timing.value().runs_in_sample = runs;
+    write_whole_file(folder / "run.json", to_json(run));
+    REQUIRE(run_line("report " + folder / "run.json" + " --method " + folder / "m.tex").code == 0);
+    CHECK(mentions(read_whole_file(folder / "m.tex"), "is the mean of") == (runs != 0));
+  }
+}
+
 TEST_CASE("study: the command writes each form, and replaces no input") {
   const ScratchFolder folder;
   const std::string input = folder / "run.json";
