@@ -95,15 +95,10 @@ TEST_CASE("tuned scan and unique prefetch nothing past the end of their input") 
   // The simulator reports any read outside an array.
   const Machine simulator({.device = "sim"});
   for (const auto& [name, kernel] : {std::pair{"scan", "scan/tuned"}, std::pair{"unique", "unique/heads"}}) {
-    const Algorithm& algorithm = find_algorithm(name);
     const Trial trial = trial_of(name, {Type::u64, {9 * 1024 + 1}});
-    for (Device* device : simulator.devices()) {
-      for (const uint32_t ahead : {1, 4}) {
-        Plan plan = make_plan(algorithm, algorithm.variant("tuned"), trial.task(), device->capabilities());
-        editing<LookBackParams>(kernel, [=](LookBackParams& p) { p.ahead = ahead; })(plan);
-        const Outcome outcome = trial.run(*device, plan);
-        CHECK_MESSAGE(outcome.verdict.passed(), outcome.verdict.report());
-      }
+    for (const uint32_t ahead : {1, 4}) {
+      check_tuned(trial, {}, editing<LookBackParams>(kernel, [=](LookBackParams& p) { p.ahead = ahead; }),
+                  simulator.devices());
     }
   }
 }

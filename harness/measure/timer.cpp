@@ -65,13 +65,9 @@ class Sampler {
     const double cost_us = wall_us([&] { run_us = stopwatches_.front()->measure().at(0); });
     // The first run of a Vulkan submission takes about a microsecond more for each of its kernels; a graph's does not.
     lead_in_ = run_us < short_plan_us ? 1 : 0;
-    if (run_us < tiny_plan_us) {
-      runs_in_sample_ = runs_in_tiny_sample;
-      recordings_ = tiny_recordings;
-    }
-    const double affordable = cap_us / blocks_in_cap / cost_us / runs_in_sample_;
-    timing_ = {.block = uint32_t(std::clamp(affordable, 1.0, double{largest_block}))};
-    if (runs_in_sample_ > 1) timing_.runs_in_sample = runs_in_sample_;
+    timing_ = {.runs_in_sample = run_us < tiny_plan_us ? runs_in_tiny_sample : 0};
+    const double affordable = cap_us / blocks_in_cap / cost_us / runs_in_sample();
+    timing_.block = uint32_t(std::clamp(affordable, 1.0, double{largest_block}));
     spent_us_ = recording_us_ = 0;
     stopwatches_.clear();
   }
@@ -82,8 +78,8 @@ class Sampler {
     Stopwatch& stopwatch = next_recording();
     spent_us_ += wall_us([&] {
       const std::vector<double> times = stopwatch.measure();
-      for (auto first = times.begin() + lead_in_; first != times.end(); first += runs_in_sample_) {
-        const double mean = std::reduce(first, first + runs_in_sample_) / runs_in_sample_;
+      for (auto first = times.begin() + lead_in_; first != times.end(); first += runs_in_sample()) {
+        const double mean = std::reduce(first, first + runs_in_sample()) / runs_in_sample();
         timing_.samples_us.push_back(std::round(mean * 1000) / 1000);
       }
     });
@@ -97,15 +93,18 @@ class Sampler {
 
  private:
   [[nodiscard]] size_t blocks() const { return timing_.samples_us.size() / timing_.block; }
+  [[nodiscard]] bool is_tiny() const { return timing_.runs_in_sample != 0; }
+  [[nodiscard]] uint32_t runs_in_sample() const { return is_tiny() ? timing_.runs_in_sample : 1; }
 
   /// Recording has a budget of its own, as large as that of sampling.
   Stopwatch& next_recording() {
-    const bool adds = stopwatches_.empty() || (stopwatches_.size() < recordings_ && recording_us_ < cap_us_);
+    const bool adds =
+        stopwatches_.empty() || (is_tiny() && stopwatches_.size() < tiny_recordings && recording_us_ < cap_us_);
     if (!adds) return *stopwatches_.at(blocks() % stopwatches_.size());
     recording_us_ += wall_us([&] {
       stopwatches_.push_back(
-          timed_.device->stopwatch(untimed_, *timed_.plan, lead_in_ + timing_.block * runs_in_sample_));
-      if (recordings_ > 1) stopwatches_.back()->measure();  // or no block would be of a recording that has run before
+          timed_.device->stopwatch(untimed_, *timed_.plan, lead_in_ + timing_.block * runs_in_sample()));
+      if (is_tiny()) stopwatches_.back()->measure();  // or no block would be of a recording that has run before
     });
     return *stopwatches_.back();
   }
@@ -116,8 +115,6 @@ class Sampler {
   double spent_us_ = 0;
   double recording_us_ = 0;
   uint32_t lead_in_ = 0;  ///< Runs at the head of each block that are not samples.
-  uint32_t runs_in_sample_ = 1;
-  size_t recordings_ = 1;
   std::vector<std::unique_ptr<Stopwatch>> stopwatches_;
   Timing timing_;
 };

@@ -6,10 +6,11 @@
 
 namespace twinbench::test {
 
-std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const Tamper& tamper) {
+std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const Tamper& tamper,
+                                const std::vector<Device*>& on) {
   const Algorithm& algorithm = find_algorithm(trial.problem().name);
   std::vector<Arrays> results;
-  for (Device* device : devices()) {
+  for (Device* device : on) {
     Plan plan = make_plan(algorithm, algorithm.variant("tuned"), trial.task(), device->capabilities(), tuning);
     if (tamper) tamper(plan);
     Outcome outcome = trial.run(*device, plan);

@@ -38,7 +38,8 @@ Tamper editing(const std::string& kernel, Edit edit) {
 }
 
 /// Checks the tuned variant on every device, and returns what each made.
-std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const Tamper& tamper = {});
+std::vector<Arrays> check_tuned(const Trial& trial, const Tuning& tuning, const Tamper& tamper = {},
+                                const std::vector<Device*>& on = devices());
 
 /// The same, and that the radix passes left `wanted` in one word of their state, which shows the way that they took.
 void check_state(const Trial& trial, const Tuning& tuning, uint32_t word, uint32_t wanted, const Tamper& tamper = {},
