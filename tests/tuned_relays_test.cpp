@@ -11,6 +11,7 @@
 namespace twinbench {
 namespace {
 
+using test::descending;
 using test::trial_from;
 using test::trial_of;
 
@@ -52,6 +53,14 @@ TEST_CASE("relays sort keys of either width, with values of either width, for an
   }
 }
 
+TEST_CASE("relays sort in descending order") {
+  check_relayed(descending(trial_of("sort", {Type::i32, {two_squads}}, Distribution::special)));
+  check_relayed(descending(trial_of_pairs(Type::f32, Type::u32, Distribution::special)));
+  check_relayed(descending(trial_of("sort", {Type::f64, {4099}})), {}, {{"sort.mean_tie", 6}});
+  const auto gapped = [](uint64_t i) { return random_bits(1, i) & 0xff00'ff00; };
+  check_relayed(descending(trial_from<int32_t>("sort", 4099, gapped)));
+}
+
 TEST_CASE("relays leave out the digits that never vary, the counted one too") {
   for (const uint32_t varying : {0xff00'ff00U, 0xff00'0000U, 0x00ff'00ffU}) {
     check_relayed(trial_from<int32_t>("sort", two_squads, [=](uint64_t i) { return random_bits(1, i) & varying; }));
@@ -61,6 +70,7 @@ TEST_CASE("relays leave out the digits that never vary, the counted one too") {
 TEST_CASE("relays stay stable when atomics are served out of lane order") {
   const test::Tamper scramble = test::editing<SortParams>("sort/relay", [](SortParams& p) { p.scramble = 3; });
   check_relayed(trial_of("sort", {Type::f32, {4099}}), scramble);
+  check_relayed(descending(trial_of("sort", {Type::u32, {4099}})), scramble);
   check_relayed(trial_of("sort", {Type::u32, {4099}, {option::value_type(Type::u64)}}, Distribution::narrow), scramble);
   // The last key shares its digit with those that fill the ragged tile up, and its lane is served after theirs.
   const auto key = [](uint64_t i) { return i == 1024 ? 0xff : i % 200; };
@@ -94,9 +104,10 @@ TEST_CASE("what fills a ragged tile of pairs up is not written, though the top d
     p.most_in_part = p.most_in_cell = p.most_cell_ties = p.most_detail_ties = ~0U;
   });
   for (const auto& [setting, relayed] : {std::pair{0U, 0b000U}, std::pair{2U, 0b100U}}) {
-    test::check_state(trial_from<int32_t>("sort", two_squads, stray, Type::u32),
-                      by_relays({{"sort.relays", setting}, {"sort.buckets_from", 0}}), STATE_RELAYED, relayed,
-                      credulous, relaying_devices());
+    const Tuning tuning = by_relays({{"sort.relays", setting}, {"sort.buckets_from", 0}});
+    const Trial trial = trial_from<int32_t>("sort", two_squads, stray, Type::u32);
+    test::check_state(trial, tuning, STATE_RELAYED, relayed, credulous, relaying_devices());
+    test::check_state(descending(trial), tuning, STATE_RELAYED, relayed, credulous, relaying_devices());
   }
 }
 

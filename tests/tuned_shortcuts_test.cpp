@@ -16,6 +16,7 @@ namespace {
 
 using test::check_state;
 using test::check_tuned;
+using test::descending;
 using test::editing;
 using test::trial_from;
 using test::trial_of;
@@ -50,6 +51,21 @@ test::Tamper credulous(uint32_t draws = 2048) {
     p.draws = draws;
     p.most_in_part = p.most_in_cell = p.most_cell_ties = p.most_detail_ties = p.most_listed_ties = ~0U;
   });
+}
+
+/// A bucket of every size from a few keys to several of the largest tiles; and buckets whose keys share a few bins.
+uint64_t lumpy(uint64_t i) {
+  const uint64_t bits = random_bits(1, i);
+  return random_bits(2, std::countr_zero(bits)) << 16 | (i % 2 == 0 ? bits >> 48 : bits >> 59);
+}
+
+/// Keys of 26 bits, and a few of 32.
+uint64_t stray(uint64_t i) { return random_bits(1, i) >> (i % 20011 == 7 ? 32 : 38); }
+
+float mostly_even(uint64_t i) {
+  constexpr std::array<uint32_t, 7> odd{0, 0x8000'0000, 0x7fc0'0001, 0xffc0'0002, 0x7f80'0000, 0xff7f'ffff, 1};
+  const uint64_t bits = random_bits(1, i);
+  return i % 499 == 0 ? std::bit_cast<float>(odd.at(bits % odd.size())) : float(unit_interval(bits) - 0.25);
 }
 
 TEST_SUITE_BEGIN("compute");
@@ -94,27 +110,30 @@ TEST_CASE("tuned sort goes by bucket only if its keys are spread evenly") {
 }
 
 TEST_CASE("tuned sort is right when buckets overflow or crowd, if the sample misses that") {
-  // A bucket of every size from a few keys to several of the largest tiles; and buckets whose keys share a few bins.
-  const auto lumpy = [](uint64_t i) {
-    const uint64_t bits = random_bits(1, i);
-    return random_bits(2, std::countr_zero(bits)) << 16 | (i % 2 == 0 ? bits >> 48 : bits >> 59);
-  };
   check_tuned(trial_from<int32_t>("sort", 70001, lumpy), by_bucket(), credulous());
   check_tuned(trial_from<uint32_t>("sort", 70001, lumpy, Type::u32), by_bucket(), credulous());
   check_tuned(trial_of("sort", {Type::f32, {70001}}, Distribution::skewed), by_bucket(), credulous());
 }
 
 TEST_CASE("tuned sort is right when keys lie outside the range that the sample saw") {
-  const auto stray = [](uint64_t i) { return random_bits(1, i) >> (i % 20011 == 7 ? 32 : 38); };
   check_tuned(trial_from<int32_t>("sort", 70001, stray), by_bucket(), credulous(64));
-  constexpr std::array<uint32_t, 7> odd{0, 0x8000'0000, 0x7fc0'0001, 0xffc0'0002, 0x7f80'0000, 0xff7f'ffff, 1};
-  const auto mostly_even = [&](uint64_t i) {
-    const uint64_t bits = random_bits(1, i);
-    return i % 499 == 0 ? std::bit_cast<float>(odd.at(bits % odd.size())) : float(unit_interval(bits) - 0.25);
-  };
   for (const char* algorithm : {"sort", "unique"}) {
     check_tuned(trial_from<float>(algorithm, 70001, mostly_even), by_bucket(), credulous(8));
   }
+}
+
+TEST_CASE("a descending sort goes by bucket too, and is right when buckets overflow or keys stray") {
+  const auto chooses = [](uint32_t passes, const Trial& trial) {
+    check_state(descending(trial), by_bucket(), STATE_PASSES, passes);
+  };
+  chooses(two_passes_and_buckets, trial_of("sort", {Type::i32, {100003}}));
+  chooses(0b1'1100, trial_of("sort", {Type::f32, {100003}}));
+  const auto repeating = [](uint64_t i) { return ~(random_bits(1, i % 90001) >> 37); };
+  chooses(two_passes_and_buckets, trial_from<int32_t>("sort", 100003, repeating, Type::u32));
+  check_tuned(descending(trial_from<int32_t>("sort", 70001, lumpy, Type::u32)), by_bucket(), credulous());
+  check_tuned(descending(trial_of("sort", {Type::f32, {70001}}, Distribution::skewed)), by_bucket(), credulous());
+  check_tuned(descending(trial_from<int32_t>("sort", 70001, stray)), by_bucket(), credulous(64));
+  check_tuned(descending(trial_from<float>("sort", 70001, mostly_even)), by_bucket(), credulous(8));
 }
 
 TEST_CASE("tuned unique reads rows of its bitmap two at a time, one at a time, and bit by bit") {
@@ -169,6 +188,16 @@ TEST_CASE("tuned sort deals even keys out to lists, and makes its second pass af
   const auto one_stray = [&](uint64_t i) { return i == 77 ? 5 : even(i); };
   check_state(trial_from<int32_t>("sort", count, one_stray), listing, STATE_PASSES, 0b1'0111, credulous(64));
   check_state(trial_of("unique", {Type::u32, {count}}), listing, STATE_PASSES, one_pass_and_lists);
+}
+
+TEST_CASE("a descending sort goes by lists too") {
+  const Tuning listing{{"sort.buckets_from", 22}, {"sort.lists_from", 22}};
+  const auto chooses = [&](uint32_t passes, const auto& key_at) {
+    check_state(descending(trial_from<int32_t>("sort", 4200001, key_at)), listing, STATE_PASSES, passes);
+  };
+  chooses(one_pass_and_lists, [](uint64_t i) { return random_bits(1, i); });
+  chooses(one_pass_and_lists, [](uint64_t i) { return ~(random_bits(1, i) >> 37); });
+  chooses(two_passes_and_buckets, [](uint64_t i) { return random_bits(1, i % 39989 == 0 ? 0 : i); });
 }
 
 TEST_CASE("tuned sort is right when lists are empty, or their keys crowd into a few bins") {

@@ -60,6 +60,7 @@ TEST_CASE("tuned sort stays stable when atomics are served out of lane order") {
   const test::Tamper scramble = editing<SortParams>("sort/scatter_digits", [](SortParams& p) { p.scramble = 3; });
   check_passes(trial_of("sort", {Type::i32, {40009}}), {}, scramble);
   check_passes(trial_of("sort", {Type::u32, {40009}, {option::value_type(Type::u32)}}), {}, scramble);
+  check_passes(test::descending(trial_of("sort", {Type::i32, {40009}})), {}, scramble);
 }
 
 TEST_CASE("tuned sort is stable when two or three keys are common among many rare ones") {
@@ -80,6 +81,7 @@ TEST_CASE("tuned sort keeps the bits and the order of zeros and NaNs") {
     std::vector<float> keys(70001);
     for (size_t i = 0; i < keys.size(); ++i) keys[i] = std::bit_cast<float>(bits.at(random_bits(1, i) % kinds));
     check_passes(trial_with("sort", Array::of(keys)), {});
+    check_passes(test::descending(trial_with("sort", Array::of(keys))), {});
   }
 }
 
@@ -91,6 +93,7 @@ TEST_CASE("tuned sort is right when it holds keys back from tile to tile, and le
     const uint64_t count = test::vulkan_device().capabilities().software ? 70001 : 9000011;
     check_passes(trial_of("sort", {Type::f32, {count}}, Distribution::special), holding);
     check_passes(trial_of("sort", {Type::f32, {count}}, Distribution::skewed), holding);
+    check_passes(test::descending(trial_of("sort", {Type::i32, {count}}, Distribution::special)), holding);
     check_passes(trial_of("sort", {Type::i32, {count}, {option::value_type(Type::f64)}}), holding);
     check_passes(trial_of("sort", {Type::i32, {count}, {option::value_type(Type::f64)}}, Distribution::narrow),
                  holding);
@@ -137,6 +140,8 @@ TEST_CASE("tuned sort breaks ties that are longer than its tiles, if the sample 
   check_passes(trial_of_ties(Type::f64, Type::u64), sampling, blind);
   check_passes(trial_of_ties(Type::i32, Type::u32), sampling, blind);
   check_passes(trial_of_ties(Type::f32, {}), sampling, blind);
+  check_passes(test::descending(trial_of_ties(Type::i64, Type::u32)), sampling, blind);
+  check_passes(test::descending(trial_of_ties(Type::f64, Type::u64)), sampling, blind);
 }
 
 TEST_CASE("tuned unique leaves low digits out, unless its keys are dense enough for the bitmap") {

@@ -28,6 +28,7 @@ TEST_CASE("tuned sort goes by steps if its keys are spread evenly, over any rang
   check_passes_run(no_pass, trial_of("sort", {Type::u32, {some_keys + 2}}, Distribution::sorted));
   check_passes_run(no_pass, trial_of("sort", {Type::f32, {some_keys + 1}}, Distribution::reversed));
   check_passes_run(no_pass, trial_of("unique", {Type::f32, {65536}}));
+  check_passes_run(no_pass, test::descending(trial_of("sort", {Type::u32, {some_keys}})));
   const auto within = [](int64_t least, uint64_t range) {
     return [=](uint64_t i) { return least + int64_t(random_bits(1, i) % range); };
   };
@@ -48,6 +49,7 @@ TEST_CASE("tuned sort by steps is right when keys crowd into few bins, or lie be
   check_passes_run(no_pass, trial_from<uint32_t>("sort", some_keys, clustered));
   const auto stray = [](uint64_t i) { return int64_t(random_bits(1, i)) >> (i % 9001 == 7 ? 32 : 44); };
   check_passes_run(no_pass, trial_from<int32_t>("sort", some_keys, stray));
+  check_passes_run(no_pass, test::descending(trial_from<int32_t>("sort", some_keys, stray)));
   constexpr std::array<uint32_t, 7> odd{0, 0x8000'0000, 0x7fc0'0001, 0xffc0'0002, 0x7f80'0000, 0xff7f'ffff, 1};
   const auto mostly_even = [&](uint64_t i) {
     return i % 2500 == 0 ? std::bit_cast<float>(odd.at(i / 2500 % odd.size()))
@@ -56,6 +58,7 @@ TEST_CASE("tuned sort by steps is right when keys crowd into few bins, or lie be
   for (const char* algorithm : {"sort", "unique"}) {
     check_passes_run(no_pass, trial_from<float>(algorithm, some_keys, mostly_even));
   }
+  check_passes_run(no_pass, test::descending(trial_from<float>("sort", some_keys, mostly_even)));
 }
 
 TEST_CASE("a prepared sort chooses its way anew in each run, for any count on the device") {

@@ -1,5 +1,6 @@
 // A single pass. Each workgroup holds a tile in registers, publishes its total, and gathers the earlier totals.
 // Meanwhile it brings a later tile into L2.
+// ALONE, the array is one tile. That leaves most of the code out, which a short launch would wait for.
 // Removes: the second read of the input, and the chain of a classic look-back. Remains: waiting for the slowest load.
 // Types: i32 u32 i64 u64 f32 f64
 #version 460
@@ -11,6 +12,7 @@
 layout(constant_id = 0) const uint OP = OP_SUM;
 layout(constant_id = 1) const uint THREADS = 256;
 layout(constant_id = 2) const uint VECTORS = 8;
+layout(constant_id = 3) const uint ALONE = 0;
 layout(local_size_x_id = 1) in;
 layout(push_constant) uniform Arguments {
   Pointer source, target, slots, launches, counter;
@@ -24,8 +26,8 @@ const uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE;
 const uint TILE = THREADS * VECTORS * VECTOR_SIZE;
 #include "common/prefetch.glsl"
 
-uint64_t count = live_count(counter, p.count);
-uint tiles = is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 1u) : chain.tiles;
+uint64_t count = ALONE != 0 ? p.count : live_count(counter, p.count);
+uint tiles = ALONE != 0 ? 1 : is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 1u) : chain.tiles;
 
 LookBack back = LookBack(slots, launches, chain, 0);
 
@@ -52,7 +54,7 @@ T recount(uint tile) {
 void main() {
   // With a count on the device there are few workgroups, which take tile after tile.
   for (uint turn = group_index(); turn < tiles; turn += group_count()) {
-    const uint tile = take_tile(back, turn);
+    const uint tile = ALONE != 0 ? 0 : take_tile(back, turn);
     const uint64_t first = uint64_t(tile) * TILE;
     const uint valid = valid_in_tile(count, first, TILE);
 
@@ -79,7 +81,7 @@ void main() {
     publish_own(back, tile, tiles, total);
     if (p.in_place != 0 && thread_index() == 0) memoryBarrierBuffer();
     // In place, a later tile may be written meanwhile. No result depends on what this reads.
-    if (may_prefetch(back, tile, tiles)) prefetch(advance(source, first + chain.ahead * TILE));
+    if (ALONE == 0 && may_prefetch(back, tile, tiles)) prefetch(advance(source, first + chain.ahead * TILE));
 
     // 3. Scan it in place while the other totals arrive.
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
@@ -115,7 +117,7 @@ void main() {
     }
     // Differs: only a shader prefetches by loads.
     keep_prefetch(chain.tiles == 0, launches);
-    if (!is_counted(counter)) return;
+    if (ALONE != 0 || !is_counted(counter)) return;
     barrier();
   }
 }

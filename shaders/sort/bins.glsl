@@ -15,8 +15,10 @@ uint words[ITEMS];
 uint ranks[ITEMS];  // within the bin in the high half, and the bin in the low half
 uint values[ITEMS];
 
-// What is written for a word.
-T key_of(T base, uint word) { return BY_VALUE != 0 ? from_sort_order(word) : base + (word >> INDEX_BITS); }
+// What is written for a word. A descending sort orders `inverted` keys, so their distances count downwards.
+T key_of(T base, uint inverted, uint word) {
+  return BY_VALUE != 0 ? from_sort_order(word ^ inverted) : (base ^ inverted) + (word >> INDEX_BITS) * (inverted | 1);
+}
 
 void stage_words(uint offset) {
   uint places[ITEMS];
@@ -28,7 +30,7 @@ void stage_words(uint offset) {
 }
 
 // Writes `size` keys from `begin` on: whole vectors, and by the first eight threads the words at the two ends.
-void write_tile(Pointer sorted, Pointer sorted_values, uint begin, T base, uint size) {
+void write_tile(Pointer sorted, Pointer sorted_values, uint begin, T base, uint inverted, uint size) {
   const uint thread = thread_index();
   const uint offset = begin % SECTOR_KEYS;
   const uint stop = offset + size;
@@ -43,10 +45,10 @@ void write_tile(Pointer sorted, Pointer sorted_values, uint begin, T base, uint 
   [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
     const uint at = 4 * (v * THREADS + thread);
     Vector four;
-    [[unroll]] for (uint e = 0; e < 4; ++e) four[e] = key_of(base, fours[v][e]);
+    [[unroll]] for (uint e = 0; e < 4; ++e) four[e] = key_of(base, inverted, fours[v][e]);
     if (at >= first_whole && at < last_whole) store_vector(keys_to, at, four);
   }
-  if (has_edge) store(keys_to, edge, key_of(base, edge_word));
+  if (has_edge) store(keys_to, edge, key_of(base, inverted, edge_word));
   barrier();
   if (VALUE_WORDS == 0) return;
 

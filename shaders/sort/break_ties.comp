@@ -46,7 +46,7 @@ Vector fetch(uint vector) {
 // Past the end, keys are the highest there is, and so stay where they are.
 Vector in_order(Vector keys, uint vector) {
   [[unroll]] for (uint e = 0; e < VECTOR_SIZE; ++e) {
-    const T key = p.floats != 0 ? ordered_float(keys[e]) : keys[e] + T(p.flip);
+    const T key = sort_order(p.floats != 0, keys[e]) ^ T(p.flip);
     keys[e] = vector * VECTOR_SIZE + e < p.count ? key : ~T(0);
   }
   return keys;
@@ -97,7 +97,7 @@ void rank_one_way(bool onwards, bool ranks) {
 }
 
 void put(uint place, T key, uint from) {
-  store(sorted, place, p.floats != 0 ? from_sort_order(key) : key + T(p.flip));
+  store(sorted, place, p.floats != 0 ? from_sort_order(key ^ T(p.flip)) : key ^ T(p.flip));
   [[unroll]] for (uint word = 0; word != VALUE_WORDS; ++word) {
     // Differs: an index has 32 bits, so the word goes into the pointer.
     const uint value = load_word(advance_words(source_values, word), from * VALUE_WORDS);

@@ -27,6 +27,8 @@ T ahead[ITEMS];  // a window that holds the next tile
 T first_key;     // of the next tile
 T fence_key;     // the first that cannot fit it, or else the run's last
 
+T position(T key) { return position_of(BY_VALUE != 0, ruler, key) ^ p.inverted; }
+
 // A window lies wholly within the run, so the last one starts before its tile.
 uint window_of(uint first) { return min(first, end - TILE); }
 
@@ -42,17 +44,18 @@ void count_bins(T base, T span) {
   clear_bins();
   const uint scale = ~0u / span;
   // The bins of floats reach a little beyond the buckets, whose edges are rounded.
-  const float lowest = value_of(ruler.least) + (float(base >> 16) - 0.52f) / ruler.scale;
-  const float bins_per_unit = float(BINS) * ruler.scale / (float(span >> 16) + 1.04f);
+  const float direction = p.inverted != 0 ? -1.0f : 1.0f;
+  const float edge = value_of(ruler.least) + (float((base ^ p.inverted) >> 16) - 0.52f * direction) / ruler.scale;
+  const float bins_per_unit = direction * float(BINS) * ruler.scale / (float(span >> 16) + 1.04f);
   // This is 1. Where NVIDIA's Vulkan driver knows that all lanes add the same, it branches around every atomic.
   const uint one = uint(thread_index() < p.count);
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    const uint distance = position_of(BY_VALUE != 0, ruler, ahead[i]) - base;
+    const uint distance = position(ahead[i]) - base;
     const uint index = VALUE_WORDS != 0 ? i * THREADS + thread_index() : 0;
-    const float steps = min(max((value_on(ruler, ahead[i]) - lowest) * bins_per_unit, 0.0f), float(BINS - 1));
+    const float steps = min(max((value_on(ruler, ahead[i]) - edge) * bins_per_unit, 0.0f), float(BINS - 1));
     const uint own_bin = BY_VALUE != 0 ? uint(steps) : high_product(distance * scale, BINS);
     const uint bin = distance <= span ? own_bin : BINS + lane_index();
-    words[i] = distance > span ? ~0u : BY_VALUE != 0 ? ahead[i] : (distance << INDEX_BITS) + index;
+    words[i] = distance > span ? ~0u : BY_VALUE != 0 ? ahead[i] ^ p.inverted : (distance << INDEX_BITS) + index;
     ranks[i] = add_to_slot(bin, one) * 65536 + bin;
   }
   barrier();
@@ -64,8 +67,8 @@ void sort_tiles(uint low_bits) {
   load_ahead(begin);
   [[dont_unroll]] while (begin < end) {
     // 1. The tile takes the buckets before that of the fence, unless all that are left fit.
-    const T base = position_of(BY_VALUE != 0, ruler, first_key) & ~low_mask;
-    const T fence = position_of(BY_VALUE != 0, ruler, fence_key) & ~low_mask;
+    const T base = position(first_key) & ~low_mask;
+    const T fence = position(fence_key) & ~low_mask;
     const T last_fitting = end - begin <= ROOM ? fence | low_mask : fence - 1;
     if (end - begin > ROOM && fence == base) return;
 
@@ -83,7 +86,7 @@ void sort_tiles(uint low_bits) {
     order_slots(TILE);
 
     // 4. Write the tile.
-    write_tile(sorted, sorted_values, begin, base, size);
+    write_tile(sorted, sorted_values, begin, base, p.inverted, size);
     begin += size;
   }
 }
@@ -104,7 +107,7 @@ void main() {
     // Not an early `break`: lavapipe would still make the loads that follow it, through a null pointer.
     if (p.last != 0 && begin != end) {
       const uint stop = holds_a_window ? bucket_end(spare, begin, end, low_bits, BY_VALUE != 0, ruler) : end;
-      sort_stretch(begin, stop, BY_VALUE != 0 ? ~0u : (1u << low_bits) - 1, BY_VALUE != 0);
+      sort_stretch(begin, stop, BY_VALUE != 0 ? ~0u : (1u << low_bits) - 1, p.inverted);
       begin = stop;
     }
     if (p.last == 0) break;

@@ -38,11 +38,26 @@ uint digit_of(Bits key, uint pass) { return uint(key >> (8 * pass)) % RADIX; }
 
 Bits sort_order(bool is_float, Bits key) { return is_float ? ordered_float(key) : key; }
 
-uint field_digit(bool may_be_float, SortParams p, Bits key) {
-  const Bits order = sort_order(may_be_float && digit_of(p.field, FIELD_FLOATS) != 0, key);
-  return (uint(order >> digit_of(p.field, FIELD_SHIFT)) ^ digit_of(p.field, FIELD_INVERTED)) &
+uint field_digit(SortParams p, Bits key) {
+  return (uint(key >> digit_of(p.field, FIELD_SHIFT)) ^ digit_of(p.field, FIELD_INVERTED)) &
          digit_of(p.field, FIELD_MASK);
 }
+
+// All bits for a descending sort, and otherwise none.
+uint inversion(uint flip) { return 0 - flip % 2; }
+
+// The top digit of a signed integer holds the sign, and the digits that have it set are the least. Otherwise this is 0.
+uint least_digit(SortParams p, uint digit_shift) {
+  return ((p.flip ^ inversion(p.flip)) >> 31) * uint(SIGN_BIT >> digit_shift) % RADIX;
+}
+
+// Where the `own` keys with a digit start, if so many have a `lesser` one.
+uint digit_start(SortParams p, uint lesser, uint own) {
+  return inversion(p.flip) != 0 ? p.count - lesser - own : lesser;
+}
+
+// A tile is ordered by ascending digits in any sort. The bits below the digit descend in a descending one.
+Bits descending_bits(SortParams p, uint digit_shift) { return (Bits(p.flip % 2) << digit_shift) - p.flip % 2; }
 
 // The widest span for which `count` keys have a bitmap: one with no more words than that. 0 if they have none.
 uint bitmap_span(BitmapParams bitmap, uint count) {

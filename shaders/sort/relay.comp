@@ -51,8 +51,7 @@ bool starts_in_floats() { return p.floats != 0 && is_first(passes, p.pass); }
 bool ends_in_floats() { return p.floats != 0 && p.pass + 1 == SIZEOF_T; }
 uint place_in(uint row) { return first_item(0) + row * SUBGROUP_WIDTH; }
 
-// A digit's keys start after all lower digits'. The top digit of a signed integer holds the sign, and the digits that
-// have it set come first.
+// The totals include what filled the last pass's ragged tile up.
 void find_starts() {
   uint total = 0;
   for (uint first = 0; !minds_squads() && first < p.band; first += LEDGER_BATCH) {
@@ -61,16 +60,17 @@ void find_starts() {
       total += load_word_early(counts, row * RADIX + thread_index()) * uint(first + i < p.band);
     }
   }
-  const uint sign_digit = p.is_signed * uint(SIGN_BIT >> digit_shift) % RADIX;
+  const uint least = least_digit(p, digit_shift);
   const uint lower = workgroup_exclusive_sum(total);
   if (!minds_squads()) shifts[thread_index()] = lower;
   barrier();
+  const uint lesser = lower - shifts[least] + (thread_index() < least ? p.count : 0);
   // The first tile takes this away.
-  own_shift = shifts[sign_digit] - (thread_index() < sign_digit ? p.count : 0);
+  own_shift = lower - digit_start(p, lesser, min(total, p.count - lower));
 }
 
-// The ragged tile is filled up with the greatest key. These loads are like those of `sort/loads`, with which NVIDIA's
-// Vulkan driver makes a relay of keys 5% slower.
+// The ragged tile is filled up with the key that comes last in it. These loads are like those of `sort/loads`, with
+// which NVIDIA's Vulkan driver makes a relay of keys 5% slower.
 void load_ahead(uint tile) {
   const uint own = first_item(p.scramble);
   const uint valid = p.count - min(tile * TILE, p.count);
@@ -80,7 +80,7 @@ void load_ahead(uint tile) {
     return;
   }
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    ahead[i] = ~T(0);
+    ahead[i] = VALUE_WORDS == 0 ? ~descending_bits(p, digit_shift) : ~T(0);
     if (own + i * SUBGROUP_WIDTH < valid) ahead[i] = load_early(source, i * SUBGROUP_WIDTH);
   }
 }
@@ -138,11 +138,11 @@ void lay_out(uint tile) {
 }
 
 // Records any fall from one place to the next, in these bits. An odd stretch to each thread keeps the banks apart.
-void check_order(uint tile, T bits) {
+void check_order(uint tile, T bits, T inverted) {
   const uint STRETCH = ITEMS | 1;
   const uint first = min(thread_index() * STRETCH, TILE - 1 - STRETCH);
   T numbers[STRETCH + 1];
-  [[unroll]] for (uint i = 0; i <= STRETCH; ++i) numbers[i] = staged[first + i] & bits;
+  [[unroll]] for (uint i = 0; i <= STRETCH; ++i) numbers[i] = (staged[first + i] ^ inverted) & bits;
   uint falls = 0;
   [[unroll]] for (uint i = 0; i < STRETCH; ++i) falls |= uint(numbers[i + 1] < numbers[i]);
   if (falls != 0) atomicExchange(failed_tile, tile);
@@ -161,7 +161,8 @@ void stage_keys(uint tile) {
   }
   barrier();
   const T least_sorted = T(1) << (8 * lowest_bit_of(passes) + digit_shift - 8 * p.pass);
-  if (!is_first(passes, p.pass)) check_order(tile, (T(RADIX) << digit_shift) - least_sorted);
+  if (is_first(passes, p.pass)) return;
+  check_order(tile, (T(RADIX) << digit_shift) - least_sorted, descending_bits(p, digit_shift));
 }
 
 void take_placed_words() {
@@ -176,7 +177,7 @@ void stage_pairs(uint tile) {
     staged[places[i]] = T(WORD_RIDES ? uint64_t(tag) << 32 | words[i] : tag);
   }
   barrier();
-  check_order(tile, T(WORD_RIDES ? uint64_t(~0u) << 32 : ~0u));
+  check_order(tile, T(WORD_RIDES ? uint64_t(~0u) << 32 : ~0u), 0);
   if (WORD_RIDES) take_placed_words();
   barrier();
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = keys[i];

@@ -50,18 +50,20 @@ void main() {
   const uint whole_end = end / VECTOR_SIZE * VECTOR_SIZE;
   load_ahead(begin, whole_end);
 
-  // 1. Zeros follow all negative keys and the earlier runs' zeros. NaNs precede the later runs' NaNs at the very end.
+  // 1. Zeros follow all negative keys, and NaNs come last, unless the sort descends. Earlier runs have theirs first.
+  const bool descends = inversion(p.flip) != 0;
   if (thread == 0) {
-    first_zero = 0;
-    first_nan = p.count;
+    first_zero = descends ? p.count : 0;
+    first_nan = descends ? 0 : p.count;
   }
   barrier();
   for (uint other = thread; other < p.runs; other += THREADS) {
     const Pointer survey = advance_words(surveys, other * SURVEY_WORDS);
     const uint zeros = load_word_early(survey, SURVEY_ZEROS);
     const uint nans = load_word_early(survey, SURVEY_NANS);
-    atomicAdd(first_zero, load_word_early(survey, SURVEY_NEGATIVES) + (other < run ? zeros : 0));
-    atomicAdd(first_nan, other < run ? 0 : 0 - nans);
+    const uint negatives = load_word_early(survey, SURVEY_NEGATIVES);
+    atomicAdd(first_zero, (descends ? 0 - negatives - zeros : negatives) + (other < run ? zeros : 0));
+    atomicAdd(first_nan, (descends ? 0 : 0 - nans) + (other < run ? nans : 0));
   }
   barrier();
   next_zero = first_zero;

@@ -42,12 +42,12 @@ uint held_words[(VALUE_WORDS + 1) * OWN_DIGITS * GRAIN];
 uint destinations[ROWS];  // of the staged items that this thread writes; ~0 for none
 
 uint digit_in(T key) {
-  if (DIGIT == BY_FIELD) return field_digit(FLOATS != 0, p, key);
+  if (DIGIT == BY_FIELD) return field_digit(p, key);
   return uint(position_of(DIGIT == BY_RULER, ruler, key) >> digit_shift) % RADIX;
 }
 
 // All passes over floats share one kernel, since a kernel's first launch waits for its code to come from DRAM.
-bool starts_in_floats() { return FLOATS != 0 && DIGIT != BY_FIELD && is_first(passes, p.pass); }
+bool starts_in_floats() { return FLOATS != 0 && is_first(passes, p.pass); }
 bool ends_in_floats() { return FLOATS != 0 && DIGIT == BY_BYTE && p.pass + 1 == SIZEOF_T; }
 
 bool feeds_relay() { return FEEDS != 0 && next_shift != 0; }
@@ -56,12 +56,12 @@ bool feeds_relay() { return FEEDS != 0 && next_shift != 0; }
 uint place_in(uint row) { return subgroup_index() * ROWS * SUBGROUP_WIDTH + lane_index() + row * SUBGROUP_WIDTH; }
 
 // Records any fall from one place to the next, in these bits. An odd stretch to each thread keeps the banks apart.
-void check_order(T bits) {
+void check_order(T bits, T inverted) {
   const uint STRETCH = ROWS | 1;
   const uint first = min(thread_index() * STRETCH, ROWS * THREADS - 1 - STRETCH);
   T numbers[STRETCH + 1];
   [[unroll]] for (uint i = 0; i <= STRETCH; ++i) {
-    numbers[i] = position_of(DIGIT == BY_RULER, ruler, staged[first + i]) & bits;
+    numbers[i] = (position_of(DIGIT == BY_RULER, ruler, staged[first + i]) ^ inverted) & bits;
   }
   uint first_fall = ROWS * THREADS;
   [[unroll]] for (uint i = STRETCH; i != 0; --i) first_fall = numbers[i] < numbers[i - 1] ? i : first_fall;
@@ -107,7 +107,7 @@ void check_origins(uint tile, uint own) {
     if (was_held(k)) staged[new_place_of(k)] = T((own_digit(k / GRAIN) + tile) * TILE);
   }
   barrier();
-  check_order(~T(0));
+  check_order(~T(0), 0);
   barrier();
 }
 
@@ -191,7 +191,7 @@ bool scatter_quickly(uint first, uint end) {
     stage_keys();
 
     // 3. Without values, check that the order of earlier passes is kept. Write the keys, and then their values.
-    if (!IS_TAGGED && !is_first(passes, p.pass)) check_order(sorted_bits);
+    if (!IS_TAGGED && !is_first(passes, p.pass)) check_order(sorted_bits, descending_bits(p, digit_shift));
     if (ends_in_floats()) {
       write_keys(true);
     } else {

@@ -85,7 +85,7 @@ void main() {
 
   // 1. Find the run's buckets, and where their keys go. Above the buckets' bits, all keys are alike.
   const uint low_bits = load_word(state, STATE_LOW_BITS);
-  const T common_bits = load(given, 0) & ~(~0u >> (16 - low_bits));
+  const T common_bits = (load(given, 0) ^ p.inverted) & ~(~0u >> (16 - low_bits));
   bucket = run * BUCKETS / p.runs;
   end = (run + 1) * BUCKETS / p.runs;
   load_sizes(bucket);
@@ -94,7 +94,7 @@ void main() {
   load_ahead();
   [[dont_unroll]] while (taken != 0) {
     // 2. Deal the keys out to bins.
-    const T base = common_bits | ((bucket << low_bits) ^ (low_bits == 16 ? p.flip : 0));
+    const T base = common_bits | ((bucket << low_bits) ^ (low_bits == 16 ? p.sign : 0));
     count_bins(low_bits);
     lay_out_bins(begin % SECTOR_KEYS);
     const uint size = slot(BINS) - begin % SECTOR_KEYS;
@@ -106,7 +106,7 @@ void main() {
     order_slots(TILE);
 
     // 4. Write the tile.
-    write_tile(sorted, sorted, begin, base, size);
+    write_tile(sorted, sorted, begin, base, p.inverted, size);
     begin += size;
   }
 }

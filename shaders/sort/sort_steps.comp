@@ -97,7 +97,7 @@ void sort_run() {
     order_slots(TILE);
 
     // 4. Write the tile.
-    write_tile(sorted, sorted, begin, s.flip, end - begin);
+    write_tile(sorted, sorted, begin, s.flip ^ inversion(s.flip), inversion(s.flip), end - begin);
     begin = end;
     end = upcoming;
   }

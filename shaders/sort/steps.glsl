@@ -1,7 +1,8 @@
-// A ruler with few steps, for 32-bit keys of any type. It measures codes: unsigned numbers that ascend with their keys.
+// A ruler with few steps, for 32-bit keys of any type. It measures codes: unsigned numbers that ascend in the sort's
+// order.
 #include "sort/ruler.glsl"
 
-uint code_of(bool floats, StepParams s, uint key) { return floats ? uint(ordered_float(Bits(key))) : key ^ s.flip; }
+uint code_of(bool floats, StepParams s, uint key) { return (floats ? uint(ordered_float(Bits(key))) : key) ^ s.flip; }
 
 // An integer's distance from the least code, in the top bits of a word.
 uint stretched(Ruler ruler, uint code) {

@@ -51,9 +51,10 @@ uint sum_earlier_runs(uint d, uint run) {
   return total;
 }
 
-// A stream starts after all lower digits, and after its own digit's keys from earlier runs.
+// A stream starts after all earlier digits, and after its own digit's keys from earlier runs.
 void open_streams(uint run) {
   uint totals[OWN_DIGITS];
+  uint lowers[OWN_DIGITS];
   uint own_total = 0;
   [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
     totals[d] = sum_earlier_runs(d, run);
@@ -61,17 +62,16 @@ void open_streams(uint run) {
     held[d] = 0;
   }
 
-  // The top digit of a signed integer holds the sign, and the digits that have it set come first.
-  const uint sign_digit = p.is_signed * uint(SIGN_BIT >> digit_shift) % RADIX;
+  const uint least = least_digit(p, digit_shift);
   uint lower = workgroup_exclusive_sum(own_total);
   [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
-    if (own_digit(d) == sign_digit) filled = lower;
-    next[d] += lower;
+    if (own_digit(d) == least) filled = lower;
+    lowers[d] = lower;
     lower += totals[d];
   }
   barrier();
   [[unroll]] for (uint d = 0; d < OWN_DIGITS; ++d) {
-    next[d] += own_digit(d) < sign_digit ? p.count - filled : 0 - filled;
+    next[d] += digit_start(p, lowers[d] - filled + (own_digit(d) < least ? p.count : 0), totals[d]);
   }
 }
 

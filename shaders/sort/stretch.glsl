@@ -1,7 +1,6 @@
 // One workgroup sorts a stretch of any length, stably, in radix passes between the two buffers. This is the slow way,
 // for keys that do not fit the shared memory of `finish_buckets`. Each subgroup walks its own slice of the stretch.
-// Differs: with no templates, a shader declares THREADS, VALUE_WORDS, its arguments and its slots before including
-// this.
+// Differs: with no templates, a shader declares its constants, its arguments and its slots before including this.
 #include "common/collectives.glsl"
 #include "sort/peers.glsl"
 
@@ -17,8 +16,8 @@ void store_shared(Pointer pointer, uint index, uint x) { SharedWords(advance_wor
 
 uint counter_of(uint digit) { return digit * (THREADS / SUBGROUP_WIDTH) + subgroup_index(); }
 
-// Sorts by the digit that lies `shift` bits up in a key's distance from `base`.
-void stretch_pass(uint begin, uint end, T base, uint shift, bool to_sorted, bool to_floats) {
+// Sorts by the digit that lies `shift` bits up in an `inverted` key's distance from `base`.
+void stretch_pass(uint begin, uint end, T base, uint inverted, uint shift, bool to_sorted, bool to_floats) {
   const Pointer source = to_sorted ? spare : sorted;
   const Pointer target = to_sorted ? sorted : spare;
   const Pointer values_from = to_sorted ? spare_values : sorted_values;
@@ -38,7 +37,8 @@ void stretch_pass(uint begin, uint end, T base, uint shift, bool to_sorted, bool
       keys[b] = load_shared(source, min(own + (row + b) * SUBGROUP_WIDTH, end - 1));
     }
     [[unroll]] for (uint b = 0; b < BATCH; ++b) {
-      add_to_slot(counter_of(((keys[b] - base) >> shift) % DIGITS), uint(own + (row + b) * SUBGROUP_WIDTH < end));
+      add_to_slot(counter_of((((keys[b] ^ inverted) - base) >> shift) % DIGITS),
+                  uint(own + (row + b) * SUBGROUP_WIDTH < end));
     }
   }
   barrier();
@@ -58,7 +58,7 @@ void stretch_pass(uint begin, uint end, T base, uint shift, bool to_sorted, bool
       if (VALUE_WORDS != 0) values[b] = load_shared(values_from, at);
     }
     [[unroll]] for (uint b = 0; b < BATCH; ++b) {
-      const uint digit = ((keys[b] - base) >> shift) % DIGITS;
+      const uint digit = (((keys[b] ^ inverted) - base) >> shift) % DIGITS;
       const LaneMask peers = lanes_with(digit, findMSB(DIGITS));
       const uint taken = add_to_slot(counter_of(digit), lane_index() == last_lane(peers) ? count_lanes(peers) : 0);
       subgroup_barrier();
@@ -74,12 +74,13 @@ void stretch_pass(uint begin, uint end, T base, uint shift, bool to_sorted, bool
 }
 
 // The stretch is whole buckets in the spare buffer. An odd number of passes leaves it in the sorted one.
-void sort_stretch(uint begin, uint end, T low_mask, bool floats) {
-  const T base = load_shared(spare, begin) & ~low_mask;
-  const T span = (load_shared(spare, end - 1) | low_mask) - base;
+void sort_stretch(uint begin, uint end, T low_mask, uint inverted) {
+  const T base = (load_shared(spare, begin) ^ inverted) & ~low_mask;
+  const T span = ((load_shared(spare, end - 1) ^ inverted) | low_mask) - base;
   const uint pass_count = (findMSB(span) / findMSB(DIGITS) + 1) | 1;
   barrier();
   [[dont_unroll]] for (uint pass = 0; pass < pass_count; ++pass) {
-    stretch_pass(begin, end, base, min(pass * findMSB(DIGITS), 31u), pass % 2 == 0, floats && pass + 1 == pass_count);
+    stretch_pass(begin, end, base, inverted, min(pass * findMSB(DIGITS), 31u), pass % 2 == 0,
+                 BY_VALUE != 0 && pass + 1 == pass_count);
   }
 }

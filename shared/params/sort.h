@@ -132,18 +132,16 @@ const uint FOR_SORT = 2;
 const uint BUCKET_BITS = 16;
 const uint WINDOW_BUCKETS = 4;
 
-// What a pass takes for a key's digit: a byte of its bits, a byte of its bucket on a ruler, or any field of its order.
+// What a pass takes for a key's digit: a byte of its bits, a byte of its bucket on a ruler, or any field of its bits.
 const uint BY_BYTE = 0;
 const uint BY_RULER = 1;
 const uint BY_FIELD = 2;
 const uint BY_BYTE_AND_STEP = 3;  // a first count that also counts the keys in each step of a ruler
 
-// The bytes of `SortParams::field`. The digit is the key in sort order, shifted, then inverted in some bits, and
-// masked.
+// The bytes of `SortParams::field`. The digit is the key, shifted, then inverted in some bits, and masked.
 const uint FIELD_SHIFT = 0;
 const uint FIELD_INVERTED = 1;
 const uint FIELD_MASK = 2;
-const uint FIELD_FLOATS = 3;
 
 // When unique has a bitmap.
 struct BitmapParams {
@@ -164,9 +162,9 @@ struct SortParams {
 
   uint tie_limit;  // a cut needs fewer ties than this in the sample; 0 if there is none
   uint floats;
-  uint is_signed;  // 1 for signed integers
-  uint crowd;      // lanes that share a digit with their neighbour, from which on one should go for the others
-  uint scramble;   // for tests: swaps lanes, as if their atomics were served out of order
+  uint flip;      // of a key's top word: the sign bit of a signed integer; inverted for a descending sort
+  uint crowd;     // lanes that share a digit with their neighbour, from which on one should go for the others
+  uint scramble;  // for tests: swaps lanes, as if their atomics were served out of order
   // 0 if there are no relays. Otherwise, for the first count the words of their ledger; for the survey, a bit for each
   // pass that calls for them; and for a relay, its patience.
   uint relays;
@@ -176,7 +174,7 @@ struct StepParams {
   uint seed;
   uint steps;  // a multiple of STEP_COLUMNS; 0 if the sort never goes by steps
   uint room;   // the most keys that a step may have
-  uint flip;   // the sign bit of a signed integer
+  uint flip;   // as in SortParams
 };
 
 struct SampleParams {
@@ -188,7 +186,7 @@ struct SampleParams {
 };
 
 struct TieParams {
-  uint64_t flip;  // the sign bit of a signed integer
+  uint64_t flip;  // the sign bit of a signed integer; inverted for a descending sort
   uint count;
   uint groups;
   uint floats;
@@ -212,18 +210,21 @@ struct BucketParams {
   uint count;
   uint runs;
   uint floats;
-  uint last;  // 1 if no launch with larger tiles follows
+  uint last;      // 1 if no launch with larger tiles follows
+  uint inverted;  // all bits for a descending sort, and otherwise none
 };
 
 struct ListParams {
   uint bands;  // rows of totals
   uint room;   // half keys in a list: whole sectors
-  uint flip;   // the sign bit of a signed integer
+  uint sign;   // the sign bit of a signed integer
+  uint inverted;
 };
 
 struct ListSortParams {
   uint room;
-  uint flip;
+  uint sign;
+  uint inverted;
   uint runs;
   uint least_longest;  // the longest list is at least so long, or an earlier launch has sorted them all
 };

@@ -69,7 +69,7 @@ TEST_CASE("the further calls give the known answers") {
   }
 }
 
-TEST_CASE("both ways to a descending order keep equal keys in theirs, with NaNs first") {
+TEST_CASE("a descending order keeps equal keys in theirs, with NaNs first, by sample and by passes") {
   constexpr size_t count = 7001;
   std::vector<float> keys;
   for (const uint32_t word : random_words(count, 40, 5)) {
@@ -86,8 +86,10 @@ TEST_CASE("both ways to a descending order keep equal keys in theirs, with NaNs 
     const auto values = upload(*device, places);
     const DeviceArray<float> sorted(*device, count);
     const DeviceArray<uint32_t> moved(*device, count);
-    for (const uint32_t from : {0U, 24U}) {
-      sort_pairs(given, values, sorted, moved, {.descending = true}).with({{"sort.reverse_from", from}}).run(*device);
+    for (const uint32_t most : {0U, 1U << 18}) {
+      sort_pairs(given, values, sorted, moved, {.descending = true})
+          .with({{"sort.rank_up_to", 512}, {"sort.sample_up_to", most}})
+          .run(*device);
       CHECK(download(*device, moved) == order);
       CHECK(std::ranges::equal(download(*device, sorted), order, [&](float key, uint32_t place) {
         return std::bit_cast<uint32_t>(key) == std::bit_cast<uint32_t>(keys[place]);
@@ -208,34 +210,32 @@ TEST_CASE("one prepared call serves every count, at any alignment, and touches n
 }
 
 TEST_CASE("the short cuts of sort, unique and scatter follow a count on the device" * doctest::test_suite("compute")) {
-  const std::vector<Form> short_cuts{{"sort by buckets",
-                                      [](const Packed& p) {
-                                        return forms[2].call(p).with({{"sort.buckets_from", 0}});
-                                      },
-                                      forms[2].answer},
-                                     {"sort with ties",
-                                      [](const Packed& p) {
-                                        return forms[2].call(p).with({{"sort.mean_tie", 6}});
-                                      },
-                                      forms[2].answer},
-                                     {"sort by reversing",
-                                      [](const Packed& p) {
-                                        return sort(p.a, p.out, {.descending = true}).with({{"sort.reverse_from", 0}});
-                                      },
-                                      [](Words a, const Words&, const Words&) {
-                                        std::sort(a.rbegin(), a.rend());
-                                        return Answer{a, {}};
-                                      }},
-                                     {"unique with a bitmap",
-                                      [](const Packed& p) {
-                                        return forms[3].call(p).with({{"unique.bitmap_from", 1 << 15}});
-                                      },
-                                      forms[3].answer, true},
-                                     {"grouped scatter",
-                                      [](const Packed& p) {
-                                        return forms[6].call(p).with({{"scatter.group_from", 0}});
-                                      },
-                                      forms[6].answer}};
+  const std::vector<Form> short_cuts{
+      {"sort by buckets",
+       [](const Packed& p) {
+         return forms[2].call(p).with({{"sort.buckets_from", 0}});
+       },
+       forms[2].answer},
+      {"sort with ties",
+       [](const Packed& p) {
+         return forms[2].call(p).with({{"sort.mean_tie", 6}});
+       },
+       forms[2].answer},
+      {"descending sort", [](const Packed& p) { return sort(p.a, p.out, {.descending = true}); },
+       [](Words a, const Words&, const Words&) {
+         std::sort(a.rbegin(), a.rend());
+         return Answer{a, {}};
+       }},
+      {"unique with a bitmap",
+       [](const Packed& p) {
+         return forms[3].call(p).with({{"unique.bitmap_from", 1 << 15}});
+       },
+       forms[3].answer, true},
+      {"grouped scatter",
+       [](const Packed& p) {
+         return forms[6].call(p).with({{"scatter.group_from", 0}});
+       },
+       forms[6].answer}};
   for (Device* device : test::devices()) {
     for (const Form& form : short_cuts) check_counts(*device, form, 150007, 0);
   }

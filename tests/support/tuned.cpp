@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/base/lists.hpp"
 #include "params/sort.h"
 
 namespace twinbench::test {
@@ -66,6 +67,12 @@ Trial trial_with(const char* algorithm, Array input) {
   Arrays inputs;
   inputs.push_back(std::move(input));
   return {find_problem(algorithm), adopt_inputs(find_problem(algorithm), {}, std::move(inputs))};
+}
+
+Trial descending(const Trial& sort) {
+  Task task = sort.task();
+  task.set(option::descending, true);
+  return {sort.problem(), Instance{task, map_each(sort.inputs(), &Array::clone)}};
 }
 
 }  // namespace twinbench::test

@@ -58,6 +58,9 @@ void check_passes_run(uint32_t passes, const Trial& trial, const std::vector<Dev
 Trial trial_of(const char* algorithm, const Task& task, Distribution distribution = Distribution::uniform);
 Trial trial_with(const char* algorithm, Array input);
 
+/// The same inputs of a sort, in descending order.
+Trial descending(const Trial& sort);
+
 template <class T, class F>
 Trial trial_from(const char* algorithm, uint64_t count, F key_at, std::optional<Type> value_type = {}) {
   std::vector<T> keys(count);

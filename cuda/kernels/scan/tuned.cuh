@@ -1,26 +1,31 @@
 // A single pass. Each workgroup holds a tile in registers, publishes its total, and gathers the earlier totals.
 // Meanwhile it brings a later tile into L2.
+// ALONE, the array is one tile. That leaves most of the code out, which a short launch would wait for.
 // Removes: the second read of the input, and the chain of a classic look-back. Remains: waiting for the slowest load.
-// Instances: <u32|u64|f32|f64, OP_SUM, SCAN_SMALL_THREADS, 1|2|4|8|12>
-// Instances: <u32|u64|f32|f64, OP_SUM, SCAN_THREADS, SCAN_VECTORS>
-// Instances: <u32|f32, OP_SUM, SCAN_THREADS, SCAN_SUM_VECTORS>
-// Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, SCAN_SMALL_THREADS, 1|2|4|8|12>
-// Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, SCAN_THREADS, SCAN_VECTORS>
+// Instances: <u32|u64|f32|f64, OP_SUM, SCAN_SMALL_THREADS, 1|2|4|8|12, 0>
+// Instances: <u32|u64|f32|f64, OP_SUM, SCAN_THREADS, SCAN_VECTORS, 0>
+// Instances: <u32|f32, OP_SUM, SCAN_THREADS, SCAN_SUM_VECTORS, 0>
+// Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, SCAN_SMALL_THREADS, 1|2|4|8|12, 0>
+// Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, SCAN_THREADS, SCAN_VECTORS, 0>
+// Instances: <u32|u64|f32|f64, OP_SUM, SCAN_SMALL_THREADS, 1|2|4, 1>
+// Instances: <i32|u32|i64|u64|f32|f64, OP_MIN|OP_MAX, SCAN_SMALL_THREADS, 1|2|4, 1>
 #include "common/look_back.cuh"
 #include "common/prefetch.cuh"
 #include "params/scan.h"
 
 namespace kernels::scan {
 
-template <class T, uint OP, uint THREADS, uint VECTORS>
+template <class T, uint OP, uint THREADS, uint VECTORS, uint ALONE>
 __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN_RESIDENT_THREADS - 1) / THREADS + 1)
     tuned(const T* source, T* target, uint64_t* slots, uint* launches, const uint* counter, ScanParams p,
           LookBackParams chain) {
   constexpr uint STRIDE = SUBGROUP_WIDTH * VECTOR_SIZE<T>;
   constexpr uint TILE = THREADS * VECTORS * VECTOR_SIZE<T>;
 
-  const uint64_t count = live_count(counter, p.count);
-  const uint tiles = is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 1u) : chain.tiles;
+  const uint64_t count = ALONE != 0 ? p.count : live_count(counter, p.count);
+  const uint tiles = ALONE != 0            ? 1
+                     : is_counted(counter) ? uint(count) / TILE + min(uint(count) % TILE, 1u)
+                                           : chain.tiles;
 
   LookBack<T, OP, THREADS> back = {slots, launches, chain, 0};
 
@@ -46,7 +51,7 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
 
   // With a count on the device there are few workgroups, which take tile after tile.
   for (uint turn = group_index(); turn < tiles; turn += group_count()) {
-    const uint tile = take_tile(back, turn);
+    const uint tile = ALONE != 0 ? 0 : take_tile(back, turn);
     const uint64_t first = uint64_t(tile) * TILE;
     const uint valid = valid_in_tile(count, first, TILE);
 
@@ -77,7 +82,7 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
     publish_own(back, tile, tiles, total);
     if (p.in_place != 0 && threadIdx.x == 0) __threadfence();
     // Differs: a shader takes the size from its own TILE.
-    if (may_prefetch(back, tile, tiles)) prefetch<THREADS, TILE>(source + (first + chain.ahead * TILE));
+    if (ALONE == 0 && may_prefetch(back, tile, tiles)) prefetch<THREADS, TILE>(source + (first + chain.ahead * TILE));
 
       // 3. Scan it in place while the other totals arrive.
 #pragma unroll
@@ -118,7 +123,7 @@ __global__ void __launch_bounds__(THREADS, VECTORS <= 8 ? 1024 / THREADS : (SCAN
         }
       }
     }
-    if (!is_counted(counter)) return;
+    if (ALONE != 0 || !is_counted(counter)) return;
     __syncthreads();
   }
 }

@@ -24,8 +24,10 @@ struct Bins : Order<THREADS, ITEMS, 1> {
   uint ranks[ITEMS];  // within the bin in the high half, and the bin in the low half
   uint values[ITEMS];
 
-  // What is written for a word.
-  __device__ T key_of(T base, uint word) { return BY_VALUE != 0 ? from_sort_order(word) : base + (word >> INDEX_BITS); }
+  // What is written for a word. A descending sort orders `inverted` keys, so their distances count downwards.
+  __device__ T key_of(T base, uint inverted, uint word) {
+    return BY_VALUE != 0 ? from_sort_order(word ^ inverted) : (base ^ inverted) + (word >> INDEX_BITS) * (inverted | 1);
+  }
 
   __device__ void stage_words(uint offset) {
     uint places[ITEMS];
@@ -39,7 +41,7 @@ struct Bins : Order<THREADS, ITEMS, 1> {
   }
 
   // Writes `size` keys from `begin` on: whole vectors, and by the first eight threads the words at the two ends.
-  __device__ void write_tile(T* sorted, uint* sorted_values, uint begin, T base, uint size) {
+  __device__ void write_tile(T* sorted, uint* sorted_values, uint begin, T base, uint inverted, uint size) {
     const uint thread = threadIdx.x;
     const uint offset = begin % SECTOR_KEYS;
     const uint stop = offset + size;
@@ -57,10 +59,10 @@ struct Bins : Order<THREADS, ITEMS, 1> {
       const uint at = 4 * (v * THREADS + thread);
       Vector<T> four;
 #pragma unroll
-      for (uint e = 0; e < 4; ++e) four[e] = key_of(base, fours[v][e]);
+      for (uint e = 0; e < 4; ++e) four[e] = key_of(base, inverted, fours[v][e]);
       if (at >= first_whole && at < last_whole) store_vector(keys_to, at, four);
     }
-    if (has_edge) keys_to[edge] = key_of(base, edge_word);
+    if (has_edge) keys_to[edge] = key_of(base, inverted, edge_word);
     __syncthreads();
     if (VALUE_WORDS == 0) return;
 

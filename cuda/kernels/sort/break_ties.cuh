@@ -44,7 +44,7 @@ __global__ void __launch_bounds__(THREADS)
   const auto in_order = [&](Vector<T> keys, uint vector) -> Vector<T> {
 #pragma unroll
     for (uint e = 0; e < VECTOR_SIZE<T>; ++e) {
-      const T key = p.floats != 0 ? ordered_float(keys[e]) : keys[e] + T(p.flip);
+      const T key = sort_order(p.floats != 0, keys[e]) ^ T(p.flip);
       keys[e] = vector * VECTOR_SIZE<T> + e < p.count ? key : ~T(0);
     }
     return keys;
@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(THREADS)
   };
 
   const auto put = [&](uint place, T key, uint from) {
-    sorted[place] = p.floats != 0 ? from_sort_order(key) : key + T(p.flip);
+    sorted[place] = p.floats != 0 ? from_sort_order(key ^ T(p.flip)) : key ^ T(p.flip);
 #pragma unroll
     for (uint word = 0; word != VALUE_WORDS; ++word) {
       sorted_values[place * VALUE_WORDS + word] = __ldg(&source_values[from * VALUE_WORDS + word]);

@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(THREADS)
   const auto tally = [&](T given_key) {
     const T key = sort_order(FLOATS != 0, given_key);
     const uint digit = uint(position_of(DIGIT == BY_RULER, ruler, key) >> digit_shift) % RADIX;
-    atomicAdd(&counters[DIGIT == BY_FIELD ? field_digit(true, p, key) : digit], 1u);
+    atomicAdd(&counters[DIGIT == BY_FIELD ? field_digit(p, key) : digit], 1u);
     if (DIGIT == BY_BYTE_AND_STEP)
       atomicAdd(&step_counters[step_of(FLOATS != 0, ruler, code_of(FLOATS != 0, s, uint(given_key)))], 1u);
     if (DIGIT != BY_RULER) differences |= key ^ model;

@@ -30,6 +30,8 @@ struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
   T first_key;     // of the next tile
   T fence_key;     // the first that cannot fit it, or else the run's last
 
+  __device__ T position(T key) { return position_of(BY_VALUE != 0, ruler, key) ^ p.inverted; }
+
   // A window lies wholly within the run, so the last one starts before its tile.
   __device__ uint window_of(uint first) { return min(first, end - TILE); }
 
@@ -46,18 +48,19 @@ struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
     clear_bins();
     const uint scale = ~0u / span;
     // The bins of floats reach a little beyond the buckets, whose edges are rounded.
-    const float lowest = value_of(ruler.least) + (float(base >> 16) - 0.52f) / ruler.scale;
-    const float bins_per_unit = float(BINS) * ruler.scale / (float(span >> 16) + 1.04f);
+    const float direction = p.inverted != 0 ? -1.0f : 1.0f;
+    const float edge = value_of(ruler.least) + (float((base ^ p.inverted) >> 16) - 0.52f * direction) / ruler.scale;
+    const float bins_per_unit = direction * float(BINS) * ruler.scale / (float(span >> 16) + 1.04f);
     // This is 1. Where NVIDIA's Vulkan driver knows that all lanes add the same, it branches around every atomic.
     const uint one = uint(threadIdx.x < p.count);
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-      const uint distance = position_of(BY_VALUE != 0, ruler, ahead[i]) - base;
+      const uint distance = position(ahead[i]) - base;
       const uint index = VALUE_WORDS != 0 ? i * THREADS + threadIdx.x : 0;
-      const float steps = min(max((value_on(ruler, ahead[i]) - lowest) * bins_per_unit, 0.0f), float(BINS - 1));
+      const float steps = min(max((value_on(ruler, ahead[i]) - edge) * bins_per_unit, 0.0f), float(BINS - 1));
       const uint own_bin = BY_VALUE != 0 ? uint(steps) : high_product(distance * scale, BINS);
       const uint bin = distance <= span ? own_bin : BINS + lane_index();
-      words[i] = distance > span ? ~0u : BY_VALUE != 0 ? ahead[i] : (distance << INDEX_BITS) + index;
+      words[i] = distance > span ? ~0u : BY_VALUE != 0 ? ahead[i] ^ p.inverted : (distance << INDEX_BITS) + index;
       ranks[i] = add_to_slot(bin, one) * 65536 + bin;
     }
     __syncthreads();
@@ -70,8 +73,8 @@ struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
 #pragma unroll 1
     while (begin < end) {
       // 1. The tile takes the buckets before that of the fence, unless all that are left fit.
-      const T base = position_of(BY_VALUE != 0, ruler, first_key) & ~low_mask;
-      const T fence = position_of(BY_VALUE != 0, ruler, fence_key) & ~low_mask;
+      const T base = position(first_key) & ~low_mask;
+      const T fence = position(fence_key) & ~low_mask;
       const T last_fitting = end - begin <= ROOM ? fence | low_mask : fence - 1;
       if (end - begin > ROOM && fence == base) return;
 
@@ -90,7 +93,7 @@ struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
       order_slots(TILE);
 
       // 4. Write the tile.
-      write_tile(sorted, sorted_values, begin, base, size);
+      write_tile(sorted, sorted_values, begin, base, p.inverted, size);
       begin += size;
     }
   }
@@ -111,7 +114,7 @@ struct Finish : Stretch<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
       if (holds_a_window) sort_tiles(low_bits);
       if (p.last != 0 && begin != end) {
         const uint stop = holds_a_window ? bucket_end(spare, begin, end, low_bits, BY_VALUE != 0, ruler) : end;
-        sort_stretch(begin, stop, BY_VALUE != 0 ? ~0u : (1u << low_bits) - 1, BY_VALUE != 0);
+        sort_stretch(begin, stop, BY_VALUE != 0 ? ~0u : (1u << low_bits) - 1, p.inverted);
         begin = stop;
       }
       if (p.last == 0) break;

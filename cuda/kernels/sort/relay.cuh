@@ -59,8 +59,7 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
   __device__ bool ends_in_floats() { return p.floats != 0 && p.pass + 1 == sizeof(T); }
   __device__ uint place_in(uint row) { return first_item(0) + row * SUBGROUP_WIDTH; }
 
-  // A digit's keys start after all lower digits'. The top digit of a signed integer holds the sign, and the digits that
-  // have it set come first.
+  // The totals include what filled the last pass's ragged tile up.
   __device__ void find_starts() {
     uint total = 0;
     for (uint first = 0; !minds_squads() && first < p.band; first += LEDGER_BATCH) {
@@ -70,16 +69,17 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
         total += counts[row * RADIX + threadIdx.x] * uint(first + i < p.band);
       }
     }
-    const uint sign_digit = p.is_signed * uint(SIGN_BIT<T> >> digit_shift) % RADIX;
+    const uint least = least_digit<T>(p, digit_shift);
     const uint lower = workgroup_exclusive_sum<THREADS>(total);
     if (!minds_squads()) shifts[threadIdx.x] = lower;
     __syncthreads();
+    const uint lesser = lower - shifts[least] + (threadIdx.x < least ? p.count : 0);
     // The first tile takes this away.
-    own_shift = shifts[sign_digit] - (threadIdx.x < sign_digit ? p.count : 0);
+    own_shift = lower - digit_start(p, lesser, min(total, p.count - lower));
   }
 
-  // The ragged tile is filled up with the greatest key. These loads are like those of `sort/loads`, with which NVIDIA's
-  // Vulkan driver makes a relay of keys 5% slower.
+  // The ragged tile is filled up with the key that comes last in it. These loads are like those of `sort/loads`, with
+  // which NVIDIA's Vulkan driver makes a relay of keys 5% slower.
   __device__ void load_ahead(uint tile) {
     const uint own = first_item(p.scramble);
     const uint valid = p.count - min(tile * TILE, p.count);
@@ -91,7 +91,7 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
     }
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-      ahead[i] = ~T(0);
+      ahead[i] = VALUE_WORDS == 0 ? ~descending_bits<T>(p, digit_shift) : ~T(0);
       if (own + i * SUBGROUP_WIDTH < valid) ahead[i] = source[i * SUBGROUP_WIDTH];
     }
   }
@@ -157,12 +157,12 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
   }
 
   // Records any fall from one place to the next, in these bits. An odd stretch to each thread keeps the banks apart.
-  __device__ void check_order(uint tile, T bits) {
+  __device__ void check_order(uint tile, T bits, T inverted) {
     const uint STRETCH = ITEMS | 1;
     const uint first = min(threadIdx.x * STRETCH, TILE - 1 - STRETCH);
     T numbers[STRETCH + 1];
 #pragma unroll
-    for (uint i = 0; i <= STRETCH; ++i) numbers[i] = staged[first + i] & bits;
+    for (uint i = 0; i <= STRETCH; ++i) numbers[i] = (staged[first + i] ^ inverted) & bits;
     uint falls = 0;
 #pragma unroll
     for (uint i = 0; i < STRETCH; ++i) falls |= uint(numbers[i + 1] < numbers[i]);
@@ -184,7 +184,8 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
     }
     __syncthreads();
     const T least_sorted = T(1) << (8 * lowest_bit_of(passes) + digit_shift - 8 * p.pass);
-    if (!is_first(passes, p.pass)) check_order(tile, (T(RADIX) << digit_shift) - least_sorted);
+    if (is_first(passes, p.pass)) return;
+    check_order(tile, (T(RADIX) << digit_shift) - least_sorted, descending_bits<T>(p, digit_shift));
   }
 
   __device__ void take_placed_words() {
@@ -202,7 +203,7 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
       staged[places[i]] = T(WORD_RIDES ? uint64_t(tag) << 32 | words[i] : tag);
     }
     __syncthreads();
-    check_order(tile, T(WORD_RIDES ? uint64_t(~0u) << 32 : ~0u));
+    check_order(tile, T(WORD_RIDES ? uint64_t(~0u) << 32 : ~0u), 0);
     if (WORD_RIDES) take_placed_words();
     __syncthreads();
 #pragma unroll

@@ -48,18 +48,20 @@ __global__ void __launch_bounds__(THREADS)
   const uint whole_end = end / VECTOR_SIZE<T> * VECTOR_SIZE<T>;
   load_ahead(begin, whole_end);
 
-  // 1. Zeros follow all negative keys and the earlier runs' zeros. NaNs precede the later runs' NaNs at the very end.
+  // 1. Zeros follow all negative keys, and NaNs come last, unless the sort descends. Earlier runs have theirs first.
+  const bool descends = inversion(p.flip) != 0;
   if (thread == 0) {
-    first_zero = 0;
-    first_nan = p.count;
+    first_zero = descends ? p.count : 0;
+    first_nan = descends ? 0 : p.count;
   }
   __syncthreads();
   for (uint other = thread; other < p.runs; other += THREADS) {
     const uint* survey = surveys + other * SURVEY_WORDS;
     const uint zeros = survey[SURVEY_ZEROS];
     const uint nans = survey[SURVEY_NANS];
-    atomicAdd(&first_zero, survey[SURVEY_NEGATIVES] + (other < run ? zeros : 0));
-    atomicAdd(&first_nan, other < run ? 0 : 0 - nans);
+    const uint negatives = survey[SURVEY_NEGATIVES];
+    atomicAdd(&first_zero, (descends ? 0 - negatives - zeros : negatives) + (other < run ? zeros : 0));
+    atomicAdd(&first_nan, (descends ? 0 : 0 - nans) + (other < run ? nans : 0));
   }
   __syncthreads();
   next_zero = first_zero;

@@ -13,13 +13,13 @@
 // Instances: <u32, SORT_THREADS, SORT_WIDE_PAIR_WORDS, 2, 8, 0|1, BY_BYTE, 1>
 // Instances: <u64, SORT_THREADS, SORT_WORDS/2, 1|2, 4, 0, BY_BYTE, 0>
 // Instances: <u64, SORT_THREADS, SORT_WORDS/2|SORT_PAIR_WORDS/2, 0, 4, 0, BY_BYTE, 0>
-// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0|1, BY_FIELD, 0>
-// Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 1, 8, 0|1, BY_FIELD, 0>
-// Instances: <u32, SORT_THREADS, SORT_WIDE_PAIR_WORDS, 2, 8, 0|1, BY_FIELD, 0>
-// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 1, BY_FIELD, 0>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_PAIR_WORDS, 0|1, 1, 0|1, BY_FIELD, 0>
-// Instances: <u32, SORT_SMALL_THREADS, SORT_WIDE_PAIR_WORDS, 2, 1, 0|1, BY_FIELD, 0>
-// Instances: <u64, SORT_SMALL_THREADS, SORT_WORDS/2, 0|1|2, 1, 1, BY_FIELD, 0>
+// Instances: <u32, SORT_THREADS, SORT_WORDS, 0, 8, 0, BY_FIELD, 0>
+// Instances: <u32, SORT_THREADS, SORT_PAIR_WORDS, 1, 8, 0, BY_FIELD, 0>
+// Instances: <u32, SORT_THREADS, SORT_WIDE_PAIR_WORDS, 2, 8, 0, BY_FIELD, 0>
+// Instances: <u64, SORT_THREADS, SORT_WORDS/2, 0|1|2, 4, 0, BY_FIELD, 0>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_PAIR_WORDS, 0|1, 1, 0, BY_FIELD, 0>
+// Instances: <u32, SORT_SMALL_THREADS, SORT_WIDE_PAIR_WORDS, 2, 1, 0, BY_FIELD, 0>
+// Instances: <u64, SORT_SMALL_THREADS, SORT_WORDS/2, 0|1|2, 1, 0, BY_FIELD, 0>
 #include "sort/loads.cuh"
 #include "sort/next_totals.cuh"
 #include "sort/ruler.cuh"
@@ -59,12 +59,12 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN>, Loads<T, THREADS, ITEMS, VAL
   uint destinations[ROWS];  // of the staged items that this thread writes; ~0 for none
 
   __device__ uint digit_in(T key) {
-    if (DIGIT == BY_FIELD) return field_digit(FLOATS != 0, p, key);
+    if (DIGIT == BY_FIELD) return field_digit(p, key);
     return uint(position_of(DIGIT == BY_RULER, ruler, key) >> digit_shift) % RADIX;
   }
 
   // All passes over floats share one kernel, since a kernel's first launch waits for its code to come from DRAM.
-  __device__ bool starts_in_floats() { return FLOATS != 0 && DIGIT != BY_FIELD && is_first(passes, p.pass); }
+  __device__ bool starts_in_floats() { return FLOATS != 0 && is_first(passes, p.pass); }
   __device__ bool ends_in_floats() { return FLOATS != 0 && DIGIT == BY_BYTE && p.pass + 1 == sizeof(T); }
 
   __device__ bool feeds_relay() { return FEEDS != 0 && next_shift != 0; }
@@ -75,12 +75,13 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN>, Loads<T, THREADS, ITEMS, VAL
   }
 
   // Records any fall from one place to the next, in these bits. An odd stretch to each thread keeps the banks apart.
-  __device__ void check_order(T bits) {
+  __device__ void check_order(T bits, T inverted) {
     constexpr uint STRETCH = ROWS | 1;
     const uint first = min(threadIdx.x * STRETCH, ROWS * THREADS - 1 - STRETCH);
     T numbers[STRETCH + 1];
 #pragma unroll
-    for (uint i = 0; i <= STRETCH; ++i) numbers[i] = position_of(DIGIT == BY_RULER, ruler, staged[first + i]) & bits;
+    for (uint i = 0; i <= STRETCH; ++i)
+      numbers[i] = (position_of(DIGIT == BY_RULER, ruler, staged[first + i]) ^ inverted) & bits;
     uint first_fall = ROWS * THREADS;
 #pragma unroll
     for (uint i = STRETCH; i != 0; --i) first_fall = numbers[i] < numbers[i - 1] ? i : first_fall;
@@ -133,7 +134,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN>, Loads<T, THREADS, ITEMS, VAL
       if (was_held(k)) staged[new_place_of(k)] = T((own_digit(k / GRAIN) + tile) * TILE);
     }
     __syncthreads();
-    check_order(~T(0));
+    check_order(~T(0), 0);
     __syncthreads();
   }
 
@@ -229,7 +230,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN>, Loads<T, THREADS, ITEMS, VAL
       stage_keys();
 
       // 3. Without values, check that the order of earlier passes is kept. Write the keys, and then their values.
-      if (!IS_TAGGED && !is_first(passes, p.pass)) check_order(sorted_bits);
+      if (!IS_TAGGED && !is_first(passes, p.pass)) check_order(sorted_bits, descending_bits<T>(p, digit_shift));
       if (ends_in_floats()) {
         write_keys(true);
       } else {

@@ -89,7 +89,7 @@ struct Lists : Bins<T, THREADS, ITEMS, 0, 0> {
 
     // 1. Find the run's buckets, and where their keys go. Above the buckets' bits, all keys are alike.
     const uint low_bits = state[STATE_LOW_BITS];
-    const T common_bits = given[0] & ~(~0u >> (16 - low_bits));
+    const T common_bits = (given[0] ^ p.inverted) & ~(~0u >> (16 - low_bits));
     bucket = run * BUCKETS / p.runs;
     end = (run + 1) * BUCKETS / p.runs;
     load_sizes(bucket);
@@ -99,7 +99,7 @@ struct Lists : Bins<T, THREADS, ITEMS, 0, 0> {
 #pragma unroll 1
     while (taken != 0) {
       // 2. Deal the keys out to bins.
-      const T base = common_bits | ((bucket << low_bits) ^ (low_bits == 16 ? p.flip : 0));
+      const T base = common_bits | ((bucket << low_bits) ^ (low_bits == 16 ? p.sign : 0));
       count_bins(low_bits);
       lay_out_bins(begin % SECTOR_KEYS);
       const uint size = slot(BINS) - begin % SECTOR_KEYS;
@@ -111,7 +111,7 @@ struct Lists : Bins<T, THREADS, ITEMS, 0, 0> {
       order_slots(TILE);
 
       // 4. Write the tile.
-      write_tile(sorted, sorted, begin, base, size);
+      write_tile(sorted, sorted, begin, base, p.inverted, size);
       begin += size;
     }
   }

@@ -98,7 +98,7 @@ struct StepSort : Bins<T, THREADS, ITEMS, 0, BY_VALUE> {
       order_slots(TILE);
 
       // 4. Write the tile.
-      write_tile(sorted, sorted, begin, s.flip, end - begin);
+      write_tile(sorted, sorted, begin, s.flip ^ inversion(s.flip), inversion(s.flip), end - begin);
       begin = end;
       end = upcoming;
     }

@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
     const uint kept = valid ? 65535u >> (USE == FOR_SORT ? spare_bits : 0) : 0;
     const uint word = digit_in(key) * (RING / 2) | bit / 32 % (RING / 2);
     // Differs: GLSL cannot view an array of vectors as one of words.
-    atomicOr(&reinterpret_cast<uint*>(rings)[word], (key & kept) << bit % 32);
+    atomicOr(&reinterpret_cast<uint*>(rings)[word], ((key ^ p.inverted) & kept) << bit % 32);
   };
 
   // Rings start at different sectors, so that those which fill in step use different banks.
@@ -78,11 +78,11 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
   if (thread < RADIX) bits_taken[thread] = 16 * start_of(thread);
   uint total = 0;
   for (uint band = thread / RADIX; band < p.bands; band += 2) total += totals[band * RADIX + thread % RADIX];
-  if (thread % RADIX < group) atomicAdd(&begin, total);
-  if (thread % RADIX <= group) atomicAdd(&end, total);
+  if ((thread ^ p.inverted) % RADIX < group) atomicAdd(&begin, total);
+  if ((thread ^ p.inverted) % RADIX <= group) atomicAdd(&end, total);
   __syncthreads();
   spare_bits = USE == FOR_SORT ? 16 - state[STATE_LOW_BITS] : 32 - state[STATE_SPAN];
-  const uint flip = spare_bits == 0 ? p.flip >> 24 : 0;
+  const uint flip = ((spare_bits == 0 ? p.sign : 0) ^ p.inverted) >> 24;
   const uint list = group * RADIX + (thread / 2 ^ flip);
 
   // 2. Start loading the whole vectors. The first eight threads deal the keys at the two ends.

@@ -1,4 +1,5 @@
-// A ruler with few steps, for 32-bit keys of any type. It measures codes: unsigned numbers that ascend with their keys.
+// A ruler with few steps, for 32-bit keys of any type. It measures codes: unsigned numbers that ascend in the sort's
+// order.
 #ifndef TWINBENCH_SORT_STEPS_CUH
 #define TWINBENCH_SORT_STEPS_CUH
 
@@ -7,7 +8,7 @@
 namespace kernels {
 
 __device__ inline uint code_of(bool floats, StepParams s, uint key) {
-  return floats ? ordered_float(key) : key ^ s.flip;
+  return (floats ? ordered_float(key) : key) ^ s.flip;
 }
 
 // An integer's distance from the least code, in the top bits of a word.

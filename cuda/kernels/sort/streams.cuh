@@ -63,9 +63,10 @@ struct Streams : Ranks<THREADS, ITEMS> {
     return total;
   }
 
-  // A stream starts after all lower digits, and after its own digit's keys from earlier runs.
+  // A stream starts after all earlier digits, and after its own digit's keys from earlier runs.
   __device__ void open_streams(uint run) {
     uint totals[OWN_DIGITS];
+    uint lowers[OWN_DIGITS];
     uint own_total = 0;
 #pragma unroll
     for (uint d = 0; d < OWN_DIGITS; ++d) {
@@ -74,19 +75,18 @@ struct Streams : Ranks<THREADS, ITEMS> {
       held[d] = 0;
     }
 
-    // The top digit of a signed integer holds the sign, and the digits that have it set come first.
-    const uint sign_digit = p.is_signed * uint(SIGN_BIT<T> >> digit_shift) % RADIX;
+    const uint least = least_digit<T>(p, digit_shift);
     uint lower = workgroup_exclusive_sum<THREADS>(own_total);
 #pragma unroll
     for (uint d = 0; d < OWN_DIGITS; ++d) {
-      if (own_digit(d) == sign_digit) filled = lower;
-      next[d] += lower;
+      if (own_digit(d) == least) filled = lower;
+      lowers[d] = lower;
       lower += totals[d];
     }
     __syncthreads();
 #pragma unroll
     for (uint d = 0; d < OWN_DIGITS; ++d) {
-      next[d] += own_digit(d) < sign_digit ? p.count - filled : 0 - filled;
+      next[d] += digit_start(p, lowers[d] - filled + (own_digit(d) < least ? p.count : 0), totals[d]);
     }
   }
 

@@ -21,8 +21,9 @@ struct Stretch : Bins<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
 
   __device__ uint counter_of(uint digit) { return digit * (THREADS / SUBGROUP_WIDTH) + subgroup_index(); }
 
-  // Sorts by the digit that lies `shift` bits up in a key's distance from `base`.
-  __device__ void stretch_pass(uint begin, uint end, T base, uint shift, bool to_sorted, bool to_floats) {
+  // Sorts by the digit that lies `shift` bits up in an `inverted` key's distance from `base`.
+  __device__ void stretch_pass(uint begin, uint end, T base, uint inverted, uint shift, bool to_sorted,
+                               bool to_floats) {
     const T* source = to_sorted ? spare : sorted;
     T* target = to_sorted ? sorted : spare;
     const uint* values_from = to_sorted ? spare_values : sorted_values;
@@ -45,7 +46,8 @@ struct Stretch : Bins<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
       }
 #pragma unroll
       for (uint b = 0; b < BATCH; ++b) {
-        add_to_slot(counter_of(((keys[b] - base) >> shift) % DIGITS), uint(own + (row + b) * SUBGROUP_WIDTH < end));
+        add_to_slot(counter_of((((keys[b] ^ inverted) - base) >> shift) % DIGITS),
+                    uint(own + (row + b) * SUBGROUP_WIDTH < end));
       }
     }
     __syncthreads();
@@ -68,7 +70,7 @@ struct Stretch : Bins<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
       }
 #pragma unroll
       for (uint b = 0; b < BATCH; ++b) {
-        const uint digit = ((keys[b] - base) >> shift) % DIGITS;
+        const uint digit = (((keys[b] ^ inverted) - base) >> shift) % DIGITS;
         const LaneMask peers = lanes_with(digit, (31 - __clz(DIGITS)));
         const uint taken = add_to_slot(counter_of(digit), lane_index() == last_lane(peers) ? count_lanes(peers) : 0);
         subgroup_barrier();
@@ -84,15 +86,15 @@ struct Stretch : Bins<T, THREADS, ITEMS, VALUE_WORDS, BY_VALUE> {
   }
 
   // The stretch is whole buckets in the spare buffer. An odd number of passes leaves it in the sorted one.
-  __device__ void sort_stretch(uint begin, uint end, T low_mask, bool floats) {
-    const T base = spare[begin] & ~low_mask;
-    const T span = (spare[end - 1] | low_mask) - base;
+  __device__ void sort_stretch(uint begin, uint end, T low_mask, uint inverted) {
+    const T base = (spare[begin] ^ inverted) & ~low_mask;
+    const T span = ((spare[end - 1] ^ inverted) | low_mask) - base;
     const uint pass_count = ((31 - __clz(span)) / (31 - __clz(DIGITS)) + 1) | 1;
     __syncthreads();
 #pragma unroll 1
     for (uint pass = 0; pass < pass_count; ++pass) {
-      stretch_pass(begin, end, base, min(pass * (31 - __clz(DIGITS)), 31u), pass % 2 == 0,
-                   floats && pass + 1 == pass_count);
+      stretch_pass(begin, end, base, inverted, min(pass * (31 - __clz(DIGITS)), 31u), pass % 2 == 0,
+                   BY_VALUE != 0 && pass + 1 == pass_count);
     }
   }
 };

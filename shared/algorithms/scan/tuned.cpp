@@ -53,9 +53,10 @@ void plan_tuned_scan(PlanBuilder& plan, const Task& task, Views views) {
   const View live = count_in(task, views);
   const uint64_t groups = plan.groups_for(tiles, live, ceil_div(vectors > 8 ? SCAN_RESIDENT_THREADS : 1024, threads));
   const LookBack back = plan_look_back(plan, tiles, groups, threads, size, uint64_t{threads} * vectors * 16, live);
+  const bool alone = tiles == 1 && vectors <= 4 && live.bytes == 0;
   plan.launch({"scan/tuned",
                task[option::op] == Op::sum ? sum_type(task.type) : task.type,
-               {uint32_t(task[option::op]), threads, vectors}},
+               {uint32_t(task[option::op]), threads, vectors, alone ? 1U : 0U}},
               groups, threads,
               {address(views[0]), address(views[1]), address(back.slots), address(back.launches), counter(live),
                value(ScanParams{count, task[option::exclusive], views[0] == views[1]}), value(back.params)});

@@ -93,7 +93,7 @@ void plan_bucket_finish(PlanBuilder& plan, const Task& task, const SortBuffers& 
   const uint32_t runs =
       std::clamp(count / (3 * tile_keys(launches.back())), 1U, processors_of(plan.device()) * per_processor);
   const View bounds = plan.scratch(uint64_t{runs} * 8);
-  BucketParams p{count, runs, is_float(task.type), 0};
+  BucketParams p{count, runs, is_float(task.type), 0, uint32_t(inverted_bits(task))};
   plan.launch({"sort/bound_runs", Type::u32, {BOUND_THREADS}},
               ceil_div(runs + 1, BOUND_THREADS / plan.device().subgroup_width), BOUND_THREADS,
               {address(keys.spare), address(state), address(bounds), counter(keys.count), value(p)});
@@ -116,7 +116,7 @@ void plan_list_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys
   const uint32_t usual = element_count(task.shape) >> 25 == 0 ? 4 : 6;
   const uint32_t per_processor = plan.setting("sort.list_runs_per_processor", usual, {2, 3, 4, 6, 12});
   const uint32_t runs = plan.device().limited_loops ? 1024 : processors_of(plan.device()) * per_processor;
-  ListSortParams p{lists.room, uint32_t(sign_flip(task.type)), runs, 0};
+  ListSortParams p{lists.room, uint32_t(sign_flip(task.type)), uint32_t(inverted_bits(task)), runs, 0};
   for (const uint32_t threads : finish_threads(plan, index32(element_count(task.shape)))) {
     if (p.least_longest > lists.room) break;
     plan.overlapping([&] {

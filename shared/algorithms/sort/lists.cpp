@@ -36,7 +36,8 @@ void plan_list_split(PlanBuilder& plan, const Task& task, const PassTotals& done
   const uint32_t ring = ring_of(plan.device());
   plan.require_shared(shared_bytes(ring));
   const uint32_t items = ring == SPLIT_RING ? SPLIT_ITEMS : 1;
-  const ListParams p{uint32_t(done.totals.bytes / 4 / RADIX), lists.room, uint32_t(sign_flip(task.type))};
+  const ListParams p{uint32_t(done.totals.bytes / 4 / RADIX), lists.room, uint32_t(sign_flip(task.type)),
+                     uint32_t(inverted_bits(task))};
   plan.launch({"sort/split_lists", Type::u32, {ring, items, std::max(SPLIT_ROUNDS, 4 / items), lists.use}}, RADIX,
               SPLIT_THREADS,
               {address(source), address(done.totals), address(lists.keys), address(lists.sizes), address(done.state),

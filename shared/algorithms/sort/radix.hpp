@@ -31,8 +31,8 @@ struct KeyBits {
 
 /// Throws a usage error for a range that is empty, too wide, or of floats.
 KeyBits key_bits(const Task& task);
-/// Whether the order is ascending, and of whole keys.
-bool has_usual_order(const Task& task);
+/// Whether the order depends on only some bits of the keys.
+bool has_bit_range(const Task& task);
 
 /// Calls `planner`, a sort's or unique's. With a count on the device, it does so for each of several smaller capacities
 /// too, and the count chooses between those plans. `limits` are more such capacities, beside those that any sort has.
@@ -55,10 +55,6 @@ bool sorts_in_one_launch(PlanBuilder& plan, const Task& task);
 
 /// Plans the whole sort, if `task` is too small for radix passes to pay. Returns whether it did.
 bool plan_small_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values);
-
-/// Plans the whole sort, if it is a descending one that is quicker as an ascending one. Returns whether it did. It
-/// needs no spare buffers.
-bool plan_reversed_sort(PlanBuilder& plan, const Task& task, const SortBuffers& keys, const SortBuffers& values);
 
 /// What a pass leaves for the steps that may take the place of the next one.
 struct PassTotals {
@@ -152,5 +148,11 @@ inline uint32_t value_words(const Task& task) {
 constexpr uint64_t sign_flip(Type type) {
   return type == Type::i32 || type == Type::i64 ? uint64_t{1} << (8 * size_of(type) - 1) : 0;
 }
+
+/// A descending sort orders its keys as if these bits were inverted: all. An ascending one has none.
+inline uint64_t inverted_bits(const Task& task) { return task[option::descending] ? ~uint64_t{0} : 0; }
+
+/// The bits that put a key in unsigned, ascending order.
+inline uint64_t order_flip(const Task& task) { return sign_flip(task.type) ^ inverted_bits(task); }
 
 }  // namespace twinbench

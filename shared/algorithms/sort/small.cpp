@@ -18,10 +18,7 @@ constexpr uint32_t most_sampled = 1 << 21;
 constexpr double least_room = 2.2;
 
 /// Whether the keys' origins go with them.
-bool is_tagged(const Task& task) {
-  const KeyBits used = key_bits(task);
-  return value_words(task) != 0 || used.end - used.begin != 8 * size_of(task.type);
-}
+bool is_tagged(const Task& task) { return value_words(task) != 0 || has_bit_range(task); }
 
 uint32_t record_words(const Task& task) { return size_of(task.type) / 4 + (is_tagged(task) ? 1 : 0); }
 
@@ -64,7 +61,7 @@ uint32_t sample_limit(PlanBuilder& plan, const Task& task) {
 }
 
 SmallSortParams small_params(const Task& task) {
-  return {.flip = sign_flip(task.type) ^ (task[option::descending] ? ~uint64_t{0} : 0),
+  return {.flip = order_flip(task),
           .kept = key_bits(task).mask(),
           .count = index32(element_count(task.shape)),
           .floats = is_float(task.type),

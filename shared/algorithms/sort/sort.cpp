@@ -65,9 +65,9 @@ KeyBits key_bits(const Task& task) {
   return {uint32_t(begin), uint32_t(end)};
 }
 
-bool has_usual_order(const Task& task) {
+bool has_bit_range(const Task& task) {
   const KeyBits bits = key_bits(task);
-  return !task[option::descending] && bits.end - bits.begin == 8 * size_of(task.type);
+  return bits.end - bits.begin != 8 * size_of(task.type);
 }
 
 Algorithm sort_algorithm() {

@@ -46,7 +46,7 @@ StepParams choose_steps(PlanBuilder& plan, const Task& task) {
   return {.seed = uint32_t(sample_seed()),
           .steps = uint32_t(round_up(uint64_t{fewest} * to_a_tile, STEP_COLUMNS)),
           .room = room_of(device),
-          .flip = uint32_t(sign_flip(task.type))};
+          .flip = uint32_t(order_flip(task))};
 }
 
 uint64_t state_words(const SortParams& p, const StepParams& s) {

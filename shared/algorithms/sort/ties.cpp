@@ -46,11 +46,10 @@ void plan_tie_break(PlanBuilder& plan, const Task& task, const SortBuffers& keys
                     View state) {
   const uint64_t tiles = ceil_div(keys.given.bytes, uint64_t{TIE_THREADS - 2 * TIE_HALO} * 16);
   const auto groups = uint32_t(striding_groups(plan, tiles, plan.setting("sort.tie_groups", 32, {8, 16, 32, 64})));
-  plan.launch(
-      {"sort/break_ties", bits_of(task.type), {TIE_THREADS, value_words(task)}}, groups, TIE_THREADS,
-      {address(keys.given), address(keys.sorted), address(keys.spare), address(values.given), address(values.sorted),
-       address(values.spare), address(state), counter(keys.count),
-       value(TieParams{sign_flip(task.type), index32(element_count(task.shape)), groups, is_float(task.type)})});
+  plan.launch({"sort/break_ties", bits_of(task.type), {TIE_THREADS, value_words(task)}}, groups, TIE_THREADS,
+              {address(keys.given), address(keys.sorted), address(keys.spare), address(values.given),
+               address(values.sorted), address(values.spare), address(state), counter(keys.count),
+               value(TieParams{order_flip(task), index32(element_count(task.shape)), groups, is_float(task.type)})});
 }
 
 }  // namespace twinbench

@@ -19,7 +19,7 @@ uint64_t shared_bytes(const Capabilities& device, const PassTile& tile, Type typ
 }
 
 /// A pass by field checks its order as a pass with values does.
-bool is_tagged_pass(const Task& task) { return task.given(option::value_type) || !has_usual_order(task); }
+bool is_tagged_pass(const Task& task) { return task.given(option::value_type) || has_bit_range(task); }
 
 /// The tiles that suit a large GPU, and that `scatter_digits` is built for. The first is the best for long arrays.
 std::vector<PassTile> fitting_tiles(const Task& task) {
@@ -28,14 +28,14 @@ std::vector<PassTile> fitting_tiles(const Task& task) {
   const uint32_t pair_words = value_words(task) == 2 ? SORT_WIDE_PAIR_WORDS : SORT_PAIR_WORDS;
   const uint32_t words = value_words(task) != 0 && key_words == 1 ? pair_words : SORT_WORDS;
   const bool has_plain_words = key_words == 1 && !is_tagged_pass(task);
-  const bool is_word_pair = key_words == 1 && value_words(task) == 1 && has_usual_order(task);
+  const bool is_word_pair = key_words == 1 && value_words(task) == 1;
   // While the arrays stay in L2, half-written sectors cost little.
   const bool stays_in_l2 = key_bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20;
-  if (stays_in_l2 && !has_usual_order(task))
+  if (stays_in_l2 && has_bit_range(task))
     return {{SORT_SMALL_THREADS, (key_words == 1 ? pair_words : words) / key_words, 1}};
 
   std::vector<PassTile> tiles{{SORT_THREADS, words / key_words, 8 / key_words}};
-  if (key_bytes >= 32 << 20 || !has_usual_order(task)) return tiles;
+  if (key_bytes >= 32 << 20 || has_bit_range(task)) return tiles;
   if (value_words(task) == 0) tiles.push_back({SORT_THREADS, SORT_PAIR_WORDS / key_words, 8 / key_words});
   if (is_word_pair) tiles.push_back({SORT_THREADS, 10, 8});
   if (stays_in_l2 && has_plain_words)
@@ -93,7 +93,7 @@ PassTile choose_pass_tile(PlanBuilder& plan, const Task& task) {
   PassTile tile{std::min(SORT_SMALL_THREADS, 8 * device.subgroup_width),
                 device.slow_compiler ? 4 : SORT_SMALL_WORDS / key_words, 1};
   const uint64_t bytes = element_count(task.shape) * size_of(task.type);
-  if (!has_usual_order(task) || is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
+  if (has_bit_range(task) || is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
     const PassTile best = quickest_tile(device, task);
     if (!device.slow_compiler && shared_bytes(device, best, task.type) <= device.limits.shared_bytes) tile = best;
     const std::string prefix =

@@ -78,11 +78,9 @@ class Passes {
   }
 
   void scatter(uint32_t digit = BY_BYTE) const {
-    // By field, a kernel for floats takes integers too. Those of 64 bits lose too little by that to have their own.
-    const uint32_t floats = digit != BY_FIELD ? params.floats : is_float(task_.type) || size_of(task_.type) == 8;
     move({"sort/scatter_digits",
           bits(),
-          {tile_.threads, tile_.items, value_words(task_), tile_.grain, floats, digit, relays_.choosy}},
+          {tile_.threads, tile_.items, value_words(task_), tile_.grain, params.floats, digit, relays_.choosy}},
          params.runs, params);
   }
 
@@ -131,9 +129,8 @@ void plan_field_passes(PlanBuilder& plan, const Task& task, const SortBuffers& k
   Passes passes(plan, task, keys, values);
   passes.clear();
   SortParams& p = passes.params;
-  const uint32_t floats = std::exchange(p.floats, 0);
   const auto [begin, end] = key_bits(task);
-  const uint64_t inverted = sign_flip(task.type) ^ (task[option::descending] ? ~uint64_t{0} : 0);
+  const uint64_t inverted = order_flip(task);
   const auto last = uint32_t(ceil_div(end - begin, 8)) - 1;
   const auto in_this_pass = [&](const SortBuffers& array) -> SortBuffers {
     const auto [target, other] =
@@ -143,8 +140,8 @@ void plan_field_passes(PlanBuilder& plan, const Task& task, const SortBuffers& k
   for (p.pass = 0; p.pass <= last; ++p.pass) {
     const uint32_t shift = begin + 8 * p.pass;
     const uint32_t mask = (1U << std::min(8U, end - shift)) - 1;
-    p.field = shift << 8 * FIELD_SHIFT | uint32_t(inverted >> shift) % RADIX << 8 * FIELD_INVERTED |
-              mask << 8 * FIELD_MASK | floats << 8 * FIELD_FLOATS;
+    p.field =
+        shift << 8 * FIELD_SHIFT | uint32_t(inverted >> shift) % RADIX << 8 * FIELD_INVERTED | mask << 8 * FIELD_MASK;
     passes.move_between(in_this_pass(keys), in_this_pass(values));
     passes.count(BY_FIELD);
     passes.scatter(BY_FIELD);
@@ -155,7 +152,6 @@ void plan_sort_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
   SortBuffers keys{views[0], views[views.size() / 2], {}, count_in(task, views)};
   SortBuffers values = task.given(option::value_type) ? SortBuffers{views[1], views[3]} : SortBuffers{};
   const bool alternates = !sorts_in_one_launch(plan, task);
-  if (alternates && plan_reversed_sort(plan, task, keys, values)) return;
   for (const auto& [array, type] : {std::pair(&keys, task.type), std::pair(&values, task[option::value_type])}) {
     if (alternates) array->spare = plan.scratch(array->sorted.bytes);
     if (array->given != array->sorted) continue;
@@ -164,7 +160,7 @@ void plan_sort_of_capacity(PlanBuilder& plan, const Task& task, Views views) {
     plan.move(array->sorted, array->given, type, keys.count);
   }
   if (plan_small_sort(plan, task, keys, values)) return;
-  if (!has_usual_order(task)) return plan_field_passes(plan, task, keys, values);
+  if (has_bit_range(task)) return plan_field_passes(plan, task, keys, values);
   plan_radix_passes(plan, task, keys, values, {});
 }
 
@@ -193,7 +189,7 @@ SortState plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffe
   const uint32_t all_passes = size_of(task.type);
   const uint32_t lone = p.floats == 0 && p.count >= 1 << 21 ? 1 : 0;
   const uint32_t scattered = relays.items == 0 || relays.choosy ? all_passes : by_bucket && !by_value ? 2 : lone;
-  p.is_signed = sign_flip(task.type) != 0 ? 1 : 0;
+  p.flip = uint32_t(order_flip(task) >> (8 * size_of(task.type) - 32));
   p.pass = first_pass;
   p.survey = by_bucket ? FIRST_PASS_AFTER_SAMPLE : FIRST_PASS;
   passes.count(by_step ? BY_BYTE_AND_STEP : BY_BYTE);

@@ -72,7 +72,7 @@ void plan_bitmap(PlanBuilder& plan, const Task& task, const SortBuffers& keys, V
       plan.setting("unique.mark_runs", device.few_threads ? 32 : 1056, {132, 264, 528, 1056, 2112, 4224});
   const uint32_t run =
       threads * items * uint32_t(std::min<uint64_t>(ceil_div(p.count, uint64_t{threads} * items * runs), 256));
-  // For the launches that the lists make needless, since many workgroups take long to leave.
+  // For the launches that may be needless, since many workgroups take long to leave.
   const uint64_t filling = device.limited_loops ? UINT32_MAX : uint64_t{processors_of(device)} * 16;
   plan.launch({"unique/clear_bitmap", Type::u32, {UNIQUE_THREADS}},
               std::min(filling, ceil_div(bitmap.words.bytes / 4, uint64_t{UNIQUE_THREADS} * 64)), UNIQUE_THREADS,
@@ -82,12 +82,13 @@ void plan_bitmap(PlanBuilder& plan, const Task& task, const SortBuffers& keys, V
                value(p)});
 
   // A bitmap of every key is as long for any count.
-  const View may_shrink = always_fit(plan, task, bitmap.room, keys.count) ? View{} : keys.count;
+  const bool is_sure = always_fit(plan, task, bitmap.room, keys.count);
+  const View may_shrink = is_sure ? View{} : keys.count;
   const uint64_t groups =
       plan.groups_for(ceil_div(p.most_chunks, UNIQUE_THREADS / device.subgroup_width), may_shrink, 12);
   const auto read = [&](uint32_t write, View sums) {
-    plan.launch({"unique/read_bitmap", bits, {UNIQUE_THREADS, write}}, write != 0 ? groups : std::min(groups, filling),
-                UNIQUE_THREADS,
+    plan.launch({"unique/read_bitmap", bits, {UNIQUE_THREADS, write}},
+                write != 0 && is_sure ? groups : std::min(groups, filling), UNIQUE_THREADS,
                 {address(keys.given), address(state), address(bitmap.words), address(sums), address(keys.spare),
                  address(total), counter(keys.count), value(p)});
   };
