@@ -24,7 +24,7 @@ TEST_CASE("a kernel that may start early touches no memory before it waits, and 
   const std::vector<Kernel> kernels{{"sort/count_digits", Type::u32, {1, 1024, BY_BYTE_AND_STEP}},
                                     {"sort/survey", Type::u64, {256, 0}},
                                     {"sort/scatter_digits", Type::u32, {256, 4, 1, 1, 0, BY_BYTE, 1}},
-                                    {"sort/relay", Type::u32, {RELAY_THREADS, 2, 1}},
+                                    {"sort/relay", Type::u32, {RELAY_THREADS, 2, 1, 0}},
                                     {"sort/deal_steps", Type::u32, {64, 4, 0}},
                                     {"sort/sort_steps", Type::u32, {64, 12, 0}}};
   const auto waits = [](const SourceFile& file) { return file.text.find("  await_last_launch(") != std::string::npos; };

@@ -1,6 +1,6 @@
 // Loads a thread's share of a tile, a row of its subgroup's stretch at a time. The pointers are to its first item,
-// which is number `own` in the tile. A ragged tile is filled up with the greatest key. Differs: with no templates, a
-// shader declares THREADS, ITEMS and VALUE_WORDS before including this.
+// which is number `own` in the tile. A ragged tile is filled up with the greatest key.
+// Differs: with no templates, a shader declares THREADS, ITEMS and VALUE_WORDS before including this.
 #include "common/pointers.glsl"
 #include "common/subgroup.glsl"
 

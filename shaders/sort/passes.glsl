@@ -56,9 +56,6 @@ uint digit_start(SortParams p, uint lesser, uint own) {
   return inversion(p.flip) != 0 ? p.count - lesser - own : lesser;
 }
 
-// A tile is ordered by ascending digits in any sort. The bits below the digit descend in a descending one.
-Bits descending_bits(SortParams p, uint digit_shift) { return (Bits(p.flip % 2) << digit_shift) - p.flip % 2; }
-
 // The widest span for which `count` keys have a bitmap: one with no more words than that. 0 if they have none.
 uint bitmap_span(BitmapParams bitmap, uint count) {
   return count < bitmap.least_count ? 0 : min(bitmap.most_bits, uint(findMSB(count) + 5));

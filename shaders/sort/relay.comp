@@ -1,6 +1,7 @@
 // A whole radix pass in one launch. A workgroup draws a tile, posts the counts of its digits, and orders it in shared
 // memory. It writes the tile only once it has counted its next, by when the earlier tiles' counts have arrived.
 // On the way it totals the digits of the next pass.
+// KEYS_DESCEND is for a descending sort without values, whose check differs. Those with values need only the flip.
 // Removes: a launch and a read of the keys, to count them. Remains: half-written sectors.
 // Types: u32 u64
 #version 460
@@ -9,6 +10,7 @@
 layout(constant_id = 0) const uint THREADS = RELAY_THREADS;
 layout(constant_id = 1) const uint ITEMS = 16;
 layout(constant_id = 2) const uint VALUE_WORDS = 0;
+layout(constant_id = 3) const uint KEYS_DESCEND = 0;
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Arguments {
   Pointer given, sorted, spare, given_values, sorted_values, spare_values, state, counts, counter;
@@ -27,7 +29,7 @@ const uint PAIRS = THREADS / SUBGROUP_WIDTH / 2;  // of subgroups
 const uint NO_TILE = ~0u;
 // A 64-bit place has room for a value's first word beside its tag.
 const bool WORD_RIDES = SIZEOF_T == 8;
-const bool KEYS_STAY = VALUE_WORDS == uint(WORD_RIDES) || VALUE_WORDS == 0;
+const bool KEYS_STAY = WORD_RIDES || VALUE_WORDS == 0;
 
 // Differs: in CUDA, the kernel declares this, since its size comes from template arguments.
 shared T staged[TILE];
@@ -43,13 +45,16 @@ T ahead[ITEMS];
 T keys[ITEMS];
 uint words[ITEMS];  // of each key's value
 uint high_words[ITEMS];
-T placed[ITEMS];  // rows of the staged keys, which values have replaced there
+uint placed[ITEMS];  // rows that were staged before: of keys, or of high words if the keys stay
 uint placed_words[ITEMS];
 
 uint digit_in(T key) { return uint(key >> digit_shift) % RADIX; }
 bool starts_in_floats() { return p.floats != 0 && is_first(passes, p.pass); }
 bool ends_in_floats() { return p.floats != 0 && p.pass + 1 == SIZEOF_T; }
 uint place_in(uint row) { return first_item(0) + row * SUBGROUP_WIDTH; }
+
+// A tile is ordered by ascending digits in any sort. The bits below the digit descend in a descending one.
+T descending_bits() { return (T(KEYS_DESCEND) << digit_shift) - KEYS_DESCEND; }
 
 // The totals include what filled the last pass's ragged tile up.
 void find_starts() {
@@ -80,7 +85,7 @@ void load_ahead(uint tile) {
     return;
   }
   [[unroll]] for (uint i = 0; i < ITEMS; ++i) {
-    ahead[i] = VALUE_WORDS == 0 ? ~descending_bits(p, digit_shift) : ~T(0);
+    ahead[i] = ~descending_bits();
     if (own + i * SUBGROUP_WIDTH < valid) ahead[i] = load_early(source, i * SUBGROUP_WIDTH);
   }
 }
@@ -162,7 +167,7 @@ void stage_keys(uint tile) {
   barrier();
   const T least_sorted = T(1) << (8 * lowest_bit_of(passes) + digit_shift - 8 * p.pass);
   if (is_first(passes, p.pass)) return;
-  check_order(tile, (T(RADIX) << digit_shift) - least_sorted, descending_bits(p, digit_shift));
+  check_order(tile, (T(RADIX) << digit_shift) - least_sorted, descending_bits());
 }
 
 void take_placed_words() {
@@ -180,18 +185,20 @@ void stage_pairs(uint tile) {
   check_order(tile, T(WORD_RIDES ? uint64_t(~0u) << 32 : ~0u), 0);
   if (WORD_RIDES) take_placed_words();
   barrier();
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = keys[i];
-  if (KEYS_STAY) return;
-  barrier();
-  [[unroll]] for (uint row = 0; row < ITEMS; ++row) placed[row] = staged[place_in(row)];
-  barrier();
+  if (VALUE_WORDS > uint(WORD_RIDES)) {
+    [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = KEYS_STAY ? T(high_words[i]) : keys[i];
+    barrier();
+    [[unroll]] for (uint row = 0; row < ITEMS; ++row) placed[row] = uint(staged[place_in(row)]);
+    barrier();
+  }
   if (VALUE_WORDS == 2 && !WORD_RIDES) {
     [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[i]);
     barrier();
     take_placed_words();
     barrier();
   }
-  [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(VALUE_WORDS == 2 ? high_words[i] : words[i]);
+  [[unroll]] for (uint i = 0; i < ITEMS; ++i) staged[places[i]] =
+      KEYS_STAY ? keys[i] : T(VALUE_WORDS == 2 ? high_words[i] : words[i]);
 }
 
 // The arguments are constants, but for a workgroup's last tile.
@@ -200,12 +207,13 @@ void write_rows(uint valid, bool to_floats) {
   const Pointer values_to = pass_target(passes, p.pass, sorted_values, spare_values);
   [[unroll]] for (uint row = 0; row < ITEMS; ++row) {
     const T last = staged[place_in(row)];
-    const T key = KEYS_STAY ? last : placed[row];
+    const T key = KEYS_STAY ? last : T(placed[row]);
     const uint destination = place_in(row) + shifts[digit_in(key)];
     if (valid != TILE && place_in(row) >= valid) continue;
     store(target, destination, to_floats ? from_sort_order(key) : key);
     if (VALUE_WORDS == 1) store_word(values_to, destination, WORD_RIDES ? placed_words[row] : uint(last));
-    if (VALUE_WORDS == 2) store_two_words(values_to, destination, placed_words[row], uint(last));
+    if (VALUE_WORDS == 2)
+      store_two_words(values_to, destination, placed_words[row], KEYS_STAY ? placed[row] : uint(last));
   }
 }
 

@@ -55,6 +55,9 @@ bool feeds_relay() { return FEEDS != 0 && next_shift != 0; }
 // Each subgroup reads back one stretch of the places.
 uint place_in(uint row) { return subgroup_index() * ROWS * SUBGROUP_WIDTH + lane_index() + row * SUBGROUP_WIDTH; }
 
+// A tile is ordered by ascending digits in any sort. The bits below the digit descend in a descending one.
+T descending_bits() { return (T(p.flip % 2) << digit_shift) - p.flip % 2; }
+
 // Records any fall from one place to the next, in these bits. An odd stretch to each thread keeps the banks apart.
 void check_order(T bits, T inverted) {
   const uint STRETCH = ROWS | 1;
@@ -191,7 +194,7 @@ bool scatter_quickly(uint first, uint end) {
     stage_keys();
 
     // 3. Without values, check that the order of earlier passes is kept. Write the keys, and then their values.
-    if (!IS_TAGGED && !is_first(passes, p.pass)) check_order(sorted_bits, descending_bits(p, digit_shift));
+    if (!IS_TAGGED && !is_first(passes, p.pass)) check_order(sorted_bits, descending_bits());
     if (ends_in_floats()) {
       write_keys(true);
     } else {

@@ -67,12 +67,6 @@ __device__ inline uint digit_start(SortParams p, uint lesser, uint own) {
   return inversion(p.flip) != 0 ? p.count - lesser - own : lesser;
 }
 
-// A tile is ordered by ascending digits in any sort. The bits below the digit descend in a descending one.
-template <class B>
-__device__ B descending_bits(SortParams p, uint digit_shift) {
-  return (B(p.flip % 2) << digit_shift) - p.flip % 2;
-}
-
 // The widest span for which `count` keys have a bitmap: one with no more words than that. 0 if they have none.
 __device__ inline uint bitmap_span(BitmapParams bitmap, uint count) {
   return count < bitmap.least_count ? 0 : min(bitmap.most_bits, uint(31 - __clz(count) + 5));

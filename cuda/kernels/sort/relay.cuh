@@ -1,12 +1,13 @@
 // A whole radix pass in one launch. A workgroup draws a tile, posts the counts of its digits, and orders it in shared
 // memory. It writes the tile only once it has counted its next, by when the earlier tiles' counts have arrived.
 // On the way it totals the digits of the next pass.
+// KEYS_DESCEND is for a descending sort without values, whose check differs. Those with values need only the flip.
 // Removes: a launch and a read of the keys, to count them. Remains: half-written sectors.
-// Instances: <u32, RELAY_THREADS, 10|12|14|16|18, 0>
-// Instances: <u32, RELAY_THREADS, 6|8|9|10|11|12|13|14, 1>
-// Instances: <u32, RELAY_THREADS, 6|8|9|10|11|12, 2>
-// Instances: <u64, RELAY_THREADS, 6|9, 0>
-// Instances: <u64, RELAY_THREADS, 5|6|7|8, 1|2>
+// Instances: <u32, RELAY_THREADS, 10|12|14|16|18, 0, 0|1>
+// Instances: <u32, RELAY_THREADS, 6|8|9|10|11|12|13|14, 1, 0>
+// Instances: <u32, RELAY_THREADS, 6|8|9|10|11|12, 2, 0>
+// Instances: <u64, RELAY_THREADS, 6|9, 0, 0|1>
+// Instances: <u64, RELAY_THREADS, 5|6|7|8|9, 1|2, 0>
 #include "common/collectives.cuh"
 #include "sort/ledger.cuh"
 #include "sort/next_totals.cuh"
@@ -19,7 +20,7 @@ __shared__ uint ticket;
 __shared__ uint failed_tile;  // the latest tile that failed its check
 
 // One thread's state, which GLSL keeps in globals.
-template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS>
+template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint KEYS_DESCEND>
 struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
   using Ranked = Ranks<THREADS, ITEMS>;
   using Posted = Ledger<T>;
@@ -34,7 +35,7 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
   static constexpr uint NO_TILE = ~0u;
   // A 64-bit place has room for a value's first word beside its tag.
   static constexpr bool WORD_RIDES = sizeof(T) == 8;
-  static constexpr bool KEYS_STAY = VALUE_WORDS == uint(WORD_RIDES) || VALUE_WORDS == 0;
+  static constexpr bool KEYS_STAY = WORD_RIDES || VALUE_WORDS == 0;
 
   const T* given;
   T *sorted, *spare;
@@ -51,13 +52,16 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
   T keys[ITEMS];
   uint words[ITEMS];  // of each key's value
   uint high_words[ITEMS];
-  T placed[ITEMS];  // rows of the staged keys, which values have replaced there
+  uint placed[ITEMS];  // rows that were staged before: of keys, or of high words if the keys stay
   uint placed_words[ITEMS];
 
   __device__ uint digit_in(T key) { return uint(key >> digit_shift) % RADIX; }
   __device__ bool starts_in_floats() { return p.floats != 0 && is_first(passes, p.pass); }
   __device__ bool ends_in_floats() { return p.floats != 0 && p.pass + 1 == sizeof(T); }
   __device__ uint place_in(uint row) { return first_item(0) + row * SUBGROUP_WIDTH; }
+
+  // A tile is ordered by ascending digits in any sort. The bits below the digit descend in a descending one.
+  __device__ T descending_bits() { return (T(KEYS_DESCEND) << digit_shift) - KEYS_DESCEND; }
 
   // The totals include what filled the last pass's ragged tile up.
   __device__ void find_starts() {
@@ -91,7 +95,7 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
     }
 #pragma unroll
     for (uint i = 0; i < ITEMS; ++i) {
-      ahead[i] = VALUE_WORDS == 0 ? ~descending_bits<T>(p, digit_shift) : ~T(0);
+      ahead[i] = ~descending_bits();
       if (own + i * SUBGROUP_WIDTH < valid) ahead[i] = source[i * SUBGROUP_WIDTH];
     }
   }
@@ -185,7 +189,7 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
     __syncthreads();
     const T least_sorted = T(1) << (8 * lowest_bit_of(passes) + digit_shift - 8 * p.pass);
     if (is_first(passes, p.pass)) return;
-    check_order(tile, (T(RADIX) << digit_shift) - least_sorted, descending_bits<T>(p, digit_shift));
+    check_order(tile, (T(RADIX) << digit_shift) - least_sorted, descending_bits());
   }
 
   __device__ void take_placed_words() {
@@ -206,13 +210,15 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
     check_order(tile, T(WORD_RIDES ? uint64_t(~0u) << 32 : ~0u), 0);
     if (WORD_RIDES) take_placed_words();
     __syncthreads();
+    if (VALUE_WORDS > uint(WORD_RIDES)) {
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = keys[i];
-    if (KEYS_STAY) return;
-    __syncthreads();
+      for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = KEYS_STAY ? T(high_words[i]) : keys[i];
+      __syncthreads();
+
 #pragma unroll
-    for (uint row = 0; row < ITEMS; ++row) placed[row] = staged[place_in(row)];
-    __syncthreads();
+      for (uint row = 0; row < ITEMS; ++row) placed[row] = uint(staged[place_in(row)]);
+      __syncthreads();
+    }
     if (VALUE_WORDS == 2 && !WORD_RIDES) {
 #pragma unroll
       for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(words[i]);
@@ -221,7 +227,8 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
       __syncthreads();
     }
 #pragma unroll
-    for (uint i = 0; i < ITEMS; ++i) staged[places[i]] = T(VALUE_WORDS == 2 ? high_words[i] : words[i]);
+    for (uint i = 0; i < ITEMS; ++i)
+      staged[places[i]] = KEYS_STAY ? keys[i] : T(VALUE_WORDS == 2 ? high_words[i] : words[i]);
   }
 
   // The arguments are constants, but for a workgroup's last tile.
@@ -231,12 +238,13 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
 #pragma unroll
     for (uint row = 0; row < ITEMS; ++row) {
       const T last = staged[place_in(row)];
-      const T key = KEYS_STAY ? last : placed[row];
+      const T key = KEYS_STAY ? last : T(placed[row]);
       const uint destination = place_in(row) + shifts[digit_in(key)];
       if (valid != TILE && place_in(row) >= valid) continue;
       target[destination] = to_floats ? from_sort_order(key) : key;
       if (VALUE_WORDS == 1) values_to[destination] = WORD_RIDES ? placed_words[row] : uint(last);
-      if (VALUE_WORDS == 2) store_two_words(values_to, destination, placed_words[row], uint(last));
+      if (VALUE_WORDS == 2)
+        store_two_words(values_to, destination, placed_words[row], KEYS_STAY ? placed[row] : uint(last));
     }
   }
 
@@ -385,14 +393,14 @@ struct Relay : Ranks<THREADS, ITEMS>, Ledger<T>, NextTotals<T, THREADS> {
 };
 
 // Differs: the arguments and the shared memory reach the phases through a struct.
-template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS>
+template <class T, uint THREADS, uint ITEMS, uint VALUE_WORDS, uint KEYS_DESCEND>
 __global__ void __launch_bounds__(THREADS)
     relay(const T* given, T* sorted, T* spare, const uint* given_values, uint* sorted_values, uint* spare_values,
           uint* state, uint* counts, const uint* counter, SortParams planned) {
   // Differs: Vulkan cannot start a dispatch early.
   await_last_launch(false);
   const SortParams p = with_live_count(counter, planned);
-  using Thread = Relay<T, THREADS, ITEMS, VALUE_WORDS>;
+  using Thread = Relay<T, THREADS, ITEMS, VALUE_WORDS, KEYS_DESCEND>;
   __shared__ T staged[Thread::TILE];
   Thread{{}, {}, {}, given, sorted, spare, given_values, sorted_values, spare_values, state, counts, p, staged}.relay();
 }

@@ -74,6 +74,9 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN>, Loads<T, THREADS, ITEMS, VAL
     return subgroup_index() * ROWS * SUBGROUP_WIDTH + lane_index() + row * SUBGROUP_WIDTH;
   }
 
+  // A tile is ordered by ascending digits in any sort. The bits below the digit descend in a descending one.
+  __device__ T descending_bits() { return (T(p.flip % 2) << digit_shift) - p.flip % 2; }
+
   // Records any fall from one place to the next, in these bits. An odd stretch to each thread keeps the banks apart.
   __device__ void check_order(T bits, T inverted) {
     constexpr uint STRETCH = ROWS | 1;
@@ -230,7 +233,7 @@ struct Scatter : Streams<T, THREADS, ITEMS, GRAIN>, Loads<T, THREADS, ITEMS, VAL
       stage_keys();
 
       // 3. Without values, check that the order of earlier passes is kept. Write the keys, and then their values.
-      if (!IS_TAGGED && !is_first(passes, p.pass)) check_order(sorted_bits, descending_bits<T>(p, digit_shift));
+      if (!IS_TAGGED && !is_first(passes, p.pass)) check_order(sorted_bits, descending_bits());
       if (ends_in_floats()) {
         write_keys(true);
       } else {

@@ -56,7 +56,7 @@ PassTile quickest_tile(const Capabilities& device, const Task& task) {
 /// The keys for each thread that `relay` is built for. With 32-bit pairs, the first is the best for long arrays.
 std::vector<uint32_t> relay_items(const Task& task) {
   if (size_of(task.type) == 8)
-    return value_words(task) == 0 ? std::vector<uint32_t>{9, 6} : std::vector<uint32_t>{8, 7, 6, 5};
+    return value_words(task) == 0 ? std::vector<uint32_t>{9, 6} : std::vector<uint32_t>{8, 9, 7, 6, 5};
   if (value_words(task) == 0) return {18, 16, 14, 12, 10};
   return value_words(task) == 1 ? std::vector<uint32_t>{12, 14, 13, 11, 10, 9, 8, 6}
                                 : std::vector<uint32_t>{8, 12, 11, 10, 9, 6};
@@ -78,7 +78,7 @@ bool has_narrow_pairs(const Task& task) { return size_of(task.type) == 4 && valu
 /// pass.
 uint32_t usual_relays(const Capabilities& device, const Task& task) {
   const uint64_t count = element_count(task.shape);
-  const uint64_t most_rows = value_words(task) == 1 ? 65 : 48;
+  constexpr uint64_t most_rows = 65;
   if (!has_narrow_pairs(task) || count <= most_rows * RELAY_THREADS * processors_of(device)) return all_relays;
   return count >= 9 << 20 ? crowded_relays : 0;
 }

@@ -87,7 +87,9 @@ class Passes {
   void relay() const {
     SortParams p = params;
     p.relays = RELAY_PATIENCE;
-    move({"sort/relay", bits(), {RELAY_THREADS, relays_.items, value_words(task_)}}, relays_.groups, p);
+    const bool keys_descend = task_[option::descending] && value_words(task_) == 0;
+    move({"sort/relay", bits(), {RELAY_THREADS, relays_.items, value_words(task_), keys_descend ? 1U : 0U}},
+         relays_.groups, p);
   }
 
   void restore_floats() const {
@@ -171,7 +173,7 @@ SortState plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffe
   // A bitmap that has room for every key leaves no case in which the low digits need sorting.
   constexpr uint32_t bucket_pass = BUCKET_BITS / 8;
   const uint32_t first_pass = always_fit(plan, task, bitmap, keys.count) ? bucket_pass : 0;
-  const StepParams steps = first_pass == 0 ? choose_steps(plan, task) : StepParams{};
+  const StepParams steps = first_pass == 0 ? choose_steps(plan, task, bitmap) : StepParams{};
   const bool by_step = steps.steps != 0;
   const Relays relays = first_pass == 0 ? choose_relays(plan, task) : Relays{};
   Passes passes(plan, task, keys, values, {}, steps, relays);
