@@ -268,7 +268,7 @@ void main() {
   // The last run ends in the ragged tile and takes longest, so it goes first.
   const uint run = p.runs - 1 - group_index();
   const uint first = first_tile(p, run);
-  const uint end = first_tile(p, run + 1);
+  const uint end = min(first_tile(p, run + 1), (p.count + TILE - 1) / TILE);
   const uint quick_end = IS_TAGGED ? end : min(end, p.count / TILE);
   if (first < quick_end) load_ahead(first);
   if (thread_index() == 0) disordered = 0;
