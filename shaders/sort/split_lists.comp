@@ -63,6 +63,11 @@ void write_ring(uint list, uint least) {
   }
 }
 
+// Past the end, each lane takes other keys again, so that their atomics, which add nothing, do not queue up.
+Vector fetch(uint at, uint last) {
+  return load_vector_early(source, at <= last ? at : min(4 * gl_LocalInvocationID.x, last));
+}
+
 void main() {
   const uint thread = gl_LocalInvocationID.x;
   const uint group = group_index();
@@ -93,8 +98,7 @@ void main() {
   const uint stop = max(end / 4 * 4, first_whole);
   const uint last = max(end / 4, 1u) * 4 - 4;
   Vector ahead[VECTORS];
-  [[unroll]] for (uint v = 0; v < VECTORS; ++v) ahead[v] =
-      load_vector(source, min(first_whole + 4 * (v * SPLIT_THREADS + thread), last));
+  [[unroll]] for (uint v = 0; v < VECTORS; ++v) ahead[v] = fetch(first_whole + 4 * (v * SPLIT_THREADS + thread), last);
   const uint edge = thread < 4 ? begin + thread : stop + thread % 4;
   if (thread < 8 && edge < (thread < 4 ? first_whole : end)) {
     const T key = load(source, edge);
@@ -108,7 +112,7 @@ void main() {
     Vector keys[VECTORS];
     [[unroll]] for (uint v = 0; v < VECTORS; ++v) {
       keys[v] = ahead[v];
-      ahead[v] = load_vector_early(source, min(first + TILE + 4 * (v * SPLIT_THREADS + thread), last));
+      ahead[v] = fetch(first + TILE + 4 * (v * SPLIT_THREADS + thread), last);
     }
     if (thread == 0) others_go_on = atomicOr(Words(state).at[STATE_LISTED], 0u);
 

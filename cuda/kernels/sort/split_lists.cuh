@@ -61,6 +61,11 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
     }
   };
 
+  // Past the end, each lane takes other keys again, so that their atomics, which add nothing, do not queue up.
+  const auto fetch = [&](uint at, uint last) -> Vector<T> {
+    return load_vector(source, at <= last ? at : min(4 * threadIdx.x, last));
+  };
+
   const uint thread = threadIdx.x;
   const uint group = group_index();
   if (state[STATE_LIST_USE] != USE || group >= RADIX) return;
@@ -91,8 +96,7 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
   const uint last = max(end / 4, 1u) * 4 - 4;
   Vector<T> ahead[VECTORS];
 #pragma unroll
-  for (uint v = 0; v < VECTORS; ++v)
-    ahead[v] = load_vector(source, min(first_whole + 4 * (v * SPLIT_THREADS + thread), last));
+  for (uint v = 0; v < VECTORS; ++v) ahead[v] = fetch(first_whole + 4 * (v * SPLIT_THREADS + thread), last);
   const uint edge = thread < 4 ? begin + thread : stop + thread % 4;
   if (thread < 8 && edge < (thread < 4 ? first_whole : end)) {
     const T key = source[edge];
@@ -108,7 +112,7 @@ __global__ void __launch_bounds__(SPLIT_THREADS, 2)
 #pragma unroll
     for (uint v = 0; v < VECTORS; ++v) {
       keys[v] = ahead[v];
-      ahead[v] = load_vector(source, min(first + TILE + 4 * (v * SPLIT_THREADS + thread), last));
+      ahead[v] = fetch(first + TILE + 4 * (v * SPLIT_THREADS + thread), last);
     }
     if (thread == 0) others_go_on = atomicOr(&state[STATE_LISTED], 0u);
 

@@ -29,7 +29,8 @@ uint32_t lists_from(PlanBuilder& plan, const Task& task, uint32_t use) {
 
 Lists lists_in(PlanBuilder& plan, View keys, uint32_t use, uint32_t most) {
   const auto room = uint32_t(std::min<uint64_t>(keys.bytes / 2 / BUCKETS, most));
-  return {use, keys, plan.scratch(uint64_t{BUCKETS} * 4), room / LIST_SECTOR * LIST_SECTOR};
+  constexpr uint32_t burst = 2 * LIST_SECTOR;  // DRAM moves two sectors at a time
+  return {use, keys, plan.scratch(uint64_t{BUCKETS} * 4), room / burst * burst};
 }
 
 void plan_list_split(PlanBuilder& plan, const Task& task, const PassTotals& done, View source, const Lists& lists) {

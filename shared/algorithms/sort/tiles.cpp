@@ -139,8 +139,8 @@ SortParams share_out(PlanBuilder& plan, const Task& task, const PassTile& tile) 
   const uint32_t short_runs = plan.device().limited_loops ? tiles / 16 : std::min(tiles / 16, 1024U);
   p.runs = std::min(tiles, plan.device().multiprocessors != 0 ? wanted : std::max(wanted, short_runs));
   p.runs = std::clamp(p.runs, tiles / MOST_RUNS + 1, MOST_RUNS);
-  // Without tags, a ragged tile takes the careful way, and as long as up to four more. The last run has so many fewer.
-  const uint32_t lost = is_tagged_pass(task) ? 0 : std::min(p.count % p.tile * 5 / p.tile, tiles / p.runs - 1);
+  // Without tags, a ragged tile takes the careful way, and as long as up to two more. The last run has so many fewer.
+  const uint32_t lost = is_tagged_pass(task) ? 0 : std::min(p.count % p.tile * 3 / p.tile, tiles / p.runs - 1);
   p.pace = uint32_t((uint64_t{tiles + lost} << 16) / p.runs);
   // Each run reads the totals of all bands and the counts of its own band, which are fewest if they are equally many.
   while (p.band * p.band < p.runs) ++p.band;

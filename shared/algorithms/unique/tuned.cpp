@@ -77,9 +77,11 @@ void plan_bitmap(PlanBuilder& plan, const Task& task, const SortBuffers& keys, V
       threads * items * uint32_t(std::min<uint64_t>(ceil_div(p.count, uint64_t{threads} * items * runs), 256));
   // For the launches that may be needless, since many workgroups take long to leave.
   const uint64_t filling = device.limited_loops ? UINT32_MAX : uint64_t{processors_of(device)} * 16;
-  plan.launch({"unique/clear_bitmap", Type::u32, {UNIQUE_THREADS}},
-              std::min(filling, ceil_div(bitmap.words.bytes / 4, uint64_t{UNIQUE_THREADS} * 64)), UNIQUE_THREADS,
-              {address(state), address(bitmap.words)});
+  plan.overlapping([&] {
+    plan.launch({"unique/clear_bitmap", Type::u32, {UNIQUE_THREADS}},
+                std::min(filling, ceil_div(bitmap.words.bytes / 4, uint64_t{UNIQUE_THREADS} * 64)), UNIQUE_THREADS,
+                {address(state), address(bitmap.words)});
+  });
   plan.launch({"unique/mark_bitmap", bits, {threads, items}}, ceil_div(p.count, run), threads,
               {address(keys.given), address(keys.sorted), address(state), address(bitmap.words), counter(keys.count),
                value(p)});
