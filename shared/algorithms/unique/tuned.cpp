@@ -68,11 +68,9 @@ void plan_bitmap(PlanBuilder& plan, const Task& task, const SortBuffers& keys, V
       plan.setting("unique.mark_threads", std::min(MARK_THREADS, device.limits.threads), {256, 512, 1024});
   const uint32_t items = plan.setting("unique.mark_items", device.slow_compiler ? 4 : MARK_ITEMS, {4, 8, 12, 16, 24});
   // Longer runs flush their window less often, but there must be enough of them to fill the GPU.
-  const uint32_t runs = plan.setting("unique.mark_runs",
-                                     device.few_threads   ? 32
-                                     : p.count >> 27 == 0 ? 264
-                                                          : 1056,
-                                     {132, 264, 528, 1056, 2112, 4224});
+  const uint32_t usual_runs = p.count < always_dense ? 264 : 1056;
+  const uint32_t runs =
+      plan.setting("unique.mark_runs", device.few_threads ? 32 : usual_runs, {132, 264, 528, 1056, 2112, 4224});
   const uint32_t run =
       threads * items * uint32_t(std::min<uint64_t>(ceil_div(p.count, uint64_t{threads} * items * runs), 256));
   // For the launches that may be needless, since many workgroups take long to leave.
