@@ -53,26 +53,23 @@ SpreadParams spread_limits(uint32_t count, double room, uint32_t lists_from) {
 
 }  // namespace
 
-uint32_t buckets_from(PlanBuilder& plan, const Task& task, BitmapParams bitmap) {
+uint32_t buckets_from(PlanBuilder& plan, const Task& task) {
   constexpr uint32_t never = 32;
   // A value's index shares a word with its key's low bits. A float needs the whole word.
   if (size_of(task.type) != 4 || value_words(task) > (is_float(task.type) ? 0 : 1)) return never;
   const Capabilities& device = plan.device();
   const bool fits = device.limits.threads >= SPREAD_THREADS && device.limits.shared_bytes >= 32768;
   // Crowded keys lose six launches, which is too much of a small sort. Floats have no lists, so steps are quicker for
-  // as many as those can take.
+  // as many as those can take. Lists would overtake steps at 11 million keys, but lose 40% on those already in order.
   const bool by_step = is_float(task.type) && element_count(task.shape) <= most_stepped(device);
-  // Lists overtake steps here. But a unique of crowded keys already loses the launches of its bitmap.
-  const bool by_list =
-      bitmap.most_bits == 0 && element_count(task.shape) >= 21 << 19 && lists_from(plan, task, FOR_SORT) <= 23;
-  const uint32_t usual = !fits || device.few_threads ? never : by_step ? 25 : by_list ? 23 : 24;
+  const uint32_t usual = !fits || device.few_threads ? never : by_step ? 25 : 24;
   return plan.setting("sort.buckets_from", usual, {0, 22, 23, 24, 25, 26, never});
 }
 
 bool plan_bucket_sample(PlanBuilder& plan, const Task& task, const SortBuffers& keys, View state, BitmapParams bitmap) {
   const Capabilities& device = plan.device();
   const uint32_t count = index32(element_count(task.shape));
-  const uint32_t from = buckets_from(plan, task, bitmap);
+  const uint32_t from = buckets_from(plan, task);
   if (uint64_t{count} >> from == 0) return false;
 
   const double room = tile_keys(finish_threads(plan, count).back()) - SECTOR_KEYS;

@@ -22,7 +22,7 @@ uint32_t lists_from(PlanBuilder& plan, const Task& task, uint32_t use) {
   const Capabilities& device = plan.device();
   if (size_of(task.type) != 4 || is_float(task.type) || value_words(task) != 0) return never;
   if (device.limits.threads < SPLIT_THREADS) return never;
-  const uint32_t usual = use == FOR_SORT ? 23 : 26;
+  const uint32_t usual = use == FOR_SORT ? 24 : 26;
   return plan.setting(use == FOR_SORT ? "sort.lists_from" : "unique.lists_from",
                       ring_of(device) == SPLIT_RING ? usual : never, {22, 23, 24, 25, 26, 27, never});
 }

@@ -87,7 +87,7 @@ uint64_t sample_seed();
 uint32_t most_stepped(const Capabilities& device);
 
 /// The ruler by which the keys may be dealt out in one launch. It has no steps if the task is not one for that.
-StepParams choose_steps(PlanBuilder& plan, const Task& task, BitmapParams bitmap);
+StepParams choose_steps(PlanBuilder& plan, const Task& task);
 
 /// The length of the state, which is greater if there are steps.
 uint64_t state_words(const SortParams& p, const StepParams& s);
@@ -99,7 +99,7 @@ void plan_step_deal(PlanBuilder& plan, const SortBuffers& keys, View state, cons
 void plan_step_sort(PlanBuilder& plan, const SortBuffers& keys, View state, const StepParams& s, const SortParams& p);
 
 /// The power of two from which keys may be sorted by bucket. It is 32 if they never are.
-uint32_t buckets_from(PlanBuilder& plan, const Task& task, BitmapParams bitmap);
+uint32_t buckets_from(PlanBuilder& plan, const Task& task);
 
 /// Plans the sample from which the passes learn whether to sort by bucket only, if the task is one for which that can
 /// pay. Returns whether it did. Keys that fit unique's `bitmap` are left to it.

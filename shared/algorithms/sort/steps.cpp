@@ -33,11 +33,11 @@ uint32_t most_stepped(const Capabilities& device) {
                                                                              : 0;
 }
 
-StepParams choose_steps(PlanBuilder& plan, const Task& task, BitmapParams bitmap) {
+StepParams choose_steps(PlanBuilder& plan, const Task& task) {
   const Capabilities& device = plan.device();
   const uint64_t count = element_count(task.shape);
   if (size_of(task.type) != 4 || value_words(task) != 0 || count > most_stepped(device)) return {};
-  if (count >> buckets_from(plan, task, bitmap) != 0) return {};
+  if (count >> buckets_from(plan, task) != 0) return {};
   if (count > plan.setting("sort.steps_up_to", device.few_threads ? 0 : 1 << 25, {0, 1 << 22, 1 << 25})) return {};
 
   const auto fewest = uint32_t(ceil_div(count, most_in_step(device)));

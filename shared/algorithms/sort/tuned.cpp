@@ -173,7 +173,7 @@ SortState plan_radix_passes(PlanBuilder& plan, const Task& task, const SortBuffe
   // A bitmap that has room for every key leaves no case in which the low digits need sorting.
   constexpr uint32_t bucket_pass = BUCKET_BITS / 8;
   const uint32_t first_pass = always_fit(plan, task, bitmap, keys.count) ? bucket_pass : 0;
-  const StepParams steps = first_pass == 0 ? choose_steps(plan, task, bitmap) : StepParams{};
+  const StepParams steps = first_pass == 0 ? choose_steps(plan, task) : StepParams{};
   const bool by_step = steps.steps != 0;
   const Relays relays = first_pass == 0 ? choose_relays(plan, task) : Relays{};
   Passes passes(plan, task, keys, values, {}, steps, relays);
