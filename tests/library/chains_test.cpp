@@ -210,32 +210,34 @@ TEST_CASE("one prepared call serves every count, at any alignment, and touches n
 }
 
 TEST_CASE("the short cuts of sort, unique and scatter follow a count on the device" * doctest::test_suite("compute")) {
-  const std::vector<Form> short_cuts{
-      {"sort by buckets",
-       [](const Packed& p) {
-         return forms[2].call(p).with({{"sort.buckets_from", 0}});
-       },
-       forms[2].answer},
-      {"sort with ties",
-       [](const Packed& p) {
-         return forms[2].call(p).with({{"sort.mean_tie", 6}});
-       },
-       forms[2].answer},
-      {"descending sort", [](const Packed& p) { return sort(p.a, p.out, {.descending = true}); },
-       [](Words a, const Words&, const Words&) {
-         std::sort(a.rbegin(), a.rend());
-         return Answer{a, {}};
-       }},
-      {"unique with a bitmap",
-       [](const Packed& p) {
-         return forms[3].call(p).with({{"unique.bitmap_from", 1 << 15}});
-       },
-       forms[3].answer, true},
-      {"grouped scatter",
-       [](const Packed& p) {
-         return forms[6].call(p).with({{"scatter.group_from", 0}});
-       },
-       forms[6].answer}};
+  const std::vector<Form> short_cuts{{"sort by buckets",
+                                      [](const Packed& p) {
+                                        return forms[2].call(p).with({{"sort.buckets_from", 0}});
+                                      },
+                                      forms[2].answer},
+                                     {"sort with ties",
+                                      [](const Packed& p) {
+                                        return forms[2].call(p).with({{"sort.mean_tie", 6}});
+                                      },
+                                      forms[2].answer},
+                                     {"descending sort by buckets",
+                                      [](const Packed& p) {
+                                        return sort(p.a, p.out, {.descending = true}).with({{"sort.buckets_from", 0}});
+                                      },
+                                      [](Words a, const Words&, const Words&) {
+                                        std::sort(a.rbegin(), a.rend());
+                                        return Answer{a, {}};
+                                      }},
+                                     {"unique with a bitmap",
+                                      [](const Packed& p) {
+                                        return forms[3].call(p).with({{"unique.bitmap_from", 1 << 15}});
+                                      },
+                                      forms[3].answer, true},
+                                     {"grouped scatter",
+                                      [](const Packed& p) {
+                                        return forms[6].call(p).with({{"scatter.group_from", 0}});
+                                      },
+                                      forms[6].answer}};
   for (Device* device : test::devices()) {
     for (const Form& form : short_cuts) check_counts(*device, form, 150007, 0);
   }

@@ -144,6 +144,9 @@ inline uint32_t value_words(const Task& task) {
   return task.given(option::value_type) ? size_of(task[option::value_type]) / 4 : 0;
 }
 
+/// Whether values, or bits outside a range, tell equal keys apart. Tags of their origins then keep their order.
+inline bool is_tagged(const Task& task) { return value_words(task) != 0 || has_bit_range(task); }
+
 /// The bit that puts a signed integer's bits in unsigned order; 0 for other types.
 constexpr uint64_t sign_flip(Type type) {
   return type == Type::i32 || type == Type::i64 ? uint64_t{1} << (8 * size_of(type) - 1) : 0;

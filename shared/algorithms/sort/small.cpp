@@ -17,9 +17,6 @@ constexpr uint32_t most_sampled = 1 << 21;
 /// An interval has room for at least this many times the mean length, as long as there can be more intervals.
 constexpr double least_room = 2.2;
 
-/// Whether the keys' origins go with them.
-bool is_tagged(const Task& task) { return value_words(task) != 0 || has_bit_range(task); }
-
 uint32_t record_words(const Task& task) { return size_of(task.type) / 4 + (is_tagged(task) ? 1 : 0); }
 
 /// `usual`, or as much of it as the device has room for. Beside its records, a thread needs so many `other_bytes`.

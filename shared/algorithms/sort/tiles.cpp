@@ -18,16 +18,13 @@ uint64_t shared_bytes(const Capabilities& device, const PassTile& tile, Type typ
   return places * size_of(type) + uint64_t{tile.threads / device.subgroup_width / 2 + 4} * RADIX * 4;
 }
 
-/// A pass by field checks its order as a pass with values does.
-bool is_tagged_pass(const Task& task) { return task.given(option::value_type) || has_bit_range(task); }
-
 /// The tiles that suit a large GPU, and that `scatter_digits` is built for. The first is the best for long arrays.
 std::vector<PassTile> fitting_tiles(const Task& task) {
   const uint32_t key_words = size_of(task.type) / 4;
   const uint64_t key_bytes = element_count(task.shape) * size_of(task.type);
   const uint32_t pair_words = value_words(task) == 2 ? SORT_WIDE_PAIR_WORDS : SORT_PAIR_WORDS;
   const uint32_t words = value_words(task) != 0 && key_words == 1 ? pair_words : SORT_WORDS;
-  const bool has_plain_words = key_words == 1 && !is_tagged_pass(task);
+  const bool has_plain_words = key_words == 1 && !is_tagged(task);
   const bool is_word_pair = key_words == 1 && value_words(task) == 1;
   // While the arrays stay in L2, half-written sectors cost little.
   const bool stays_in_l2 = key_bytes + element_count(task.shape) * 4 * value_words(task) < 16 << 20;
@@ -96,8 +93,7 @@ PassTile choose_pass_tile(PlanBuilder& plan, const Task& task) {
   if (has_bit_range(task) || is_large(plan, "sort", bytes, key_words == 1 ? 22 : 21)) {
     const PassTile best = quickest_tile(device, task);
     if (!device.slow_compiler && shared_bytes(device, best, task.type) <= device.limits.shared_bytes) tile = best;
-    const std::string prefix =
-        std::string(is_tagged_pass(task) ? "sort.pair_" : "sort.") + (key_words == 2 ? "wide_" : "");
+    const std::string prefix = std::string(is_tagged(task) ? "sort.pair_" : "sort.") + (key_words == 2 ? "wide_" : "");
     tile = {plan.setting(prefix + "threads", tile.threads, {256, 384, 512}),
             plan.setting(prefix + "items", tile.items, {4, 6, 8, 10, 12, 14, 16, 18, 20, 24, 32}),
             plan.setting(prefix + "grain", tile.grain, {1, 4, 8, 16})};
@@ -140,7 +136,7 @@ SortParams share_out(PlanBuilder& plan, const Task& task, const PassTile& tile) 
   p.runs = std::min(tiles, plan.device().multiprocessors != 0 ? wanted : std::max(wanted, short_runs));
   p.runs = std::clamp(p.runs, tiles / MOST_RUNS + 1, MOST_RUNS);
   // Without tags, a ragged tile takes the careful way, and as long as up to two more. The last run has so many fewer.
-  const uint32_t lost = is_tagged_pass(task) ? 0 : std::min(p.count % p.tile * 3 / p.tile, tiles / p.runs - 1);
+  const uint32_t lost = is_tagged(task) ? 0 : std::min(p.count % p.tile * 3 / p.tile, tiles / p.runs - 1);
   p.pace = uint32_t((uint64_t{tiles + lost} << 16) / p.runs);
   // Each run reads the totals of all bands and the counts of its own band, which are fewest if they are equally many.
   while (p.band * p.band < p.runs) ++p.band;
